@@ -2,11 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 
 #include "base/text.hpp"
+
+#include "base/text.hpp"
+#include "base/time.hpp"
 
 namespace berth {
 
@@ -31,6 +35,12 @@ std::string reported(std::string_view program, std::string_view text) {
 
 void report(std::string_view program, std::string_view text) {
   std::fputs(reported(program, text).c_str(), stderr);
+}
+
+void log_line(std::string_view text) {
+  std::string line(text);
+  std::ranges::replace(line, '\n', ' ');
+  fmt::print(stderr, "{}: {}\n", date_text(seconds_now()), printable(line));
 }
 
 void reporting_faults(std::string_view heading, const std::function<void()>& work) {

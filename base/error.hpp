@@ -41,6 +41,9 @@ void report(std::string_view program, std::string_view text);
 // What that writes.
 std::string reported(std::string_view program, std::string_view text);
 
+// For a server: one line on stderr, with the time.
+void log_line(std::string_view text);
+
 // Reports a fault in `work` under this heading, and carries on.
 void reporting_faults(std::string_view heading, const std::function<void()>& work);
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -41,6 +42,14 @@ std::pair<Fd, Fd> socket_pair() {
 
 Fd lock(Fd file, const std::filesystem::path& name) {
   if (TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_EX)) != 0) throw_errno("lock " + name.string());
+  return file;
+}
+
+Fd memory_file(std::string_view bytes) {
+  Fd file(::memfd_create("berth", MFD_CLOEXEC));
+  if (!file) throw_errno("make a file in memory");
+  write_all(file.get(), bytes, "a file in memory");
+  ::lseek(file.get(), 0, SEEK_SET);
   return file;
 }
 

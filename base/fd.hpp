@@ -36,6 +36,9 @@ std::pair<Fd, Fd> socket_pair();
 // The end to read from comes first.
 std::pair<Fd, Fd> pipe_pair();
 
+// A file with no name that holds these bytes, to be read from its start.
+Fd memory_file(std::string_view bytes = {});
+
 // Waits for the lock, which is held until the descriptor closes.
 Fd lock(Fd file, const std::filesystem::path& name);
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 
@@ -27,6 +28,13 @@ void write_file(const std::filesystem::path& path, std::string_view bytes, mode_
   const std::string draft = path.native() + ".new";
   write_all(open_file(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, mode).get(), bytes, draft);
   std::filesystem::rename(draft, path);
+}
+
+std::filesystem::path unnamed_file(std::string_view bytes) {
+  // Clear of the numbers that scripts use.
+  constexpr int lowest_descriptor = 100;
+  return fmt::format("/proc/{}/fd/{}", ::getpid(),
+                     ::fcntl(memory_file(bytes).get(), F_DUPFD, lowest_descriptor));
 }
 
 void make_private_directory(const std::filesystem::path& path) {

@@ -18,6 +18,9 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit = meb
 // A reader sees the whole new file or none of it.
 void write_file(const std::filesystem::path& path, std::string_view bytes, mode_t mode = 0600);
 
+// A path to these bytes that lasts as long as this process and the program that it becomes.
+std::filesystem::path unnamed_file(std::string_view bytes);
+
 // Makes the directory, for its owner alone, and any missing parents.
 void make_private_directory(const std::filesystem::path& path);
 

@@ -5,15 +5,28 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/fd.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 
 namespace berth {
 namespace {
+
+std::optional<EndedChild> collect_child(int flags, pid_t which = -1) {
+  int status = 0;
+  const auto pid = static_cast<pid_t>(TEMP_FAILURE_RETRY(::waitpid(which, &status, flags)));
+  if (pid <= 0) return std::nullopt;
+  return EndedChild{
+      pid, WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)}};
+}
+
+}  // namespace
 
 std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
@@ -23,22 +36,14 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-std::optional<EndedChild> collect_child(int flags) {
-  int status = 0;
-  const pid_t pid = ::waitpid(-1, &status, flags);
-  if (pid <= 0) return std::nullopt;
-  return EndedChild{
-      pid, WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)}};
+std::vector<std::string> assignments(const Environment& environment) {
+  std::vector<std::string> all;
+  all.reserve(environment.size());
+  for (const auto& [name, value] : environment) all.push_back(fmt::format("{}={}", name, value));
+  return all;
 }
 
-}  // namespace
-
 pid_t spawn(const Command& command) {
-  std::vector<std::string> assignments;
-  assignments.reserve(command.environment.size());
-  for (const auto& [name, value] : command.environment)
-    assignments.push_back(fmt::format("{}={}", name, value));
-
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   int target = 0;
@@ -63,8 +68,9 @@ pid_t spawn(const Command& command) {
   posix_spawnattr_setflags(&attributes, static_cast<short>(flags));
 
   pid_t pid = 0;
-  const int fault = posix_spawnp(&pid, command.arguments.front().c_str(), &actions, &attributes,
-                                 c_strings(command.arguments).data(), c_strings(assignments).data());
+  const int fault =
+      posix_spawnp(&pid, command.arguments.front().c_str(), &actions, &attributes,
+                   c_strings(command.arguments).data(), c_strings(assignments(command.environment)).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (fault != 0) {
@@ -90,6 +96,18 @@ EndedChild await_child() {
   const auto child = collect_child(0);
   if (!child) throw_errno("wait for a child");
   return *child;
+}
+
+Transcript run_to_end(Command command, std::string_view input) {
+  const std::array streams = {memory_file(input), memory_file(), memory_file()};
+  command.descriptors = {streams[0].get(), streams[1].get(), streams[2].get()};
+  const auto child = collect_child(0, spawn(command));
+  if (!child) throw_errno("wait for " + quote(command.arguments.front()));
+  const auto written = [&](const Fd& stream) {
+    ::lseek(stream.get(), 0, SEEK_SET);
+    return read_all(stream.get(), "the output of " + command.arguments.front(), mebibytes(1024));
+  };
+  return {child->exit, written(streams[1]), written(streams[2])};
 }
 
 bool has_children() {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/environment.hpp"
@@ -24,6 +25,10 @@ struct Command {
   bool new_process_group = false;
 };
 
+// As exec takes them: each NAME=VALUE, and pointers with a null behind the last.
+std::vector<std::string> assignments(const Environment& environment);
+std::vector<char*> c_strings(const std::vector<std::string>& strings);
+
 // Throws if the command cannot be run.
 pid_t spawn(const Command& command);
 
@@ -41,6 +46,14 @@ struct Exit {
 
 // "exited with status 3", "was killed by signal 11 (Segmentation fault)"
 std::string describe(Exit exit);
+
+struct Transcript {
+  Exit exit;
+  std::string output;
+  std::string errors;
+};
+// Runs the command to its end, in place of its own descriptors with these streams.
+Transcript run_to_end(Command command, std::string_view input = {});
 
 struct EndedChild {
   pid_t pid;

@@ -1,6 +1,7 @@
 add_library(berth_cli STATIC
-  agent.cpp bsub.cpp calendar.cpp command_line.cpp doctor.cpp down.cpp job_actions.cpp job_views.cpp mpicc.cpp place.cpp
-  policy.cpp probe.cpp queue.cpp shellenv.cpp simulate.cpp site_files.cpp up.cpp wait.cpp why.cpp
+  agent.cpp bsub.cpp calendar.cpp command_line.cpp doctor.cpp down.cpp hook.cpp job_actions.cpp job_views.cpp
+  mpicc.cpp place.cpp policy.cpp probe.cpp queue.cpp sched.cpp shellenv.cpp simulate.cpp site_files.cpp tmrsh.cpp up.cpp
+  wait.cpp why.cpp
   maui/checkjob.cpp maui/maui_text.cpp maui/reservations.cpp maui/showq.cpp maui/showstart.cpp
   mpirun/console.cpp mpirun/doorway.cpp mpirun/fleet.cpp mpirun/foreign.cpp mpirun/hosts.cpp mpirun/launchers.cpp
   mpirun/lines.cpp mpirun/linkage.cpp mpirun/lsf_type.cpp mpirun/mpirun.cpp mpirun/node_commands.cpp mpirun/plan.cpp
@@ -8,8 +9,9 @@ add_library(berth_cli STATIC
   pbs/attribute_options.cpp pbs/full_status.cpp pbs/interactive.cpp pbs/job_options.cpp pbs/job_script.cpp
   pbs/pbsdsh.cpp pbs/pbsnodes.cpp pbs/qalter.cpp pbs/qdel.cpp pbs/qhold.cpp pbs/qrun.cpp pbs/qsig.cpp pbs/qstat.cpp
   pbs/qsub.cpp pbs/status_tables.cpp
+  setup/changes.cpp setup/checks.cpp setup/installation.cpp setup/setup.cpp setup/slurm_files.cpp setup/torque_files.cpp
   status/serve.cpp status/top.cpp)
-target_link_libraries(berth_cli PUBLIC berth_queue berth_jdl PRIVATE Boost::program_options)
+target_link_libraries(berth_cli PUBLIC berth_queue berth_jdl berth_pbs_mom_plugin PRIVATE Boost::program_options)
 target_compile_definitions(berth_cli PUBLIC BERTH_VERSION="${PROJECT_VERSION}")
 
 # One program, which goes by the name that it is called by.
@@ -26,6 +28,9 @@ foreach(name
   add_custom_command(TARGET berth POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink berth ${PROJECT_BINARY_DIR}/bin/${name})
 endforeach()
+add_custom_command(TARGET berth POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/lib
+  COMMAND ${CMAKE_COMMAND} -E create_symlink ../bin/berth ${PROJECT_BINARY_DIR}/lib/tmrsh)
 
 add_executable(berth-http status/http_main.cpp)
 target_link_libraries(berth-http PRIVATE berth_queue PkgConfig::httplib)

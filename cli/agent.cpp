@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.hpp"
@@ -9,6 +10,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "maui_policy/request.hpp"
+#include "nodeagent/cluster/site_file.hpp"
 #include "nodeagent/cores.hpp"
 #include "nodeagent/grant_environment.hpp"
 #include "nodeagent/probe.hpp"
@@ -104,17 +106,12 @@ int env(const Arguments& arguments) {
     report("berth", fmt::format("job {} has no grant on {}.", quote(line.operands.front()), this_node()));
     return 1;
   }
-  Grant usable = *grant;
-  if (const Claim& claim = grant->claim; grant->family != nullptr &&
-                                         sharing_is_off(current_environment(), grant->family) &&
-                                         total(grant->contexts).count < claim.ranks.count) {
-    usable.contexts.clear();
-    if (claim.needs_fabric) {
-      report("berth", too_few_contexts({.ranks = claim.ranks, .shares_contexts = false},
-                                       Contexts{claim.ranks.count}, total(grant->contexts))
-                          .what());
-      return 1;
-    }
+  Grant usable;
+  try {
+    usable = usable_part(*grant, current_environment());
+  } catch (const Error& shortage) {
+    report("berth", shortage.what());
+    return 1;
   }
   const EnvironmentChange change = grant_environment(usable, current_environment());
   if (!change.notice.empty()) report("berth", change.notice);
@@ -122,8 +119,7 @@ int env(const Arguments& arguments) {
     print_json(change.set);
     return 0;
   }
-  for (const auto& [name, value] : change.set) fmt::print("export {}={}\n", name, shell_word(value));
-  for (const std::string& name : change.unset) fmt::print("unset {}\n", name);
+  fmt::print("{}", change.shell_lines());
   return 0;
 }
 
@@ -150,10 +146,14 @@ int sweep(const Arguments& arguments) {
   return 0;
 }
 
+constexpr std::array<std::string_view, 5> ledger_verbs = {"reserve", "env", "release", "sweep", "serve"};
+
 }  // namespace
 
 int agent(const Arguments& arguments) {
-  static constexpr std::array<Subcommand, 8> verbs = {
+  // The verbs that mpirun runs belong to a job, and find its grant without the ledger.
+  if (!arguments.empty() && std::ranges::count(ledger_verbs, arguments.front()) > 0) use_site_ledger();
+  static constexpr std::array<Subcommand, 9> verbs = {
       {{"reserve", reserve, "grant cores and contexts to a job"},
        {"env", env, "print a job's grant as variables"},
        {"release", release, "give a grant back, and clean up"},
@@ -161,6 +161,7 @@ int agent(const Arguments& arguments) {
        {"serve", agent_serve, "keep doing that, and serve this node's status"},
        {"launch", agent_launch, "start a node's ranks for mpirun"},
        {"rank", agent_rank, ""},
+       {"spawn", agent_spawn, ""},
        {"tether", agent_tether, ""}}};
   return dispatch({.synopsis = "berth agent VERB [ARGUMENT...]",
                    .summary = "Share this node among its jobs. reserve, env and release are safe to repeat.",

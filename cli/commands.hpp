@@ -8,16 +8,20 @@ namespace berth::cli {
 int agent(const Arguments& arguments);
 int agent_launch(const Arguments& arguments);
 int agent_rank(const Arguments& arguments);
+int agent_spawn(const Arguments& arguments);
 int agent_tether(const Arguments& arguments);
 int agent_serve(const Arguments& arguments);
 int doctor(const Arguments& arguments);
 int down(const Arguments& arguments);
+int hook(const Arguments& arguments);
 int place(const Arguments& arguments);
 int policy(const Arguments& arguments);
 int probe(const Arguments& arguments);
 int queue(const Arguments& arguments);
 int reload(const Arguments& arguments);
+int sched(const Arguments& arguments);
 int serve(const Arguments& arguments);
+int setup(const Arguments& arguments);
 int shellenv(const Arguments& arguments);
 int simulate(const Arguments& arguments);
 int top(const Arguments& arguments);
@@ -47,5 +51,6 @@ int bsub(const Arguments& arguments);
 int mpicc(const Arguments& arguments);
 int mpirun(const Arguments& arguments);
 int mpirun_lsf(const Arguments& arguments);
+int tmrsh(const Arguments& arguments);
 
 }  // namespace berth::cli

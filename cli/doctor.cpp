@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "cli/commands.hpp"
+#include "cli/setup/checks.hpp"
 #include "cli/site_files.hpp"
 #include "nodeagent/checks.hpp"
 #include "nodeagent/probe.hpp"
@@ -16,18 +17,29 @@ int doctor(const Arguments& arguments) {
   const CommandLine line = parse(
       {.synopsis = "berth doctor [--nodes FILE] [--config FILE] [--lsf PATH]",
        .summary =
-           "Check this node's links, locked memory, /dev/shm, scratch space and libraries, and a running\n"
-           "queue's files as they are now; or only the files named. Each parameter in them is honoured,\n"
-           "irrelevant here, unsupported or overridden. Exit 1 for a fault or an unsupported one.",
+           "Check this node's links, locked memory, /dev/shm, scratch space and libraries, what\n"
+           "`berth setup` installed, and the queue's files as they are now; or only the files named. Each\n"
+           "parameter in them is honoured, irrelevant here, unsupported or overridden. Exit 1 for a fault\n"
+           "or an unsupported one.",
        .example = "berth doctor --nodes nodes --config maui.cfg",
        .options = {nodes_option, config_option, lsf_option, json_option}},
       arguments);
   const bool files_named = line.has("nodes") || line.has("config") || line.has("lsf");
-  const std::vector<Check> checks =
-      files_named ? std::vector<Check>{} : check_node(probe_units(sysfs_root()));
-  const std::vector<Finding> findings = read_site(files_named      ? read_sources(line)
-                                                  : engine_is_up() ? read_again(open_engine()->sources())
-                                                                   : SiteSources{})
+  const SiteFile site = files_named ? SiteFile{} : this_site();
+  const bool on_cluster = site.manager != Manager::embedded;
+  if (on_cluster) use_ledger_of(site);
+  std::vector<Check> checks;
+  if (!files_named) {
+    const std::vector<Unit> units = probe_units(sysfs_root());
+    checks = check_node(units);
+    if (on_cluster) std::ranges::move(check_setup(site, units), std::back_inserter(checks));
+  }
+  // Slurm has its own scheduler, and a Torque node need not have maui.cfg.
+  const bool has_queue_files =
+      on_cluster ? site.manager == Manager::torque && std::filesystem::exists(site.config) : engine_is_up();
+  const std::vector<Finding> findings = read_site(files_named       ? read_sources(line)
+                                                  : has_queue_files ? read_again(open_engine()->sources())
+                                                                    : SiteSources{})
                                             .findings;
   const auto count = [&](Support support) {
     return std::ranges::count(findings, support, [](const Finding& each) { return each.verdict.support; });

@@ -63,6 +63,8 @@ std::string start_note(const Explanation& explanation) {
     case Forecast::Doubt::too_far_back:
       return fmt::format("It is too far back in the queue to foresee. It will not start before {}.",
                          date_text(start));
+    case Forecast::Doubt::undisclosed:
+      return "The resource manager does not say enough to foresee its start.";
     case Forecast::Doubt::never: return "It will not start while the nodes and the config stay as they are.";
   }
   return fmt::format("It should start on {}, in {}, if jobs use their whole walltime.", date_text(start),

@@ -8,7 +8,9 @@
 #include <filesystem>
 
 #include "base/error.hpp"
+#include "base/process.hpp"
 #include "cli/commands.hpp"
+#include "nodeagent/cluster/site_file.hpp"
 #include "queue/pbs_error.hpp"
 
 namespace berth::cli {
@@ -26,6 +28,8 @@ int berth(const Arguments& arguments) {
       {"down", down, "stop the embedded queue"},
       {"wait", wait, "block until jobs end"},
       {"why", why, "say why a job waits or sits where it does, and when it should start"},
+      {"setup", setup, "plug berth into Torque or Slurm, or take it out again"},
+      {"sched", sched, "schedule a Torque server, in Maui's place"},
       {"place", place, "say where a request would land, and why"},
       {"policy", policy, "show or set the live policy"},
       {"simulate", simulate, "replay a workload trace under one policy or several"},
@@ -37,6 +41,7 @@ int berth(const Arguments& arguments) {
       {"shellenv", shellenv, "print the shell line that selects berth's commands"},
       {"--version", version, "print the version"},
       {"queue", queue, ""},
+      {"hook", hook, ""},
   });
   return dispatch(
       {.synopsis = "berth COMMAND [ARGUMENT...]",
@@ -87,6 +92,7 @@ constexpr auto programs = std::to_array<Program>({
     {"mpiexec", mpirun},
     {"mpirun", mpirun},
     {"mpirun.lsf", mpirun_lsf},
+    {"tmrsh", tmrsh, {255}},
 });
 
 // Or a file that berth opens could take the place of a closed standard stream.
@@ -96,7 +102,17 @@ void occupy_standard_descriptors() {
   }
 }
 
+// Where Torque is the engine, its own commands are the right ones, even with berth's first in PATH.
+void defer_to_torque(const Program& program, Arguments arguments) {
+  if (!program.convention.torque_numbers && program.name != "pbsdsh") return;
+  const SiteFile site = this_site();
+  if (site.manager != Manager::torque) return;
+  arguments.insert(arguments.begin(), site.command(program.name));
+  replace_process(arguments);
+}
+
 int run(const Program& program, const Arguments& arguments) {
+  defer_to_torque(program, arguments);
   try {
     return program.run(arguments);
   } catch (const HelpWanted& help) {

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "queue/engines/embedded/server.hpp"
 #include "queue/engines/embedded/shepherd.hpp"
+#include "queue/engines/slurm/batch_script.hpp"
 
 namespace berth::cli {
 namespace {
@@ -30,12 +31,24 @@ int shepherd(const Arguments& arguments) {
   return 0;
 }
 
+int batch(const Arguments& arguments) {
+  const CommandLine line = parse({.synopsis = "berth queue batch SCRIPT",
+                                  .summary = "Become the job whose script qsub has given to Slurm.",
+                                  .example = "qsub job.sh",
+                                  .fewest_operands = 1,
+                                  .most_operands = 1},
+                                 arguments);
+  slurm::run_batch_script(line.operands.front());
+}
+
 }  // namespace
 
 int queue(const Arguments& arguments) {
-  static constexpr std::array<Subcommand, 2> processes = {{{"server", server}, {"shepherd", shepherd}}};
-  return dispatch({.synopsis = "berth queue server|shepherd", .summary = summary, .example = "berth up"},
-                  processes, arguments);
+  static constexpr std::array<Subcommand, 3> processes = {
+      {{"server", server}, {"shepherd", shepherd}, {"batch", batch}}};
+  return dispatch(
+      {.synopsis = "berth queue server|shepherd|batch", .summary = summary, .example = "berth up"}, processes,
+      arguments);
 }
 
 }  // namespace berth::cli

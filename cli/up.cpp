@@ -36,6 +36,7 @@ int up(const Arguments& arguments) {
        .example = "berth up --nodes nodes --config maui.cfg",
        .options = {nodes_option, config_option, lsf_option}},
       arguments);
+  require_embedded_queue("`berth up`");
   const bool running = engine_is_up();
   if (running && line.options.empty()) {
     print_queue_state(*open_engine(), "is already up");
@@ -50,6 +51,7 @@ int reload(const Arguments& arguments) {
          .summary = "Make the queue read its files again. If one is bad, it keeps its old config.",
          .example = "berth doctor && berth reload"},
         arguments);
+  require_embedded_queue("`berth reload`");
   configure_queue(read_again(open_engine()->sources()), "has read its files again");
   return 0;
 }

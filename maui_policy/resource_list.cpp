@@ -119,6 +119,21 @@ Request parse_resource_list(std::string_view list) {
   return request;
 }
 
+std::vector<std::string> extension_resources(std::string_view extensions) {
+  std::vector<std::string> resources;
+  for (const std::string_view extension : split(extensions, ';')) {
+    const auto mark = extension.find_first_of(":=");
+    const std::string name = lower_case(trim(extension.substr(0, mark)));
+    if ((name != "naccesspolicy" && name != "nmatchpolicy" && name != "qos") ||
+        mark == std::string_view::npos) {
+      throw Error(fmt::format("the extension {} is not supported.", quote(extension)),
+                  "Use NACCESSPOLICY, NMATCHPOLICY or QOS, as in -W x=NACCESSPOLICY:SINGLEJOB.");
+    }
+    resources.push_back(fmt::format("{}={}", name, extension.substr(mark + 1)));
+  }
+  return resources;
+}
+
 std::string to_resource_list(const Request& request) {
   std::string list = request.procs ? shape(request) : "nodes=" + to_string(request.parts);
   const auto add = [&](std::string_view name, const auto& value) {

@@ -11,6 +11,9 @@ namespace berth {
 void apply_resource_list(Request& request, std::string_view list);
 Request parse_resource_list(std::string_view list);
 
+// Maui's extensions, as in `-W x="QOS:high;NACCESSPOLICY:SINGLEJOB"`, each as a resource.
+std::vector<std::string> extension_resources(std::string_view extensions);
+
 // The inverse of parse_resource_list.
 std::string to_resource_list(const Request& request);
 

@@ -122,10 +122,11 @@ std::variant<Grant, Refusal> plan_grant(const Machine& machine, const Holdings& 
     const Slots sharers = ranks_on_a_context(*supply.family, claim);
     const Contexts need{divide_rounding_up(claim.ranks.count, sharers.count)};
     if (need > total(supply.free) && claim.needs_fabric) {
-      if (supply.free.empty()) return Refusal{"no adapter here has an active port."};
+      if (supply.free.empty()) return Refusal{"no adapter here has an active port.", true};
       return Refusal{fmt::format("it needs {}{}, and {} of {} are free.", counted(need.count, "context"),
                                  claim.shares_contexts ? "" : " with sharing turned off", total(supply.free),
-                                 supply.usable)};
+                                 supply.usable),
+                     true};
     }
     // Other jobs can still come to the cores outside this one's cpuset.
     const Slots node_cores = all_cores + machine.other_cores;

@@ -74,6 +74,8 @@ ContextSupply context_supply(const std::vector<Unit>& units, const Holdings& hol
 
 struct Refusal {
   std::string reason;
+  // Or else the cores are taken.
+  bool lacks_contexts = false;
 };
 
 // What a node has before a grant.

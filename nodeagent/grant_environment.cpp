@@ -92,6 +92,13 @@ void EnvironmentChange::apply_to(Environment& environment) const {
   for (const auto& [name, value] : set) environment[name] = value;
 }
 
+std::string EnvironmentChange::shell_lines() const {
+  std::string lines;
+  for (const auto& [name, value] : set) lines += fmt::format("export {}={}\n", name, shell_word(value));
+  for (const std::string& name : unset) lines += fmt::format("unset {}\n", name);
+  return lines;
+}
+
 bool sharing_is_off(const Environment& environment, const Family* family) {
   return std::ranges::any_of(families(), [&](const Family& each) {
     const std::string value = lower_case(variable(environment, each.sharing_variable).value_or(""));
@@ -112,6 +119,27 @@ EnvironmentChange grant_environment(const Grant& grant, const Environment& curre
   if (grant.family != nullptr) add_contexts(change, grant, current);
   std::erase_if(change.unset, [&](const std::string& name) { return change.set.contains(name); });
   return change;
+}
+
+EnvironmentChange grantless_environment(const Environment& current) {
+  EnvironmentChange change;
+  clear_previous_grant(change, current);
+  if (const auto mark = variable(current, mark_variable)) {
+    change.unset.emplace(mark_variable);
+    if (variable(current, "TMPDIR").value_or("").ends_with(*mark)) change.unset.emplace("TMPDIR");
+  }
+  return change;
+}
+
+Grant usable_part(Grant grant, const Environment& current) {
+  const Contexts need{grant.claim.ranks.count};
+  if (grant.family == nullptr || !sharing_is_off(current, grant.family) || total(grant.contexts) >= need)
+    return grant;
+  if (grant.claim.needs_fabric)
+    throw too_few_contexts({.ranks = grant.claim.ranks, .shares_contexts = false}, need,
+                           total(grant.contexts));
+  grant.contexts.clear();
+  return grant;
 }
 
 }  // namespace berth

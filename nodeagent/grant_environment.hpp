@@ -15,6 +15,7 @@ struct EnvironmentChange {
   std::string notice;
 
   void apply_to(Environment& environment) const;
+  std::string shell_lines() const;
 };
 
 // Whether PSM would give each rank a context of its own. With no family, whether any family's would.
@@ -26,5 +27,12 @@ std::string grant_mark(const Grant& grant);
 // What a process needs on this node. `current` is what it would have otherwise, which may hold the
 // user's own limit, or another node's grant.
 EnvironmentChange grant_environment(const Grant& grant, const Environment& current);
+
+// For a job that has none: takes away what `current` holds of another node's or job's.
+EnvironmentChange grantless_environment(const Environment& current);
+
+// For a process that is about to start. Contexts that are too few with sharing turned off are left out, and
+// that throws if the job needs them.
+Grant usable_part(Grant grant, const Environment& current);
 
 }  // namespace berth

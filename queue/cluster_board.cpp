@@ -19,7 +19,7 @@ Board cluster_board(Engine& engine) {
     }
   }
   for (const NodeStatus& node : engine.nodes()) {
-    BoardNode& shown = board.nodes.emplace_back(BoardNode{node.name, node.mark.offline});
+    BoardNode& shown = board.nodes.emplace_back(BoardNode{node.name, node.mark.offline || node.down});
     for (const NodeJob& job : node.jobs) shown.cores.insert(shown.cores.end(), job.cores.size(), job.id);
     shown.cores.resize(std::max(shown.cores.size(), static_cast<std::size_t>(node.cores.count)));
     if (node.contexts == Contexts{}) continue;

@@ -64,6 +64,8 @@ struct NodeStatus {
   Contexts free_contexts;
   std::vector<NodeJob> jobs;
   NodeMark mark;
+  // Its manager has lost touch with it.
+  bool down = false;
 };
 
 struct QueueStatus {
@@ -124,5 +126,7 @@ enum class IfDown { fail, start };
 // The engine that this user's commands talk to.
 std::unique_ptr<Engine> open_engine(IfDown if_down = IfDown::fail);
 bool engine_is_up();
+// Throws on a cluster.
+void require_embedded_queue(std::string_view feature);
 
 }  // namespace berth

@@ -16,23 +16,29 @@ std::string member_suffix(const Job& job) {
   return index ? fmt::format("-{}", *index) : "";
 }
 
-std::string stream_path(std::string path, char stream, const Job& job) {
-  std::string name = job.name;
-  std::ranges::replace(name, '/', '_');
+std::string stream_path_of(const Job& job, const std::string& path, char stream) {
   const auto index = index_of(job.key);
-  // Torque expands these, and scripts rely on it. The last is for bsub's %J.
-  for (const auto& [variable, value] : {std::pair("PBS_JOBID", job.id),
-                                        {"PBS_JOBNAME", name + member_suffix(job)},
-                                        {"PBS_ARRAYID", index ? std::to_string(*index) : ""},
-                                        {"LSB_JOBID", std::to_string(number_of(job.key))}}) {
-    boost::algorithm::replace_all(path, fmt::format("${{{}}}", variable), value);
-    boost::algorithm::replace_all(path, fmt::format("${}", variable), value);
-  }
-  if (path.ends_with('/')) path += fmt::format("{}.{}{}", name, stream, number_of(job.key));
-  return path == "/dev/null" ? path : path + member_suffix(job);
+  return stream_path(
+      path, stream,
+      {job.id, job.name, std::to_string(number_of(job.key)), index ? std::to_string(*index) : ""});
 }
 
 }  // namespace
+
+std::string stream_path(std::string path, char stream, StreamNames names) {
+  std::ranges::replace(names.job, '/', '_');
+  const std::string suffix = names.index.empty() ? "" : "-" + names.index;
+  // Torque expands these, and scripts rely on it. The last is for bsub's %J.
+  for (const auto& [variable, value] : {std::pair("PBS_JOBID", names.id),
+                                        {"PBS_JOBNAME", names.job + suffix},
+                                        {"PBS_ARRAYID", names.index},
+                                        {"LSB_JOBID", names.number}}) {
+    boost::algorithm::replace_all(path, fmt::format("${{{}}}", variable), value);
+    boost::algorithm::replace_all(path, fmt::format("${}", variable), value);
+  }
+  if (path.ends_with('/')) path += fmt::format("{}.{}{}", names.job, stream, names.number);
+  return path == "/dev/null" ? path : path + suffix;
+}
 
 std::string_view to_string(Join join) {
   return join == Join::none ? "n" : join == Join::into_output ? "oe" : "eo";
@@ -67,8 +73,8 @@ void apply(const JobAttributes& attributes, Job& job) {
   take(attributes.mail_points, job.mail_points);
   take(attributes.mail_users, job.mail_users);
   take(attributes.slot_limit, job.slot_limit);
-  if (attributes.output_path) job.output_path = stream_path(*attributes.output_path, 'o', job);
-  if (attributes.error_path) job.error_path = stream_path(*attributes.error_path, 'e', job);
+  if (attributes.output_path) job.output_path = stream_path_of(job, *attributes.output_path, 'o');
+  if (attributes.error_path) job.error_path = stream_path_of(job, *attributes.error_path, 'e');
   if (attributes.resource_lists.empty()) return;
   Request request = parse_resource_list(job.resources);
   for (const std::string& list : attributes.resource_lists) apply_resource_list(request, list);

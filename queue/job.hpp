@@ -152,6 +152,16 @@ Job new_job(JobKey key, bool whole_array, const JobSpec& spec, Time now);
 // All but `depend`, which needs the other jobs.
 void apply(const JobAttributes& attributes, Job& job);
 
+// What the name of an output file is made of. The index is empty except in an array.
+struct StreamNames {
+  std::string id;
+  std::string job;
+  std::string number;
+  std::string index;
+};
+// For JobAttributes::output_path or error_path. `stream` is 'o' or 'e'.
+std::string stream_path(std::string path, char stream, StreamNames names);
+
 // With "-INDEX" behind it for a member of an array.
 std::string display_name(const Job& job);
 Progress progress_of(const Job& job);

@@ -30,9 +30,15 @@ add_subdirectory(runtime)
 add_executable(cycle_bench bench/cycle.cpp)
 target_link_libraries(cycle_bench PRIVATE berth_queue)
 
+add_library(torque_stand_in SHARED torque/stand_in_library.cpp)
+set_target_properties(torque_stand_in PROPERTIES OUTPUT_NAME torque SOVERSION 2)
+add_executable(plugin_host torque/plugin_host.cpp)
+target_link_libraries(plugin_host PRIVATE resource_plugin)
+
 set(scripts
   adapters agent arrays bsub cleanup commands faults interactive job_control ledger listings main_job mpirun
-  mpirun_options network network_faults place qsub queue rootless scheduling simulate site_files status)
+  mpirun_options network network_faults place qsub queue rootless scheduling simulate site_files slurm status
+  torque)
 # These load the library into programs that were built without sanitizers.
 if(NOT BERTH_SANITIZERS)
   list(APPEND scripts abi debian_programs launchers psm psm_transport quickstart)

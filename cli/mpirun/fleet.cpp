@@ -48,25 +48,31 @@ Fleet::Fleet(EventLoop& loop, const Plan& plan, const Settings& settings, Handle
       handlers_(std::move(handlers)),
       input_(settings.input_file.empty() ? Fd() : open_file(settings.input_file, O_RDONLY)),
       local_(local_starter()),
-      remote_(std::ranges::any_of(plan.nodes, &NodePlan::remote) ? ssh_starter(loop, settings) : nullptr),
+      remote_(std::ranges::any_of(plan.nodes, &NodePlan::remote) ? remote_starter(loop, settings) : nullptr),
       setup_(launch::framed(setup_for(settings))),
       links_(plan.nodes.size()) {
   loop_.on_signals({SIGCHLD}, [this](int) { reap(); });
-  for (std::size_t node = 0; node < links_.size(); ++node) {
-    const NodePlan& planned = plan.nodes[node];
-    links_[node].child =
-        (planned.remote ? remote_ : local_)
-            ->start({.node = planned.name,
-                     .input = node != 0 ? -1
-                              : input_  ? input_.get()
-                                        : STDIN_FILENO,
-                     .connected = [this, node](Fd socket) { connect(node, std::move(socket)); },
-                     .remarked =
-                         [this, &planned](std::string_view line) {
-                           handlers_.remarked(planned.name + ": " + printable(trim(line)));
-                         }});
-  }
+  if (remote_) start_nodes(*remote_, true);
+  start_nodes(*local_, false);
   if (settings.timeouts.node) loop_.after(*settings.timeouts.node, [this] { check_answers(); });
+}
+
+void Fleet::start_nodes(Starter& starter, bool remote) {
+  std::vector<std::size_t> nodes;
+  std::vector<StartRequest> requests;
+  for (std::size_t node = 0; node < links_.size(); ++node) {
+    if (plan_.nodes[node].remote != remote) continue;
+    nodes.push_back(node);
+    requests.push_back(
+        {.node = plan_.nodes[node].name,
+         .input = node != 0 ? -1
+                  : input_  ? input_.get()
+                            : STDIN_FILENO,
+         .connected = [this, node](Fd socket) { connect(node, std::move(socket)); },
+         .remarked = [this](std::string_view line) { handlers_.remarked(printable(trim(line))); }});
+  }
+  const std::vector<pid_t> children = starter.start(requests);
+  for (std::size_t index = 0; index < nodes.size(); ++index) links_[nodes[index]].child = children[index];
 }
 
 void Fleet::connect(std::size_t node, Fd socket) {
@@ -112,7 +118,9 @@ void Fleet::lose(std::size_t node, const std::string& message) {
 void Fleet::drop(std::size_t node) {
   Link& link = links_[node];
   link.line.reset();
-  if (link.child != 0) ::kill(plan_.nodes[node].remote ? -link.child : link.child, SIGKILL);
+  const auto needs_child = [&](const Link& other) { return other.child == link.child && other.line; };
+  if (link.child != 0 && std::ranges::none_of(links_, needs_child))
+    ::kill(plan_.nodes[node].remote ? -link.child : link.child, SIGKILL);
 }
 
 void Fleet::check_answers() {
@@ -133,16 +141,16 @@ void Fleet::check_answers() {
 
 void Fleet::reap() {
   while (const auto child = reap_child()) {
-    const auto link = std::ranges::find(links_, child->pid, &Link::child);
-    if (link == links_.end()) continue;
-    link->child = 0;
-    if (link->connected || dismissed_) continue;
-    loop_.after(time_for_last_words,
-                [this, node = static_cast<std::size_t>(link - links_.begin()), exit = child->exit] {
-                  if (links_[node].connected) return;
-                  lose(node, fmt::format("cannot start a launcher on {}: {} {}.", plan_.nodes[node].name,
-                                         settings_.ssh.front(), describe(exit)));
-                });
+    for (std::size_t node = 0; node < links_.size(); ++node) {
+      if (links_[node].child != child->pid) continue;
+      links_[node].child = 0;
+      if (links_[node].connected || dismissed_) continue;
+      loop_.after(time_for_last_words, [this, node, exit = child->exit] {
+        if (links_[node].connected) return;
+        lose(node, fmt::format("cannot start a launcher on {}: {} {}.", plan_.nodes[node].name,
+                               remote_->name(), describe(exit)));
+      });
+    }
   }
   check_gone();
 }

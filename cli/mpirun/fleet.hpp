@@ -41,6 +41,7 @@ class Fleet {
     bool answered = false;
   };
 
+  void start_nodes(Starter& starter, bool remote);
   void connect(std::size_t node, Fd socket);
   void hear(std::size_t node, const Json& message);
   void lose(std::size_t node, const std::string& message);

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,13 +12,6 @@
 
 namespace berth::cli {
 namespace {
-
-// It stays open in the launcher, which takes over this process's id, and so goes with it.
-std::string unnamed_file(const std::string& text) {
-  Fd file(::memfd_create("berth-hosts", 0));
-  write_all(file.get(), text, "the host file");
-  return fmt::format("/proc/{}/fd/{}", ::getpid(), file.release());
-}
 
 std::vector<std::string> exported_names() {
   std::vector<std::string> names;

@@ -8,7 +8,8 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/mpirun/hosts.hpp"
-#include "nodeagent/agent.hpp"
+#include "nodeagent/cluster/grant_file.hpp"
+#include "nodeagent/cluster/task_manager.hpp"
 #include "nodeagent/launch/connect_back.hpp"
 #include "nodeagent/launch/launcher.hpp"
 #include "nodeagent/launch/protocol.hpp"
@@ -48,6 +49,16 @@ RankPlace find_place(const std::vector<Host>& runs) {
           total};
 }
 
+// ssh has a standard input for each node, srun one for all, and TM none.
+std::string read_secrets(const std::string& starter) {
+  if (starter == "tm") return variable(secrets_variable).value_or("");
+  if (starter == "ssh") return read_up_to(STDIN_FILENO, secret_length, "the secret");
+  if (starter != "srun")
+    throw Error(fmt::format("--via {} is not supported.", quote(starter)), "Use ssh, srun or tm.");
+  const Json by_node = decode(read_all(STDIN_FILENO, "the secrets", longest_message));
+  return by_node.value(lower_case(variable("SLURMD_NODENAME").value_or("")), "");
+}
+
 }  // namespace
 
 int agent_launch(const Arguments& arguments) {
@@ -56,11 +67,13 @@ int agent_launch(const Arguments& arguments) {
        .summary = "Start and watch one node's ranks. mpirun runs this, once for each node.",
        .example = "mpirun -np 4 ./program",
        .options = {{"connect", "HOST:PORT", "connect back to mpirun, with the secret on standard input"},
+                   {"via", "ssh|srun|tm", "what has started it, and so where the secret is; by default ssh"},
                    {"timeout", "SECONDS", "end the ranks when cut off from mpirun for so long"}}},
       arguments);
   if (const auto address = line.value("connect")) {
     const auto timeout = line.value("timeout");
-    connect_back(*address, timeout ? std::optional(parse_duration(*timeout, "--timeout")) : std::nullopt);
+    connect_back(*address, read_secrets(line.value("via").value_or("ssh")),
+                 timeout ? std::optional(parse_duration(*timeout, "--timeout")) : std::nullopt);
   } else {
     run_launcher(inherited_socket(launch::control_descriptor, "mpirun"));
   }
@@ -88,8 +101,7 @@ int agent_rank(const Arguments& arguments) {
       program.variables[value.substr(0, value.find('='))] = value.substr(value.find('=') + 1);
   }
   const RankPlace place = find_place(parse_host_runs(line.required("nodes")));
-  const auto job = variable("PBS_JOBID");
-  const auto grant = job ? Agent(berth_home(), place.node).grant_of(*job) : std::nullopt;
+  const auto grant = own_grant(variable("PBS_JOBID").value_or(""), place.node);
   const Binding binding{
       parse_binding_level(line.value("bind-to").value_or("none")),
       line.has("cpu-list") ? parse_binding_cpus(line.required("cpu-list")) : std::set<int>{}};
@@ -99,6 +111,17 @@ int agent_rank(const Arguments& arguments) {
   if (!command.directory.empty()) std::filesystem::current_path(command.directory);
   replace_environment(node_environment(std::move(command.environment), place.node, grant, "mpirun"));
   replace_process(command.arguments);
+}
+
+// `berth agent spawn`: starts through TM what mpirun lists on standard input. It is a process of its own
+// because TM's calls block.
+int agent_spawn(const Arguments& /*arguments*/) {
+  std::vector<torque::RemoteTask> tasks;
+  const Json order = decode(read_all(STDIN_FILENO, "mpirun's order", longest_message));
+  for (const auto& [node, secrets] : order.at("secrets").items())
+    tasks.push_back(
+        {node, order.at("command").get<Arguments>(), {{secrets_variable, secrets.get<std::string>()}}});
+  return torque::run_tasks(this_site(), tasks);
 }
 
 // `berth agent tether PARENT COMMAND...`: the command is killed when its parent is.

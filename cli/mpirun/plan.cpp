@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 
 #include "nodeagent/agent.hpp"
+#include "nodeagent/cluster/slurm_client.hpp"
 
 namespace berth::cli {
 namespace {
@@ -83,7 +84,10 @@ Surroundings read_surroundings() {
   Surroundings here{.keep_nodes_apart = variable("BERTH_TRANSPORT").has_value(), .this_node = this_node()};
   auto file = variable("PBS_NODEFILE");
   if (!file) file = variable("LSB_DJOB_HOSTFILE");
-  if (!file) return here;
+  if (!file) {
+    for (const auto& [node, tasks] : slurm::own_allocation()) here.allocation.push_back({node, tasks});
+    return here;
+  }
   here.allocation = parse_host_file(read_file(*file), *file);
   here.virtual_nodes = on_virtual_nodes();
   return here;

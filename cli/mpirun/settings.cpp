@@ -21,33 +21,32 @@ Usage mpirun_usage() {
           "Run an MPI program. One that is linked to MPICH runs on berth's library. Inside a job, the\n"
           "default is a rank for each of its slots; outside, one rank. Options with a * are for one program.",
       .example = "mpirun -np 8 ./program input.dat",
-      .options = {{"np,n", "N", "* the number of ranks"},
-                  {"ppn", "N", "ranks for each host in turn"},
-                  {"hosts,H", "LIST", "* hosts, as NAME[:SLOTS],..."},
-                  {"host", "LIST", "* the same"},
-                  {"machinefile,m", "FILE", "* hosts, one NAME[:SLOTS] on a line"},
-                  {"hostfile", "FILE", "* the same"},
-                  {"wdir", "DIRECTORY", "* where the ranks start"},
-                  {"env", "NAME VALUE", "* set a variable"},
-                  {"genv", "NAME VALUE", "set a variable for all programs"},
-                  {"export,x", "NAME[=VALUE]", "the same; without a value, as it is here"},
-                  {"rcfile", "FILE", "a bash file that each node reads first; by default .mpirunrc"},
-                  {"runscript", "FILE", "run each rank through this script"},
-                  {"bind-to", "WHAT", "give each rank a hwthread, core, numa or socket; by default none"},
-                  {"cpu-list", "LIST", "keep the ranks to these CPUs of each node, like 0-3,8"},
-                  {"stdin", "FILE", "rank 0's input"},
-                  {"label-output,l", nullptr, "put the rank before each line"},
-                  {"print-stats,M", "[=TYPES]",
-                   "statistics: mpi (the default), ipath, p2p, counters, devstats, all"},
-                  {"timeout,t", "SECONDS",
-                   "for a node to connect back, or to stay cut off; 60. -1 is for ever"},
-                  {"kill-timeout,k", "SECONDS", "for the other ranks to end after the first; 60"},
-                  {"quiescence-timeout,q", "SECONDS", "end the job after so long without a message; -1"},
-                  {"listen-addr", "HOST", "the address of this machine that nodes connect back to"},
-                  {"ssh", "COMMAND", "how to reach another machine; ssh -x -o BatchMode=yes"},
-                  {"mpi", "TYPE", "use this MPI, whatever the program is linked to"},
-                  {"explain", nullptr,
-                   "say which MPI and hosts the job would get, and why, and start nothing"}},
+      .options =
+          {{"np,n", "N", "* the number of ranks"},
+           {"ppn", "N", "ranks for each host in turn"},
+           {"hosts,H", "LIST", "* hosts, as NAME[:SLOTS],..."},
+           {"host", "LIST", "* the same"},
+           {"machinefile,m", "FILE", "* hosts, one NAME[:SLOTS] on a line"},
+           {"hostfile", "FILE", "* the same"},
+           {"wdir", "DIRECTORY", "* where the ranks start"},
+           {"env", "NAME VALUE", "* set a variable"},
+           {"genv", "NAME VALUE", "set a variable for all programs"},
+           {"export,x", "NAME[=VALUE]", "the same; without a value, as it is here"},
+           {"rcfile", "FILE", "a bash file that each node reads first; by default .mpirunrc"},
+           {"runscript", "FILE", "run each rank through this script"},
+           {"bind-to", "WHAT", "give each rank a hwthread, core, numa or socket; by default none"},
+           {"cpu-list", "LIST", "keep the ranks to these CPUs of each node, like 0-3,8"},
+           {"stdin", "FILE", "rank 0's input"},
+           {"label-output,l", nullptr, "put the rank before each line"},
+           {"print-stats,M", "[=TYPES]",
+            "statistics: mpi (the default), ipath, p2p, counters, devstats, all"},
+           {"timeout,t", "SECONDS", "for a node to connect back, or to stay cut off; 60. -1 is for ever"},
+           {"kill-timeout,k", "SECONDS", "for the other ranks to end after the first; 60"},
+           {"quiescence-timeout,q", "SECONDS", "end the job after so long without a message; -1"},
+           {"listen-addr", "HOST", "the address of this machine that nodes connect back to"},
+           {"ssh", "COMMAND", "reach other machines so, and not by TM, srun or ssh -x -o BatchMode=yes"},
+           {"mpi", "TYPE", "use this MPI, whatever the program is linked to"},
+           {"explain", nullptr, "say which MPI and hosts the job would get, and why, and start nothing"}},
       .fewest_operands = 1,
       .most_operands = any_number,
       .syntax = Syntax::one_dash};
@@ -159,7 +158,7 @@ class SettingsReader {
     if (name == "ssh") settings_.ssh = split_words(value);
     if (name == "mpi") settings_.mpi_type = lower_case(value);
     if (name == "explain") settings_.explain = true;
-    if (settings_.ssh.empty()) throw Error("-ssh is empty.");
+    if (settings_.ssh && settings_.ssh->empty()) throw Error("-ssh is empty.");
   }
 
   Usage usage_ = mpirun_usage();

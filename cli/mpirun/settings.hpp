@@ -38,7 +38,7 @@ struct Settings {
   std::set<Statistic> statistics;
   bool label = false;
   bool explain = false;
-  Arguments ssh = {"ssh", "-x", "-o", "BatchMode=yes"};
+  std::optional<Arguments> ssh;
   // Each may be empty.
   std::string rcfile;
   std::string input_file;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/event_loop.hpp"
 #include "cli/mpirun/settings.hpp"
@@ -24,11 +25,14 @@ class Starter {
  public:
   virtual ~Starter() = default;
 
-  // Gives a child of this process that ends when the launcher has.
-  virtual pid_t start(const StartRequest& request) = 0;
+  // For each request, gives a child of this process that ends when the launcher has. Several may share one.
+  virtual std::vector<pid_t> start(const std::vector<StartRequest>& requests) = 0;
+  // For messages.
+  virtual std::string name() const = 0;
 };
 
 std::unique_ptr<Starter> local_starter();
-std::unique_ptr<Starter> ssh_starter(EventLoop& loop, const Settings& settings);
+// Through the job's manager if there is one and no -ssh is given, and otherwise through ssh.
+std::unique_ptr<Starter> remote_starter(EventLoop& loop, const Settings& settings);
 
 }  // namespace berth::cli

@@ -77,17 +77,6 @@ std::vector<std::pair<std::string, std::string>> extended_attributes(std::string
   return attributes;
 }
 
-// One of Maui's extensions, such as "QOS:high", as a resource.
-std::string extension_resource(std::string_view extension) {
-  const std::string name = lower_case(trim(extension.substr(0, extension.find_first_of(":="))));
-  if ((name != "naccesspolicy" && name != "nmatchpolicy" && name != "qos") ||
-      name.size() == extension.size()) {
-    throw Error(fmt::format("the extension {} is not supported.", quote(extension)),
-                "Use NACCESSPOLICY, NMATCHPOLICY or QOS, as in -W x=NACCESSPOLICY:SINGLEJOB.");
-  }
-  return fmt::format("{}={}", name, extension.substr(extension.find_first_of(":=") + 1));
-}
-
 void check_writable(const fs::path& path, std::string_view option) {
   const fs::path target = fs::exists(path) ? path : path.parent_path();
   // The rest of such a path is not known before the job has its number.
@@ -160,7 +149,7 @@ void AttributeOptions::apply_extended(std::string_view name, const std::string& 
   } else if (name == "umask") {
     umask_ = parse_umask(value);
   } else if (name == "x") {
-    for (const std::string_view extension : split(value, ';')) add_resources(extension_resource(extension));
+    for (const std::string& resource : extension_resources(value)) add_resources(resource);
   } else {
     throw Error(fmt::format("the attribute -W {} is not supported.", quote(name)),
                 "Use depend, group_list, umask or x.");

@@ -68,7 +68,7 @@ void JobOptions::apply(std::string_view option, const std::string& value) {
   if (option == "queue") {
     const auto names = split(value, '@');
     if (names.size() > 1) check_server(names.back());
-    queue_ = names.front().empty() ? default_queue : names.front();
+    queue_ = names.front().empty() ? std::nullopt : std::optional<std::string>(names.front());
   }
 }
 

@@ -10,7 +10,8 @@
 #include "cli/commands.hpp"
 #include "cli/mpirun/hosts.hpp"
 #include "cli/pbs/job_options.hpp"
-#include "nodeagent/agent.hpp"
+#include "nodeagent/cluster/grant_file.hpp"
+#include "nodeagent/cluster/slurm_client.hpp"
 #include "nodeagent/launch/program.hpp"
 
 namespace berth::cli {
@@ -95,7 +96,8 @@ int pbsdsh(const Arguments& arguments) {
             arguments);
   const auto job = variable("PBS_JOBID");
   const auto node_file = variable("PBS_NODEFILE");
-  if (!job || !node_file || !on_virtual_nodes())
+  const bool on_slurm = variable("BERTH_ENGINE") == "slurm";
+  if (!job || !node_file || !(on_virtual_nodes() || on_slurm))
     throw Error("this is not a job of berth's queue.", "Call pbsdsh in a job's script.");
   Environment environment = current_environment();
   add_variables(line.value("variables").value_or(""), current_environment(), environment);
@@ -108,9 +110,13 @@ int pbsdsh(const Arguments& arguments) {
   std::map<pid_t, std::size_t> tasks;
   for (std::size_t task = 0; task < slots.size(); ++task) {
     const TaskSlot& slot = slots[task];
-    if (task == 0 || slot.node != slots[task - 1].node)
-      command.environment =
-          node_environment(environment, slot.host, Agent(berth_home(), slot.host).grant_of(*job), "pbsdsh");
+    if (on_slurm) {
+      command.arguments = slurm::step_command(this_site(), slot.host, 1);
+      command.arguments.insert(command.arguments.end(), line.operands.begin(), line.operands.end());
+      command.environment = environment;
+    } else if (task == 0 || slot.node != slots[task - 1].node) {
+      command.environment = node_environment(environment, slot.host, own_grant(*job, slot.host), "pbsdsh");
+    }
     command.environment["PBS_NODENUM"] = std::to_string(slot.node);
     command.environment["PBS_VNODENUM"] = std::to_string(slot.number);
     // The job's script is task 1.

@@ -15,6 +15,7 @@ namespace {
 std::string node_state(const NodeStatus& node) {
   std::size_t used = 0;
   for (const NodeJob& job : node.jobs) used += job.cores.size();
+  if (node.down) return node.mark.offline ? "down,offline" : "down";
   if (!node.mark.offline) return node.free > Slots{} ? "free" : "job-exclusive";
   return std::cmp_less(used, node.cores.count) ? "offline" : "offline,job-exclusive";
 }
@@ -54,11 +55,12 @@ Json node_json(const NodeStatus& node) {
 // The word after -l. Nothing for one that is not such a word.
 std::optional<bool> is_in_state(const NodeStatus& node, std::string_view state) {
   if (state == "all") return true;
-  if (state == "up") return !node.mark.offline;
-  if (state == "offline") return node.mark.offline;
+  if (state == "up") return !node.mark.offline && !node.down;
+  if (state == "down") return node.down;
+  if (state == "offline") return node.mark.offline || node.down;
   if (state == "free") return node_state(node) == "free";
   if (state == "active" || state == "job-exclusive") return node_state(node).ends_with("job-exclusive");
-  if (state == "down" || state == "busy" || state == "unknown") return false;
+  if (state == "busy" || state == "unknown") return false;
   return std::nullopt;
 }
 
@@ -118,20 +120,20 @@ void print_nodes(const std::vector<NodeStatus>& nodes, const CommandLine& line) 
 }  // namespace
 
 int pbsnodes(const Arguments& arguments) {
-  const Usage usage{
-      .synopsis = "pbsnodes [OPTION...] [NODE|:PROPERTY...]",
-      .summary = "List nodes with their jobs and free contexts, or take them out of service.",
-      .example = "pbsnodes -o -N 'bad disk' n3",
-      .options = {{"all,a", nullptr, "all nodes: the default"},
-                  {"list,l", nullptr, "a line for each that is offline; or add all, up, free or active"},
-                  {"notes,n", nullptr, "with -l, their notes too"},
-                  {"offline,o", nullptr, "start no more jobs on these nodes"},
-                  {"clear,c", nullptr, "put them back in service"},
-                  {"reset,r", nullptr, "the same"},
-                  {"note,N", "TEXT", "give them this note; n takes it off"},
-                  {"xml,x", nullptr, "print XML"},
-                  json_option},
-      .most_operands = any_number};
+  const Usage usage{.synopsis = "pbsnodes [OPTION...] [NODE|:PROPERTY...]",
+                    .summary = "List nodes with their jobs and free contexts, or take them out of service.",
+                    .example = "pbsnodes -o -N 'bad disk' n3",
+                    .options = {{"all,a", nullptr, "all nodes: the default"},
+                                {"list,l", nullptr,
+                                 "a line for each that is offline or down; or add all, up, free or active"},
+                                {"notes,n", nullptr, "with -l, their notes too"},
+                                {"offline,o", nullptr, "start no more jobs on these nodes"},
+                                {"clear,c", nullptr, "put them back in service"},
+                                {"reset,r", nullptr, "the same"},
+                                {"note,N", "TEXT", "give them this note; n takes it off"},
+                                {"xml,x", nullptr, "print XML"},
+                                json_option},
+                    .most_operands = any_number};
   CommandLine line = parse(usage, arguments);
   const bool marking = line.has("offline") || line.has("clear") || line.has("reset") || line.has("note");
   if (marking && line.operands.empty())

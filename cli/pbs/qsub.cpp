@@ -6,6 +6,7 @@
 #include "cli/pbs/interactive.hpp"
 #include "cli/pbs/job_options.hpp"
 #include "cli/pbs/job_script.hpp"
+#include "nodeagent/cluster/site_file.hpp"
 #include "queue/engine.hpp"
 #include "queue/job_mail.hpp"
 
@@ -69,6 +70,8 @@ int qsub(const Arguments& arguments) {
   });
   const bool interactive = all.has("interactive");
   if (all.has("execute") && !interactive) throw Error("-x is only for an interactive job.", "Add -I.");
+  const bool on_slurm = this_site().manager == Manager::slurm;
+  if (interactive && on_slurm) throw Error("-I is not supported on Slurm.", "Use salloc, or srun --pty.");
   if (interactive && all.has("array")) throw Error("an array cannot be interactive.", "Leave out -t or -I.");
   if (interactive) {
     for (const char* const stream : {"output", "error"}) options.apply(stream, "/dev/null");
@@ -76,7 +79,7 @@ int qsub(const Arguments& arguments) {
   }
   JobSpec spec = options.finish(std::move(script.text));
   if (command) spec.arguments = {"-c", line.operands.front()};
-  if (!spec.attributes.mail_points.value_or("").empty() && find_sendmail().empty())
+  if (!spec.attributes.mail_points.value_or("").empty() && !on_slurm && find_sendmail().empty())
     report("qsub", "-m has no effect: this machine has no sendmail.");
 
   const auto engine = open_engine(IfDown::start);

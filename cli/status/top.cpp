@@ -7,6 +7,7 @@
 #include "base/event_loop.hpp"
 #include "cli/commands.hpp"
 #include "cli/status/boards.hpp"
+#include "nodeagent/cluster/site_file.hpp"
 #include "nodeagent/status/views.hpp"
 
 namespace berth::cli {
@@ -52,6 +53,7 @@ int top(const Arguments& arguments) {
        .options = {{"node", nullptr, "this node's ledger, in place of the queue"},
                    {"once", nullptr, "print all of it once, as into a pipe"}}},
       arguments);
+  use_site_ledger();
   const Scope scope = line.has("node") || !engine_is_up() ? Scope::node : Scope::cluster;
   if (line.has("once") || ::isatty(STDOUT_FILENO) == 0) {
     fmt::print("{}", board_text(read_board(scope), any_number, false));

@@ -33,11 +33,16 @@ Fd call_mpirun(const std::string& address, const std::string& secret, std::optio
 
 }  // namespace
 
-void connect_back(const std::string& address, std::optional<Seconds> timeout) {
-  const std::string secret = read_up_to(STDIN_FILENO, secret_length, "the secret");
-  if (secret.size() != secret_length)
+void connect_back(const std::string& address, const std::string& secrets, std::optional<Seconds> timeout) {
+  if (secrets.size() < secret_length)
     throw Error("standard input holds no secret.", "mpirun writes it there.");
-  const Fd line = call_mpirun(address, secret, timeout);
+  if (secrets.size() > secret_length) {
+    const Fd input = call_mpirun(address, secrets.substr(secret_length), timeout);
+    read_up_to(input.get(), 1, "mpirun's greeting");
+    ::dup2(input.get(), STDIN_FILENO);
+  }
+  const Fd line = call_mpirun(address, secrets.substr(0, secret_length), timeout);
+
   // The ssh session may end first, and this process has still to clean up.
   sigset_t hangup;
   sigemptyset(&hangup);

@@ -10,13 +10,14 @@
 #include "base/connection.hpp"
 #include "base/process_tree.hpp"
 #include "base/text.hpp"
-#include "nodeagent/agent.hpp"
+#include "nodeagent/cluster/grant_file.hpp"
 #include "nodeagent/grant_environment.hpp"
 #include "nodeagent/launch/adapter_figures.hpp"
 #include "nodeagent/launch/output_relay.hpp"
 #include "nodeagent/launch/pmi_server.hpp"
 #include "nodeagent/launch/rank_records.hpp"
 #include "nodeagent/step.hpp"
+#include "tempdirs/shared_memory.hpp"
 
 namespace berth {
 namespace {
@@ -72,8 +73,7 @@ class Launcher {
   std::optional<Grant> grant() const { return step_ ? std::optional(step_->grant) : std::nullopt; }
 
   void claim_step() {
-    const auto whole =
-        order_.job.empty() ? std::nullopt : Agent(berth_home(), order_.node).grant_of(order_.job);
+    const auto whole = own_grant(order_.job, order_.node);
     const Slots ranks{std::ssize(order_.tasks)};
     if (whole) {
       const bool shares = std::ranges::none_of(commands_, [&](const Command& command) {
@@ -213,7 +213,9 @@ class Launcher {
 
 // With a start-up file this does not return: a new launcher takes over, and inherits all that the file set.
 void set_up(launch::Setup setup) {
-  if (const auto own = variable("HOSTNAME")) setup.environment["HOSTNAME"] = *own;
+  for (const char* const name : local_variables) {
+    if (const auto own = variable(name)) setup.environment[name] = *own;
+  }
   replace_environment(setup.environment);
   if (!setup.directory.empty() && ::chdir(setup.directory.c_str()) != 0 && setup.needs_directory)
     throw_errno("enter mpirun's directory, " + quote(setup.directory) + ", which -wdir would replace");

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "nodeagent/cluster/grant_file.hpp"
 #include "nodeagent/grant_environment.hpp"
 
 namespace berth {
@@ -46,8 +47,9 @@ Command command_for(const Program& program) {
 Environment node_environment(Environment environment, const std::string& node,
                              const std::optional<Grant>& grant, std::string_view program) {
   environment["BERTH_NODE"] = node;
-  if (!grant) return environment;
-  const EnvironmentChange change = grant_environment(*grant, environment);
+  if (!grant && !environment.contains(grant_file_variable)) return environment;
+  const EnvironmentChange change =
+      grant ? grant_environment(*grant, environment) : grantless_environment(environment);
   change.apply_to(environment);
   if (!change.notice.empty()) report(program, node + ": " + change.notice);
   return environment;

@@ -7,7 +7,7 @@ namespace berth {
 class Schedule;
 
 struct Forecast {
-  enum class Doubt { none, after_unbounded_job, too_far_back, never };
+  enum class Doubt { none, after_unbounded_job, too_far_back, never, undisclosed };
   Doubt doubt = Doubt::none;
   // With a doubt, the job starts no sooner than this.
   Time start;

@@ -20,5 +20,6 @@ ip address add 192.0.2.1/32 dev lo
 export BERTH_HOME=$PWD/berth TMPDIR=$PWD
 # shellcheck source=tests/support/slurm.sh
 source "$here/../support/slurm.sh"
-start_slurmctld 127.0.0.1 'NodeName=n1 NodeAddr=127.0.0.1 CPUs=64'
+configure_slurm 127.0.0.1 'NodeName=n1 NodeAddr=127.0.0.1 CPUs=64'
+slurmctld
 slurmd -N n1

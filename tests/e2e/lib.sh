@@ -25,31 +25,37 @@ if [[ ${own_mounts-} == yes ]]; then mount -t tmpfs none /dev/shm; fi
 if [[ ${own_network-} == yes ]]; then
   # shellcheck source=tests/support/nodes.sh
   source "$source_dir/tests/support/nodes.sh"
-  export LSAN_OPTIONS=suppressions=$source_dir/tests/support/leaks.supp:print_suppressions=0
+  mount -t tmpfs -o mode=755 none /run
+  cp "$source_dir/tests/support/leaks.supp" /run
+  export LSAN_OPTIONS=suppressions=/run/leaks.supp:print_suppressions=0 TMPDIR=/run
 fi
 
 work=$(mktemp -d)
+real_torque=${BERTH_TEST_TORQUE_PREFIX-}
 unset "${!PBS_@}" "${!BERTH_@}" "${!PSM_@}" "${!IPATH_@}" "${!LSF_@}" "${!LSB_@}" "${!FI_@}" PSC_MPIRUN_DEFAULTS_PATH
 export PATH=$build/bin:$PATH HOME=$work/home BERTH_HOME=$work/state BERTH_SYSFS=$work/sys TMPDIR=$work/tmp
-export LC_ALL=C SHELL=/bin/sh
+export LC_ALL=C SHELL=/bin/sh BERTH_SITE=/dev/null
 mkdir "$HOME" "$BERTH_SYSFS" "$TMPDIR"
 cd "$work"
 
+show_logs() { cat "$work/state/queue.log" 2>/dev/null || true; }
 finish() {
   local status=$?
   jobs -p | xargs -r kill 2>/dev/null || true
   berth down --cancel 2>/dev/null || true
-  if ((status != 0)); then cat "$BERTH_HOME/queue.log" 2>/dev/null || true; fi
+  if ((status != 0)); then show_logs; fi
   # A sanitizer's report from the server or a shepherd goes only here.
-  if grep -sE 'Sanitizer|runtime error' "$BERTH_HOME/queue.log"; then status=1; fi
-  rm -rf "$work"
+  if grep -sE 'Sanitizer|runtime error' "$work/state/queue.log" "$work/sched.log"; then status=1; fi
+  if [[ ${own_network-} != yes ]]; then rm -rf "$work"; fi
   exit "$status"
 }
 trap finish EXIT
 trap 'echo "FAILED: ${BASH_SOURCE[0]}:$LINENO: $BASH_COMMAND" >&2' ERR
 
 fail() {
-  echo "FAILED: ${BASH_SOURCE[-1]}:${BASH_LINENO[-2]}: $1" >&2
+  local frame=1
+  while [[ ${BASH_SOURCE[frame]} == */lib.sh ]]; do ((++frame)); done
+  echo "FAILED: ${BASH_SOURCE[frame]}:${BASH_LINENO[frame - 1]}: $1" >&2
   exit 1
 }
 
@@ -66,7 +72,8 @@ exits() {
 
 # The limit is there to end a hang, not to measure.
 eventually() {
-  for _ in {1..3000}; do
+  local deadline=$((SECONDS + ${PATIENCE-120}))
+  while ((SECONDS < deadline)); do
     if "$@"; then return; fi
     sleep 0.02
   done

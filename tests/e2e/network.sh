@@ -68,7 +68,8 @@ xdlu_passed "$lu"
 same "$(sorted mpiexec.hydra -hosts n1:2,n2 "$runtime/identify")" '0/3 berth - - - 1/3 berth - - - 2/3 berth - - -'
 # shellcheck source=tests/support/slurm.sh
 source "$source_dir/tests/support/slurm.sh"
-start_slurmctld 192.0.2.1 'NodeName=n[2-3] CPUs=4'
+configure_slurm 192.0.2.1 'NodeName=n[2-3] CPUs=4'
+slurmctld
 for node in n2 n3; do on $node slurmd; done
 for layout in block cyclic; do
   same "$(srun --mpi=pmi2 -N2 -n5 -m $layout "$runtime/identify" | cut -d' ' -f1 | sort | xargs)" '0/5 1/5 2/5 3/5 4/5'

@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
-# Sourced, as root, in namespaces and a directory of the caller's own. It makes machines of namespaces.
+# Sourced, as root, in namespaces, a directory and a /run of the caller's own. It makes machines of namespaces.
 
 # start_nodes COUNT: this becomes n1, at 192.0.2.1. Each of n2, n3... has its own network, host name, /dev/shm and sshd.
 start_nodes() {
   local number
   mount -t sysfs none /sys
-  mount -t tmpfs none /run
   mkdir /run/sshd
   hostname n1
   ip link set lo up
@@ -40,4 +39,5 @@ start_nodes() {
 }
 
 # on NODE COMMAND...: runs it there, with this environment and directory.
-on() { nsenter --target "$(ip netns pids "$1" | sort -n | head -n 1)" --net --uts --mount --wd="$PWD" "${@:2}"; }
+on() { nsenter --target "$(process_on "$1")" --net --uts --mount --wd="$PWD" "${@:2}"; }
+process_on() { if [[ $1 == n1 ]]; then echo $$; else ip netns pids "$1" | sort -n | head -n 1; fi; }

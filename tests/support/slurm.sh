@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Sourced, as root, in namespaces and a directory of the caller's own.
 
-# start_slurmctld ADDRESS NODE_LINE: munge and a controller that is tuned for short jobs. The caller starts each slurmd.
-start_slurmctld() {
+# configure_slurm ADDRESS LINES: munge, and a slurm.conf that is tuned for short jobs. The caller starts the daemons.
+configure_slurm() {
   mungekey --keyfile munge.key
   munged --force --key-file "$PWD/munge.key" --socket "$PWD/munge" --pid-file "$PWD/munge.pid" \
     --log-file "$PWD/munge.log" --seed-file "$PWD/munge.seed"
@@ -31,5 +31,4 @@ SlurmdParameters=config_overrides
 $2
 PartitionName=batch Nodes=ALL Default=YES
 EOF
-  slurmctld
 }

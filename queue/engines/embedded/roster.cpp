@@ -76,19 +76,7 @@ std::vector<Dependency> Roster::unmet_dependencies(const Job& job) const {
   return unmet;
 }
 
-Applicant Roster::applicant(const Job& job) const {
-  Applicant applicant{
-      .key = job.key,
-      .request = parse_resource_list(job.resources),
-      .credentials = with_defaults({{job.owner, job.group, job.account, job.queue, ""}}, "", site_.policy),
-      .eligible = job.eligible(),
-      .boost = job.boost,
-      .array = job.slot_limit > 0 ? fmt::format("{}[]", number_of(job.key)) : "",
-      .slot_limit = job.slot_limit};
-  // It was allowed when the job was submitted.
-  if (!applicant.request.qos.empty()) applicant.credentials[Credential::qos] = applicant.request.qos;
-  return applicant;
-}
+Applicant Roster::applicant(const Job& job) const { return applicant_of(job, site_.policy); }
 
 // A complete job passes through the schedule only to count towards fair share.
 void Roster::admit(const Job& job, Time not_before) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "queue/engines/embedded/store.hpp"
-#include "queue/scheduler/schedule.hpp"
+#include "queue/job_scheduling.hpp"
 
 namespace berth::embedded {
 

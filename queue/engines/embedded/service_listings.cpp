@@ -89,19 +89,8 @@ class Lister {
   Reason why_waiting(JobKey key, Detail detail) {
     if (const std::string fault = dispatcher_.start_fault(key); !fault.empty())
       return {"fault", "The last try to start it failed: " + fault};
-    const Schedule::Entry& entry = schedule_.jobs().at(key);
-    if (detail == Detail::full || entry.span || entry.stage != Schedule::Stage::waiting)
-      return reason_for_waiting(schedule_, key, now_, detail, short_id);
-    const Seconds walltime_class =
-        Outlook(schedule_.timeline(), schedule_.seeker(key), now_, now_).shorter_walltime();
-    const auto [reason, is_new] =
-        brief_reasons_.try_emplace({entry.profile.footprint, entry.profile.accounts, walltime_class});
-    if (is_new) {
-      reason->second = reason_for_waiting(schedule_, key, now_, detail, short_id);
-      reason->second.nodes = {};
-      reason->second.jobs = {};
-    }
-    return reason->second;
+    return detail == Detail::full ? reason_for_waiting(schedule_, key, now_, detail, short_id)
+                                  : brief_reasons_.of(key);
   }
 
   Dispatcher& dispatcher_;
@@ -109,7 +98,7 @@ class Lister {
   const Schedule& schedule_;
   Time now_;
   std::map<JobNumber, Reason> dependency_reasons_;
-  std::map<std::tuple<Footprint, AccountIds, Seconds>, Reason> brief_reasons_;
+  BriefReasons brief_reasons_{schedule_, now_};
 };
 
 }  // namespace

@@ -56,29 +56,13 @@ void Service::mark_nodes(const std::map<std::string, NodeMark>& marks) {
 std::vector<QueueStatus> Service::queues() {
   const Site& site = roster().site();
   std::vector<QueueStatus> queues;
-  for (const std::string& name : queue_names(site)) {
-    QueueStatus& queue = queues.emplace_back(QueueStatus{name});
-    const CredentialRules* const rules = site.policy.rules[Credential::queue].find(name);
-    if (rules == nullptr) continue;
-    queue.caps = rules->caps;
-    if (const auto limit = rules->limits[Counted::jobs]) queue.most_running = limit->hard;
-  }
+  for (const std::string& name : queue_names(site)) queues.push_back(queue_status(name, site.policy));
   return queues;
 }
 
 std::vector<ReservationStatus> Service::reservations() {
   const Timeline& timeline = roster().schedule().timeline();
-  const auto& all = timeline.reservations();
-  const std::size_t standing = all.size() - dispatcher_.setup().reservations.size();
-  std::vector<ReservationStatus> statuses;
-  for (std::size_t index = 0; index < all.size(); ++index) {
-    const auto window = all[index].rules.window_after(seconds_now(), timeline.utc_offset);
-    if (!window) continue;
-    statuses.push_back({all[index].rules, index < standing, *window});
-    for (const Share& share : all[index].shares)
-      statuses.back().hosts.push_back({timeline.cluster()[share.node].name, share.slots});
-  }
-  return statuses;
+  return reservations_in(timeline, timeline.reservations().size() - dispatcher_.setup().reservations.size());
 }
 
 ReservationStatus Service::reserve(const ReservationRules& rules) {
@@ -125,21 +109,11 @@ void Service::unreserve(const std::string& name) {
 }
 
 std::vector<Stranded> Service::stranded_by(const MatchPolicy& policy) {
-  const Schedule& before = roster().schedule();
   Site site = roster().site();
-  site.cluster = before.timeline().cluster();
-  site.policy.placement.match = policy;
-  const Schedule after(site, seconds_now(), {});
-  std::map<std::tuple<std::string, std::string, std::string, std::string>, std::string> reasons;
-  std::vector<Stranded> stranded;
-  dispatcher_.store().for_each_job(forever, true, [&](const Job& job) {
-    if (job.state != JobState::queued || job.members) return;
-    const auto [reason, is_new] = reasons.try_emplace({job.resources, job.queue, job.group, job.account});
-    if (is_new && before.refusal(roster().applicant(job)).empty())
-      reason->second = after.refusal(roster().applicant(job));
-    if (!reason->second.empty()) stranded.push_back({job.id, reason->second});
-  });
-  return stranded;
+  site.cluster = roster().schedule().timeline().cluster();
+  StrandedJobs stranded(std::move(site), policy);
+  dispatcher_.store().for_each_job(forever, true, [&](const Job& job) { stranded.consider(job); });
+  return stranded.found;
 }
 
 void Service::set_match_policy(const MatchPolicy& policy) {

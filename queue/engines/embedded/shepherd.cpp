@@ -1,7 +1,6 @@
 #include "queue/engines/embedded/shepherd.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -202,11 +201,8 @@ WaitingShepherd start_shepherd(const Home& home, const Job& job, JobSpec spec, c
   fs::remove(ending_file(home, job.key));
   const EnvironmentChange change = grant_environment(grant, spec.environment);
   change.apply_to(spec.environment);
-  const Fd brief(::memfd_create("brief", MFD_CLOEXEC));
-  write_all(brief.get(),
-            encode({{"job", job}, {"spec", spec}, {"notice", change.notice}, {"cpus", grant.cpus}}),
-            "the shepherd's brief");
-  ::lseek(brief.get(), 0, SEEK_SET);
+  const Fd brief =
+      memory_file(encode({{"job", job}, {"spec", spec}, {"notice", change.notice}, {"cpus", grant.cpus}}));
 
   fs::remove(control_file(home, job.key));
   if (::mkfifo(control_file(home, job.key).c_str(), 0600) != 0)

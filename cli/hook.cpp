@@ -1,0 +1,90 @@
+// What the scripts that `berth setup` installs call.
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <array>
+
+#include "cli/commands.hpp"
+#include "nodeagent/cluster/admission.hpp"
+#include "nodeagent/cluster/context_report.hpp"
+#include "nodeagent/cluster/grant_file.hpp"
+#include "nodeagent/cluster/slurm_hooks.hpp"
+#include "pbs_mom_plugin/prologue.hpp"
+
+namespace berth::cli {
+namespace {
+
+// EX_TEMPFAIL
+constexpr int requeue_status = 75;
+
+Usage hook_usage(std::size_t operands) {
+  return {.synopsis = "berth hook prologue|epilogue JOB [USER], or berth hook env|report",
+          .summary = "The resource manager runs these, through the scripts that `berth setup` installs.",
+          .example = "berth setup torque",
+          .fewest_operands = operands,
+          .most_operands = 2 * operands};
+}
+
+SiteFile cluster_site() {
+  SiteFile site = read_site_file(system_site_file);
+  if (site.manager == Manager::embedded)
+    throw Error(fmt::format("{} names no resource manager.", system_site_file),
+                "Run `berth setup` on this node.");
+  return site;
+}
+
+// A job can set some of a hook's variables, such as TMPDIR. So root goes on with none that could be a job's.
+SiteFile become_root_hook() {
+  SiteFile site = cluster_site();
+  Environment kept = {{"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}};
+  if (const auto conf = variable("SLURM_CONF")) kept["SLURM_CONF"] = *conf;
+  replace_environment(kept);
+  use_ledger_of(site);
+  ::umask(022);
+  std::filesystem::create_directories(site.state);
+  return site;
+}
+
+int hook_prologue(const Arguments& arguments) {
+  const Arguments operands = parse(hook_usage(1), arguments).operands;
+  const Environment given = current_environment();
+  const SiteFile site = become_root_hook();
+  if (site.manager == Manager::torque)
+    return torque::run_prologue(site, operands.front(), operands.back(), given) ? 0 : requeue_status;
+  slurm::run_prolog(site, operands.front(), variable(given, "SLURMD_NODENAME").value_or(host_name()));
+  return 0;
+}
+
+int hook_epilogue(const Arguments& arguments) {
+  const Arguments operands = parse(hook_usage(1), arguments).operands;
+  dismiss_job(become_root_hook(), operands.front());
+  return 0;
+}
+
+int hook_report(const Arguments& arguments) {
+  parse(hook_usage(0), arguments);
+  fmt::print("{}\n", to_string(report_contexts(become_root_hook())));
+  return 0;
+}
+
+int hook_env(const Arguments& arguments) {
+  parse(hook_usage(0), arguments);
+  const SiteFile site = cluster_site();
+  const bool on_slurm = site.manager == Manager::slurm;
+  const std::string node = on_slurm ? variable("SLURMD_NODENAME").value_or(host_name()) : host_name();
+  const EnvironmentChange change = task_environment(
+      site, variable(on_slurm ? "SLURM_JOB_ID" : "PBS_JOBID").value_or(""), node, current_environment());
+  if (!change.notice.empty()) report("berth", node + ": " + change.notice);
+  fmt::print("{}", on_slurm ? slurm::task_prolog_lines(change) : change.shell_lines());
+  return 0;
+}
+
+}  // namespace
+
+int hook(const Arguments& arguments) {
+  static constexpr std::array<Subcommand, 4> stages = {
+      {{"prologue", hook_prologue}, {"epilogue", hook_epilogue}, {"env", hook_env}, {"report", hook_report}}};
+  return dispatch(hook_usage(0), stages, arguments);
+}
+
+}  // namespace berth::cli

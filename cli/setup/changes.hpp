@@ -1,0 +1,47 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace berth::cli {
+
+// Changes to files, which can be shown before they are made.
+class Changes {
+ public:
+  // These three leave out what is so already. A file that exists keeps its owner, and its mode unless one is
+  // given.
+  void write(const std::filesystem::path& file, const std::string& text, std::optional<mode_t> mode = {});
+  void remove(const std::filesystem::path& file);
+  void make_directory(const std::filesystem::path& directory);
+  void move(const std::filesystem::path& from, const std::filesystem::path& to);
+
+  bool empty() const { return steps_.empty(); }
+  std::vector<std::string> files() const;
+  std::string description() const;
+  // In order.
+  void apply() const;
+
+ private:
+  struct Step {
+    enum class Kind { write, remove, make_directory, move } kind;
+    std::filesystem::path file;
+    // What to write, or where to move it.
+    std::string text;
+    std::optional<mode_t> mode;
+    // Absent for a file that is new.
+    std::optional<std::string> before;
+  };
+  std::vector<Step> steps_;
+};
+
+// A config file with berth's lines in it. They end in a mark, and a line that one replaces stays as a
+// comment, so that they can be taken out again whatever else has changed in between.
+std::string without_own_lines(std::string_view text);
+std::string own_line(std::string_view line);
+std::string replaced_line(std::string_view line);
+
+}  // namespace berth::cli

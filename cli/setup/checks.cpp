@@ -1,0 +1,115 @@
+#include "cli/setup/checks.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/tcp.hpp"
+#include "base/text.hpp"
+#include "cli/setup/installation.hpp"
+#include "nodeagent/cluster/slurm_client.hpp"
+#include "nodeagent/grant.hpp"
+#include "queue/engines/torque/scheduler.hpp"
+#include "queue/engines/torque/survey.hpp"
+
+namespace berth::cli {
+namespace fs = std::filesystem;
+namespace {
+
+void check_files(const SiteFile& site, std::vector<Check>& checks) {
+  const Changes missing = plan_setup(site);
+  checks.push_back(missing.empty()
+                       ? Check{"hooks", "they are installed."}
+                       : Check{"hooks",
+                               fmt::format("not as `berth setup` leaves them: {}.", listed(missing.files())),
+                               fmt::format("Run `berth setup {} --apply`.", to_string(site.manager))});
+  for (fs::path part = berth_program(); part != part.root_path(); part = part.parent_path()) {
+    struct stat status {};
+    ::stat(part.c_str(), &status);
+    if (status.st_uid == 0 &&
+        ((status.st_mode & (S_IWGRP | S_IWOTH)) == 0 || (status.st_mode & S_ISVTX) != 0))
+      continue;
+    checks.push_back({"hooks",
+                      fmt::format("they run berth as root, and others can change {}.", part.native()),
+                      "Install berth where only root can write."});
+    break;
+  }
+}
+
+Check check_scheduler(const torque::Client& server) {
+  if (!same_ignoring_case(server.server()["scheduling"], "true"))
+    return {"scheduler", "the server has scheduling turned off.",
+            "Run qmgr -c 'set server scheduling = true'."};
+  try {
+    connect_to(torque::scheduler_address(), Seconds(5));
+    return {"scheduler", "one listens for the server."};
+  } catch (const Error&) {
+    return {"scheduler", "none listens on " + torque::scheduler_address() + ".",
+            "Run `systemctl start berth-sched`."};
+  }
+}
+
+void check_torque(const SiteFile& site, std::vector<Check>& checks) {
+  const torque::Client server(site);
+  checks.push_back({"server", fmt::format("Torque {} answers.", server.server()["pbs_version"])});
+  if (is_this_machine(server.server().name)) checks.push_back(check_scheduler(server));
+  for (const torque::Status& status : server.nodes()) {
+    if (!is_this_machine(status.name)) continue;
+    site.command("momctl");
+    checks.push_back(
+        torque::read_node(status).report
+            ? Check{"mom", "it reports this node's contexts."}
+            : Check{"mom", "it does not report this node's contexts.",
+                    "Have pbs_mom read its config again, with SIGHUP, and wait for its next status."});
+  }
+}
+
+void check_slurm(const SiteFile& site, const std::vector<Unit>& units, std::vector<Check>& checks) {
+  const slurm::Client slurm(site);
+  const std::string config = slurm.run({"scontrol", "show", "config"});
+  const bool taken_up = std::ranges::any_of(split(config, '\n'), [](std::string_view line) {
+    const auto [name, value] = split_assignment(line);
+    return name == "Prolog" && value == own_file("prolog").native();
+  });
+  checks.push_back(taken_up ? Check{"slurm", "it runs berth's hooks."}
+                            : Check{"slurm", "it does not run berth's hooks.",
+                                    "Restart slurmctld, and slurmd on each node."});
+  for (const slurm::Row& node : slurm.table({"sinfo", "--all", "--Node"}, std::array{"NodeHost", "Gres"})) {
+    if (!is_this_machine(node.at("NodeHost"))) continue;
+    const Contexts counted_by_slurm = slurm::contexts_in_gres(node.at("Gres"));
+    const Contexts usable = context_supply(units, {}).usable;
+    checks.push_back({"gres",
+                      fmt::format("Slurm counts {} here, and the adapters have {}.",
+                                  counted(counted_by_slurm.count, "context"), usable),
+                      counted_by_slurm == usable
+                          ? ""
+                          : fmt::format("Run `berth setup slurm --contexts NODES={}`.", usable)});
+    break;
+  }
+}
+
+}  // namespace
+
+std::vector<Check> check_setup(const SiteFile& site, const std::vector<Unit>& units) {
+  std::vector<Check> checks;
+  const auto attempt = [&](const char* topic, const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const Error& fault) {
+      const auto lines = split(fault.what(), '\n');
+      checks.push_back({topic, std::string(lines.front()),
+                        lines.size() > 1 ? std::string(lines.back()) : "Mend that first."});
+    }
+  };
+  // Only root can see into mom_priv.
+  if (::geteuid() == 0) attempt("hooks", [&] { check_files(site, checks); });
+  attempt("server", [&] {
+    site.manager == Manager::torque ? check_torque(site, checks) : check_slurm(site, units, checks);
+  });
+  return checks;
+}
+
+}  // namespace berth::cli

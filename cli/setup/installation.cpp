@@ -1,0 +1,85 @@
+#include "cli/setup/installation.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include "base/environment.hpp"
+#include "base/error.hpp"
+#include "base/fd.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace berth::cli {
+namespace fs = std::filesystem;
+namespace {
+
+const fs::path unit_directory = "/etc/systemd/system";
+constexpr const char* agent_unit = "berth-agent.service";
+constexpr const char* sched_unit = "berth-sched.service";
+
+std::string shared_file(const std::string& name) {
+  return read_file(install_prefix() / "share/berth" / name);
+}
+
+void plan_unit(Changes& changes, const std::string& name) {
+  std::string program = berth_program();
+  for (const char* const special : {"\\", "\""})
+    boost::replace_all(program, special, std::string("\\") + special);
+  boost::replace_all(program, "%", "%%");
+  changes.write(unit_directory / name,
+                boost::replace_all_copy(shared_file(name), "@BERTH@", '"' + program + '"'), 0644);
+}
+
+}  // namespace
+
+fs::path own_file(const std::string& name) { return fs::path(system_site_file).replace_filename(name); }
+
+fs::path hook_log(const SiteFile& site) { return fs::path(site.state) / "hooks.log"; }
+
+std::string filled_script(const std::string& name, const SiteFile& site,
+                          std::map<std::string, std::string> values) {
+  values.insert({{"BERTH", berth_program()}, {"LOG", hook_log(site)}});
+  const std::string pattern = shared_file(name);
+  std::string script;
+  for (const std::string_view line : split(trim(pattern), '\n')) {
+    const auto open = line.find("=@");
+    script +=
+        open == std::string_view::npos
+            ? std::string(line)
+            : fmt::format("{}={}", line.substr(0, open),
+                          shell_word(values.at(std::string(line.substr(open + 2, line.size() - open - 3)))));
+    script += '\n';
+  }
+  return script;
+}
+
+bool is_own_script(const fs::path& file) {
+  constexpr std::size_t head = 256;
+  return fs::is_regular_file(fs::symlink_status(file)) &&
+         read_up_to(open_file(file, O_RDONLY).get(), head, file.native()).find("`berth setup` wrote it.") !=
+             std::string::npos;
+}
+
+Changes plan_setup(const SiteFile& site, const ContextCounts& counts) {
+  Changes changes;
+  if (read_site_file(system_site_file) != site) changes.write(system_site_file, to_string(site));
+  changes.make_directory(site.state);
+  site.manager == Manager::torque ? plan_torque_setup(changes, site)
+                                  : plan_slurm_setup(changes, site, counts);
+  plan_unit(changes, agent_unit);
+  if (site.manager == Manager::torque && fs::exists(fs::path(site.torque_home) / "server_priv"))
+    plan_unit(changes, sched_unit);
+  return changes;
+}
+
+Changes plan_undo(const SiteFile& site) {
+  Changes changes;
+  site.manager == Manager::torque ? plan_torque_undo(changes, site) : plan_slurm_undo(changes, site);
+  for (const char* const unit : {agent_unit, sched_unit}) changes.remove(unit_directory / unit);
+  changes.remove(system_site_file);
+  return changes;
+}
+
+}  // namespace berth::cli

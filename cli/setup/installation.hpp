@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/quantity.hpp"
+#include "cli/setup/changes.hpp"
+#include "nodeagent/cluster/site_file.hpp"
+
+// What plugs berth into a resource manager on this machine. Each plan leaves out what is there already.
+namespace berth::cli {
+
+// By the value of a NodeName line in slurm.conf. An empty name stands for each line that has no count yet.
+using ContextCounts = std::map<std::string, Contexts>;
+
+Changes plan_setup(const SiteFile& site, const ContextCounts& counts = {});
+Changes plan_undo(const SiteFile& site);
+
+void plan_torque_setup(Changes& changes, const SiteFile& site);
+void plan_torque_undo(Changes& changes, const SiteFile& site);
+void plan_slurm_setup(Changes& changes, const SiteFile& site, const ContextCounts& counts);
+void plan_slurm_undo(Changes& changes, const SiteFile& site);
+
+// A script from share/berth, with a shell word for @BERTH@, @LOG@ and each of these.
+std::string filled_script(const std::string& name, const SiteFile& site,
+                          std::map<std::string, std::string> values);
+bool is_own_script(const std::filesystem::path& file);
+std::filesystem::path hook_log(const SiteFile& site);
+
+// Beside the site file.
+std::filesystem::path own_file(const std::string& name);
+
+}  // namespace berth::cli

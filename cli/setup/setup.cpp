@@ -1,0 +1,111 @@
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/setup/installation.hpp"
+#include "cli/site_files.hpp"
+#include "maui_policy/request.hpp"
+#include "nodeagent/grant.hpp"
+#include "nodeagent/probe.hpp"
+#include "queue/engines/cluster_engine.hpp"
+
+namespace berth::cli {
+namespace {
+
+Usage setup_usage() {
+  return {
+      .synopsis = "berth setup torque|slurm [OPTION...]",
+      .summary =
+          "Show what would plug berth into the resource manager on this machine, and with --apply do it.\n"
+          "The site's own hooks keep running. Run it as root, on the server and on each node.",
+      .example = "berth setup torque --config /usr/local/maui/maui.cfg --apply",
+      .options = {{"apply", nullptr, "make the changes"},
+                  {"undo", nullptr, "the changes that take berth out again"},
+                  config_option,
+                  policy_option,
+                  {"prefix", "DIRECTORY",
+                   "holds the manager's bin and lib, if they are not on the usual paths"},
+                  {"torque-home", "DIRECTORY", "by default /var/spool/torque"},
+                  {"slurm-conf", "FILE", "by default $SLURM_CONF, or /etc/slurm/slurm.conf"},
+                  {"contexts", "[NODES=]N",
+                   "Slurm's count for each node, or for one NodeName line; by default this machine's"},
+                  {"state", "DIRECTORY",
+                   "for the ledger, on each node's own disk; by default /var/lib/berth"},
+                  {"scratch", "A:B", "where jobs' TMPDIRs go; by default /tmp"},
+                  {"sysfs", "DIRECTORY", "stand-in adapters, for a trial"}},
+      .fewest_operands = 1,
+      .most_operands = 1};
+}
+
+// What an earlier run was told still holds.
+SiteFile chosen_site(const CommandLine& line) {
+  const std::string& name = line.operands.front();
+  if (name != "torque" && name != "slurm")
+    throw Error(fmt::format("the resource manager {} is not supported.", quote(name)),
+                "Use torque or slurm.");
+  SiteFile site = read_site_file(system_site_file);
+  if (site.manager != Manager::embedded && to_string(site.manager) != name) {
+    throw Error(fmt::format("berth is set up for {} here.", to_string(site.manager)),
+                fmt::format("First run `berth setup {} --undo --apply`.", to_string(site.manager)));
+  }
+  if (site.manager == Manager::embedded && name == "slurm")
+    site.slurm_conf = variable("SLURM_CONF").value_or(site.slurm_conf);
+  site.manager = name == "torque" ? Manager::torque : Manager::slurm;
+  for (const auto& [option, member] : {std::pair("config", &SiteFile::config),
+                                       {"prefix", &SiteFile::prefix},
+                                       {"torque-home", &SiteFile::torque_home},
+                                       {"slurm-conf", &SiteFile::slurm_conf},
+                                       {"state", &SiteFile::state},
+                                       {"scratch", &SiteFile::scratch},
+                                       {"sysfs", &SiteFile::sysfs}}) {
+    if (const auto path = line.value(option)) site.*member = std::filesystem::absolute(*path);
+  }
+  if (line.has("config")) site.policy.clear();
+  if (const auto policy = line.value("policy")) site.policy = to_string(parse_match_policy(*policy));
+  if (parse_site_file(to_string(site), "the options") != site)
+    throw Error("a path with # or a line break in it is not supported.");
+  return site;
+}
+
+ContextCounts chosen_counts(const CommandLine& line, const SiteFile& site) {
+  ContextCounts counts;
+  for (const auto& [option, value] : line.options) {
+    if (option != "contexts") continue;
+    if (site.manager != Manager::slurm)
+      throw Error("--contexts is only for Slurm.", "Torque's nodes report their own.");
+    const auto [nodes, count] = split_assignment(value);
+    counts[std::string(count ? nodes : "")] = {
+        count.value_or(nodes) == "0" ? 0 : parse_count(count.value_or(nodes), "--contexts")};
+  }
+  if (!counts.contains("") && read_site_file(system_site_file).manager == Manager::embedded)
+    counts[""] = context_supply(probe_units(site.sysfs), {}).usable;
+  return counts;
+}
+
+const char* next_steps(const SiteFile& site, bool undoing) {
+  if (site.manager == Manager::slurm)
+    return undoing ? "Now restart slurmctld, and slurmd on each node."
+                   : "Now restart slurmctld, and slurmd on each node. Then run `berth doctor`.";
+  return undoing ? "Now send pbs_mom a SIGHUP. On the server, start Maui in place of berth-sched."
+                 : "Now send pbs_mom a SIGHUP. On the server, start berth-sched in place of Maui. Then run "
+                   "`berth doctor`.";
+}
+
+}  // namespace
+
+int setup(const Arguments& arguments) {
+  const CommandLine line = parse(setup_usage(), arguments);
+  const SiteFile site = chosen_site(line);
+  const bool undoing = line.has("undo");
+  // So that a bad file stops the setup, and not every job.
+  if (line.has("config")) read_site(sources_of(site));
+  const Changes changes = undoing ? plan_undo(site) : plan_setup(site, chosen_counts(line, site));
+  fmt::print("{}", changes.description());
+  if (line.has("apply")) changes.apply();
+  fmt::print("{}\n", changes.empty()     ? "There is nothing to change."
+                     : line.has("apply") ? next_steps(site, undoing)
+                                         : "Nothing has changed yet. Add --apply.");
+  return 0;
+}
+
+}  // namespace berth::cli

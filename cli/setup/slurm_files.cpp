@@ -1,0 +1,189 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "cli/setup/installation.hpp"
+#include "nodeagent/cluster/slurm_client.hpp"
+
+namespace berth::cli {
+namespace fs = std::filesystem;
+namespace {
+
+struct SlurmHook {
+  const char* key;
+  const char* file;
+  const char* script;
+  const char* stage;
+};
+constexpr auto slurm_hooks = std::to_array<SlurmHook>({{"Prolog", "prolog", "node-hook", "prologue"},
+                                                       {"Epilog", "epilog", "node-hook", "epilogue"},
+                                                       {"TaskProlog", "task-prolog", "task-prolog", ""}});
+
+// A line of slurm.conf, with those that continue it.
+struct Statement {
+  std::vector<std::string_view> lines;
+  // Without comments and backslashes.
+  std::string text;
+};
+
+std::vector<Statement> statements_in(std::string_view text) {
+  std::vector<Statement> statements;
+  bool continued = false;
+  for (const std::string_view line : split(text, '\n')) {
+    Statement& statement = continued ? statements.back() : statements.emplace_back();
+    const std::string_view content = trim(line.substr(0, line.find('#')));
+    continued = content.ends_with('\\');
+    statement.lines.push_back(line);
+    statement.text += (statement.text.empty() ? "" : " ") +
+                      std::string(content.substr(0, content.size() - (continued ? 1 : 0)));
+  }
+  return statements;
+}
+
+// slurm.conf first, and then all that it includes.
+void gather_files(const fs::path& file, const fs::path& directory, std::vector<fs::path>& files) {
+  if (std::ranges::count(files, file) > 0) return;
+  files.push_back(file);
+  const std::string text = read_file(file);
+  for (const Statement& statement : statements_in(text)) {
+    if (const auto fields = words(statement.text);
+        fields.size() == 2 && same_ignoring_case(fields[0], "include"))
+      gather_files(directory / fields[1], directory, files);
+  }
+}
+
+std::vector<fs::path> config_files(const SiteFile& site) {
+  if (!fs::exists(site.slurm_conf))
+    throw Error(fmt::format("there is no {}.", site.slurm_conf), "Name it with --slurm-conf.");
+  std::vector<fs::path> files;
+  gather_files(site.slurm_conf, fs::path(site.slurm_conf).parent_path(), files);
+  return files;
+}
+
+std::string with_items(std::string list, std::initializer_list<std::string_view> items) {
+  for (const std::string_view item : items) {
+    if (!find_name(split(list, ','), item)) list += (list.empty() ? "" : ",") + std::string(item);
+  }
+  return list;
+}
+
+// The value of KEY among the words of a statement. Empty if it has none.
+std::string value_in(std::string_view text, std::string_view key) {
+  for (const std::string_view word : words(text)) {
+    if (const auto [name, value] = split_assignment(word); value && same_ignoring_case(name, key))
+      return std::string(*value);
+  }
+  return {};
+}
+
+class ConfigEditor {
+ public:
+  explicit ConfigEditor(ContextCounts counts) : counts_(std::move(counts)) {}
+
+  // Takes out what berth's own lines will say, and gives the nodes their contexts.
+  std::string edit(const std::string& current) {
+    for (const Statement& statement : statements_in(current)) {
+      if (const auto count = contexts_of(statement.text))
+        earlier_[value_in(statement.text, "NodeName")] = *count;
+    }
+    const std::string original = without_own_lines(current);
+    std::vector<std::string> lines;
+    for (const Statement& statement : statements_in(original)) {
+      const auto replacement = replacement_for(statement.text);
+      for (const std::string_view line : statement.lines)
+        lines.push_back(replacement ? replaced_line(line) : std::string(line));
+      if (replacement && !replacement->empty()) lines.push_back(own_line(*replacement));
+    }
+    return fmt::to_string(fmt::join(lines, "\n"));
+  }
+
+  // What the site had, by the key in lower case.
+  std::map<std::string, std::string> taken;
+  std::set<std::string> node_lines;
+
+ private:
+  static std::optional<Contexts> contexts_of(const std::string& text) {
+    const Contexts count = slurm::contexts_in_gres(value_in(text, "Gres"));
+    return count > Contexts{} ? std::optional(count) : std::nullopt;
+  }
+
+  std::optional<std::string> replacement_for(const std::string& text) {
+    const auto [name, value] = split_assignment(text);
+    const std::string key = lower_case(name);
+    if (key == "nodename") return with_contexts(text);
+    if (key != "prolog" && key != "epilog" && key != "taskprolog" && key != "prologflags" &&
+        key != "grestypes")
+      return std::nullopt;
+    if (words(value.value_or("")).size() > 1 || taken.contains(key))
+      throw Error(fmt::format("{} in slurm.conf is not supported.", quote(text)),
+                  fmt::format("Give {} once, on a line of its own.", name));
+    taken[key] = value.value_or("");
+    std::erase(taken[key], '"');
+    return "";
+  }
+
+  std::optional<std::string> with_contexts(const std::string& text) {
+    const std::string nodes = value_in(text, "NodeName");
+    const std::string own_gres = value_in(text, "Gres");
+    if (same_ignoring_case(nodes, "DEFAULT")) {
+      if (!own_gres.empty()) default_gres_ = own_gres;
+      return std::nullopt;
+    }
+    node_lines.insert(nodes);
+    const std::string gres = own_gres.empty() ? default_gres_ : own_gres;
+    const Contexts count = counts_.contains(nodes)    ? counts_[nodes]
+                           : earlier_.contains(nodes) ? earlier_[nodes]
+                                                      : counts_[""];
+    // A count that the site wrote itself stands.
+    if (count == Contexts{} || slurm::contexts_in_gres(gres) > Contexts{}) return std::nullopt;
+    std::string line;
+    for (const std::string_view word : words(text)) {
+      if (!same_ignoring_case(split_assignment(word).name, "Gres")) line += fmt::format("{} ", word);
+    }
+    return line + "Gres=" + with_items(gres, {fmt::format("contexts:{}", count)});
+  }
+
+  ContextCounts counts_;
+  ContextCounts earlier_;
+  std::string default_gres_;
+};
+
+}  // namespace
+
+void plan_slurm_setup(Changes& changes, const SiteFile& site, const ContextCounts& counts) {
+  const std::vector<fs::path> files = config_files(site);
+  ConfigEditor editor(counts);
+  std::vector<std::string> texts;
+  texts.reserve(files.size());
+  for (const fs::path& file : files) texts.push_back(editor.edit(read_file(file)));
+  for (const auto& [nodes, count] : counts) {
+    if (!nodes.empty() && !editor.node_lines.contains(nodes))
+      throw Error(fmt::format("no line of slurm.conf has NodeName={}.", nodes),
+                  "Give those nodes a line of their own.");
+  }
+
+  // Slurm must know the Gres before the nodes that have it.
+  std::string own =
+      own_line("GresTypes=" + with_items(editor.taken["grestypes"], {"contexts"})) + "\n" +
+      own_line("PrologFlags=" + with_items(editor.taken["prologflags"], {"Alloc", "DeferBatch"})) + "\n";
+  for (const auto& [key, file, script, stage] : slurm_hooks) {
+    changes.write(
+        own_file(file),
+        filled_script(script, site, {{"STAGE", stage}, {"SITE_HOOK", editor.taken[lower_case(key)]}}), 0755);
+    own += own_line(fmt::format("{}={}", key, own_file(file).native())) + "\n";
+  }
+  texts.front().insert(0, own);
+  for (std::size_t index = 0; index < files.size(); ++index) changes.write(files[index], texts[index]);
+}
+
+void plan_slurm_undo(Changes& changes, const SiteFile& site) {
+  for (const fs::path& file : config_files(site)) changes.write(file, without_own_lines(read_file(file)));
+  // The scripts stay: a slurmd that has yet to read slurm.conf again would drain its node without them.
+}
+
+}  // namespace berth::cli

@@ -1,0 +1,76 @@
+#include "pbs_mom_plugin/prologue.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/fd.hpp"
+#include "base/files.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "nodeagent/cluster/admission.hpp"
+#include "nodeagent/cluster/torque_client.hpp"
+
+namespace berth::torque {
+namespace {
+
+// Only the first node has the node file, and only the server's managers may look at others' jobs. But anyone
+// may look at a node.
+Status this_node_status(const Client& server) {
+  try {
+    return server.nodes(host_name()).at(0);
+  } catch (const Refused&) {
+    for (const Status& node : server.nodes()) {
+      if (is_this_machine(node.name)) return node;
+    }
+    throw;
+  }
+}
+
+bool spans_nodes(const Environment& given) {
+  if (variable(given, "PBS_NODENUM") != "0") return true;
+  const std::string text = read_file(variable(given, "PBS_NODEFILE").value_or("/dev/null"));
+  const auto names = words(text);
+  return std::ranges::any_of(names, [&](std::string_view name) { return name != names.front(); });
+}
+
+// When prologue.parallel fails, pbs_mom reports an error until it is told to stop, and the server marks the
+// node down. The mom is waiting for this hook, so it will get to this request just after the failure.
+void forgive_failure(const SiteFile& site) {
+  const Fd nothing = memory_file();
+  spawn({.arguments = {site.command("momctl"), "-q", "clearmsg"},
+         .descriptors = {nothing.get(), nothing.get(), nothing.get()},
+         .new_session = true});
+}
+
+}  // namespace
+
+bool run_prologue(const SiteFile& site, const std::string& job, const std::string& user,
+                  const Environment& given) {
+  const Client server(site);
+  const Status node = this_node_status(server);
+  const SlotList jobs = parse_node_jobs(node["jobs"]);
+  const auto own = std::ranges::find(jobs, job, &SlotList::value_type::first);
+  if (own == jobs.end()) throw Error(fmt::format("the server does not list it on {}.", node.name));
+
+  // A user can set the hint too, but gains nothing that qsub would not give.
+  const std::string hint = variable(given, hint_variable).value_or("");
+  const Arrival arrival{.job = job,
+                        .owner = owner_named(user),
+                        .slots = own->second,
+                        .node_slots = {parse_integer(node["np"]).value()},
+                        .spans_nodes = spans_nodes(given),
+                        .shares_contexts = hint.find(unshared_hint) == std::string::npos,
+                        .alone = jobs.size() == 1 && hint.find(alone_hint) != std::string::npos};
+  const auto shortage = admit_job(site, arrival, [&] {
+    std::set<std::string> ids;
+    for (const auto& [id, slots] : parse_node_jobs(server.nodes(node.name).at(0)["jobs"])) ids.insert(id);
+    return ids;
+  });
+  if (!shortage) return true;
+  if (variable(given, "PBS_NODENUM") != "0") forgive_failure(site);
+  report("berth", "requeueing it: " + *shortage);
+  return false;
+}
+
+}  // namespace berth::torque

@@ -1,0 +1,83 @@
+// A fault or a wait here would be pbs_mom's own. So the probe and the ledger are left to a child with a
+// deadline.
+#include "pbs_mom_plugin/resource_plugin.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+
+namespace {
+
+constexpr int deadline_ms = 1000;
+
+// The last that came whole. See ContextReport.
+std::string last_report;
+
+// Empty if there is no answer in time.
+std::string ask_berth() {
+  Dl_info library{};
+  ::dladdr(&last_report, &library);
+  std::error_code gone;
+  const std::string berth =
+      std::filesystem::canonical(library.dli_fname, gone).parent_path().parent_path() / "bin/berth";
+  std::array<int, 2> ends{};
+  if (gone || ::pipe2(ends.data(), O_CLOEXEC) != 0) return {};
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  const std::array<const char*, 4> arguments = {"berth", "hook", "report", nullptr};
+  pid_t child = 0;
+  const int fault = ::posix_spawn(&child, berth.c_str(), &actions, nullptr,
+                                  const_cast<char* const*>(arguments.data()), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  ::close(ends[1]);
+
+  std::array<char, PIPE_BUF> line{};
+  pollfd answer{.fd = ends[0], .events = POLLIN};
+  const ssize_t length = ::poll(&answer, 1, deadline_ms) == 1 ? ::read(ends[0], line.data(), line.size()) : 0;
+  ::close(ends[0]);
+  if (fault == 0) {
+    ::kill(child, SIGKILL);
+    // One that is stuck in a driver is left for the mom to reap.
+    ::waitpid(child, nullptr, length > 0 ? 0 : WNOHANG);
+  }
+  const std::string text(line.data(), length > 0 ? static_cast<std::size_t>(length) : 0);
+  return text.ends_with('\n') ? text.substr(0, text.size() - 1) : "";
+}
+
+unsigned int figure(const std::string& name) {
+  const auto start = last_report.find(name + ":");
+  if (start == std::string::npos) return 0;
+  return static_cast<unsigned int>(std::strtoul(last_report.c_str() + start + name.size() + 1, nullptr, 10));
+}
+
+}  // namespace
+
+void report_node_generic_resources(std::map<std::string, unsigned int>& resources) {
+  if (std::string report = ask_berth(); !report.empty()) last_report = std::move(report);
+  if (last_report.empty()) return;
+  resources["units"] = figure("units");
+  resources["contexts"] = figure("usable");
+  resources["free_contexts"] = figure("free");
+}
+
+void report_node_varattrs(std::map<std::string, std::string>& attributes) {
+  if (!last_report.empty()) attributes["berth"] = last_report;
+}
+
+// pbs_mom does not start unless these exist.
+void report_node_generic_metrics(std::map<std::string, double>& /*metrics*/) {}
+void report_node_features(std::set<std::string>& /*features*/) {}
+void report_job_resources(const std::string& /*job*/, const std::set<pid_t>& /*processes*/,
+                          std::map<std::string, std::string>& /*usage*/) {}

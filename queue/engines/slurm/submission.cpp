@@ -1,0 +1,166 @@
+#include "queue/engines/slurm/submission.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <boost/algorithm/string/replace.hpp>
+
+#include "base/text.hpp"
+#include "maui_policy/resource_list.hpp"
+#include "queue/pbs_error.hpp"
+
+namespace berth::slurm {
+namespace {
+
+Error no_counterpart(std::string_view what, std::string_view remedy = {}) {
+  return Error(fmt::format("{} is not supported on Slurm.", what), remedy);
+}
+
+std::string dependency_list(const std::string& text) {
+  constexpr std::array events = {"after", "afterok", "afternotok", "afterany"};
+  const DependList list = parse_depend_list(text);
+  if (!list.before.empty() || list.announced > 0)
+    throw no_counterpart("a dependency with before or on", "Give the later job one with after.");
+  std::vector<std::string> parts;
+  for (const Dependency& dependency : list.after) {
+    const auto target = parse_job_id(dependency.target);
+    if (!target)
+      throw PbsError(PbsCode::bad_dependency, "Invalid Job Dependency: " + quote(dependency.target));
+    if (dependency.count) throw no_counterpart("a dependency on a count of an array's members");
+    parts.push_back(
+        fmt::format("{}:{}", events.at(static_cast<std::size_t>(dependency.event)), slurm_id(target->key)));
+  }
+  return fmt::to_string(fmt::join(parts, ","));
+}
+
+std::string mail_types(const std::string& points) {
+  std::vector<std::string_view> types;
+  for (const char point : points) types.emplace_back(point == 'b' ? "BEGIN" : point == 'e' ? "END" : "FAIL");
+  return types.empty() ? "NONE" : fmt::to_string(fmt::join(types, ","));
+}
+
+std::string start_time(Time time) {
+  return fmt::format("now+{}", std::max(time - seconds_now(), Seconds{}).count());
+}
+
+std::string file_pattern(const std::string& path, char stream, const Job& job, bool in_array) {
+  const auto escaped = [](const std::string& text) {
+    if (text.find('\\') != std::string::npos)
+      throw no_counterpart(fmt::format("the backslash in {}", quote(text)),
+                           "Name another file with -o and -e.");
+    return boost::replace_all_copy(text, "%", "%%");
+  };
+  const bool named_after_job = path.ends_with('/') || path.find("PBS_JOBNAME") != std::string::npos;
+  return stream_path(escaped(path), stream,
+                     {in_array ? "%A[%a].slurm" : "%j.slurm", named_after_job ? escaped(job.name) : "",
+                      in_array ? "%A" : "%j", in_array ? "%a" : ""});
+}
+
+// In a file, since one argument cannot hold a large cluster's.
+std::string node_list(const Cluster& cluster, const std::vector<NodeIndex>& nodes) {
+  std::string names;
+  for (const NodeIndex node : nodes) names += cluster[node].name + "\n";
+  return unnamed_file(names);
+}
+
+class Options {
+ public:
+  void add(std::string_view name, const auto& value) { all.push_back(fmt::format("--{}={}", name, value)); }
+  void add(std::string_view flag) { all.push_back(fmt::format("--{}", flag)); }
+
+  std::vector<std::string> all;
+};
+
+void add_request(Options& options, const Request& request, const Geometry& geometry, const Site& site) {
+  options.add("nodes", fmt::format("{}-{}", geometry.fewest_hosts, geometry.most_hosts));
+  if (geometry.most_hosts > geometry.fewest_hosts) options.add("use-min-nodes");
+  if (geometry.tasks_per_host) {
+    options.add("ntasks-per-node", *geometry.tasks_per_host);
+    options.add("ntasks", *geometry.tasks_per_host * geometry.fewest_hosts);
+  } else {
+    options.add("ntasks", geometry.tasks);
+    options.add("mincpus", geometry.block);
+  }
+  if (!geometry.required.empty()) options.add("nodelist", node_list(site.cluster, geometry.required));
+  if (!geometry.excluded.empty()) options.add("exclude", node_list(site.cluster, geometry.excluded));
+  if (geometry.contexts > Contexts{}) options.add("gres", fmt::format("contexts:{}", geometry.contexts));
+  const Access access = std::max(request.access, site.policy.placement.access);
+  if (access != Access::shared) options.add(access == Access::single_job ? "exclusive" : "exclusive=user");
+  if (const Bytes memory = request.memory_per_slot(request.slots()); memory > Bytes{})
+    options.add("mem-per-cpu", divide_rounding_up(memory.count, mebibytes(1)));
+  if (request.walltime) options.add("time", clock_text(*request.walltime));
+  if (!request.qos.empty()) options.add("qos", request.qos);
+}
+
+}  // namespace
+
+std::string slurm_id(JobKey key) {
+  const auto index = index_of(key);
+  return index ? fmt::format("{}_{}", number_of(key), *index) : std::to_string(number_of(key));
+}
+
+std::vector<std::string> sbatch_options(const Job& job, const JobSpec& spec, const Geometry& geometry,
+                                        const Site& site) {
+  const JobAttributes& given = spec.attributes;
+  if (job.group != group_name(::getegid())) throw no_counterpart("-W group_list", "Submit the job under sg.");
+  Options options{
+      {"--parsable", "--ignore-pbs", "--export=ALL", job.rerunnable ? "--requeue" : "--no-requeue"}};
+  add_request(options, parse_resource_list(job.resources), geometry, site);
+  options.add("job-name", job.name);
+  options.add("comment", fmt::format("{}{}", request_mark, job.resources));
+  options.add("chdir", spec.directory);
+  options.add("open-mode", spec.lsf ? "append" : "truncate");
+  const auto pattern = [&](char stream) {
+    return file_pattern((stream == 'o' ? given.output_path : given.error_path).value(), stream, job,
+                        !spec.array.empty());
+  };
+  options.add("output", pattern(job.join == Join::into_error ? 'e' : 'o'));
+  if (job.join == Join::none) options.add("error", pattern('e'));
+  if (given.queue) options.add("partition", *given.queue);
+  if (!job.account.empty()) options.add("account", job.account);
+  if (!job.holds.empty()) options.add("hold");
+  if (job.not_before) options.add("begin", start_time(*job.not_before));
+  if (job.boost != 0) options.add("nice", -job.boost);
+  if (!job.mail_points.empty()) options.add("mail-type", mail_types(job.mail_points));
+  if (!job.mail_users.empty()) options.add("mail-user", job.mail_users);
+  if (given.depend) {
+    options.add("dependency", dependency_list(*given.depend));
+    options.add("kill-on-invalid-dep", "yes");
+  }
+  if (!spec.array.empty()) {
+    const ArrayRequest array = parse_array_request(spec.array);
+    options.add("array", number_ranges({array.indices.begin(), array.indices.end()}) +
+                             (array.slot_limit ? fmt::format("%{}", *array.slot_limit) : ""));
+  }
+  return options.all;
+}
+
+std::vector<std::string> update_settings(const JobAttributes& changes) {
+  if (changes.group || changes.output_path || changes.error_path || changes.join)
+    throw no_counterpart("a change of a job's group or output files", "Delete the job, and submit it again.");
+  std::vector<std::string> settings;
+  const auto add = [&](std::string_view name, const auto& value) {
+    settings.push_back(fmt::format("{}={}", name, value));
+  };
+  for (const std::string& list : changes.resource_lists) {
+    for (const std::string_view resource : split(list, ',')) {
+      if (!same_ignoring_case(split_assignment(resource).name, "walltime"))
+        throw no_counterpart("a change to " + quote(resource), "Only the walltime can change.");
+      add("TimeLimit", clock_text(parse_resource_list(resource).walltime.value()));
+    }
+  }
+  if (changes.name) add("JobName", *changes.name);
+  if (changes.queue) add("Partition", *changes.queue);
+  if (changes.account) add("Account", *changes.account);
+  if (changes.depend) add("Dependency", dependency_list(*changes.depend));
+  if (changes.not_before) add("StartTime", start_time(*changes.not_before));
+  if (changes.boost) add("Nice", -*changes.boost);
+  if (changes.rerunnable) add("Requeue", *changes.rerunnable ? 1 : 0);
+  if (changes.mail_points) add("MailType", mail_types(*changes.mail_points));
+  if (changes.mail_users) add("MailUser", *changes.mail_users);
+  if (changes.slot_limit) add("ArrayTaskThrottle", *changes.slot_limit);
+  return settings;
+}
+
+}  // namespace berth::slurm

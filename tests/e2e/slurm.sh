@@ -1,0 +1,109 @@
+#!/usr/bin/env bash
+# berth on a real Slurm of four nodes, for an ordinary user.
+# shellcheck disable=SC2016 # The jobs expand them.
+own_network=yes
+# shellcheck source=tests/e2e/lib.sh
+source "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/support/cluster.sh
+source "$source_dir/tests/support/cluster.sh"
+# shellcheck source=tests/support/slurm.sh
+source "$source_dir/tests/support/slurm.sh"
+start_cluster
+
+# A site with hooks of its own, and its nodes in another file.
+mkdir prologs
+for hook in prologs/1 prologs/2 epilog; do printf '#!/bin/sh\necho %s >>%s/ran.$SLURM_JOB_ID\n' $hook "$work" >$hook; done
+printf '#!/bin/sh\necho export SITE_TASK_PROLOG=ran\n' >task-prolog
+chmod +x prologs/* epilog task-prolog
+printf '%s\n' 'NodeName=DEFAULT RealMemory=4000' 'NodeName=n[1-2] CPUs=8 \' '  Features=mpich  # the old ones' \
+  'NodeName=n3 CPUs=8 Features=openmpi' 'NodeName=n4 CPUs=16 Features=openmpi,big' >nodes.conf
+configure_slurm 192.0.2.1 "Include nodes.conf
+prolog = $work/prologs/*
+Epilog=$work/epilog
+TaskProlog=$work/task-prolog
+PrologFlags=Alloc"
+# Slurm keeps a requeued job back for so long.
+sed -i 's/^AuthInfo=/&cred_expire=5,/' slurm.conf
+before=$(cat slurm.conf nodes.conf)
+
+plan=$(berth setup slurm "${site_options[@]}")
+holds "$plan" "  - Epilog=$work/epilog"
+holds "$plan" '  + NodeName=n[1-2] CPUs=8 Features=mpich Gres=contexts:4'
+same "$(cat slurm.conf nodes.conf)" "$before"
+[[ ! -e /etc/berth ]]
+exits 2 'no line of slurm.conf has NodeName=n1' berth setup slurm --contexts n1=2
+berth setup slurm "${site_options[@]}" --apply >/dev/null
+same "$(berth setup slurm)" 'There is nothing to change.'
+exits 2 'berth is set up for slurm here' berth setup torque
+for node in n2 n3 n4; do on $node mkdir "$disk/state"; done
+slurmctld
+for node in "${nodes[@]}"; do on "$node" slurmd; done
+
+start_now() { qrls "$1"; }
+is_in_service() { [[ $(sinfo --noheader --nodes "$1" --format %T) != *dr* ]]; }
+# shellcheck source=tests/support/cluster_cases.sh
+source "$source_dir/tests/support/cluster_cases.sh"
+
+# A job has Torque's variables and files, and the site's hooks still run. Its name and paths stay text.
+mkdir -m 777 '100% $x'
+printf '%s\r\n' '#!/bin/bash' '#PBS -l nodes=2:ppn=3,walltime=2:00 -N a%jb' '#SBATCH --nodes=4' \
+  'echo $PBS_JOBID $PBS_JOBNAME $PBS_QUEUE $PBS_NP $PBS_NUM_NODES $PBS_NUM_PPN $PBS_O_WORKDIR $PWD $1 $A $SITE_TASK_PROLOG' \
+  'srun hostname | sort | diff - $PBS_NODEFILE; echo oops >&2; exit 3' >job.sh
+job=$(SBATCH_PARTITION=none as_ann qsub -v A=1 -F word -o "$work/100% \$x" "$work/job.sh")
+exits 1 'exited with status 3' as_ann berth wait "$job"
+same "$(<"100% \$x/a%jb.o${job%.*}")" "$job a%jb batch 6 2 3 $HOME $HOME word 1 ran"
+same "$(<"$HOME/a%jb.e${job%.*}")" oops
+same "$(about "$job" output_path)" "$work/100% \$x/a%jb.o${job%.*}"
+holds "$(as_ann qstat -f "$job")" 'Resource_List.walltime = 00:02:00'
+same "$(grep -m 1 prologs "ran.${job%.*}") $(grep -c epilog "ran.${job%.*}")" 'prologs/2 2'
+
+# Packing keeps blocks whole even where the hosts cannot be equal. srun and mpirun agree.
+berth policy pack >/dev/null
+same "$(ann_runs 'echo $(uniq -c $PBS_NODEFILE) $(srun hostname | wc -l)' -l nodes=3:ppn=4:mpich)" '8 n1 4 n2 12'
+same "$(shares -l nodes=5:ppn=8)" 16+8+8+8
+berth policy exactnode >/dev/null
+same "$(ann_runs 'echo $LSF_PJL_TYPE; cat $PBS_NODEFILE' -l nodes=2,mpi=mpich:openmpi,feature=!mpich)" 'n3 n4 openmpi'
+exits 1 'needs 24 separate hosts under EXACTNODE' ann_submits true -l nodes=24
+exits 2 'is not supported on Slurm, because its parts differ' ann_submits true -l nodes=1:ppn=2+1:ppn=4
+exits 172 'Unknown queue "none"' ann_submits true -q none
+exits 2 '-I is not supported on Slurm' as_ann qsub -I
+exits 2 'BERTH_SITE=/dev/null chooses the embedded queue' as_ann berth up
+
+# Arrays, dependencies, holds and changes.
+array=$(ann_submits 'echo $PBS_JOBID $PBS_ARRAYID' -h -t 1-3%2 -N sweep)
+after=$(ann_submits true -W "depend=afterokarray:$array")
+same "$(states "$array") $(states -t "$array") $(about "$after" rule)" 'H HHH dependency'
+as_ann qalter -N later "$after"
+same "$(field "$after" name)" later
+exits 2 'a change to "nodes=2" is not supported on Slurm' as_ann qalter -l nodes=2 "$after"
+as_ann qrls "$array"
+as_ann berth wait "$array" "$after"
+same "$(<"$HOME/sweep.o${array%[*}-2")" "${array%[*}[2].slurm 2"
+exits 170 'is complete' as_ann qdel "$after"
+exits 153 'Unknown Job Id' as_ann qstat 9999
+
+# The listings, with a job from sbatch among them. Its mpirun goes by Slurm's variables.
+job=$(ann_holds 'trap "echo signalled >$HOME/signalled" USR1' -l nodes=n2:ppn=4+n3:ppn=4)
+native=$(as_ann sbatch --parsable -J $'two\nlines' -w n2,n3 --ntasks-per-node 2 -o native --wrap "mpirun $prefix/identify")
+same "$(output_of "$native")" '0/4 berth n2 0 1 1/4 berth n2 0 1 2/4 berth n3 0 1 3/4 berth n3 0 1'
+same "$(field "$native" name) $(field "$native" resources)" 'two_lines nodes=2:ppn=2'
+same "$(hosts "$job")" 'n2=4 n3=4'
+same "$(as_ann pbsnodes --json n2 | jq -c '.[0] | [.free, .free_contexts, .properties, .jobs[].id]')" "[4,2,[\"mpich\"],\"$job\"]"
+as_ann qsig -s USR1 "$job"
+eventually test -e "$HOME/signalled"
+finish_jobs "$job"
+pbsnodes -o -N 'bad disk' n4
+same "$(as_ann pbsnodes -ln | xargs)" 'n4 offline bad disk'
+exits 2 'Invalid user id' as_ann pbsnodes -c n4
+pbsnodes -c n4
+[[ $(pbsnodes -l) != *offline* ]]
+
+# The doctor sees what has changed since, and undoing leaves the site's files as they were.
+on n3 "$source_dir/contrib/stand-in-adapter" "$disk/sys" 1
+same "$(setup_faults n3)" gres
+echo >>/etc/berth/epilog
+same "$(setup_faults n1)" hooks
+echo '# a later edit' >>slurm.conf
+berth setup slurm --undo --apply >/dev/null
+same "$(sed '$d' slurm.conf && cat nodes.conf)" "$before"
+same "$(tail -n 1 slurm.conf) $(find /etc/berth /etc/systemd/system -name 'site.conf' -o -name 'berth-*')" '# a later edit '

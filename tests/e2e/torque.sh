@@ -1,0 +1,140 @@
+#!/usr/bin/env bash
+# berth on a Torque of four nodes: the one in BERTH_TEST_TORQUE_PREFIX, or else a stand-in.
+# shellcheck disable=SC2016 # The jobs expand them.
+own_network=yes
+# shellcheck source=tests/e2e/lib.sh
+source "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/support/cluster.sh
+source "$source_dir/tests/support/cluster.sh"
+start_cluster
+# shellcheck source=tests/support/torque.sh
+source "$source_dir/tests/support/torque$([[ -n $real_torque ]] || echo _stand_in).sh"
+configure_torque
+mom_priv=$torque_home/mom_priv
+
+# n2 has hooks of its own, two of them one script. n4 has a job starter.
+on n2 tee "$mom_priv/prologue" >/dev/null <<EOF
+#!/bin/sh
+echo "\${0##*/} \$1" >>$work/site-hooks
+[ "\$4" != unwanted ]
+EOF
+on n2 chmod 500 "$mom_priv/prologue"
+on n2 ln -s prologue "$mom_priv/epilogue.parallel"
+printf '#!/bin/sh\nSITE_STARTER=ran exec "$@"\n' >site-starter
+chmod 755 site-starter
+on n4 tee -a "$mom_priv/config" <<<"\$job_starter $work/site-starter" >/dev/null
+mom_files() { on "$1" sh -c "cd $mom_priv && ls -I jobs -I 'mom*' -l --time-style=+ && cat config"; }
+before=$(mom_files n2 && mom_files n4)
+
+site_options+=(--prefix "$torque" --torque-home "$torque_home")
+holds "$(on n2 berth setup torque "${site_options[@]}")" "move $mom_priv/prologue to $mom_priv/site-hooks/prologue"
+same "$(mom_files n2 && mom_files n4)" "$before"
+for node in "${nodes[@]}"; do on "$node" berth setup torque "${site_options[@]}" --apply >/dev/null; done
+same "$(on n2 berth setup torque)" 'There is nothing to change.'
+start_torque
+lacks_only_a_scheduler() { [[ $(setup_faults n1) == scheduler ]]; }
+eventually lacks_only_a_scheduler
+holds "$(pbsnodes n4)" 'gres=berth:units:2;sharers:4;contexts:8;usable:4;free:4'
+if [[ -z $real_torque ]] || grep -qF libresource_plugin "$torque/sbin/pbs_mom"; then
+  holds "$(pbsnodes n1 | xargs)" 'gres:contexts = 4 gres:free_contexts = 4 gres:units = 1 varattr:berth = units:1;'
+fi
+
+# A dry run decides, but another scheduler acts.
+sched_said() { grep -qF "$1" sched.log; }
+berth sched --dry-run --interval 1 2>sched.log &
+job=$(ann_submits true -l nodes=2:ppn=4)
+eventually sched_said "Job $job would start on n4:ppn=4+n3:ppn=4."
+same "$(about "$job" state)" Q
+[[ $(qstat -f "$job") != *comment* ]]
+qrun -H n1:ppn=8 "$job"
+eventually sched_said "Job $job was started on n1:ppn=8. berth would have chosen n4:ppn=4+n3:ppn=4."
+kill $! && wait $!
+
+# With so long an interval, only the server's calls wake it.
+start_scheduler() {
+  berth sched --interval 3000 2>>sched.log &
+  scheduler=$!
+}
+start_scheduler
+eventually sched_said Listening
+exits 2 'If Maui or another scheduler is running' berth sched
+
+start_now() {
+  if [[ $(about "$1" state) == H ]]; then
+    qrun -H "$2" "$1" || true
+  else
+    eventually has_reported n2 n3
+    qrls "$1"
+    kill -HUP "$scheduler"
+  fi
+}
+has_reported() { [[ $(pbsnodes "$@" | grep -c 'usable:4;free:4') -ge $# && $(pbsnodes "$@") != *free:0* ]]; }
+is_in_service() {
+  local reports
+  reports=$(pbsnodes "$1" | grep -o 'rectime=[0-9]*')
+  has_reported_again() { [[ $(pbsnodes "$1") != *"$reports"* ]]; }
+  eventually has_reported_again "$1"
+  [[ $(pbsnodes "$1") != *ERROR* && -z $(pbsnodes -l) ]]
+}
+# shellcheck source=tests/support/cluster_cases.sh
+source "$source_dir/tests/support/cluster_cases.sh"
+
+# The site's hooks and job starter still run, and can still refuse a job. The shell is still a login shell.
+job=$(ann_submits 'echo $LOGIN_SHELL; pbsdsh -u sh -c "echo \$SITE_STARTER"' -l nodes=n2+n4)
+same "$(output_of "$job")" 'ran yes'
+grep -qx "prologue $job" site-hooks
+job=$(ann_submits true -l nodes=n1+n2)
+as_ann berth wait "$job"
+eventually grep -qx "epilogue.parallel $job" site-hooks
+exits 1 '' as_ann berth wait "$(ann_submits true -N unwanted -l nodes=n2)"
+
+# Torque's own qstat shows why a job waits.
+comment_says() { [[ $(qstat -f -1 "$1" | grep 'comment =') == *"$2"* ]]; }
+running=$(ann_holds true -l nodes=4:ppn=8,walltime=10:00)
+comment_says "$running" EXACTNODE
+waiting=$(ann_submits 'wc -l <$PBS_NODEFILE' -l nodes=2:ppn=8,walltime=10:00)
+never=$(ann_submits true -l nodes=5)
+unknown=$(ann_submits true -l software=matlab)
+eventually comment_says "$waiting" "It waits for job ${running%%.*} on"
+eventually comment_says "$never" 'needs 5 separate hosts under EXACTNODE'
+eventually comment_says "$unknown" 'the resource "software=matlab" is not supported'
+holds "$(as_ann showstart "$waiting")" 'Earliest start in'
+same "$(as_ann showq --json | jq -c 'map_values(length)')" '{"active":1,"blocked":2,"idle":1}'
+as_ann qdel "$never" "$unknown"
+
+# It outlives a bad config, and the server. Its own restart loses nothing either.
+echo 'RESERVATIONDEPTH many' >>maui.cfg
+kill -HUP "$scheduler"
+eventually sched_said 'Keeping the last good config: '"$work/maui.cfg:2"
+stop_server
+kill -HUP "$scheduler"
+eventually sched_said "Torque's server"
+start_server
+eventually sched_said 'Scheduling again.'
+printf '%s\n' 'FSPOLICY DEDICATEDPS' 'FSWEIGHT 1' 'FSUSERWEIGHT 1' 'USERCFG[DEFAULT] FSTARGET=50' >maui.cfg
+kill -KILL "$scheduler"
+wait "$scheduler" 2>/dev/null || true
+start_scheduler
+finish_jobs "$running"
+same "$(output_of "$waiting")" 16
+usage_is_kept() { [[ $(sqlite3 "$disk/state/usage.db" "SELECT count(*) FROM usage WHERE owner = 'ann'") -ge 1 ]]; }
+eventually usage_is_kept
+
+# A real server cannot be made to do these on cue.
+if [[ -z $real_torque ]]; then
+  "$torque/bin/qmgr" -c 'on next runjob refuse'
+  job=$(ann_submits 'echo ran')
+  same "$(output_of "$job")" ran
+  sched_said "Job $job: The server refused to start it on n4:ppn=1: Resource temporarily unavailable"
+  "$torque/bin/qmgr" -c 'on next runjob delete'
+  job=$(ann_submits true)
+  eventually sched_said "Job $job was deleted or changed before it could start."
+  for fault in hang_up start_and_hang_up; do
+    "$torque/bin/qmgr" -c "on next runjob $fault"
+    same "$(ann_runs "echo ran >>$fault; cat $fault")" ran
+  done
+fi
+
+kill "$scheduler" && wait "$scheduler"
+for node in n2 n4; do on $node berth setup torque --undo --apply --torque-home "$torque_home" >/dev/null; done
+same "$(mom_files n2 && mom_files n4)" "$before"

@@ -1,0 +1,131 @@
+"""Stands in for pbs_mom: runs a node's hooks and a job's processes as Torque 6.1.3 does."""
+import os
+import pwd
+import signal
+import subprocess
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+PLAIN = {'PATH': '/usr/bin:/bin'}
+
+
+@dataclass
+class Job:
+    name: str
+    script: str
+    attributes: dict[str, str]
+    # A host for each slot.
+    hosts: list[str] = field(default_factory=list)
+    tasks: list['subprocess.Popen[bytes]'] = field(default_factory=list)
+
+    def variables(self) -> dict[str, str]:
+        return dict(item.split('=', 1) for item in self.attributes['Variable_List'].split(','))
+
+    def resources(self) -> str:
+        # The moms are not sent naccesspolicy and its like.
+        return ','.join(f'{name}={self.attributes[key]}' for name in ('nodes', 'walltime')
+                        if (key := 'Resource_List.' + name) in self.attributes)
+
+
+@dataclass
+class Mom:
+    name: str
+    slots: int
+    # A process in the node's namespaces.
+    process: str
+    home: Path
+    jobs: dict[int, str] = field(default_factory=dict)
+    report: dict[str, str] = field(default_factory=dict)
+    # It is single-threaded, so a request waits for a hook's end.
+    busy: bool = False
+    error: str = ''
+
+    def command(self, *words: str) -> list[str]:
+        return ['nsenter', '--target', self.process, '--net', '--uts', '--mount', *words]
+
+    def file(self, name: str) -> Path:
+        return Path(f'/proc/{self.process}/root{self.home}') / name
+
+    def setting(self, name: str) -> str:
+        lines = (line.split('#')[0].split(maxsplit=1) for line in self.file('mom_priv/config').read_text().splitlines())
+        return next((words[1].strip() for words in lines if words and words[0] == name), '')
+
+    def output_of(self, *words: str) -> str:
+        return subprocess.run(self.command(*words), env=PLAIN, stdout=subprocess.PIPE, text=True).stdout
+
+    def take_status(self, plugin_host: str) -> None:
+        own = self.output_of('sh', '-c', self.setting('berth')[1:]).strip()
+        status = f'physmem=8000000kb,gres=berth:{own},rectime={time.time_ns()}'
+        added = self.output_of(plugin_host).splitlines() if plugin_host else []
+        self.report = {'status': status + (f',message={self.error}' if self.error else ''),
+                       **dict(line.split('=', 1) for line in added)}
+
+    def local_variables(self, job: Job) -> dict[str, str]:
+        number = list(dict.fromkeys(job.hosts)).index(self.name)
+        node_file = {'PBS_NODEFILE': f'{self.home}/aux//{job.name}'} if number == 0 else {}
+        return {'PBS_NODENUM': str(number), 'PBS_NP': str(len(job.hosts)), **node_file}
+
+    def run_hook(self, name: str, job: Job) -> int:
+        if not self.file(f'mom_priv/{name}').exists():
+            return 0
+        hint = {key: value for key, value in job.variables().items() if key == 'PBS_SCHED_HINT'}
+        user = job.attributes['euser']
+        self.busy = True
+        status = subprocess.run(
+            self.command(f'{self.home}/mom_priv/{name}', job.name, user, user, job.attributes['Job_Name'], job.resources()),
+            env={**PLAIN, **self.local_variables(job), **hint}, stdin=subprocess.DEVNULL).returncode
+        # The first node's hooks run in a child, which keeps the error to itself.
+        if status != 0 and name == 'prologue.parallel':
+            self.error = f'ERROR: prolog/epilog failed, exit: {status}'
+        self.busy = False
+        return status
+
+    def start_task(self, job: Job, arguments: list[str], variables: dict[str, str], output: str = '',
+                   input_text: str = '') -> int:
+        user = pwd.getpwnam(job.attributes['euser'])
+        environment = {**PLAIN, **job.variables(), 'HOME': user.pw_dir, 'PBS_JOBID': job.name, 'PBS_JOBCOOKIE': 'cookie',
+                       'PBS_ENVIRONMENT': 'PBS_BATCH', 'PBS_TASKNUM': str(len(job.tasks) + 1),
+                       **self.local_variables(job), **variables}
+        as_user = ['setpriv', '--reuid', user.pw_name, '--regid', str(user.pw_gid), '--init-groups', 'env', '-C', user.pw_dir]
+        with open(output or job.attributes['Output_Path'].split(':')[1], 'a') as stream:
+            task = subprocess.Popen(self.command(*as_user, *self.setting('$job_starter').split(), *arguments), env=environment,
+                                    stdin=subprocess.PIPE, stdout=stream, stderr=stream, start_new_session=True)
+        assert task.stdin is not None
+        with task.stdin:
+            task.stdin.write(input_text.encode())
+        job.tasks.append(task)
+        return len(job.tasks) - 1
+
+
+def kill_tasks(job: Job) -> None:
+    for task in job.tasks:
+        try:
+            os.killpg(task.pid, signal.SIGKILL)
+        except ProcessLookupError:
+            pass
+
+
+def exit_status(task: 'subprocess.Popen[bytes]') -> int:
+    status = task.wait()
+    return status if status >= 0 else 256 - status
+
+
+def run_job(job: Job, moms: list[Mom]) -> int:
+    """Gives its exit status: -3 to be requeued, or -2 if its prologue refused it."""
+    first, others = moms[0], moms[1:]
+    if any(mom.run_hook('prologue.parallel', job) != 0 for mom in others):
+        first.run_hook('epilogue', job)
+        return -3
+    first.file(f'aux/{job.name}').write_text(''.join(host + '\n' for host in job.hosts))
+    # The other nodes get no epilogue then.
+    if (status := first.run_hook('prologue', job)) != 0:
+        return -2 if status == 1 else -3
+    first.file(f'spool/{job.name}.SC').write_text(job.script)
+    first.file(f'spool/{job.name}.SC').chmod(0o755)
+    status = exit_status(job.tasks[first.start_task(job, ['/bin/bash'], {}, input_text=f'{first.home}/spool/{job.name}.SC\n')])
+    kill_tasks(job)
+    for mom in others:
+        mom.run_hook('epilogue.parallel', job)
+    first.run_hook('epilogue', job)
+    return status

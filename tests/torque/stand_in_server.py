@@ -1,0 +1,208 @@
+"""usage: stand_in_server.py SOCKET HOME PLUGIN_HOST NODE:SLOTS:PROCESS...
+
+Stands in for pbs_server, with the attributes and error numbers of Torque 6.1.3. Each request is a method of Server.
+"""
+import itertools
+import socket
+import socketserver
+import struct
+import sys
+import threading
+import time
+from pathlib import Path
+
+from stand_in_mom import Job, Mom, exit_status, kill_tasks, run_job
+
+Fields = list[str]
+NO_ROOM = (15046, 'Resource temporarily unavailable MSG=job allocation request exceeds currently available nodes')
+
+
+class Refusal(Exception):
+    pass
+
+
+def listing(objects: dict[str, dict[str, str]]) -> Fields:
+    return [text for name, attributes in objects.items() for pair in [('', name), *attributes.items()] for text in pair]
+
+
+def ranges(numbers: list[int]) -> str:
+    runs = ([number for _, number in run] for _, run in itertools.groupby(enumerate(numbers), lambda at: at[1] - at[0]))
+    return ','.join(str(run[0]) if len(run) == 1 else f'{run[0]}-{run[-1]}' for run in runs)
+
+
+def slots_of(mom: Mom, job: str) -> str:
+    return ranges(sorted(slot for slot, holder in mom.jobs.items() if holder == job))
+
+
+def now() -> str:
+    return str(int(time.time()))
+
+
+def call_scheduler() -> None:
+    try:
+        with socket.create_connection(('n1', 15004)) as line:
+            line.sendall(struct.pack('!I', 1))
+    except OSError:
+        pass
+
+
+class Server:
+    def __init__(self, moms: list[Mom]) -> None:
+        self.moms = {mom.name: mom for mom in moms}
+        self.jobs: dict[str, Job] = {}
+        self.lock = threading.Lock()
+        self.is_up = True
+        self.next_run = ''
+
+    def job(self, name: str) -> Job:
+        if (job := self.jobs.get(name.split('.')[0] + '.n1')) is None:
+            raise Refusal(15001, 'Unknown Job Id Error MSG=cannot locate job')
+        return job
+
+    def connect(self) -> Fields:
+        return []
+
+    def statserver(self) -> Fields:
+        return listing({'n1': {'scheduling': 'True', 'query_other_jobs': 'True', 'pbs_version': 'stand-in'}})
+
+    def statque(self) -> Fields:
+        return listing({'batch': {'queue_type': 'Execution', 'started': 'True'}})
+
+    def statnode(self, name: str) -> Fields:
+        if name and name not in self.moms:
+            raise Refusal(15064, 'Unknown node  MSG=cannot locate specified node')
+        return listing({mom.name: {
+            'state': 'down' if 'ERROR' in mom.report['status'] else 'free' if len(mom.jobs) < mom.slots else 'job-exclusive',
+            'np': str(mom.slots),
+            'jobs': ','.join(f'{slots_of(mom, job)}/{job}' for job in dict.fromkeys(mom.jobs.values())),
+            **mom.report} for mom in self.moms.values() if name in ('', mom.name)})
+
+    def statjob(self, name: str) -> Fields:
+        return listing({job.name: job.attributes for job in ([self.job(name)] if name else self.jobs.values())})
+
+    def alterjob(self, name: str, *changes: str) -> Fields:
+        attributes = self.job(name).attributes
+        for key, operation, value in zip(changes[::3], changes[1::3], changes[2::3]):
+            attributes[key] = f'{attributes[key]},{value}' if operation == '2' else value
+        return []
+
+    def submit(self, script: str, *pairs: str) -> Fields:
+        number = len(self.jobs)
+        given = dict(zip(pairs[::2], pairs[1::2]))
+        given['Output_Path'] += str(number)
+        job = self.jobs[f'{number}.n1'] = Job(f'{number}.n1', script, {'queue': 'batch', 'qtime': now(), **given})
+        call_scheduler()
+        return [job.name]
+
+    def release(self, name: str) -> Fields:
+        self.job(name).attributes.update(Hold_Types='n', job_state='Q', etime=now())
+        call_scheduler()
+        return []
+
+    def delete(self, name: str) -> Fields:
+        job = self.job(name)
+        if job.attributes['job_state'] == 'R':
+            kill_tasks(job)
+        else:
+            job.attributes.update(job_state='C', comp_time=now())
+        return []
+
+    def runjob(self, name: str, location: str) -> Fields:
+        job = self.job(name)
+        fault, self.next_run = self.next_run, ''
+        if fault == 'hang_up':
+            raise ConnectionError
+        if fault == 'delete':
+            self.delete(name)
+        if job.attributes['job_state'] not in 'QH':
+            raise Refusal(15018, 'Request invalid for state of job')
+        shares = [(self.moms[host], int(count)) for host, count in (part.split(':ppn=') for part in location.split('+'))]
+        if fault == 'refuse' or any(len(mom.jobs) + count > mom.slots for mom, count in shares):
+            raise Refusal(*NO_ROOM)
+        for mom, count in shares:
+            mom.jobs.update({slot: job.name for slot in [each for each in range(mom.slots) if each not in mom.jobs][:count]})
+        job.hosts = [mom.name for mom, count in shares for _ in range(count)]
+        job.attributes.update(job_state='R', start_time=now(), start_count=str(int(job.attributes.get('start_count', 0)) + 1),
+                              exec_host='+'.join(f'{mom.name}/{slots_of(mom, job.name)}' for mom, _ in shares))
+        threading.Thread(target=self.see_through, args=(job, [mom for mom, _ in shares])).start()
+        if fault == 'start_and_hang_up':
+            raise ConnectionError
+        return []
+
+    def see_through(self, job: Job, moms: list[Mom]) -> None:
+        status = run_job(job, moms)
+        with self.lock:
+            for mom in moms:
+                mom.jobs = {slot: holder for slot, holder in mom.jobs.items() if holder != job.name}
+            job.attributes['exit_status'] = str(status)
+            if status == -3:
+                del job.attributes['exec_host']
+                job.attributes['job_state'] = 'Q' if job.attributes['Hold_Types'] == 'n' else 'H'
+            else:
+                job.attributes.update(job_state='C', comp_time=now())
+        call_scheduler()
+
+    def tm_slots(self, name: str) -> Fields:
+        return [str(slot) for slot in range(len(self.job(name).hosts))]
+
+    def tm_spawn(self, name: str, slot: str, output: str, count: str, *rest: str) -> Fields:
+        job = self.job(name)
+        variables = dict(item.split('=', 1) for item in rest[int(count):])
+        return [str(self.moms[job.hosts[int(slot)]].start_task(job, list(rest[:int(count)]), variables, output))]
+
+    def tm_obit(self, name: str, task: str) -> Fields:
+        return [str(exit_status(self.job(name).tasks[int(task)]))]
+
+    def clearmsg(self, node: str) -> Fields:
+        while self.moms[node].busy:
+            time.sleep(0.01)
+        self.moms[node].error = ''
+        return []
+
+    def control(self, order: str) -> Fields:
+        if order in ('stop', 'start'):
+            self.is_up = order == 'start'
+        else:
+            self.next_run = order.removeprefix('on next runjob ')
+        return []
+
+    def answer(self, verb: str, *arguments: str) -> Fields:
+        if not self.is_up and verb != 'control':
+            raise ConnectionError
+        try:
+            if verb in ('tm_obit', 'clearmsg'):
+                return ['0', '', *getattr(self, verb)(*arguments)]
+            with self.lock:
+                return ['0', '', *getattr(self, verb)(*arguments)]
+        except Refusal as refusal:
+            return [str(part) for part in refusal.args]
+
+
+def main(path: str, home: str, plugin_host: str, *nodes: str) -> None:
+    moms = [Mom(name, int(slots), process, Path(home)) for name, slots, process in (node.split(':') for node in nodes)]
+    server = Server(moms)
+
+    def take_statuses() -> None:
+        # Only the first has the resource plugin.
+        for mom in moms:
+            mom.take_status(plugin_host if mom is moms[0] else '')
+
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self) -> None:
+            try:
+                reply = server.answer(*self.rfile.read().decode().split('\0')[:-1])
+                self.wfile.write(''.join(text + '\0' for text in reply).encode())
+            except ConnectionError:
+                pass
+
+    take_statuses()
+    listener = socketserver.ThreadingUnixStreamServer(path, Handler)
+    Path(path).chmod(0o666)
+    threading.Thread(target=listener.serve_forever, daemon=True).start()
+    while True:
+        time.sleep(2)
+        take_statuses()
+
+
+if __name__ == '__main__':
+    main(*sys.argv[1:])
