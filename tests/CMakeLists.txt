@@ -21,8 +21,9 @@ unit_tests(maui_policy
   request_test.cpp)
 unit_tests(tempdirs tempdir_test.cpp)
 unit_tests(nodeagent
-  agent_test.cpp grant_environment_test.cpp grant_test.cpp ledger_model_test.cpp step_test.cpp)
-unit_tests(queue cycle_test.cpp cycle_property_test.cpp job_test.cpp simulation_test.cpp store_test.cpp)
+  agent_test.cpp cluster_test.cpp grant_environment_test.cpp grant_test.cpp ledger_model_test.cpp step_test.cpp)
+unit_tests(queue
+  cycle_test.cpp cycle_property_test.cpp job_test.cpp simulation_test.cpp slurm_test.cpp store_test.cpp torque_test.cpp)
 unit_tests(cli calendar_test.cpp hosts_test.cpp lines_test.cpp plan_test.cpp progress_test.cpp qsub_test.cpp)
 
 add_subdirectory(runtime)

@@ -84,7 +84,8 @@ ContextCounts chosen_counts(const CommandLine& line, const SiteFile& site) {
 
 const char* next_steps(const SiteFile& site, bool undoing) {
   if (site.manager == Manager::slurm)
-    return undoing ? "Now restart slurmctld, and slurmd on each node."
+    return undoing ? "Now restart slurmctld, and slurmd on each node. After that, a second --undo removes "
+                     "the hooks."
                    : "Now restart slurmctld, and slurmd on each node. Then run `berth doctor`.";
   return undoing ? "Now send pbs_mom a SIGHUP. On the server, start Maui in place of berth-sched."
                  : "Now send pbs_mom a SIGHUP. On the server, start berth-sched in place of Maui. Then run "

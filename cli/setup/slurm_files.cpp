@@ -183,7 +183,10 @@ void plan_slurm_setup(Changes& changes, const SiteFile& site, const ContextCount
 
 void plan_slurm_undo(Changes& changes, const SiteFile& site) {
   for (const fs::path& file : config_files(site)) changes.write(file, without_own_lines(read_file(file)));
-  // The scripts stay: a slurmd that has yet to read slurm.conf again would drain its node without them.
+  // A slurmd that has yet to read slurm.conf again would drain its node without these. So they go the second
+  // time.
+  if (!changes.empty()) return;
+  for (const SlurmHook& hook : slurm_hooks) changes.remove(own_file(hook.file));
 }
 
 }  // namespace berth::cli

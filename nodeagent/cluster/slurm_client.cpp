@@ -15,7 +15,7 @@
 namespace berth::slurm {
 namespace {
 
-constexpr std::size_t longest_expansion = 1'000'000;
+constexpr std::size_t longest_expansion = 100'000;
 
 // Adds each name that starts with `done` and goes on by the pattern.
 void expand_pattern(const std::string& done, std::string_view pattern, std::vector<std::string>& names) {
@@ -101,29 +101,23 @@ std::vector<Slots> expand_counts(std::string_view list) {
   return counts;
 }
 
-std::map<std::string, std::vector<Holding>> parse_holdings(std::string_view text) {
-  std::map<std::string, std::vector<Holding>> jobs;
-  std::map<std::pair<std::string, std::string>, int> mentions;
-  std::string job;
-  for (const std::string_view line : split(text, '\n')) {
+std::vector<Holding> parse_holdings(std::string_view record) {
+  std::vector<Holding> holdings;
+  std::map<std::string, int> mentions;
+  for (const std::string_view line : split(record, '\n')) {
     const auto fields = words(line);
-    if (line.starts_with("JobId=")) job = split_assignment(fields.front()).value.value();
     if (fields.size() < 2 || !fields[0].starts_with("Nodes=") || !fields[1].starts_with("CPU_IDs=")) continue;
     const std::set<int> cpus = parse_cpu_list(std::string(split_assignment(fields[1]).value.value()));
     try {
       for (const std::string& node : expand_hosts(split_assignment(fields[0]).value.value())) {
-        jobs[job].push_back({node, cpus});
-        ++mentions[{job, node}];
+        if (++mentions[node] == 1) holdings.push_back({node, cpus});
       }
     } catch (const Error&) {
       // Slurm did not write that line.
     }
   }
-  for (auto& each : jobs)
-    std::erase_if(each.second, [&](const Holding& holding) {
-      return mentions[{each.first, holding.node}] > 1;
-    });
-  return jobs;
+  std::erase_if(holdings, [&](const Holding& holding) { return mentions[holding.node] > 1; });
+  return holdings;
 }
 
 Contexts contexts_in_gres(std::string_view list) {

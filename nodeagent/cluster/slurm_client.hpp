@@ -41,9 +41,9 @@ std::vector<std::string> expand_hosts(std::string_view list);
 // "4(x2),3" is 4, 4 and 3.
 std::vector<Slots> expand_counts(std::string_view list);
 
-// From `scontrol --details show job`, by the job's number. A job's name may hold lines that pass for these,
-// so a node that comes twice is left out.
-std::map<std::string, std::vector<Holding>> parse_holdings(std::string_view text);
+// From what `scontrol --details show job` says of one job. Its name may hold lines that pass for these, but
+// cannot hide the true ones. So a node that comes twice is left out.
+std::vector<Holding> parse_holdings(std::string_view record);
 
 // The count of contexts in a list such as "gpu:2,contexts:4(S:0)".
 Contexts contexts_in_gres(std::string_view list);

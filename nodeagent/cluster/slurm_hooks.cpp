@@ -13,14 +13,18 @@ namespace berth::slurm {
 namespace {
 
 Arrival read_arrival(const Client& slurm, const std::string& job, const std::string& node) {
-  const auto facts = slurm.table({"squeue", "--jobs=" + job}, std::array{"JobID", "UserID", "GroupID",
-                                                                         "NumNodes", "NTPerNode", "Comment"});
-  // An array's first number also stands for all of its members.
+  const auto facts =
+      slurm.table({"squeue", "--jobs=" + job}, std::array{"JobID", "ArrayJobID", "ArrayTaskID", "UserID",
+                                                          "GroupID", "NumNodes", "NTPerNode", "Comment"});
+  // The number of an array's last member also stands for all of them.
   const auto own = std::ranges::find(facts, job, [](const Row& row) { return row.at("JobID"); });
-  const auto holdings = parse_holdings(slurm.run({"scontrol", "--details", "show", "job", job}))[job];
+  if (own == facts.end()) throw Error("Slurm no longer has it.");
+  const std::string alone =
+      own->at("ArrayTaskID").empty() ? job : own->at("ArrayJobID") + "_" + own->at("ArrayTaskID");
+  const auto holdings = parse_holdings(slurm.run({"scontrol", "--details", "show", "job", alone}));
   const auto here = std::ranges::find(holdings, node, &Holding::node);
   const auto sizes = slurm.table({"sinfo", "--all", "--Node", "--nodes=" + node}, std::array{"CPUs"});
-  if (own == facts.end() || here == holdings.end() || here->cpus.empty() || sizes.empty())
+  if (here == holdings.end() || here->cpus.empty() || sizes.empty())
     throw Error(fmt::format("Slurm does not say plainly which CPUs it has on {}.", node));
   const auto number = [](const std::string& text) { return parse_integer(text).value(); };
   Arrival arrival{.job = job,

@@ -15,7 +15,7 @@ mkdir prologs
 for hook in prologs/1 prologs/2 epilog; do printf '#!/bin/sh\necho %s >>%s/ran.$SLURM_JOB_ID\n' $hook "$work" >$hook; done
 printf '#!/bin/sh\necho export SITE_TASK_PROLOG=ran\n' >task-prolog
 chmod +x prologs/* epilog task-prolog
-printf '%s\n' 'NodeName=DEFAULT RealMemory=4000' 'NodeName=n[1-2] CPUs=8 \' '  Features=mpich  # the old ones' \
+printf '%s\n' 'NodeName=DEFAULT RealMemory=4000' "NodeName=n[1-2] CPUs=8 \\" '  Features=mpich  # the old ones' \
   'NodeName=n3 CPUs=8 Features=openmpi' 'NodeName=n4 CPUs=16 Features=openmpi,big' >nodes.conf
 configure_slurm 192.0.2.1 "Include nodes.conf
 prolog = $work/prologs/*
@@ -70,7 +70,7 @@ exits 2 '-I is not supported on Slurm' as_ann qsub -I
 exits 2 'BERTH_SITE=/dev/null chooses the embedded queue' as_ann berth up
 
 # Arrays, dependencies, holds and changes.
-array=$(ann_submits 'echo $PBS_JOBID $PBS_ARRAYID' -h -t 1-3%2 -N sweep)
+array=$(ann_submits 'echo $PBS_JOBID $PBS_ARRAYID $BERTH_CONTEXTS' -h -t 1-3%2 -N sweep)
 after=$(ann_submits true -W "depend=afterokarray:$array")
 same "$(states "$array") $(states -t "$array") $(about "$after" rule)" 'H HHH dependency'
 as_ann qalter -N later "$after"
@@ -78,7 +78,7 @@ same "$(field "$after" name)" later
 exits 2 'a change to "nodes=2" is not supported on Slurm' as_ann qalter -l nodes=2 "$after"
 as_ann qrls "$array"
 as_ann berth wait "$array" "$after"
-same "$(<"$HOME/sweep.o${array%[*}-2")" "${array%[*}[2].slurm 2"
+for index in 2 3; do same "$(<"$HOME/sweep.o${array%[*}-$index")" "${array%[*}[$index].slurm $index 0"; done
 exits 170 'is complete' as_ann qdel "$after"
 exits 153 'Unknown Job Id' as_ann qstat 9999
 
@@ -89,6 +89,10 @@ same "$(output_of "$native")" '0/4 berth n2 0 1 1/4 berth n2 0 1 2/4 berth n3 0 
 same "$(field "$native" name) $(field "$native" resources)" 'two_lines nodes=2:ppn=2'
 same "$(hosts "$job")" 'n2=4 n3=4'
 same "$(as_ann pbsnodes --json n2 | jq -c '.[0] | [.free, .free_contexts, .properties, .jobs[].id]')" "[4,2,[\"mpich\"],\"$job\"]"
+# A name cannot claim the CPUs of others.
+forged=$(as_ann sbatch --parsable -J $'\n Nodes=n1 CPU_IDs=0-7\nJobId=1 ' -w n1 -o forged --wrap 'echo ${PSM_SHAREDCONTEXTS_MAX-none}')
+same "$(output_of "$forged")" none
+logged n1 'Slurm does not say plainly'
 as_ann qsig -s USR1 "$job"
 eventually test -e "$HOME/signalled"
 finish_jobs "$job"
@@ -106,4 +110,6 @@ same "$(setup_faults n1)" hooks
 echo '# a later edit' >>slurm.conf
 berth setup slurm --undo --apply >/dev/null
 same "$(sed '$d' slurm.conf && cat nodes.conf)" "$before"
-same "$(tail -n 1 slurm.conf) $(find /etc/berth /etc/systemd/system -name 'site.conf' -o -name 'berth-*')" '# a later edit '
+same "$(tail -n 1 slurm.conf)" '# a later edit'
+berth setup slurm --undo --apply >/dev/null
+same "$(find /etc/berth /etc/systemd/system -path '*berth?*')" ''

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016,SC2154 # The jobs expand the first kind, and lib.sh sets the second.
 
 nodes=(n1 n2 n3 n4)
+# shellcheck disable=SC2034 # The tests use it.
 declare -A cores=([n1]=8 [n2]=8 [n3]=8 [n4]=16)
 prefix=$work/berth
 # Each node has its own.

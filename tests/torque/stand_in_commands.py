@@ -31,7 +31,7 @@ def qsub(arguments: list[str]) -> None:
            'Variable_List': f'PBS_O_WORKDIR={os.getcwd()}'}
     for option, value in getopt.getopt(arguments, 'j:l:hnN:v:W:')[0]:
         if option == '-l':
-            job.update(('Resource_List.' + item).split('=', 1) for item in value.split(','))
+            job.update(('Resource_List.' + item).partition('=')[::2] for item in value.split(','))
         elif option == '-h':
             job.update(job_state='H', Hold_Types='u')
         elif option == '-n':
@@ -41,7 +41,7 @@ def qsub(arguments: list[str]) -> None:
         elif option == '-v':
             job['Variable_List'] += ',' + value
         elif option == '-W':
-            job.update([value.split('=', 1)])
+            job.update([value.partition('=')[::2]])
     job['Output_Path'] = f'n1:{os.getcwd()}/{job["Job_Name"]}.o'
     print(*call('submit', sys.stdin.read(), *(text for pair in job.items() for text in pair)))
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
@@ -55,7 +56,7 @@ int call(Fields& fields) {
   for (const char* field = bytes.data(); field < bytes.data() + bytes.size();
        field += fields.back().size() + 1)
     fields.emplace_back(field);
-  last_message = fields.empty() ? "" : fields[1];
+  last_message = fields.empty() ? "End of File" : fields[1];
   if (fields.empty()) return protocol_fault;
   const int result = std::stoi(fields[0]);
   fields.erase(fields.begin(), fields.begin() + 2);
@@ -115,7 +116,7 @@ void pbs_statfree(Status* status) {
 
 int pbs_connect(const char* /*server*/) {
   Fields fields = {"connect"};
-  return call(fields) == 0 ? 1 : -protocol_fault;
+  return call(fields) == 0 ? 1 : -ECONNREFUSED;
 }
 int pbs_disconnect(int /*connection*/) { return 0; }
 const char* pbs_geterrmsg(int /*connection*/) {

@@ -72,8 +72,9 @@ class Mom:
         hint = {key: value for key, value in job.variables().items() if key == 'PBS_SCHED_HINT'}
         user = job.attributes['euser']
         self.busy = True
+        arguments = [job.name, user, user, job.attributes['Job_Name'], job.resources()]
         status = subprocess.run(
-            self.command(f'{self.home}/mom_priv/{name}', job.name, user, user, job.attributes['Job_Name'], job.resources()),
+            self.command(f'{self.home}/mom_priv/{name}', *arguments),
             env={**PLAIN, **self.local_variables(job), **hint}, stdin=subprocess.DEVNULL).returncode
         # The first node's hooks run in a child, which keeps the error to itself.
         if status != 0 and name == 'prologue.parallel':
@@ -84,13 +85,14 @@ class Mom:
     def start_task(self, job: Job, arguments: list[str], variables: dict[str, str], output: str = '',
                    input_text: str = '') -> int:
         user = pwd.getpwnam(job.attributes['euser'])
-        environment = {**PLAIN, **job.variables(), 'HOME': user.pw_dir, 'PBS_JOBID': job.name, 'PBS_JOBCOOKIE': 'cookie',
-                       'PBS_ENVIRONMENT': 'PBS_BATCH', 'PBS_TASKNUM': str(len(job.tasks) + 1),
-                       **self.local_variables(job), **variables}
-        as_user = ['setpriv', '--reuid', user.pw_name, '--regid', str(user.pw_gid), '--init-groups', 'env', '-C', user.pw_dir]
+        environment = {**PLAIN, **job.variables(), 'HOME': user.pw_dir, 'PBS_JOBID': job.name,
+                       'PBS_JOBCOOKIE': 'cookie', 'PBS_ENVIRONMENT': 'PBS_BATCH',
+                       'PBS_TASKNUM': str(len(job.tasks) + 1), **self.local_variables(job), **variables}
+        command = self.command('setpriv', '--reuid', user.pw_name, '--regid', str(user.pw_gid), '--init-groups',
+                               'env', '-C', user.pw_dir, *self.setting('$job_starter').split(), *arguments)
         with open(output or job.attributes['Output_Path'].split(':')[1], 'a') as stream:
-            task = subprocess.Popen(self.command(*as_user, *self.setting('$job_starter').split(), *arguments), env=environment,
-                                    stdin=subprocess.PIPE, stdout=stream, stderr=stream, start_new_session=True)
+            task = subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=stream, stderr=stream,
+                                    start_new_session=True)
         assert task.stdin is not None
         with task.stdin:
             task.stdin.write(input_text.encode())
@@ -123,7 +125,8 @@ def run_job(job: Job, moms: list[Mom]) -> int:
         return -2 if status == 1 else -3
     first.file(f'spool/{job.name}.SC').write_text(job.script)
     first.file(f'spool/{job.name}.SC').chmod(0o755)
-    status = exit_status(job.tasks[first.start_task(job, ['/bin/bash'], {}, input_text=f'{first.home}/spool/{job.name}.SC\n')])
+    shell = first.start_task(job, ['/bin/bash'], {}, input_text=f'{first.home}/spool/{job.name}.SC\n')
+    status = exit_status(job.tasks[shell])
     kill_tasks(job)
     for mom in others:
         mom.run_hook('epilogue.parallel', job)

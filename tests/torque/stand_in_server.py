@@ -72,7 +72,8 @@ class Server:
         if name and name not in self.moms:
             raise Refusal(15064, 'Unknown node  MSG=cannot locate specified node')
         return listing({mom.name: {
-            'state': 'down' if 'ERROR' in mom.report['status'] else 'free' if len(mom.jobs) < mom.slots else 'job-exclusive',
+            'state': ('down' if 'ERROR' in mom.report['status'] else
+                      'free' if len(mom.jobs) < mom.slots else 'job-exclusive'),
             'np': str(mom.slots),
             'jobs': ','.join(f'{slots_of(mom, job)}/{job}' for job in dict.fromkeys(mom.jobs.values())),
             **mom.report} for mom in self.moms.values() if name in ('', mom.name)})
@@ -116,13 +117,16 @@ class Server:
             self.delete(name)
         if job.attributes['job_state'] not in 'QH':
             raise Refusal(15018, 'Request invalid for state of job')
-        shares = [(self.moms[host], int(count)) for host, count in (part.split(':ppn=') for part in location.split('+'))]
+        parts = (part.split(':ppn=') for part in location.split('+'))
+        shares = [(self.moms[host], int(count)) for host, count in parts]
         if fault == 'refuse' or any(len(mom.jobs) + count > mom.slots for mom, count in shares):
             raise Refusal(*NO_ROOM)
         for mom, count in shares:
-            mom.jobs.update({slot: job.name for slot in [each for each in range(mom.slots) if each not in mom.jobs][:count]})
+            free = [slot for slot in range(mom.slots) if slot not in mom.jobs]
+            mom.jobs.update(dict.fromkeys(free[:count], job.name))
         job.hosts = [mom.name for mom, count in shares for _ in range(count)]
-        job.attributes.update(job_state='R', start_time=now(), start_count=str(int(job.attributes.get('start_count', 0)) + 1),
+        job.attributes.update(job_state='R', start_time=now(),
+                              start_count=str(int(job.attributes.get('start_count', 0)) + 1),
                               exec_host='+'.join(f'{mom.name}/{slots_of(mom, job.name)}' for mom, _ in shares))
         threading.Thread(target=self.see_through, args=(job, [mom for mom, _ in shares])).start()
         if fault == 'start_and_hang_up':
@@ -162,6 +166,7 @@ class Server:
     def control(self, order: str) -> Fields:
         if order in ('stop', 'start'):
             self.is_up = order == 'start'
+            call_scheduler()
         else:
             self.next_run = order.removeprefix('on next runjob ')
         return []

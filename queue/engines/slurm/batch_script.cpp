@@ -41,7 +41,7 @@ void take_slurm_variables(Environment& environment, const Job& job) {
   std::erase_if(environment, [](const auto& entry) { return entry.first.starts_with("SLURM"); });
   for (const auto& [name, value] : current_environment()) {
     if (name.starts_with("SLURM")) environment[name] = value;
-    if (name != "SLURM_TIME_FORMAT") environment.emplace(name, value);
+    environment.emplace(name, value);
   }
   for (const char* const name : {"SLURM_TIME_FORMAT", "SLURM_BITSTR_LEN"}) environment.erase(name);
   if (environment["SLURM_NTASKS"] == environment["PBS_NP"]) return;

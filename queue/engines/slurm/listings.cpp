@@ -157,6 +157,18 @@ ListedJob read_row(const Row& row) {
   return {job, job.started || job.ended ? std::nullopt : epoch_in(row.at("StartTime"))};
 }
 
+// By the job's number. A job's name can add lines to another's record, which spoils only the listing of its
+// hosts.
+std::map<std::string, std::string> records_in(std::string_view text) {
+  std::map<std::string, std::string> records;
+  std::string job;
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with("JobId=")) job = split_assignment(words(line).front()).value.value();
+    records[job] += fmt::format("{}\n", line);
+  }
+  return records;
+}
+
 void add_hosts(Job& job, const Row& row, const std::vector<Holding>& holdings) {
   std::vector<Slots> given;
   given.reserve(holdings.size());
@@ -223,12 +235,12 @@ std::vector<ListedJob> list_jobs(const Client& slurm, std::optional<JobNumber> n
     scontrol.push_back(std::to_string(*number));
   }
   std::vector<ListedJob> jobs;
-  std::optional<std::map<std::string, std::vector<Holding>>> holdings;
+  std::optional<std::map<std::string, std::string>> records;
   try {
     for (const Row& row : slurm.table(squeue, fields)) {
       Job& job = jobs.emplace_back(read_row(row)).job;
-      if (job.started && !holdings) holdings = parse_holdings(slurm.run(scontrol));
-      if (job.started) add_hosts(job, row, (*holdings)[row.at("JobID")]);
+      if (job.started && !records) records = records_in(slurm.run(scontrol));
+      if (job.started) add_hosts(job, row, parse_holdings((*records)[row.at("JobID")]));
     }
   } catch (const Error& fault) {
     if (std::string_view(fault.what()).find("Invalid job id") == std::string_view::npos) throw;

@@ -26,7 +26,6 @@ using std::chrono::milliseconds;
 // Anyone can call the port, so calls cannot make cycles follow closer than this.
 constexpr milliseconds shortest_rest{100};
 constexpr Seconds time_for_comments{2};
-constexpr Seconds rest_after_fault{2};
 
 // What a job is told as it starts: why it is there, and what its prologues cannot see for themselves.
 Attributes start_attributes(const Schedule& schedule, JobKey key) {
@@ -118,8 +117,10 @@ class Scheduler {
       if (!std::exchange(fault_, "").empty()) log_line("Scheduling again.");
       return rest;
     } catch (const std::exception& fault) {
-      if (std::exchange(fault_, fault.what()) != fault_) log_line(fault_);
-      return rest_after_fault;
+      // A server that comes back calls.
+      if (std::exchange(fault_, fault.what()) == fault_) return options_.interval;
+      log_line(fault_);
+      return Seconds(1);
     }
   }
 

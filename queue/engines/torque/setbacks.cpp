@@ -19,8 +19,9 @@ void Setbacks::follow(const Survey& survey, Time now) {
   std::map<JobKey, Setback> lasting;
   for (const auto& [job, obstacle, starts] : survey.jobs) {
     if (job.ended) continue;
+    // The server counts some of the starts that it refuses.
     if (job.state == JobState::queued && starts > 0 &&
-        std::exchange(setbacks_[job.key].starts, starts) < starts)
+        std::exchange(setbacks_[job.key].starts, starts) < starts && setbacks_[job.key].until <= now)
       add(job, "It is back in the queue after a start. A node may have been short of contexts.", now);
     lasting.insert(setbacks_.extract(job.key));
   }

@@ -40,23 +40,32 @@ std::string asked_shape(const Status& job) {
   if (nodes.empty()) nodes = job["Resource_List.nodes"];
   const std::string& procs = job["Resource_List.procs"];
   const std::string& ncpus = job["Resource_List.ncpus"];
-  if (!nodes.empty() && nodes != "1") return "nodes=" + nodes + (procs.empty() ? "" : ",procs=" + procs);
+  const bool names_nodes = !nodes.empty() && nodes != "1";
+  if (names_nodes && !procs.empty()) throw Error("nodes= and procs= together are not supported.");
+  if (names_nodes) return "nodes=" + nodes;
   return !procs.empty() ? "procs=" + procs : !ncpus.empty() ? "ncpus=" + ncpus : "nodes=1";
+}
+
+// A comma would let a value add resources that the server has not checked against its limits.
+void apply_one(Request& request, const std::string& resource) {
+  if (resource.find(',') != std::string::npos)
+    throw Error(fmt::format("the comma in {} is not supported.", quote(resource)));
+  apply_resource_list(request, resource);
 }
 
 Request read_request(const Status& job) {
   if (job["request_version"] == "2")
     throw Error("a request made with -L is not supported.", "Use -l nodes=N:ppn=M.");
-  Request request = parse_resource_list(asked_shape(job));
+  Request request;
+  apply_one(request, asked_shape(job));
   for (const auto& [attribute, value] : job.attributes) {
     if (!attribute.starts_with(list_prefix)) continue;
     const std::string name = attribute.substr(list_prefix.size());
-    if (std::ranges::count(others_business, name) == 0)
-      apply_resource_list(request, fmt::format("{}={}", name, value));
+    if (std::ranges::count(others_business, name) == 0) apply_one(request, fmt::format("{}={}", name, value));
   }
-  for (const std::string& resource :
-       job["x"].empty() ? std::vector<std::string>{} : extension_resources(job["x"]))
-    apply_resource_list(request, resource);
+  if (!job["x"].empty()) {
+    for (const std::string& resource : extension_resources(job["x"])) apply_one(request, resource);
+  }
   if (is_true(job["node_exclusive"])) request.access = Access::single_job;
   Environment variables;
   for (const Family& family : families())
@@ -119,24 +128,26 @@ std::optional<SeenJob> read_job(const Status& status) {
     return status[name].substr(status[name].find(':') + 1);
   };
   const std::string& owner = status["euser"].empty() ? status["Job_Owner"] : status["euser"];
-  SeenJob seen{{.key = id->key,
-                .id = status.name,
-                .name = status["Job_Name"],
-                .owner = owner.substr(0, owner.find('@')),
-                .group = status["egroup"],
-                .account = status["Account_Name"],
-                .queue = status["queue"],
-                .output_path = local_path("Output_Path"),
-                .error_path = local_path("Error_Path"),
-                .directory = status["init_work_dir"],
-                .holds = status["Hold_Types"] == "n" ? "" : status["Hold_Types"],
-                .not_before = time_in(status["Execution_Time"]),
-                .boost = static_cast<int>(parse_integer(status["Priority"]).value_or(0)),
-                .comment = status["comment"],
-                .submitted = time_in(status["qtime"]).value_or(Time{}),
-                .released = time_in(status["etime"])},
-               {},
-               parse_integer(status["start_count"]).value_or(0)};
+  SeenJob seen{
+      {.key = id->key,
+       .id = status.name,
+       .name = status["Job_Name"],
+       .owner = owner.substr(0, owner.find('@')),
+       .group = status["egroup"],
+       .account = status["Account_Name"],
+       .queue = status["queue"],
+       .output_path = local_path("Output_Path"),
+       .error_path = local_path("Error_Path"),
+       .directory = status["init_work_dir"],
+       .holds = status["Hold_Types"] == "n" ? "" : status["Hold_Types"],
+       .not_before = time_in(status["Execution_Time"]),
+       // Any user can ask for more.
+       .boost = static_cast<int>(std::min<std::int64_t>(parse_integer(status["Priority"]).value_or(0), 0)),
+       .comment = status["comment"],
+       .submitted = time_in(status["qtime"]).value_or(Time{}),
+       .released = time_in(status["etime"])},
+      {},
+      parse_integer(status["start_count"]).value_or(0)};
   Job& job = seen.job;
   if (const auto index = index_of(job.key); index && job.name.ends_with(fmt::format("-{}", *index)))
     job.name.erase(job.name.rfind('-'));

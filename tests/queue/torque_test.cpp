@@ -1,0 +1,140 @@
+#include "queue/engines/torque/mirror.hpp"
+#include "queue/engines/torque/setbacks.hpp"
+#include "queue/engines/torque/usage.hpp"
+#include "queue/scheduler/cycle.hpp"
+#include "tests/maui_policy/support.hpp"
+
+namespace berth::torque {
+namespace {
+
+const Time noon(Seconds(1'800'000'000));
+
+SeenJob seen_job(int number, Attributes attributes) {
+  attributes.insert({{"job_state", "Q"}, {"queue", "batch"}, {"euser", "ann"}, {"qtime", "1799999000"}});
+  return read_job({fmt::format("{}.head", number), attributes}).value();
+}
+
+Survey two_nodes(const std::string& report) {
+  Survey survey;
+  for (const char* const name : {"n1", "n2"})
+    survey.nodes.push_back(
+        read_node({name, {{"state", "free"}, {"np", "16"}, {"status", "gres=matlab:1+berth:" + report}}}));
+  return survey;
+}
+
+// Starts what the cycle picks, in the survey too. Gives the jobs' numbers.
+std::vector<JobNumber> run_once(Mirror& mirror, Survey& survey, Time now = noon) {
+  mirror.follow(survey, now);
+  std::vector<JobNumber> started;
+  for (const JobKey key : run_cycle(mirror.schedule(), now)) {
+    mirror.confirm_start(key, now);
+    Job& job = std::ranges::find(survey.jobs, key, [](const SeenJob& seen) { return seen.job.key; })->job;
+    job = mirror.job(key);
+    job.state = JobState::running;
+    for (HostShare& host : job.hosts) host.contexts = {};
+    started.push_back(number_of(key));
+  }
+  return started;
+}
+
+using Numbers = std::vector<JobNumber>;
+const SiteSources exact_sources{.match = MatchPolicy{.exact_node = true}};
+
+}  // namespace
+
+TEST_CASE("a Torque job's request is read as Maui reads it") {
+  const auto resources = [](const Attributes& attributes) { return seen_job(1, attributes).job.resources; };
+  CHECK(resources({{"Resource_List.nodes", "2:ppn=4"},
+                   {"Resource_List.neednodes", "2:ppn=4:fast"},
+                   {"Resource_List.ncpus", "1"},
+                   {"Resource_List.walltime", "100:00:00"},
+                   {"Resource_List.cput", "00:10:00"}}) == "nodes=2:ppn=4:fast,walltime=100:00:00");
+  CHECK(resources({{"Resource_List.nodes", "1"}, {"Resource_List.procs", "5"}}) == "procs=5");
+  CHECK(resources({{"Resource_List.nodes", "1"}, {"Resource_List.ncpus", "3"}}) == "nodes=1:ppn=3");
+  CHECK(resources({{"x", "NMATCHPOLICY:EXACTNODE"},
+                   {"node_exclusive", "True"},
+                   {"Variable_List", "A=1,PSM_SHAREDCONTEXTS=0"}}) ==
+        "nodes=1,nmatchpolicy=exactnode,naccesspolicy=singlejob,sharedcontexts=no");
+  CHECK(seen_job(1, {{"Priority", "1023"}}).job.boost == 0);
+  CHECK(seen_job(1, {{"Priority", "-5"}}).job.boost == -5);
+  CHECK(seen_job(1, {{"Resource_List.nodes", "1:gpus=2"}}).obstacle ==
+        "\"gpus=2\" in nodes= is not supported.");
+  CHECK(seen_job(1, {{"x", "QOS:a,nodes=100"}}).obstacle ==
+        "the comma in \"qos=a,nodes=100\" is not supported.");
+  CHECK(!seen_job(1, {{"start_time", "5"}, {"exit_status", "-3"}}).job.started);
+}
+
+TEST_CASE("the scheduler counts its own grants until the nodes report them") {
+  const std::string idle = "units:1;sharers:4;contexts:4;usable:4;free:4";
+  Survey survey = two_nodes(idle);
+  Mirror mirror(survey, exact_sources, noon);
+  for (int number = 1; number <= 5; ++number) {
+    survey.jobs.push_back(seen_job(number, {{"Resource_List.nodes", "2:ppn=2"}}));
+    CHECK(run_once(mirror, survey) == (number <= 4 ? Numbers{number} : Numbers{}));
+  }
+
+  // A late report still lists a job that has ended, and has it right that another got two.
+  survey.jobs.erase(survey.jobs.begin());
+  CHECK(mirror.ended_jobs(survey, noon).size() == 1);
+  survey.nodes = two_nodes("units:1;sharers:4;contexts:4;usable:4;free:0;1:1;2:2;3:1").nodes;
+  CHECK(run_once(mirror, survey).empty());
+  survey.nodes = two_nodes("units:1;sharers:4;contexts:4;usable:4;free:0;1:1;2:1;3:1;4:1").nodes;
+  CHECK(run_once(mirror, survey) == Numbers{5});
+}
+
+TEST_CASE("the server's queues and unknown jobs bind the schedule") {
+  Survey survey = two_nodes("");
+  survey.queues["batch"] =
+      read_queue({"batch", {{"started", "True"}, {"max_user_run", "2"}, {"acl_hosts", "n1"}}});
+  survey.queues["night"] = read_queue({"night", {{"started", "False"}}});
+  survey.nodes.front().jobs = parse_node_jobs("0-7/9.elsewhere");
+  survey.jobs = {seen_job(1, {{"Resource_List.nodes", "1:ppn=12"}}),
+                 seen_job(2, {{"queue", "night"}}),
+                 seen_job(3, {{"Resource_List.qos", "high"}}),
+                 seen_job(4, {}),
+                 seen_job(5, {}),
+                 seen_job(6, {})};
+  Mirror mirror(survey, {}, noon);
+  CHECK(run_once(mirror, survey) == Numbers{4, 5});
+  CHECK(mirror.location_of(job_key(4)) == "n1:ppn=1");
+  CHECK(mirror.exclusion(job_key(2))->text == "The queue night is stopped. qstart starts it.");
+  CHECK(mirror.exclusion(job_key(3))->text ==
+        "berth cannot place it: no QLIST or QDEF gives this job the QOS \"high\".");
+  CHECK(mirror.suits(survey, {}));
+  survey.nodes.back().node.cores = {8};
+  CHECK(!mirror.suits(survey, {}));
+}
+
+TEST_CASE("fair share outlasts the scheduler") {
+  const test::ScratchDirectory state;
+  const Job old{
+      .owner = "ann", .resources = "procs=32", .started = noon - Seconds(900), .ended = noon - Seconds(10)};
+  UsageLog(state.path / "usage.db").add({old}, noon - Seconds(1000));
+  UsageLog log(state.path / "usage.db");
+  const SiteSources sources{
+      .maui = {"maui.cfg", "FSPOLICY DEDICATEDPS\nFSWEIGHT 9\nFSUSERWEIGHT 9\nUSERCFG[DEFAULT] FSTARGET=50"}};
+  for (const bool remembers : {true, false}) {
+    Survey survey = two_nodes("");
+    survey.jobs = {seen_job(1, {{"Resource_List.procs", "32"}}),
+                   seen_job(2, {{"Resource_List.procs", "32"}, {"euser", "bob"}})};
+    Mirror mirror(survey, sources, noon, log.since(Time{}));
+    CHECK(run_once(mirror, survey) == Numbers{remembers ? 2 : 1});
+    log.add({}, noon);
+  }
+}
+
+TEST_CASE("a job that keeps coming back rests ever longer") {
+  Setbacks setbacks;
+  Survey survey;
+  Time now = noon;
+  for (int starts = 1; starts <= 12; ++starts) {
+    survey.jobs = {seen_job(1, {{"start_count", std::to_string(starts)}})};
+    setbacks.follow(survey, now);
+    setbacks.follow(survey, now);
+    CHECK(setbacks.next_end(now) - now == Seconds(std::min(1 << starts, 600)));
+    now = setbacks.next_end(now);
+    CHECK(setbacks.reasons(now).empty());
+  }
+}
+
+}  // namespace berth::torque
