@@ -8,8 +8,6 @@
 #include <cstring>
 
 #include "base/text.hpp"
-
-#include "base/text.hpp"
 #include "base/time.hpp"
 
 namespace berth {

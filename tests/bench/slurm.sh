@@ -17,7 +17,7 @@ fi
 ip link set lo up
 # Slurm resolves no address, not even loopback's, while there is only that one.
 ip address add 192.0.2.1/32 dev lo
-export BERTH_HOME=$PWD/berth TMPDIR=$PWD
+export BERTH_SITE=/dev/null BERTH_HOME=$PWD/berth TMPDIR=$PWD
 # shellcheck source=tests/support/slurm.sh
 source "$here/../support/slurm.sh"
 configure_slurm 127.0.0.1 'NodeName=n1 NodeAddr=127.0.0.1 CPUs=64'

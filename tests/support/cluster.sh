@@ -23,6 +23,12 @@ start_cluster() {
   chmod 755 "$work"
   mkdir "$prefix" "$disk"
   cp -a "$build"/{bin,lib,share} "$build/tests/runtime/identify" "$prefix"
+  # Jobs do not inherit the leak suppressions.
+  if ldd "$prefix/identify" | grep libasan >/dev/null; then
+    mv "$prefix/identify"{,.real}
+    printf '#!/bin/sh\nLSAN_OPTIONS=%s exec %s\n' "$LSAN_OPTIONS" "$prefix/identify.real" >"$prefix/identify"
+    chmod 755 "$prefix/identify"
+  fi
   export PATH=$prefix/bin:$PATH
   unset BERTH_HOME BERTH_SITE BERTH_SYSFS
   cover n1 /etc

@@ -73,7 +73,10 @@ std::deque<Event> events;
 int last_event = 0;
 std::vector<int> slots;
 
-std::string own_job() { return std::getenv("PBS_JOBID"); }
+std::string own_job() {
+  const char* const id = std::getenv("PBS_JOBID");
+  return id != nullptr ? id : "";
+}
 
 }  // namespace
 
@@ -85,17 +88,16 @@ int pbs_errno = 0;
 static Status* ask_status(Fields fields) {
   pbs_errno = call(fields);
   Status* first = nullptr;
-  Attribute* attributes = nullptr;
   for (std::size_t at = fields.size(); at > 0; at -= 2) {
+    if (first == nullptr || first->name != nullptr) first = new Status{first, nullptr, nullptr, nullptr};
     const std::string& name = fields[at - 2];
     char* const value = ::strdup(fields[at - 1].c_str());
     if (name.empty()) {
-      first = new Status{first, value, attributes, nullptr};
-      attributes = nullptr;
+      first->name = value;
     } else {
       const auto dot = name.find('.');
-      attributes =
-          new Attribute{attributes, ::strdup(name.substr(0, dot).c_str()),
+      first->attributes =
+          new Attribute{first->attributes, ::strdup(name.substr(0, dot).c_str()),
                         dot == std::string::npos ? nullptr : ::strdup(name.c_str() + dot + 1), value, 0};
     }
   }

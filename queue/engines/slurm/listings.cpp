@@ -30,7 +30,8 @@ std::optional<Seconds> limit_in(std::string text) {
   if (text.empty() || std::isdigit(static_cast<unsigned char>(text.front())) == 0) return std::nullopt;
   std::ranges::replace(text, '-', ':');
   const Seconds limit = parse_duration(text, "Slurm's time limit");
-  return limit > Seconds{} ? std::optional(limit) : std::nullopt;
+  // Backfill writes a year into a job that has none.
+  return limit > Seconds{} && limit != std::chrono::days(365) ? std::optional(limit) : std::nullopt;
 }
 
 // A job that came from sbatch is described by what Slurm knows. So is one whose comment its user has changed.
@@ -63,7 +64,7 @@ std::string file_of(const std::string& pattern, const Row& row) {
   return path;
 }
 
-void read_wait(const std::string& reason, const Row& row, Job& job) {
+void read_wait(const Row& row, Job& job) {
   struct Meaning {
     std::string_view reason;
     JobState state;
@@ -85,13 +86,18 @@ void read_wait(const std::string& reason, const Row& row, Job& job) {
       {"Partition", JobState::queued, "never", "Its queue does not let it run"},
       {"", JobState::queued, "priority", "Slurm has not started it yet"},
   });
+  const std::string& reason = row.at("Reason");
+  // Slurm also holds jobs by itself, for reasons with other names.
+  const bool is_held = row.at("PriorityLong") == "0";
   const Meaning& meaning =
-      *std::ranges::find_if(meanings, [&](const Meaning& each) { return reason.starts_with(each.reason); });
+      is_held ? meanings.front() : *std::ranges::find_if(meanings, [&](const Meaning& each) {
+        return reason.starts_with(each.reason);
+      });
   job.state = meaning.state;
   job.binding_rule = meaning.rule;
   job.comment = fmt::format("{} (Slurm: {}).", meaning.text, reason);
   job.priority = parse_number(row.at("PriorityLong"));
-  if (reason.starts_with("JobHeld")) job.holds = reason == "JobHeldUser" ? "u" : "s";
+  if (is_held) job.holds = reason == "JobHeldUser" ? "u" : "s";
   if (job.state == JobState::waiting) job.not_before = epoch_in(row.at("EligibleTime"));
 }
 
@@ -99,7 +105,7 @@ void read_state(const Row& row, Job& job) {
   const std::string& state = row.at("State");
   if (state == "PENDING" || state.starts_with("REQUEUE") || state == "SPECIAL_EXIT" ||
       state == "RESV_DEL_HOLD")
-    return read_wait(row.at("Reason"), row, job);
+    return read_wait(row, job);
   if (!row.at("NodeList").empty() || state == "COMPLETING") job.started = epoch_in(row.at("StartTime"));
   job.suspended = state == "SUSPENDED" || state == "STOPPED";
   // One that is completing has yet to run its epilogues.
