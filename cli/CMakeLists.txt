@@ -1,7 +1,7 @@
 add_library(berth_cli STATIC
-  agent.cpp bsub.cpp calendar.cpp command_line.cpp doctor.cpp down.cpp hook.cpp job_actions.cpp job_views.cpp
-  mpicc.cpp place.cpp policy.cpp probe.cpp queue.cpp sched.cpp shellenv.cpp simulate.cpp site_files.cpp tmrsh.cpp up.cpp
-  wait.cpp why.cpp
+  agent.cpp bsub.cpp calendar.cpp command_line.cpp doctor.cpp down.cpp hook.cpp jdl.cpp job_actions.cpp
+  job_views.cpp mpicc.cpp place.cpp policy.cpp probe.cpp queue.cpp sched.cpp shellenv.cpp simulate.cpp site_files.cpp
+  tmrsh.cpp up.cpp wait.cpp why.cpp
   maui/checkjob.cpp maui/maui_text.cpp maui/reservations.cpp maui/showq.cpp maui/showstart.cpp
   mpirun/console.cpp mpirun/doorway.cpp mpirun/fleet.cpp mpirun/foreign.cpp mpirun/hosts.cpp mpirun/launchers.cpp
   mpirun/lines.cpp mpirun/linkage.cpp mpirun/lsf_type.cpp mpirun/mpirun.cpp mpirun/node_commands.cpp mpirun/plan.cpp

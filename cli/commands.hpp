@@ -14,6 +14,7 @@ int agent_serve(const Arguments& arguments);
 int doctor(const Arguments& arguments);
 int down(const Arguments& arguments);
 int hook(const Arguments& arguments);
+int jdl_command(const Arguments& arguments);
 int place(const Arguments& arguments);
 int policy(const Arguments& arguments);
 int probe(const Arguments& arguments);

@@ -32,6 +32,7 @@ int berth(const Arguments& arguments) {
       {"sched", sched, "schedule a Torque server, in Maui's place"},
       {"place", place, "say where a request would land, and why"},
       {"policy", policy, "show or set the live policy"},
+      {"jdl", jdl_command, "turn a JDL file into a request, or submit it"},
       {"simulate", simulate, "replay a workload trace under one policy or several"},
       {"top", top, "show who has each core and context"},
       {"serve", serve, "serve the same as a page, JSON and metrics"},

@@ -5,3 +5,11 @@ foreach(file
   cmake_path(GET file FILENAME name)
   configure_file(${file} ${PROJECT_BINARY_DIR}/share/berth/${name} COPYONLY)
 endforeach()
+
+foreach(file torque_submitfilter sbatch dash/source)
+  configure_file(blah/${file} ${PROJECT_BINARY_DIR}/share/berth/blah/${file} COPYONLY)
+endforeach()
+foreach(manager pbs slurm)
+  configure_file(blah/local_submit_attributes.sh
+    ${PROJECT_BINARY_DIR}/share/berth/blah/${manager}_local_submit_attributes.sh COPYONLY)
+endforeach()

@@ -1,3 +1,4 @@
-# JDL and CERequirements to a request. No sources yet: the target fixes what they may use.
-add_library(berth_jdl INTERFACE)
-target_link_libraries(berth_jdl INTERFACE berth_maui_policy)
+add_library(berth_jdl STATIC
+  blah.cpp ce_requirements.cpp document.cpp geometry.cpp job_request.cpp job_script.cpp parameters.cpp parser.cpp
+  sandboxes.cpp scanner.cpp spelling.cpp)
+target_link_libraries(berth_jdl PUBLIC berth_maui_policy)

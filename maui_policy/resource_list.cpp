@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -132,6 +133,15 @@ std::vector<std::string> extension_resources(std::string_view extensions) {
     resources.push_back(fmt::format("{}={}", name, extension.substr(mark + 1)));
   }
   return resources;
+}
+
+TorqueRequest for_torque(Request request) {
+  if (!request.same.empty() || request.mpi || !request.shares_contexts)
+    throw Error("same, mpi and sharedcontexts are not supported by Torque.");
+  const auto match = std::exchange(request.match, std::nullopt);
+  const std::string list = to_resource_list(request);
+  const auto resources = split(list, ',');
+  return {{resources.begin(), resources.end()}, match ? "NMATCHPOLICY:" + upper_case(to_string(*match)) : ""};
 }
 
 std::string to_resource_list(const Request& request) {

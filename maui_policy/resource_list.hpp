@@ -17,4 +17,13 @@ std::vector<std::string> extension_resources(std::string_view extensions);
 // The inverse of parse_resource_list.
 std::string to_resource_list(const Request& request);
 
+// For Torque's own qsub, which knows fewer resources. Throws for a request that it cannot carry.
+struct TorqueRequest {
+  // Each for `-l`. The first is nodes= or procs=.
+  std::vector<std::string> resources;
+  // For `-W x=`. It may be empty.
+  std::string extensions;
+};
+TorqueRequest for_torque(Request request);
+
 }  // namespace berth

@@ -19,6 +19,7 @@ unit_tests(base database_test.cpp process_test.cpp text_test.cpp)
 unit_tests(maui_policy
   explain_test.cpp lsf_test.cpp maui_config_test.cpp nodes_file_test.cpp placement_test.cpp placement_property_test.cpp
   request_test.cpp)
+unit_tests(jdl blah_test.cpp parser_test.cpp request_test.cpp)
 unit_tests(tempdirs tempdir_test.cpp)
 unit_tests(nodeagent
   agent_test.cpp cluster_test.cpp grant_environment_test.cpp grant_test.cpp ledger_model_test.cpp step_test.cpp)
@@ -37,9 +38,9 @@ add_executable(plugin_host torque/plugin_host.cpp)
 target_link_libraries(plugin_host PRIVATE resource_plugin)
 
 set(scripts
-  adapters agent arrays bsub cleanup commands faults interactive job_control ledger listings main_job mpirun
-  mpirun_options network network_faults place qsub queue rootless scheduling simulate site_files slurm status
-  torque)
+  adapters agent arrays bsub cleanup commands faults interactive jdl job_control ledger listings main_job
+  mpirun mpirun_options network network_faults place qsub queue rootless scheduling simulate site_files slurm
+  status torque)
 # These load the library into programs that were built without sanitizers.
 if(NOT BERTH_SANITIZERS)
   list(APPEND scripts abi debian_programs launchers psm psm_transport quickstart)

@@ -6,6 +6,7 @@
 #include "cli/pbs/interactive.hpp"
 #include "cli/pbs/job_options.hpp"
 #include "cli/pbs/job_script.hpp"
+#include "jdl/blah.hpp"
 #include "nodeagent/cluster/site_file.hpp"
 #include "queue/engine.hpp"
 #include "queue/job_mail.hpp"
@@ -49,6 +50,13 @@ bool is_shell_command(const CommandLine& line) {
          read_up_to(open_file(operand, O_RDONLY).get(), 1, operand) != "#";
 }
 
+std::string settled_script(const CommandLine& line) {
+  jdl::Settled settled = jdl::settle_marker(read_script(line.operands), jdl::Dialect::pbs);
+  for (const std::string& term : settled.unhonoured)
+    report("qsub", fmt::format("cannot honour {} in CERequirements.", term));
+  return std::move(settled.script);
+}
+
 }  // namespace
 
 int qsub(const Arguments& arguments) {
@@ -59,7 +67,7 @@ int qsub(const Arguments& arguments) {
   const std::filesystem::path file =
       command || line.operands.empty() || line.operands.front() == "-" ? "STDIN" : line.operands.front();
   const std::string prefix = line.value("prefix").value_or(variable("PBS_DPREFIX").value_or("#PBS"));
-  JobScript script = has_script ? parse_job_script(read_script(line.operands), file, prefix) : JobScript{};
+  JobScript script = has_script ? parse_job_script(settled_script(line), file, prefix) : JobScript{};
   for (const std::string& notice : script.notices) report("qsub", notice);
 
   JobOptions options(file.filename(), current_environment(), std::filesystem::current_path());

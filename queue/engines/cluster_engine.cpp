@@ -64,9 +64,6 @@ Error ClusterEngine::unsupported(std::string_view what, std::string_view remedy)
       remedy);
 }
 
-std::string ClusterEngine::submit(const JobSpec& /*spec*/) {
-  throw unsupported("this way to submit", "Use qsub.");
-}
 void ClusterEngine::cancel(const Selection& /*jobs*/, const Seconds& /*grace*/) {
   throw unsupported("this way to delete a job", "Use qdel.");
 }

@@ -13,7 +13,6 @@ class ClusterEngine : public Engine {
  public:
   explicit ClusterEngine(SiteFile its_site) : site(std::move(its_site)) {}
 
-  std::string submit(const JobSpec& spec) override;
   void cancel(const Selection& jobs, const Seconds& grace) override;
   void alter(const Selection& jobs, const JobAttributes& changes) override;
   void hold(const Selection& jobs, const std::string& holds) override;

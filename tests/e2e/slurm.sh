@@ -10,16 +10,15 @@ source "$source_dir/tests/support/cluster.sh"
 source "$source_dir/tests/support/slurm.sh"
 start_cluster
 
-# A site with hooks of its own, and its nodes in another file.
+# A site with hooks of its own, but no Epilog, and its nodes in another file.
 mkdir prologs
-for hook in prologs/1 prologs/2 epilog; do printf '#!/bin/sh\necho %s >>%s/ran.$SLURM_JOB_ID\n' $hook "$work" >$hook; done
+for hook in prologs/1 prologs/2; do printf '#!/bin/sh\necho %s >>%s/ran.$SLURM_JOB_ID\n' $hook "$work" >$hook; done
 printf '#!/bin/sh\necho export SITE_TASK_PROLOG=ran\n' >task-prolog
-chmod +x prologs/* epilog task-prolog
+chmod +x prologs/* task-prolog
 printf '%s\n' 'NodeName=DEFAULT RealMemory=4000' "NodeName=n[1-2] CPUs=8 \\" '  Features=mpich  # the old ones' \
   'NodeName=n3 CPUs=8 Features=openmpi' 'NodeName=n4 CPUs=16 Features=openmpi,big' >nodes.conf
 configure_slurm 192.0.2.1 "Include nodes.conf
 prolog = $work/prologs/*
-Epilog=$work/epilog
 TaskProlog=$work/task-prolog
 PrologFlags=Alloc"
 # Slurm keeps a requeued job back for so long.
@@ -27,7 +26,7 @@ sed -i 's/^AuthInfo=/&cred_expire=5,/' slurm.conf
 before=$(cat slurm.conf nodes.conf)
 
 plan=$(berth setup slurm "${site_options[@]}")
-holds "$plan" "  - Epilog=$work/epilog"
+holds "$plan" "  - TaskProlog=$work/task-prolog"
 holds "$plan" '  + NodeName=n[1-2] CPUs=8 Features=mpich Gres=contexts:4'
 same "$(cat slurm.conf nodes.conf)" "$before"
 [[ ! -e /etc/berth ]]
@@ -55,7 +54,7 @@ same "$(<"100% \$x/a%jb.o${job%.*}")" "$job a%jb batch 6 2 3 $HOME $HOME word 1 
 same "$(<"$HOME/a%jb.e${job%.*}")" oops
 same "$(about "$job" output_path)" "$work/100% \$x/a%jb.o${job%.*}"
 holds "$(as_ann qstat -f "$job")" 'Resource_List.walltime = 00:02:00'
-same "$(grep -m 1 prologs "ran.${job%.*}") $(grep -c epilog "ran.${job%.*}")" 'prologs/2 2'
+same "$(grep -m 1 prologs "ran.${job%.*}") $(grep -c prologs/1 "ran.${job%.*}")" 'prologs/2 2'
 
 # Packing keeps blocks whole even where the hosts cannot be equal. srun and mpirun agree.
 berth policy pack >/dev/null
@@ -64,10 +63,20 @@ same "$(shares -l nodes=5:ppn=8)" 16+8+8+8
 berth policy exactnode >/dev/null
 same "$(ann_runs 'echo $LSF_PJL_TYPE; cat $PBS_NODEFILE' -l nodes=2,mpi=mpich:openmpi,feature=!mpich)" 'n3 n4 openmpi'
 exits 1 'needs 24 separate hosts under EXACTNODE' ann_submits true -l nodes=24
-exits 2 'is not supported on Slurm, because its parts differ' ann_submits true -l nodes=1:ppn=2+1:ppn=4
+same "$(shares -l nodes=1:ppn=2+2:ppn=4)" 2+4+4
+exits 2 'is not supported on Slurm, because its parts differ' ann_submits true -l nodes=1:big+1
 exits 172 'Unknown queue "none"' ann_submits true -q none
 exits 2 '-I is not supported on Slurm' as_ann qsub -I
 exits 2 'BERTH_SITE=/dev/null chooses the embedded queue' as_ann berth up
+
+# What BLAH writes for Slurm gives way to CERequirements, and cannot pass without the wrapper.
+# shellcheck source=tests/support/blah.sh
+source "$source_dir/tests/support/blah.sh"
+blah_script slurm "nodes='3'; ppn='8'; blah_opt_mpinodes=1" $'#SBATCH -p batch\n#SBATCH -n 1\ntrue' >blah.sh
+job=$(as_ann "$prefix/share/berth/blah/sbatch" "$work/blah.sh" | grep -oE '[0-9]+')
+as_ann berth wait "$job"
+same "$(field "$job" 'hosts | map(.slots) | join("+")')" 8+8+8
+exits 255 berth-cerequirements as_ann sbatch "$work/blah.sh"
 
 # Arrays, dependencies, holds and changes.
 array=$(ann_submits 'echo $PBS_JOBID $PBS_ARRAYID $BERTH_CONTEXTS' -h -t 1-3%2 -N sweep)

@@ -24,6 +24,7 @@ TEST_CASE("Slurm is asked for what the policy means") {
   CHECK(asked("procs=20", cluster, test::exact_node) == "2-2:20");
   CHECK(asked("nodes=3:ppn=4:old", cluster, test::pack) == "2x8");
   CHECK(asked("nodes=5:ppn=8", cluster, test::pack) == "4-4:40");
+  CHECK(asked("nodes=2:ppn=8+1:ppn=4", cluster, test::pack) == "3x8");
   CHECK(geometry_of(parse_resource_list("nodes=1:old"), cluster, test::pack).excluded ==
         std::vector<NodeIndex>{3});
   CHECK_THROWS_AS(asked("nodes=5", cluster, test::exact_node), PbsError);

@@ -89,3 +89,13 @@ on n3 umount "$prefix/bin/berth"
 same "$(ann_runs 'echo $PSM_SHAREDCONTEXTS_MAX' -l nodes=n3:ppn=8)" 4
 logged n3 'left behind'
 for node in "${nodes[@]}"; do eventually is_clean "$node"; done
+
+# A grid job's 24 ranks run on three hosts under both policies, from a program in its sandbox.
+echo "JobType = \"MPICH\"; Executable = \"identify\"; InputSandbox = \"$prefix/identify\"; StdOutput = \"ranks\";
+  CERequirements = \"nodes == 3 && ppn == 8\"" >grid.jdl
+for policy in pack exactnode; do
+  berth policy $policy >/dev/null
+  as_ann berth wait "$(as_ann berth jdl submit "$work/grid.jdl")"
+  same "$(cut -d' ' -f3 "$HOME/ranks" | sort | uniq -c | awk '{ print $1 }' | xargs)" '8 8 8'
+  rm "$HOME/ranks"
+done

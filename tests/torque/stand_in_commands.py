@@ -29,7 +29,7 @@ def qsub(arguments: list[str]) -> None:
     user = pwd.getpwuid(os.getuid()).pw_name
     job = {'Job_Name': 'STDIN', 'euser': user, 'egroup': user, 'job_state': 'Q', 'Hold_Types': 'n',
            'Variable_List': f'PBS_O_WORKDIR={os.getcwd()}'}
-    for option, value in getopt.getopt(arguments, 'j:l:hnN:v:W:')[0]:
+    for option, value in getopt.getopt(arguments, 'd:j:l:hnN:v:W:')[0]:
         if option == '-l':
             job.update(('Resource_List.' + item).partition('=')[::2] for item in value.split(','))
         elif option == '-h':

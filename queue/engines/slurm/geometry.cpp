@@ -21,9 +21,30 @@ Slots common_block(const Request& request, const Demand& demand, const Cluster& 
   };
   if (demand.kinds.size() > 1 || !std::ranges::all_of(demand.named, is_alike)) {
     throw Error(fmt::format("{} is not supported on Slurm, because its parts differ.", shape(request)),
-                "Give every part the same ppn and properties.");
+                "Give every part the same properties, and named hosts the same ppn.");
   }
   return block;
+}
+
+bool differ_only_in_size(const Request& request) {
+  const Part& first = request.parts.front();
+  return std::ranges::all_of(
+             request.parts,
+             [&](const Part& part) { return part.host.empty() && part.properties == first.properties; }) &&
+         std::ranges::any_of(request.parts,
+                             [&](const Part& part) { return part.slots_each() != first.slots_each(); });
+}
+
+// A host for each block, and each of the largest size.
+Request levelled(Request request) {
+  Part all = std::ranges::max(request.parts, {}, &Part::slots_each);
+  all.count = 0;
+  for (const Part& part : request.parts) all.count += part.count;
+  request.pmem = request.memory_per_slot(request.slots());
+  request.mem.reset();
+  request.parts = {all};
+  request.match = {.exact_node = true};
+  return request;
 }
 
 // Whether so many hosts can each give this much.
@@ -59,6 +80,7 @@ Contexts gres_for(const Demand& demand, const Cluster& cluster, const Geometry& 
 }  // namespace
 
 Geometry geometry_of(const Request& request, const Cluster& cluster, const SitePolicy& site) {
+  if (differ_only_in_size(request)) return geometry_of(levelled(request), cluster, site);
   const Decision decision = decide(request, cluster, site);
   if (decision.outcome == Outcome::never)
     throw PbsError(PbsCode::impossible, decision.reason, decision.advice);
@@ -107,11 +129,19 @@ Geometry geometry_of(const Request& request, const Cluster& cluster, const SiteP
 }
 
 std::vector<Slots> used_slots(std::vector<Slots> given, const Request& request) {
+  if (differ_only_in_size(request)) {
+    auto host = given.begin();
+    for (const Part& part : request.parts) {
+      for (std::int64_t count = 0; count < part.count && host != given.end(); ++count, ++host)
+        *host = std::min(*host, part.slots_each());
+    }
+    return given;
+  }
   const Slots block = request.procs ? Slots{1} : request.parts.front().slots_each();
   Slots spare = std::accumulate(given.begin(), given.end(), Slots{}) - request.slots();
-  for (auto host = given.rbegin(); host != given.rend(); ++host) {
-    const Slots cut = std::max(Slots{}, std::min(spare, *host - block));
-    *host -= cut;
+  for (std::size_t host = given.size(); host-- > 0;) {
+    const Slots cut = std::max(Slots{}, std::min(spare, given[host] - block));
+    given[host] -= cut;
     spare -= cut;
   }
   return given;

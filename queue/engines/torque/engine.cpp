@@ -1,5 +1,8 @@
 #include "queue/engines/torque/engine.hpp"
 
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "maui_policy/resource_list.hpp"
 #include "queue/engines/cluster_engine.hpp"
 #include "queue/engines/torque/mirror.hpp"
 
@@ -9,6 +12,22 @@ namespace {
 class TorqueEngine final : public ClusterEngine {
  public:
   using ClusterEngine::ClusterEngine;
+
+  // For `berth jdl submit`, whose script has all else in it. Through qsub, so that the site's filter runs.
+  std::string submit(const JobSpec& spec) override {
+    if (spec.lsf) throw unsupported("bsub", "Use qsub.");
+    Job job = new_job(0, false, spec, seconds_now());
+    apply(spec.attributes, job);
+    const TorqueRequest asked = for_torque(parse_resource_list(job.resources));
+    std::vector<std::string> command = {site.command("qsub"), "-N", job.name, "-d", spec.directory};
+    for (const std::string& resource : asked.resources) command.insert(command.end(), {"-l", resource});
+    if (!asked.extensions.empty()) command.insert(command.end(), {"-W", "x=" + asked.extensions});
+    if (spec.attributes.queue) command.insert(command.end(), {"-q", job.queue});
+    if (!spec.array.empty()) command.insert(command.end(), {"-t", spec.array});
+    const Transcript said = run_to_end({command}, spec.script);
+    if (said.exit.failed()) throw Error(trim(said.errors));
+    return std::string(trim(said.output));
+  }
 
   // The reason is the scheduler's own. The forecast is made here, without fair share's history.
   Explanation explain(const std::string& id) override {

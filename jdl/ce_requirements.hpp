@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jdl/geometry.hpp"
+#include "jdl/parser.hpp"
+
+namespace berth::jdl {
+
+enum class Bound { exactly, at_least };
+
+// Adds the term that puts this bound on that attribute. False if berth cannot honour such a term.
+bool add_term(Wishes& wishes, std::string_view attribute, Bound bound, const Wish& wish);
+
+// Adds each of the terms that && joins, and gives those that berth cannot honour.
+std::vector<std::string> add_ce_requirements(Wishes& wishes, const Source& source,
+                                             const Expression& requirements);
+
+}  // namespace berth::jdl

@@ -1,0 +1,131 @@
+#include "jdl/job_script.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <utility>
+
+#include "base/text.hpp"
+#include "jdl/parameters.hpp"
+#include "jdl/sandboxes.hpp"
+
+namespace berth::jdl {
+namespace {
+
+// As a shell splits them, with its quotes and backslashes, but with nothing expanded.
+std::vector<std::string> split_arguments(const Document& document, std::string_view attribute) {
+  const std::string text = document.text(attribute).value_or("");
+  std::vector<std::string> found;
+  char open_quote = '\0';
+  bool in_word = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    const bool separates = open_quote == '\0' && std::isspace(static_cast<unsigned char>(letter)) != 0;
+    if (!std::exchange(in_word, !separates) && !separates) found.emplace_back();
+    const bool escapes =
+        letter == '\\' && at + 1 < text.size() &&
+        (open_quote == '\0' || (open_quote == '"' && text.find_first_of("\"\\$`", at + 1) == at + 1));
+    if (escapes) {
+      found.back() += text[++at];
+    } else if (open_quote == '\0' ? letter == '"' || letter == '\'' : letter == open_quote) {
+      open_quote = open_quote == '\0' ? letter : '\0';
+    } else if (!separates) {
+      found.back() += letter;
+    }
+  }
+  if (open_quote != '\0')
+    throw document.fault(*document.find(attribute), fmt::format("a quote in {} is never closed.", attribute));
+  return found;
+}
+
+// Gives whether the executable is to run under mpirun.
+bool check_job_type(const Document& document) {
+  bool is_mpi = false;
+  for (const Expression* const item : document.items("JobType")) {
+    const std::string type = lower_case(document.text_of(*item));
+    if (type != "normal" && type != "parametric" && type != "mpich")
+      throw document.fault(*item,
+                           fmt::format("the JobType {} is not supported.", quote(document.text_of(*item))),
+                           "Use Normal, Parametric or MPICH.");
+    is_mpi = is_mpi || type == "mpich";
+  }
+  for (const char* const name : {"InputData", "OutputData", "DataRequirements", "PerusalFilesDestURI"}) {
+    if (const Expression* const value = document.find(name))
+      throw document.fault(*value, fmt::format("{} is not supported.", name),
+                           "berth moves only local sandboxes.");
+  }
+  if (document.flag("PerusalFileEnable"))
+    throw document.fault(*document.find("PerusalFileEnable"), "PerusalFileEnable is not supported.");
+  return is_mpi;
+}
+
+// They go through env, so that none can disturb the script.
+std::string environment_words(const Document& document, const Parameters& parameters) {
+  std::string all = parameters.count() > 0 ? " ParameterValue=\"$parameter\"" : "";
+  for (const Expression* const item : document.items("Environment")) {
+    const std::string text = document.text_of(*item);
+    const auto [name, value] = split_assignment(text);
+    if (!value || words(name).size() != 1)
+      throw document.fault(*item, fmt::format("{} in Environment is not NAME=VALUE.", quote(text)));
+    all += " " + parameters.word(fmt::format("{}={}", name, *value));
+  }
+  return all;
+}
+
+constexpr std::string_view preamble = R"(#!/bin/sh
+PATH={commands}:$PATH
+{parameter}scratch=$(mktemp -d{scratch}) && cd "$scratch" || exit
+trap 'cd / && rm -rf "$scratch"' EXIT
+# The output comes back after qdel too.
+trap : TERM
+
+# A file of the input sandbox comes before a command of its name.
+run() {{
+  program=$1 && shift
+  case $program in /*) ;; *) [ ! -f "$program" ] || {{ program=./$program && chmod u+x "$program"; }} ;; esac
+  env --{environment} /bin/sh -c 'exec "$@"' sh ${{launcher:+"$launcher"}} "$program" "$@"
+}}
+launcher=
+)";
+
+}  // namespace
+
+JobScript job_script(const Document& document, const std::filesystem::path& directory,
+                     const std::filesystem::path& commands, Slots slots) {
+  const bool is_mpi = check_job_type(document);
+  if (document.text("Executable").value_or("").empty())
+    throw document.source().fault(0, "there is no Executable.",
+                                  "Add one, such as Executable = \"/bin/hostname\";");
+  const Parameters parameters(document);
+  const auto command = [&](const std::string& program, const std::string& arguments) {
+    std::string line = "run " + parameters.word(document.text(program).value());
+    for (const std::string& argument : split_arguments(document, arguments))
+      line += " " + parameters.word(argument);
+    return line;
+  };
+
+  std::string main =
+      (is_mpi ? "(launcher=$(command -v mpirun) && " : "(") + command("Executable", "Arguments") + ")";
+  const std::string output = document.text("StdOutput").value_or("");
+  const std::string errors = document.text("StdError").value_or("");
+  if (const std::string input = document.text("StdInput").value_or(""); !input.empty())
+    main += " <" + parameters.word(input);
+  if (!output.empty()) main += " >" + parameters.word(output);
+  if (!errors.empty()) main += errors == output ? " 2>&1" : " 2>" + parameters.word(errors);
+
+  std::string text = fmt::format(
+      preamble, fmt::arg("commands", shell_word(commands.native())),
+      fmt::arg("scratch",
+               slots > Slots{1} ? " " + shell_word((directory / ".berth-job.XXXXXX").native()) : ""),
+      fmt::arg("parameter", parameters.lines()),
+      fmt::arg("environment", environment_words(document, parameters)));
+  text += input_lines(document, parameters, directory);
+  if (document.find("Prologue") != nullptr) text += command("Prologue", "PrologueArguments") + " || exit\n";
+  text += main + "\nstatus=$?\n";
+  if (document.find("Epilogue") != nullptr)
+    text += command("Epilogue", "EpilogueArguments") + " || status=$?\n";
+  return {text + output_lines(document, parameters, directory) + "exit $status\n", parameters.count()};
+}
+
+}  // namespace berth::jdl
