@@ -34,6 +34,19 @@ bool spans_nodes(const Environment& given) {
   return std::ranges::any_of(names, [&](std::string_view name) { return name != names.front(); });
 }
 
+// The server takes a suspended job off its nodes' lists. Their moms still have a file for it: "12-3.head.JB".
+std::set<std::string> jobs_of_mom(const SiteFile& site) {
+  std::set<std::string> ids;
+  for (const auto& entry : std::filesystem::directory_iterator(site.torque_home + "/mom_priv/jobs")) {
+    if (entry.path().extension() != ".JB") continue;
+    std::string id = entry.path().stem();
+    if (const auto dash = id.find('-'); dash < id.find('.'))
+      id.replace(dash, 1, "[").insert(std::min(id.find('.'), id.size()), "]");
+    ids.insert(id);
+  }
+  return ids;
+}
+
 // When prologue.parallel fails, pbs_mom reports an error until it is told to stop, and the server marks the
 // node down. The mom is waiting for this hook, so it will get to this request just after the failure.
 void forgive_failure(const SiteFile& site) {
@@ -63,7 +76,7 @@ bool run_prologue(const SiteFile& site, const std::string& job, const std::strin
                         .shares_contexts = hint.find(unshared_hint) == std::string::npos,
                         .alone = jobs.size() == 1 && hint.find(alone_hint) != std::string::npos};
   const auto shortage = admit_job(site, arrival, [&] {
-    std::set<std::string> ids;
+    std::set<std::string> ids = jobs_of_mom(site);
     for (const auto& [id, slots] : parse_node_jobs(server.nodes(node.name).at(0)["jobs"])) ids.insert(id);
     return ids;
   });

@@ -88,6 +88,14 @@ as_ann berth wait "$job"
 eventually grep -qx "epilogue.parallel $job" site-hooks
 exits 1 '' as_ann berth wait "$(ann_submits true -N unwanted -l nodes=n2)"
 
+# A suspended job is not taken for one that has left, although the server no longer lists it on its node.
+job=$(ann_holds true -l nodes=n3)
+qsig -s suspend "$job"
+eventually says "$job" state S
+same "$(ann_runs 'echo ran' -l nodes=n3)" ran
+qsig -s resume "$job"
+finish_jobs "$job"
+
 # Torque's own qstat shows why a job waits.
 comment_says() { [[ $(qstat -f -1 "$1" | grep 'comment =') == *"$2"* ]]; }
 running=$(ann_holds true -l nodes=4:ppn=8,walltime=10:00)

@@ -12,9 +12,9 @@ configure_torque() {
   # There it finds the installed plugin.
   mkdir "$prefix/tests" && cp "$build/tests/plugin_host" "$prefix/tests"
   cp "$build/tests/libtorque.so.2" "$torque/lib"
-  for name in qsub qstat qdel qrls qrun qmgr pbsnodes pbsdsh momctl; do ln -s ../stand_in_commands.py "$torque/bin/$name"; done
+  for name in qsub qstat qdel qrls qrun qsig qmgr pbsnodes pbsdsh momctl; do ln -s ../stand_in_commands.py "$torque/bin/$name"; done
   for node in "${nodes[@]}"; do
-    on "$node" mkdir -p "$torque_home"/{aux,spool,mom_priv}
+    on "$node" mkdir -p "$torque_home"/{aux,spool,mom_priv/jobs}
     on "$node" tee "$torque_home/mom_priv/config" <<<'# empty' >/dev/null
   done
   mkdir "$torque_home/server_priv"

@@ -73,6 +73,7 @@ COMMANDS: dict[str, Callable[[list[str]], object]] = {
     'qdel': lambda arguments: [call('delete', job) for job in arguments],
     'qrls': lambda arguments: call('release', *arguments),
     'qrun': lambda arguments: call('runjob', arguments[2], arguments[1]),
+    'qsig': lambda arguments: call('signal', arguments[2], arguments[1]),
     'qmgr': lambda arguments: call('control', arguments[1]),
     'momctl': lambda arguments: call(arguments[1], socket.gethostname()),
 }

@@ -108,6 +108,17 @@ class Server:
             job.attributes.update(job_state='C', comp_time=now())
         return []
 
+    def signal(self, name: str, signal: str) -> Fields:
+        """Only the server's side of suspend and resume."""
+        job = self.job(name)
+        job.attributes['job_state'] = {'suspend': 'S', 'resume': 'R'}[signal]
+        self.free_slots(job)
+        return []
+
+    def free_slots(self, job: Job) -> None:
+        for mom in self.moms.values():
+            mom.jobs = {slot: holder for slot, holder in mom.jobs.items() if holder != job.name}
+
     def runjob(self, name: str, location: str) -> Fields:
         job = self.job(name)
         fault, self.next_run = self.next_run, ''
@@ -134,10 +145,14 @@ class Server:
         return []
 
     def see_through(self, job: Job, moms: list[Mom]) -> None:
+        records = [mom.file(f'mom_priv/jobs/{job.name}.JB') for mom in moms]
+        for record in records:
+            record.touch()
         status = run_job(job, moms)
+        for record in records:
+            record.unlink()
         with self.lock:
-            for mom in moms:
-                mom.jobs = {slot: holder for slot, holder in mom.jobs.items() if holder != job.name}
+            self.free_slots(job)
             job.attributes['exit_status'] = str(status)
             if status == -3:
                 del job.attributes['exec_host']
