@@ -1,5 +1,7 @@
 #include "cli/job_actions.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "queue/pbs_error.hpp"
@@ -22,7 +24,9 @@ int for_each_operand(std::string_view program, const Arguments& operands,
 
 Arguments cancel_all(Engine& engine, Seconds grace) {
   std::vector<Job> jobs = engine.jobs({});
-  std::erase_if(jobs, [](const Job& job) { return job.ended.has_value(); });
+  std::erase_if(jobs, [](const Job& job) {
+    return job.ended || (::geteuid() != 0 && job.owner != user_account().name);
+  });
   // The youngest that wait go first, so that no job's end lets another start.
   std::ranges::reverse(jobs);
   std::stable_partition(jobs.begin(), jobs.end(), [](const Job& job) { return !job.started; });

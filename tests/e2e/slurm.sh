@@ -105,6 +105,10 @@ logged n1 'Slurm does not say plainly'
 as_ann qsig -s USR1 "$job"
 eventually test -e "$HOME/signalled"
 finish_jobs "$job"
+roots=$(qsub -h -o /dev/null -j oe <<<true)
+anns=$(ann_submits true -h)
+as_ann qdel all
+same "$(states "$roots" "$anns")" HC
 pbsnodes -o -N 'bad disk' n4
 same "$(as_ann pbsnodes -ln | xargs)" 'n4 offline bad disk'
 exits 2 'Invalid user id' as_ann pbsnodes -c n4
