@@ -123,6 +123,13 @@ TEST_CASE("fair share outlasts the scheduler") {
   }
 }
 
+TEST_CASE("a comment that differs only in its numbers is renewed once a minute") {
+  CHECK(is_news("It is held.", "Under 00:01:30", Seconds(1)));
+  CHECK(!is_news("Under 00:01:29", "Under 00:01:30", Seconds(1)));
+  CHECK(is_news("Under 00:00:30", "Under 00:01:30", Seconds(60)));
+  CHECK(!is_news("It is held.", "It is held.", Seconds(60)));
+}
+
 TEST_CASE("a job that keeps coming back rests ever longer") {
   Setbacks setbacks;
   Survey survey;

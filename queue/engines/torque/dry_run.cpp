@@ -52,7 +52,7 @@ void DryRun::log_decisions(Mirror imagined, const Survey& survey, Time now) {
   run_cycle(imagined.schedule(), now);
   BriefReasons reasons(imagined.schedule(), now);
   std::map<JobKey, std::string> decisions;
-  for (const auto& [job, obstacle, starts] : survey.jobs) {
+  for (const auto& [job, obstacle, starts, modified] : survey.jobs) {
     if (job.started || job.ended) continue;
     const std::string reason = imagined.waiting_reason(job.key, reasons);
     const std::string& decision = decisions[job.key] =

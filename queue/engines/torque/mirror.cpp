@@ -202,4 +202,12 @@ const Reason* Mirror::exclusion(JobKey key) const {
   return found != exclusions_.end() ? &found->second : nullptr;
 }
 
+bool is_news(std::string reason, std::string comment, Seconds age) {
+  if (age < std::chrono::minutes(1)) {
+    for (std::string* const text : {&reason, &comment})
+      std::erase_if(*text, [](char c) { return c >= '0' && c <= '9'; });
+  }
+  return !reason.empty() && reason != comment;
+}
+
 }  // namespace berth::torque

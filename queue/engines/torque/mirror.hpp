@@ -55,4 +55,8 @@ class Mirror {
   std::map<JobKey, Reason> exclusions_;
 };
 
+// Whether a reason should replace a comment of this age. Some hold a time that changes with every cycle, and
+// the server writes a job to disk for each change.
+bool is_news(std::string reason, std::string comment, Seconds age);
+
 }  // namespace berth::torque

@@ -210,10 +210,10 @@ class Scheduler {
     const Clock::time_point deadline = Clock::now() + time_for_comments;
     BriefReasons reasons(mirror_->schedule(), now);
     for (const bool has_one : {false, true}) {
-      for (const auto& [job, obstacle, starts] : survey.jobs) {
+      for (const auto& [job, obstacle, starts, modified] : survey.jobs) {
         if (job.comment.empty() == has_one) continue;
         const std::string reason = mirror_->waiting_reason(job.key, reasons);
-        if (reason.empty() || reason == job.comment) continue;
+        if (!is_news(reason, job.comment, now - modified)) continue;
         if (Clock::now() > deadline) return false;
         try {
           server.alter(job.id, {{"comment", reason}});

@@ -17,7 +17,7 @@ void Setbacks::add(const Job& job, const std::string& cause, Time now) {
 
 void Setbacks::follow(const Survey& survey, Time now) {
   std::map<JobKey, Setback> lasting;
-  for (const auto& [job, obstacle, starts] : survey.jobs) {
+  for (const auto& [job, obstacle, starts, modified] : survey.jobs) {
     if (job.ended) continue;
     // The server counts some of the starts that it refuses.
     if (job.state == JobState::queued && starts > 0 &&

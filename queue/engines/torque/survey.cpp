@@ -147,7 +147,8 @@ std::optional<SeenJob> read_job(const Status& status) {
        .submitted = time_in(status["qtime"]).value_or(Time{}),
        .released = time_in(status["etime"])},
       {},
-      parse_integer(status["start_count"]).value_or(0)};
+      parse_integer(status["start_count"]).value_or(0),
+      time_in(status["mtime"]).value_or(Time{})};
   Job& job = seen.job;
   if (const auto index = index_of(job.key); index && job.name.ends_with(fmt::format("-{}", *index)))
     job.name.erase(job.name.rfind('-'));

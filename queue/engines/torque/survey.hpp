@@ -18,6 +18,7 @@ struct SeenJob {
   std::string obstacle;
   // How often the server has started it.
   std::int64_t starts = 0;
+  Time modified;
 };
 
 struct SeenNode {
