@@ -55,12 +55,13 @@ std::string_view likely_meant(const std::string& written) {
   std::erase(name, '_');
   const auto distance = [&](const Parallel& each) -> std::size_t {
     if (std::ranges::count(words(each.aliases), name) > 0) return 0;
+    if (name.size() + most_edits < each.name.size()) return most_edits + 1;
     // Any two short words are close.
     return edits_between(name, lower_case(each.name)) * (each.name.size() > 3 ? 1 : most_edits + 1);
   };
   const Parallel& closest = *std::ranges::min_element(parallel_attributes, {}, distance);
-  const bool is_requirements = edits_between(name, "requirements") < distance(closest);
-  return distance(closest) <= most_edits && !is_requirements ? closest.name : "";
+  const std::size_t edits = distance(closest);
+  return edits <= most_edits && edits <= edits_between(name, "requirements") ? closest.name : "";
 }
 
 }  // namespace
