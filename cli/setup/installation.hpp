@@ -10,7 +10,7 @@
 // What plugs berth into a resource manager on this machine. Each plan leaves out what is there already.
 namespace berth::cli {
 
-// By the value of a NodeName line in slurm.conf. An empty name stands for each line that has no count yet.
+// By the value of a NodeName line in slurm.conf. An empty name stands for all the others.
 using ContextCounts = std::map<std::string, Contexts>;
 
 Changes plan_setup(const SiteFile& site, const ContextCounts& counts = {});

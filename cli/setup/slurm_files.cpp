@@ -136,9 +136,9 @@ class ConfigEditor {
     }
     node_lines.insert(nodes);
     const std::string gres = own_gres.empty() ? default_gres_ : own_gres;
-    const Contexts count = counts_.contains(nodes)    ? counts_[nodes]
-                           : earlier_.contains(nodes) ? earlier_[nodes]
-                                                      : counts_[""];
+    const Contexts count = counts_.contains(nodes) ? counts_[nodes]
+                           : counts_.contains("")  ? counts_[""]
+                                                   : earlier_[nodes];
     // A count that the site wrote itself stands.
     if (count == Contexts{} || slurm::contexts_in_gres(gres) > Contexts{}) return std::nullopt;
     std::string line;

@@ -33,6 +33,7 @@ same "$(cat slurm.conf nodes.conf)" "$before"
 exits 2 'no line of slurm.conf has NodeName=n1' berth setup slurm --contexts n1=2
 berth setup slurm "${site_options[@]}" --apply >/dev/null
 same "$(berth setup slurm)" 'There is nothing to change.'
+same "$(berth setup slurm --contexts 8 --contexts n4=2 | grep -o '+ .*Gres=contexts:.' | cut -d: -f2 | xargs)" '8 8 2'
 exits 2 'berth is set up for slurm here' berth setup torque
 for node in n2 n3 n4; do on $node mkdir "$disk/state"; done
 slurmctld
