@@ -17,7 +17,8 @@ constexpr std::int64_t most_members = 1'000'000;
 std::int64_t read_number(const Document& document, std::string_view name, std::int64_t least) {
   constexpr std::int64_t largest = 1'000'000'000;
   const Expression* const value = document.find(name);
-  const auto number = value != nullptr ? integer_of(*value) : least;
+  if (value == nullptr) return least;
+  const auto number = integer_of(*value);
   if (number >= least && number <= largest) return *number;
   throw document.fault(*value, fmt::format("{} is {}.", name, quote(document.written(*value))),
                        fmt::format("Give a whole number from {} to a billion.", least));

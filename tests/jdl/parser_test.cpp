@@ -36,14 +36,14 @@ TEST_CASE("all of JDL's syntax parses, however the file was saved") {
 
 TEST_CASE("a syntax error has its line, column and cause") {
   for (const auto& row : std::vector<std::pair<std::string, std::string>>{
-           {"A = 1\nB = 2;", "a.jdl:1:6: expected \";\" after the value of \"A\""},
+           {"A = 1\nB = 2;", R"(a.jdl:1:6: expected ";" after the value of "A")"},
            {"A = \"é\"; B = \"x;\n", "a.jdl:1:14: this quote is never closed"},
-           {"[\n A = {1 2};\n]", "a.jdl:2:9: expected \",\" or \"}\", and found \"2\""},
+           {"[\n A = {1 2};\n]", R"(a.jdl:2:9: expected "," or "}", and found "2")"},
            {"[ A = 1;", "a.jdl:1:9: expected an attribute's name or \"]\", and found the end"},
            {"A = /bin/ls;", "a.jdl:1:5: expected a value, and found \"/\""},
            {"A = (1 + );", "a.jdl:1:10: expected a value"},
            {"A = 3x4;", "a.jdl:1:5: \"3x4\" is not a number"},
-           {"A 1;", "a.jdl:1:3: expected \"=\" after \"A\""},
+           {"A 1;", R"(a.jdl:1:3: expected "=" after "A")"},
            {"A = “x”;", "a.jdl:1:5: \"“\" has no meaning here"},
            {"A = 1; /* x", "a.jdl:1:8: this comment is never closed"},
            {"\xFF\xFE"

@@ -61,7 +61,7 @@ TEST_CASE("values that are not positive, or contradict each other, are named") {
            {"CpuNumber = 2.5", "CpuNumber is \"2.5\""},
            {"CERequirements = \"ppn == 0\"", "ppn == 0 is out of range"},
            {"CpuNumber = 4; NodeNumber = 2", "NodeNumber = 2 contradicts CpuNumber = 4"},
-           {"CpuNumber = 4; cpunumber = 2", "is given twice, as \"4\" and as \"2\""},
+           {"CpuNumber = 4; cpunumber = 2", R"(is given twice, as "4" and as "2")"},
            {"CpuNumber = 2; HostNumber = 4", "HostNumber = 4 contradicts CpuNumber = 2"},
            {"CpuNumber = 20; PPN = 8", "CpuNumber = 20 contradicts PPN = 8"},
            {"PPN = 8; SMPGranularity = 4", "SMPGranularity = 4 contradicts PPN = 8"},
