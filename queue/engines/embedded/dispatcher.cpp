@@ -110,7 +110,7 @@ bool Dispatcher::start(JobKey key) {
     for (const Allotment& host : allotments) placement.push_back({host.node, host.slots});
     job.state = JobState::running;
     job.hosts = *std::move(hosts);
-    job.started = seconds_now();
+    job.started = schedule.stay_of(key).span.start;
     job.comment = explain_placement(request, placement, schedule.policy().placement);
     job.mpi_type = mpi_type(request, pool_->cluster()[placement.front().node], schedule.policy().placement);
     shepherd = start_shepherd(home_, job, store_.spec(number_of(key)),
