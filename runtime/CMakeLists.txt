@@ -1,10 +1,11 @@
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 set(mpi_h ${PROJECT_BINARY_DIR}/include/mpi.h)
+file(GLOB mpi_table CONFIGURE_DEPENDS mpi/api/*.txt)
 add_custom_command(
   OUTPUT ${mpi_h} ${generated}/runtime/mpi/api.hpp ${generated}/bindings.cpp
-  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/mpi/generate_bindings.py
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/mpi/api/generate_c.py
           ${mpi_h} ${generated}/runtime/mpi/api.hpp ${generated}/bindings.cpp
-  DEPENDS mpi/generate_bindings.py mpi/api.txt mpi/mpi.h.in
+  DEPENDS mpi/api/generate_c.py mpi/api/table.py mpi/api/mpi.h.in ${mpi_table}
   COMMENT "Generating the MPI bindings")
 
 # Only their headers: the libraries are loaded when a job spans machines.
@@ -17,12 +18,18 @@ set_target_properties(berth-psm-allocator PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${
 add_library(berth_runtime SHARED
   bootstrap/machines.cpp bootstrap/pmi_client.cpp bootstrap/watch.cpp bootstrap/wire_up.cpp
   transport/network.cpp transport/ofi/ofi_wire.cpp transport/ofi/provider.cpp transport/psm/psm_wire.cpp
-  transport/shm/direct_copy.cpp transport/shm/endpoint.cpp transport/shm/idler.cpp transport/shm/segment.cpp
-  mpi/bsend.cpp mpi/collective.cpp mpi/comm.cpp mpi/comm_constructors.cpp mpi/completion.cpp mpi/data.cpp
-  mpi/datatype.cpp mpi/datatype_constructors.cpp mpi/datatype_queries.cpp mpi/error.cpp mpi/exchanges.cpp
-  mpi/group.cpp mpi/messenger.cpp mpi/messenger_network.cpp mpi/op.cpp mpi/point_to_point.cpp mpi/reductions.cpp
-  mpi/tally.cpp mpi/tiers.cpp mpi/waits.cpp mpi/world.cpp
+  transport/shm/board.cpp transport/shm/direct_copy.cpp transport/shm/endpoint.cpp transport/shm/idler.cpp
+  transport/shm/segment.cpp transport/shm/shared_memory.cpp
+  mpi/attributes.cpp mpi/bsend.cpp mpi/comm.cpp mpi/comm_constructors.cpp mpi/completion.cpp mpi/entry.cpp
+  mpi/error.cpp mpi/generalized_requests.cpp mpi/group.cpp mpi/info.cpp mpi/point_to_point.cpp mpi/probes.cpp
+  mpi/status.cpp mpi/world.cpp
+  mpi/collectives/collective.cpp mpi/collectives/exchanges.cpp mpi/collectives/neighbours.cpp mpi/collectives/op.cpp
+  mpi/collectives/reductions.cpp mpi/collectives/schedule.cpp mpi/collectives/sitting.cpp mpi/collectives/tiers.cpp
+  mpi/messages/matcher.cpp mpi/messages/messenger.cpp mpi/messages/messenger_network.cpp
+  mpi/messages/messenger_threads.cpp mpi/messages/tally.cpp mpi/messages/waits.cpp
+  mpi/topologies/graphs.cpp mpi/topologies/grids.cpp mpi/topologies/topology.cpp
   ${generated}/bindings.cpp ${generated}/runtime/mpi/api.hpp ${mpi_h})
+add_subdirectory(mpi/datatypes)
 target_include_directories(berth_runtime PRIVATE ${PROJECT_SOURCE_DIR} ${generated} PUBLIC ${PROJECT_BINARY_DIR}/include)
 target_include_directories(berth_runtime SYSTEM PRIVATE ${FABRIC_INCLUDE_DIR} ${PSM_INCLUDE_DIR})
 target_link_libraries(berth_runtime PRIVATE Boost::headers)
@@ -30,7 +37,7 @@ target_compile_definitions(berth_runtime PRIVATE
   BERTH_VERSION="${PROJECT_VERSION}" BERTH_PSM_ALLOCATOR="$<TARGET_FILE_NAME:berth-psm-allocator>")
 add_dependencies(berth_runtime berth-psm-allocator)
 # Integer reductions wrap around, as they do in other MPIs.
-target_compile_options(berth_runtime PRIVATE -fwrapv)
+target_compile_options(berth_runtime PRIVATE -fwrapv -fopenmp-simd)
 # One wide load of members that were just stored apart waits for all earlier stores, and those to a
 # peer's ring are slow. Loops are still vectorised.
 target_compile_options(berth_runtime PRIVATE -fno-tree-slp-vectorize)

@@ -8,10 +8,7 @@
 // The checks that turn an entry point's C arguments into the implementation's.
 namespace berth::mpi {
 
-inline void enter(const char* call) {
-  current_call = call;
-  if (running_world == nullptr) fail(MPI_ERR_OTHER, "it was called before MPI_Init or after MPI_Finalize");
-}
+class Schedule;
 
 template <class Value>
 Value& required(Value* pointer, const char* name) {
@@ -42,6 +39,16 @@ inline Datatype& datatype_of(MPI_Datatype handle) {
 inline const Op& op_of(MPI_Op handle) {
   return found(world().ops.find(handle), MPI_ERR_OP, "the operation is null, freed or no operation");
 }
+inline Info& info_of(MPI_Info handle) {
+  return found(world().infos.find(handle), MPI_ERR_INFO, "the info object is null, freed or no info object");
+}
+inline const Info& hints_of(MPI_Info handle) {
+  return handle == MPI_INFO_NULL ? world().no_hints : info_of(handle);
+}
+inline Window& window_of(MPI_Win handle) {
+  return *found(world().windows.find(handle), MPI_ERR_WIN, "the window is null, freed or no window");
+}
+File& file_of(MPI_File handle);
 inline Request& request_of(MPI_Request handle) {
   return found(world().requests.find(handle), MPI_ERR_REQUEST, "the request is null, freed or no request");
 }
@@ -59,12 +66,20 @@ std::span<Item> checked_span(Item* items, int count, const char* name) {
 
 using RankRange = int[3];  // NOLINT(modernize-avoid-c-arrays): first, last and stride, as MPI has them
 
-inline bool is_rank(int rank, const Comm& comm) { return static_cast<std::size_t>(rank) < comm.group.size(); }
+inline const Comm& checked_intra(const Comm& comm) {
+  if (comm.is_inter()) fail(MPI_ERR_COMM, "it must not be an intercommunicator");
+  return comm;
+}
+
+inline bool is_rank(int rank, const Comm& comm) { return static_cast<std::size_t>(rank) < comm.peers.size(); }
+
+inline int checked_rank(int rank, const Comm& comm) {
+  if (!is_rank(rank, comm)) reject(MPI_ERR_RANK, "the rank", rank, "outside the communicator");
+  return rank;
+}
 
 inline int checked_destination(int rank, const Comm& comm) {
-  if (!is_rank(rank, comm) && rank != MPI_PROC_NULL)
-    reject(MPI_ERR_RANK, "the rank", rank, "outside the communicator");
-  return rank;
+  return rank == MPI_PROC_NULL ? rank : checked_rank(rank, comm);
 }
 
 inline int checked_source(int rank, const Comm& comm) {
@@ -72,18 +87,14 @@ inline int checked_source(int rank, const Comm& comm) {
 }
 
 inline int checked_root(int rank, const Comm& comm) {
-  if (!is_rank(rank, comm)) reject(MPI_ERR_ROOT, "the root", rank, "outside the communicator");
+  if (!is_rank(rank, comm) && !(comm.is_inter() && (rank == MPI_ROOT || rank == MPI_PROC_NULL)))
+    reject(MPI_ERR_ROOT, "the root", rank, "outside the communicator");
   return rank;
 }
 
 inline int checked_tag(int tag) {
   if (tag < 0) reject(MPI_ERR_TAG, "the tag", tag, "which is negative");
   return tag;
-}
-
-inline MPI_Info checked_info(MPI_Info info) {
-  if (info != MPI_INFO_NULL && info != MPI_INFO_ENV) fail(MPI_ERR_INFO, "only MPI_INFO_NULL is supported");
-  return info;
 }
 
 // Null for MPI_STATUS_IGNORE.
@@ -126,8 +137,18 @@ struct BlockList {
   const int* displacements;
   MPI_Datatype type;
   const MPI_Datatype* types = nullptr;
+  // In place of `displacements`.
+  const MPI_Aint* wide_displacements = nullptr;
 
   bool in_place() const { return is_in_place(buffer); }
+};
+
+// A place in a window.
+struct Target {
+  int rank;
+  MPI_Aint displacement;
+  int count;
+  MPI_Datatype type;
 };
 
 // The two buffers of a reduction.

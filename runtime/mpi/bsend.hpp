@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/mpi/messenger.hpp"
+#include "runtime/mpi/messages/messenger.hpp"
 
 namespace berth::mpi {
 

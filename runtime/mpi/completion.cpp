@@ -13,16 +13,22 @@ State state_of(MPI_Request handle) {
   if (handle == MPI_REQUEST_NULL) return State::inactive;
   if (handle == finished_send) return State::finished;
   const Request& request = request_of(handle);
-  return !request.active ? State::inactive : request.transfer.finished() ? State::finished : State::pending;
+  return !request.active ? State::inactive : request.finished() ? State::finished : State::pending;
 }
 
-// True if the request is a receive that got its message.
-bool describe(const Request* request, MPI_Status* status) {
-  const bool active = request != nullptr && request->active;
-  const bool cancelled = active && request->transfer.step == Transfer::Step::cancelled;
-  const bool received = active && request->mode == Mode::receive && !cancelled;
-  received ? set_status(status, request->transfer) : set_empty_status(status, cancelled);
-  return received;
+bool has_received(const Request& request) {
+  return request.active && request.mode == Mode::receive && request.transfer.step == Transfer::Step::done;
+}
+
+void describe(const Request* request, MPI_Status* status) {
+  if (status == nullptr) return;
+  if (request != nullptr && has_received(*request)) return set_status(status, request->transfer);
+  set_empty_status(status, request != nullptr && request->active && !request->activity &&
+                               request->transfer.step == Transfer::Step::cancelled);
+}
+
+std::string awaited_by(const Request& request) {
+  return request.activity ? request.activity->awaited() : describe_wait(request.transfer);
 }
 
 // Collects the outcomes of requests that are no longer pending, and frees them.
@@ -31,15 +37,16 @@ class Harvest {
   // Returns the request's error code.
   int take(MPI_Request& handle, MPI_Status* status) {
     Request* const request = world().requests.find(handle);
-    const bool truncated = describe(request, status) && request->transfer.truncated();
-    if (truncated && !failure_) failure_.emplace(truncation(request->transfer, request->comm));
-    if (request != nullptr && request->persistent) {
+    describe(request, status);
+    const bool unusual = request != nullptr && (request->activity || request->transfer.truncated());
+    const int code = unusual ? conclude(*request, status) : MPI_SUCCESS;
+    if (request != nullptr && request->as_made) {
       request->active = false;
     } else {
       if (request != nullptr) world().requests.remove(handle);
       handle = MPI_REQUEST_NULL;
     }
-    return truncated ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
+    return code;
   }
 
   void take_one_of_many(MPI_Request& handle, MPI_Status* statuses, std::size_t index) {
@@ -47,18 +54,38 @@ class Harvest {
     if (statuses != nullptr) statuses[index].MPI_ERROR = code;
   }
 
-  void raise(int code) const {
-    if (failure_) throw Failure(code, failure_->what(), failure_->comm);
+  // With its own code, if none is given.
+  void raise(std::optional<int> code = {}) const {
+    if (failure_) throw Failure(code.value_or(failure_->code), failure_->what(), failure_->comm);
   }
 
  private:
-  std::optional<Failure> failure_;
+  [[gnu::noinline]] int conclude(const Request& request, MPI_Status* status) {
+    int code = MPI_SUCCESS;
+    const auto attempt = [&](auto work) {
+      try {
+        work();
+      } catch (const Failure& failure) {
+        code = failure.code;
+        if (!failure_) failure_ = std::make_unique<Failure>(failure);
+      }
+    };
+    if (request.activity) {
+      attempt([&] { request.activity->report(status); });
+      attempt([&] { request.activity->release(); });
+    } else if (has_received(request)) {
+      attempt([&] { throw truncation(request.transfer, request.comm); });
+    }
+    return code;
+  }
+
+  std::unique_ptr<Failure> failure_;
 };
 
 void retire(MPI_Request& handle, MPI_Status* status) {
   Harvest harvest;
   harvest.take(handle, status);
-  harvest.raise(MPI_ERR_TRUNCATE);
+  harvest.raise();
 }
 
 void retire_all(std::span<MPI_Request> handles, MPI_Status* statuses) {
@@ -95,7 +122,7 @@ auto first_pending(std::span<const MPI_Request> handles) {
   return [handles] {
     const auto is_pending = [](MPI_Request handle) { return state_of(handle) == State::pending; };
     const auto others = std::ranges::count_if(handles, is_pending) - 1;
-    return describe_wait(request_of(*std::ranges::find_if(handles, is_pending)).transfer) +
+    return awaited_by(request_of(*std::ranges::find_if(handles, is_pending))) +
            (others > 0 ? " (and " + std::to_string(others) + " more)" : "");
   };
 }
@@ -119,9 +146,29 @@ void retire_finished(std::span<MPI_Request> handles, int& count, int* indices, M
 
 }  // namespace
 
-void api::wait(MPI_Request& request, MPI_Status* status) {
-  if (state_of(request) == State::pending) world().messenger.wait(request_of(request).transfer);
-  retire(request, status);
+void Activity::report(MPI_Status* status) { set_empty_status(status); }
+
+MPI_Request request_for(std::unique_ptr<Activity> activity) {
+  const auto [handle, request] =
+      world().requests.add(Mode::standard, raw_data(nullptr, 0), Envelope{}, MPI_COMM_NULL);
+  request.activity = std::move(activity);
+  return handle;
+}
+
+MPI_Request finished_request(std::size_t bytes) {
+  const Envelope nobody{no_process, {.source = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG}};
+  const auto [handle, request] =
+      world().requests.add(Mode::receive, raw_data(nullptr, bytes), nobody, MPI_COMM_NULL);
+  request.transfer.message_size = bytes;
+  return handle;
+}
+
+void api::wait(MPI_Request& handle, MPI_Status* status) {
+  if (state_of(handle) == State::pending) {
+    const Request& request = request_of(handle);
+    world().messenger.wait_until([&] { return request.finished(); }, [&] { return awaited_by(request); });
+  }
+  retire(handle, status);
 }
 
 void api::test(MPI_Request& request, int& flag, MPI_Status* status) {
@@ -162,12 +209,14 @@ void api::testsome(std::span<MPI_Request> requests, int& count, int* indices, MP
 
 void api::request_get_status(MPI_Request request, int& flag, MPI_Status* status) {
   flag = world().messenger.test(none_pending({&request, 1})) ? 1 : 0;
-  if (flag != 0) describe(world().requests.find(request), status);
+  if (flag == 0) return;
+  const Request* const known = world().requests.find(request);
+  known != nullptr && known->activity ? known->activity->report(status) : describe(known, status);
 }
 
 void api::request_free(MPI_Request& request) {
   if (request != finished_send) {
-    request_of(request);
+    if (const auto& activity = request_of(request).activity) activity->release();
     auto& abandoned = world().abandoned_requests;
     // Only when the list is about to grow, which keeps the cost of each call constant.
     if (abandoned.size() == abandoned.capacity()) {
@@ -183,10 +232,10 @@ void api::request_free(MPI_Request& request) {
   request = MPI_REQUEST_NULL;
 }
 
-void api::cancel(MPI_Request& request) {
-  if (request != finished_send) world().messenger.cancel(request_of(request).transfer);
+void api::cancel(MPI_Request& handle) {
+  if (handle == finished_send) return;
+  Request& request = request_of(handle);
+  request.activity ? request.activity->cancel() : world().messenger.cancel(request.transfer);
 }
-
-void api::test_cancelled(const MPI_Status& status, int& flag) { flag = status.count_hi_and_cancelled & 1; }
 
 }  // namespace berth::mpi

@@ -6,14 +6,6 @@
 namespace berth::mpi {
 namespace {
 
-// Each process's rank in the group, or MPI_UNDEFINED.
-std::vector<int> ranks_by_process(const Group& group) {
-  std::vector<int> ranks(static_cast<std::size_t>(world().pmi.size()), MPI_UNDEFINED);
-  for (std::size_t rank = 0; rank < group.size(); ++rank)
-    ranks[static_cast<std::size_t>(group[rank])] = static_cast<int>(rank);
-  return ranks;
-}
-
 // The members of `group` that are, or are not, in `other`.
 Group filtered(const Group& group, const Group& other, bool in_other) {
   const std::vector<int> ranks = ranks_by_process(other);
@@ -53,6 +45,19 @@ std::vector<int> expanded(const Group& group, std::span<RankRange> ranges) {
 }
 
 }  // namespace
+
+std::vector<int> ranks_by_process(const Group& group) {
+  std::vector<int> ranks(static_cast<std::size_t>(world().pmi.size()), MPI_UNDEFINED);
+  for (std::size_t rank = 0; rank < group.size(); ++rank)
+    ranks[static_cast<std::size_t>(group[rank])] = static_cast<int>(rank);
+  return ranks;
+}
+
+Group group_of(const Members& members) {
+  Group group;
+  std::ranges::transform(members, std::back_inserter(group), &Member::process);
+  return group;
+}
 
 int rank_in(const Group& group, ProcessId process) {
   const auto found = std::ranges::find(group, process);

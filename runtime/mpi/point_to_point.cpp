@@ -21,57 +21,51 @@ void activate(Request& request) {
     case Mode::receive: world().messenger.start_receive(request.transfer); break;
     case Mode::standard: world().messenger.start_send(request.transfer); break;
     case Mode::synchronous: world().messenger.start_send(request.transfer, true); break;
-    case Mode::buffered: world().send_buffer.send(request.transfer.data, request.as_made); break;
+    case Mode::buffered: world().send_buffer.send(request.transfer.data, request.transfer.envelope); break;
   }
-  request.active = true;
+}
+
+auto add_request(Mode mode, const Data& data, int rank, int tag, const Comm& comm) {
+  return world().requests.add(mode, data, mode == Mode::receive ? comm.from(rank, tag) : comm.to(rank, tag),
+                              comm.handle);
 }
 
 MPI_Request started(Mode mode, const Data& data, int rank, int tag, const Comm& comm) {
-  const auto [handle, request] = world().requests.add(mode, data, comm.envelope(rank, tag), comm.handle);
+  const auto [handle, request] = add_request(mode, data, rank, tag, comm);
   activate(request);
   return handle;
 }
 
 MPI_Request persistent(Mode mode, const Data& data, int rank, int tag, const Comm& comm) {
-  const auto [handle, request] = world().requests.add(mode, data, comm.envelope(rank, tag), comm.handle);
-  request.persistent = true;
+  const auto [handle, request] = add_request(mode, data, rank, tag, comm);
+  request.as_made = request.transfer.envelope;
+  request.active = false;
   return handle;
-}
-
-bool report_arrival(int source, int tag, const Comm& comm, MPI_Status* status) {
-  if (source == MPI_PROC_NULL) {
-    set_status(status, MPI_PROC_NULL, MPI_ANY_TAG, 0);
-    return true;
-  }
-  const Arrival* const arrival = world().messenger.probe(comm.envelope(source, tag));
-  if (arrival != nullptr)
-    set_status(status, arrival->envelope.label.source, arrival->envelope.label.tag, arrival->size);
-  return arrival != nullptr;
 }
 
 }  // namespace
 
 void api::send(const Data& data, int to, int tag, Comm& comm) {
-  const Envelope envelope = comm.envelope(to, tag);
+  const Envelope envelope = comm.to(to, tag);
   if (!world().messenger.try_send_now(data, envelope)) send_and_wait(data, envelope, false);
 }
 
 void api::ssend(const Data& data, int to, int tag, Comm& comm) {
-  send_and_wait(data, comm.envelope(to, tag), true);
+  send_and_wait(data, comm.to(to, tag), true);
 }
 void api::rsend(const Data& data, int to, int tag, Comm& comm) { send(data, to, tag, comm); }
 void api::bsend(const Data& data, int to, int tag, Comm& comm) {
-  world().send_buffer.send(data, comm.envelope(to, tag));
+  world().send_buffer.send(data, comm.to(to, tag));
 }
 
 void api::recv(const Data& data, int from, int tag, Comm& comm, MPI_Status* status) {
-  Transfer receive(data, comm.envelope(from, tag));
+  Transfer receive(data, comm.from(from, tag));
   world().messenger.start_receive(receive);
   finish_receive(receive, comm, status);
 }
 
 void api::isend(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
-  const bool gone = world().messenger.try_send_now(data, comm.envelope(to, tag));
+  const bool gone = world().messenger.try_send_now(data, comm.to(to, tag));
   request = gone ? finished_send : started(Mode::standard, data, to, tag, comm);
 }
 
@@ -114,11 +108,12 @@ void api::recv_init(const Data& data, int from, int tag, Comm& comm, MPI_Request
 
 void api::start(MPI_Request& handle) {
   Request& request = request_of(handle);
-  if (!request.persistent || request.active)
+  if (!request.as_made || request.active)
     fail(MPI_ERR_REQUEST, "only an inactive persistent request can start");
-  request.transfer.envelope = request.as_made;
+  request.transfer.envelope = *request.as_made;
   request.transfer.message_size = 0;
   activate(request);
+  request.active = true;
 }
 
 void api::startall(std::span<MPI_Request> requests) {
@@ -127,7 +122,7 @@ void api::startall(std::span<MPI_Request> requests) {
 
 void api::sendrecv(const Data& outgoing, int to, int send_tag, const Data& incoming, int from,
                    int receive_tag, Comm& comm, MPI_Status* status) {
-  Transfer receive(incoming, comm.envelope(from, receive_tag));
+  Transfer receive(incoming, comm.from(from, receive_tag));
   world().messenger.start_receive(receive);
   send(outgoing, to, send_tag, comm);
   finish_receive(receive, comm, status);
@@ -138,15 +133,6 @@ void api::sendrecv_replace(const Data& data, int to, int send_tag, int from, int
   const Scratch outgoing(data.size(), datatype_of(MPI_BYTE));
   data.copy_to(outgoing.data());
   sendrecv(outgoing.data(), to, send_tag, data, from, receive_tag, comm, status);
-}
-
-void api::probe(int from, int tag, Comm& comm, MPI_Status* status) {
-  world().messenger.wait_until([&] { return report_arrival(from, tag, comm, status); },
-                               [&] { return describe_message(comm.envelope(from, tag)); });
-}
-
-void api::iprobe(int from, int tag, Comm& comm, int& flag, MPI_Status* status) {
-  flag = world().messenger.test([&] { return report_arrival(from, tag, comm, status); }) ? 1 : 0;
 }
 
 }  // namespace berth::mpi

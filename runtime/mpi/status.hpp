@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "runtime/mpi/messenger.hpp"
+#include "runtime/mpi/messages/transfer.hpp"
 
 namespace berth::mpi {
 

@@ -4,14 +4,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
-#include <numeric>
 #include <utility>
 
 #include "runtime/bootstrap/wire_up.hpp"
 #include "runtime/mpi/api.hpp"
+#include "runtime/mpi/collectives/collective.hpp"
+#include "runtime/mpi/entry.hpp"
 
 namespace berth::mpi {
 namespace {
@@ -33,13 +35,16 @@ World::World()
       network(join_network(pmi, machines)),
       messenger(*segment, network.get(), self(), pmi.size(), watch.record()),
       crowded(std::ssize(machines.here) > segment->commons().cpus) {
-  Group everyone(static_cast<std::size_t>(pmi.size()));
-  std::iota(everyone.begin(), everyone.end(), 0);
-  comms.add(Comm{everyone, self(), 0, false, MPI_COMM_WORLD, "MPI_COMM_WORLD"});
-  comms.add(Comm{{self()}, 0, 2, false, MPI_COMM_SELF, "MPI_COMM_SELF"});
-  next_context = 4;
+  Members everyone;
+  for (ProcessId process = 0; process < pmi.size(); ++process) everyone.push_back({process, 0});
+  comms.add(Comm{everyone, self(), 0, MPI_COMM_WORLD}).object.name = "MPI_COMM_WORLD";
+  comms.add(Comm{{{self(), contexts_per_comm}}, 0, contexts_per_comm, MPI_COMM_SELF}).object.name =
+      "MPI_COMM_SELF";
   groups.add();
-  for (MPI_Op op = MPI_MAX; op <= MPI_MAXLOC; ++op) ops.add(Op{.predefined = op});
+  for (MPI_Op op = MPI_MAX; op <= MPI_NO_OP; ++op) ops.add(Op{.predefined = op});
+  infos.add(Info{{{"command", program_invocation_name},
+                  {"maxprocs", std::to_string(pmi.size())},
+                  {"host", node_name()}}});
 }
 
 void abort_job(int code) {
@@ -52,23 +57,29 @@ void api::init(int* /*argc*/, char*** /*argv*/) {
   if (running_world != nullptr || finalized_already) fail(MPI_ERR_OTHER, "MPI can be initialized only once");
   buffer_output_by_line();
   running_world = new World;
+  gate = Gate::open;
 }
 
 void api::init_thread(int* argc, char*** argv, int wanted, int& provided) {
   init(argc, argv);
-  provided = world().thread_level = std::clamp(wanted, MPI_THREAD_SINGLE, MPI_THREAD_SERIALIZED);
+  provided = world().thread_level = std::clamp(wanted, MPI_THREAD_SINGLE, MPI_THREAD_MULTIPLE);
+  if (provided != MPI_THREAD_MULTIPLE) return;
+  world().messenger.allow_threads();
+  gate = Gate::by_turns;
 }
 
 void api::finalize() {
+  for (const MPI_Comm comm : {MPI_COMM_SELF, MPI_COMM_WORLD}) comm_of(comm).attributes.erase_all(comm);
   // The figures are of the program's own messages.
   const std::string figures = world().messenger.figures();
   // A rank that is in the barrier still serves the sends that its program did not wait for.
-  barrier(comm_of(MPI_COMM_WORLD));
+  synchronize(comm_of(MPI_COMM_WORLD));
   world().messenger.flush();
   world().watch.record().show(figures);
   if (world().network) leave_network(world().pmi, *world().network);
   world().pmi.finalize();
   finalized_already = true;
+  gate = Gate::closed;
   delete std::exchange(running_world, nullptr);
 }
 
@@ -102,12 +113,15 @@ void api::get_library_version(char* text, int& length) {
   length = copy_text("berth " BERTH_VERSION, text, MPI_MAX_LIBRARY_VERSION_STRING);
 }
 
-void api::alloc_mem(MPI_Aint size, MPI_Info /*hints*/, void*& memory) {
+void api::alloc_mem(MPI_Aint size, const Info& /*hints*/, void*& memory) {
   if (size < 0) reject(MPI_ERR_ARG, "the size", size, "which is negative");
   memory = std::malloc(static_cast<std::size_t>(std::max(size, 1L)));
   if (memory == nullptr) throw std::bad_alloc();
 }
 
 void api::free_mem(void* memory) { std::free(memory); }
+
+// It is there for profiling libraries to replace.
+void api::pcontrol(int /*level*/) {}
 
 }  // namespace berth::mpi

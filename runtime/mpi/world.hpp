@@ -2,14 +2,33 @@
 
 #include <memory>
 #include <thread>
+#include <unordered_map>
 #include <vector>
 
 #include "runtime/bootstrap/machines.hpp"
 #include "runtime/mpi/bsend.hpp"
+#include "runtime/mpi/comm.hpp"
 #include "runtime/mpi/handles.hpp"
-#include "runtime/mpi/objects.hpp"
+#include "runtime/mpi/info.hpp"
+#include "runtime/mpi/request.hpp"
 
 namespace berth::mpi {
+
+struct File;
+class Window;
+
+struct Op {
+  // Null for a predefined operation.
+  MPI_User_function* function = nullptr;
+  MPI_Op predefined = MPI_OP_NULL;
+  bool commutative = true;
+};
+
+// What a matched probe has taken.
+struct Message {
+  std::unique_ptr<Arrival> arrival;
+  MPI_Comm comm;
+};
 
 // All of the library's state, from MPI_Init to MPI_Finalize.
 struct World {
@@ -23,19 +42,30 @@ struct World {
   std::unique_ptr<shm::Segment> segment;
   std::unique_ptr<Network> network;
   Messenger messenger;
+  shm::Stage stage{*segment, messenger.endpoint(), self()};
 
   Datatypes datatypes;
-  // MPI_COMM_WORLD and MPI_COMM_SELF are the first two, and MPI_GROUP_EMPTY the first.
+  // MPI_COMM_WORLD and MPI_COMM_SELF are the first two, and MPI_GROUP_EMPTY and MPI_INFO_ENV the first.
   HandleTable<Comm, MPI_COMM_WORLD> comms;
   HandleTable<Group, MPI_GROUP_EMPTY> groups;
   HandleTable<Op, MPI_MAX> ops;
+  HandleTable<Info, MPI_INFO_ENV> infos;
+  HandleTable<Message, 0xad000000> messages;
+  HandleTable<std::shared_ptr<Window>, 0xa0000000> windows;
+  HandleTable<std::shared_ptr<File>, 1> files;
   HandleTable<Request, 0xac000000> requests;
   // Freed by the program while still under way.
   std::vector<MPI_Request> abandoned_requests;
   SendBuffer send_buffer;
+  Errors errors;
+  // That of MPI_FILE_NULL.
+  MPI_Errhandler file_errhandler = MPI_ERRORS_RETURN;
+  Keyvals keyvals;
+  std::unordered_map<MPI_Datatype, Attributes> type_attributes;
+  const Info no_hints;
 
   // Above the context of every communicator that this process has had.
-  std::uint32_t next_context = 0;
+  std::uint32_t next_context = 2 * contexts_per_comm;
   // This machine has more processes than CPUs. The same on all its ranks, so it may choose an algorithm.
   bool crowded;
   int thread_level = MPI_THREAD_SINGLE;

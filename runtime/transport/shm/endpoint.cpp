@@ -15,7 +15,7 @@ Endpoint::Endpoint(const Segment& segment, ProcessId self)
     : segment_(segment), self_(self), own_(segment.mailbox(self)), readers_{Reader(RingView(own_.inbox))} {
   routes_.resize(static_cast<std::size_t>(segment.members().back()) + 1);
   for (const ProcessId member : segment.members()) route_to(member).mailbox = &segment.mailbox(member);
-  shares_cpu();
+  processes_on_cpu();
 }
 
 [[gnu::noinline]] Slot Endpoint::claim_slowly(Route& route, std::size_t length) {
@@ -54,20 +54,20 @@ void Endpoint::open_lane(Route& route) {
   readers_[open_rings_++] = Reader(RingView(own_.lanes[static_cast<std::size_t>(number)]));
 }
 
-// True if this process is about to sleep. It must then try again, since room may have come meanwhile.
-bool Endpoint::ask_to_be_woken(Mailbox& full) {
+// True if this process is about to sleep. It must then try again, since the change may have come meanwhile.
+[[gnu::noinline]] bool Endpoint::ask_to_be_woken(Mailbox& watched) {
   Sleep state = own_.sleep.load(std::memory_order_relaxed);
   if (state == Sleep::awake) return false;
-  own_.sleep.compare_exchange_strong(state, Sleep::until_packet_or_room);
-  full.room_wanted.exchange(true);
+  own_.sleep.compare_exchange_strong(state, Sleep::until_packet_or_change);
+  watched.watched.exchange(true);
   return true;
 }
 
-[[gnu::noinline]] void Endpoint::wake_blocked_senders() {
-  own_.room_wanted.exchange(false);
+[[gnu::noinline]] void Endpoint::wake_watchers(Mailbox& watched) {
+  watched.watched.exchange(false);
   for (const ProcessId member : segment_.members()) {
     Mailbox& mailbox = *route_to(member).mailbox;
-    if (mailbox.sleep.load() == Sleep::until_packet_or_room) wake(mailbox);
+    if (mailbox.sleep.load() == Sleep::until_packet_or_change) wake(mailbox);
   }
 }
 
@@ -76,7 +76,7 @@ bool Endpoint::ask_to_be_woken(Mailbox& full) {
     ::syscall(SYS_futex, &mailbox.sleep, FUTEX_WAKE, 1);
 }
 
-bool Endpoint::shares_cpu() {
+int Endpoint::processes_on_cpu() {
   auto& counts = segment_.commons().processes_on_cpu;
   auto* const here = &counts[static_cast<std::size_t>(::sched_getcpu()) % counts.size()];
   if (here != on_this_cpu_) {
@@ -84,7 +84,7 @@ bool Endpoint::shares_cpu() {
     here->fetch_add(1, std::memory_order_relaxed);
     on_this_cpu_ = here;
   }
-  return here->load(std::memory_order_relaxed) > 1;
+  return here->load(std::memory_order_relaxed);
 }
 
 void Endpoint::announce_sleep() { own_.sleep.exchange(Sleep::until_packet); }

@@ -54,21 +54,37 @@ class Endpoint {
         packet.kind == lane_opened ? read_lane(packet.label.tag) : handler(packet);
       });
       // Not for each free cell, or all the senders would wake to fight over it.
-      if (own_.room_wanted.load(std::memory_order_relaxed) && !readers_[ring].has_packet()) [[unlikely]] {
-        wake_blocked_senders();
+      if (own_.watched.load(std::memory_order_relaxed) && !readers_[ring].has_packet()) [[unlikely]] {
+        wake_watchers(own_);
       }
     }
     return any;
   }
 
-  // Whether another process of the job last waited on the CPU that this one is on.
-  bool shares_cpu();
+  // For other things in shared memory than packets. Whoever waits for one tests it with watch(), and whoever
+  // changes it then calls alert_watchers(). Both name the same mailbox.
+  template <class Condition>
+  bool watch(Mailbox& watched, Condition&& met) {
+    return met() ||
+           (own_.sleep.load(std::memory_order_relaxed) != Sleep::awake && ask_to_be_woken(watched) && met());
+  }
+  void alert_watchers(Mailbox& watched) {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (watched.watched.load(std::memory_order_relaxed)) [[unlikely]] {
+      wake_watchers(watched);
+    }
+  }
+
+  // How many of the job's processes last waited on the CPU that this one is on, itself included.
+  int processes_on_cpu();
 
   // To sleep: announce it, look for work once more, and only then call sleep().
   void announce_sleep();
   // False if it ended by the time limit, and the announcement still stands.
   bool sleep(std::chrono::microseconds longest);
   void cancel_sleep();
+  // From another thread.
+  void wake_self() { wake(own_); }
 
  private:
   struct Route {
@@ -95,8 +111,8 @@ class Endpoint {
   Slot claim_in_inbox(Mailbox& mailbox, std::size_t length);
   void open_lane(Route& route);
   void read_lane(int number);
-  bool ask_to_be_woken(Mailbox& full);
-  void wake_blocked_senders();
+  bool ask_to_be_woken(Mailbox& watched);
+  void wake_watchers(Mailbox& watched);
   static void wake(Mailbox& mailbox);
 
   const Segment& segment_;

@@ -12,6 +12,7 @@ constexpr std::uint32_t spins_between_clock_reads = 128;
 constexpr auto spin_time = 100us;
 // A process with its own core stays awake longer: waking takes tens of microseconds.
 constexpr auto yield_time_alone = 10ms;
+// For each process on the CPU, as is the next.
 constexpr auto yield_time_shared = 1ms;
 // A yield this long went to a process that uses whole time slices. A sleeper gets the core back from
 // such a one when it is woken, but a yielder does not.
@@ -32,7 +33,7 @@ Idler::Idler(Endpoint& endpoint, bool has_network)
 [[gnu::noinline]] bool Idler::advance() {
   switch (stage_) {
     case Stage::busy:
-      if (endpoint_.shares_cpu()) {
+      if (shares_cpu()) {
         since_ = Clock::now();
         yield_or_doze();
       } else {
@@ -46,7 +47,7 @@ Idler::Idler(Endpoint& endpoint, bool has_network)
       stage_ = Stage::spinning;
       [[fallthrough]];
     case Stage::spinning:
-      if (Clock::now() - since_ > spin_time || endpoint_.shares_cpu()) {
+      if (Clock::now() - since_ > spin_time || shares_cpu()) {
         yield_or_doze();
       } else {
         spins_left_ = spins_between_clock_reads;
@@ -72,13 +73,15 @@ bool Idler::nap() {
 
 void Idler::yield_or_doze() {
   const auto before = Clock::now();
+  const int sharers = endpoint_.processes_on_cpu();
   if (before < no_yield_before_ ||
-      before - since_ > (endpoint_.shares_cpu() ? yield_time_shared : yield_time_alone)) {
+      before - since_ > (sharers > 1 ? sharers * yield_time_shared : yield_time_alone)) {
     return doze();
   }
   stage_ = Stage::yielding;
   ::sched_yield();
-  if (const auto after = Clock::now(); after - before > costly_yield) no_yield_before_ = after + yield_ban;
+  if (const auto after = Clock::now(); after - before > sharers * costly_yield)
+    no_yield_before_ = after + yield_ban;
 }
 
 void Idler::doze() {
@@ -90,7 +93,7 @@ void Idler::doze() {
 }
 
 void Idler::give_way() {
-  if (endpoint_.shares_cpu() || ++vain_polls_ % vain_polls_between_yields == 0) ::sched_yield();
+  if (shares_cpu() || ++vain_polls_ % vain_polls_between_yields == 0) ::sched_yield();
 }
 
 }  // namespace berth::shm

@@ -32,6 +32,9 @@ class Idler {
   // After a look that found nothing, in a call that must return. The program may be polling in a loop.
   void give_way();
 
+  // Other threads may want this CPU, so there is no more spinning.
+  void expect_threads() { has_threads_ = true; }
+
  private:
   using Clock = std::chrono::steady_clock;
   enum class Stage { busy, starting, spinning, yielding, sleeping };
@@ -44,12 +47,14 @@ class Idler {
 #endif
   }
 
+  bool shares_cpu() { return endpoint_.processes_on_cpu() > 1 || has_threads_; }
   bool advance();
   bool nap();
   void yield_or_doze();
   void doze();
 
   Endpoint& endpoint_;
+  bool has_threads_ = false;
   Stage stage_ = Stage::busy;
   std::uint32_t spins_left_ = 0;
   Clock::time_point since_;

@@ -10,24 +10,46 @@
 #include <vector>
 
 #include "runtime/transport/shm/ring.hpp"
+#include "runtime/transport/shm/shared_memory.hpp"
 
 namespace berth::shm {
 
 inline constexpr int most_processes = 1024;
 inline constexpr std::size_t lanes_per_process = 8;
+inline constexpr std::size_t seats_per_process = 32;
+inline constexpr std::size_t posts_per_seat = 4;
+inline constexpr std::size_t room_size = 65536;
+inline constexpr std::size_t page = 4096;
 
-using Inbox = RingStorage<256, 256 * 1024>;
-using Lane = RingStorage<256, 64 * 1024>;
+using Inbox = RingStorage<256, 128 * 1024>;
+using Lane = RingStorage<128, 64 * 1024>;
+
+// What a process shows at one step of a Board. Longer data is in one of its rooms.
+struct alignas(cache_line) Post {
+  static constexpr std::size_t capacity = 48;
+
+  std::atomic<std::uint64_t> step;
+  // How far behind `step` its seat's `done` was. This spares readers a look at that line.
+  std::uint32_t steps_undone;
+  std::uint32_t check;
+  std::array<std::byte, capacity> data;
+};
+static_assert(sizeof(Post) == cache_line);
+
+struct Seat {
+  std::array<Post, posts_per_seat> posts;
+  alignas(line_pair) std::atomic<std::uint64_t> done;
+};
 
 // The futex word of a process.
-enum class Sleep : std::uint32_t { awake, until_packet, until_packet_or_room };
+enum class Sleep : std::uint32_t { awake, until_packet, until_packet_or_change };
 
 // All that one process receives through. Its size does not depend on the number of processes.
-struct alignas(4096) Mailbox {
+struct alignas(page) Mailbox {
   // Read at each send and receive, and seldom written.
   alignas(line_pair) std::atomic<Sleep> sleep;
-  // A sender sleeps until there is room in one of these rings.
-  std::atomic<bool> room_wanted;
+  // Another process sleeps until this one makes room in a ring, takes a step on a board, or is unlocked.
+  std::atomic<bool> watched;
   // Set before the process sends its first packet.
   pid_t pid;
   alignas(line_pair) std::atomic<std::uint32_t> lanes_taken;
@@ -35,40 +57,36 @@ struct alignas(4096) Mailbox {
   // Anyone may write here. A peer that talks often takes a lane for itself.
   Inbox inbox;
   std::array<Lane, lanes_per_process> lanes;
+  alignas(page) std::array<std::array<std::byte, room_size>, posts_per_seat> rooms;
 };
-static_assert(sizeof(Mailbox) <= std::size_t{1} << 20);
+static_assert(sizeof(Mailbox) + seats_per_process * sizeof(Seat) + 4 * page <= std::size_t{1} << 20);
 
-struct alignas(4096) Commons {
+struct alignas(page) Commons {
   // How many the job may use, as the segment's maker saw it.
   int cpus;
   // Where each process last waited, counted by CPU number modulo the size.
   std::array<std::atomic<std::uint16_t>, 2048> processes_on_cpu;
 };
 
-// The shared memory of a job's processes on one machine. It has no name in any file system, so it goes with
-// its last process.
+// The shared memory of a job's processes on one machine.
 class Segment {
  public:
   // `members` are in order.
   explicit Segment(std::vector<ProcessId> members);
   // `address` is that of a segment whose maker is still alive.
   Segment(std::vector<ProcessId> members, const std::string& address);
-  Segment(const Segment&) = delete;
-  Segment& operator=(const Segment&) = delete;
-  ~Segment();
 
-  std::string address() const;
+  std::string address() const { return memory_.address(); }
   const std::vector<ProcessId>& members() const { return members_; }
-  Commons& commons() const { return *static_cast<Commons*>(memory_); }
+  Commons& commons() const { return *reinterpret_cast<Commons*>(memory_.data()); }
+  Seat& seat(ProcessId member, std::size_t number) const;
   Mailbox& mailbox(ProcessId member) const;
 
  private:
-  std::size_t size() const;
-  void map();
+  std::size_t place_of(ProcessId member) const;
 
   std::vector<ProcessId> members_;
-  int descriptor_ = -1;
-  void* memory_ = nullptr;
+  SharedMemory memory_;
 };
 
 }  // namespace berth::shm

@@ -1,0 +1,1 @@
+target_sources(berth_runtime PRIVATE constructors.cpp data.cpp datatype.cpp queries.cpp)

@@ -1,0 +1,224 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <thread>
+#include <vector>
+
+#include "runtime/bootstrap/watch.hpp"
+#include "runtime/mpi/messages/matcher.hpp"
+#include "runtime/mpi/messages/tally.hpp"
+#include "runtime/mpi/messages/waits.hpp"
+#include "runtime/transport/network.hpp"
+#include "runtime/transport/shm/direct_copy.hpp"
+#include "runtime/transport/shm/endpoint.hpp"
+#include "runtime/transport/shm/idler.hpp"
+
+namespace berth::mpi {
+
+// Matches and moves messages. A short one goes whole, at once. A long or synchronous one takes these steps:
+//  1. The sender offers it.
+//  2. Once there is a receive, the receiver invites the sender to write the second half straight into its
+//     buffer, reads the first half itself, and accepts. Either copy may be skipped or fail.
+//  3. The sender streams what is still missing through a ring, in pieces. The last piece may be empty.
+class Messenger {
+ public:
+  // `network` is null for a job on one machine.
+  Messenger(const shm::Segment& segment, Network* network, ProcessId self, int processes, Record& record);
+
+  // The fast path: true if the message has gone, with no Transfer needed.
+  bool try_send_now(const Data& data, const Envelope& envelope) {
+    const std::size_t size = data.size();
+    return size <= shm::Endpoint::largest_packet && envelope.peer != no_process &&
+           !peer(envelope.peer).remote && peer(envelope.peer).outbox.empty() &&
+           send_whole<false>(data, envelope, size);
+  }
+
+  void start_send(Transfer& send, bool synchronous = false);
+  void start_receive(Transfer& receive);
+  void cancel(Transfer& transfer);
+  Arrival* probe(const Envelope& pattern) { return matcher_.find_arrival(pattern); }
+  // For a message that was found by probe() and then taken.
+  void receive_taken(Transfer& receive, std::unique_ptr<Arrival> arrival);
+
+  void start_task(Task& task) { tasks_.push_back(task); }
+
+  // `awaited()` says in words what is missing.
+  template <class Condition, class Words>
+  void wait_until(Condition&& met, Words&& awaited) {
+    if (has_threads()) [[unlikely]] {
+      return wait_among_threads(std::ref(met));
+    }
+    for (bool slept_long = false; !met();) {
+      if (progress()) {
+        idler_.reset();
+        slept_long = false;
+        continue;
+      }
+      if (slept_long) [[unlikely]] {
+        [&]() __attribute__((noinline, cold)) { report_blocked(awaited()); }
+        ();
+      }
+      slept_long = idler_.pause();
+    }
+    idler_.reset();
+  }
+
+  void wait(const Transfer& transfer) {
+    wait_until([&] { return transfer.finished(); }, [&] { return describe_wait(transfer); });
+  }
+
+  // Until all that was sent has left this process.
+  void flush();
+  // Empty unless the launcher asked for them.
+  std::string figures() const { return tally_ ? tally_->figures(network_) : ""; }
+
+  // Makes what progress it can without blocking.
+  template <class Condition>
+  bool test(Condition&& met) {
+    // Bounded, or a flood from a peer could keep the call from returning.
+    for (int pass = 0; pass < passes_per_test; ++pass) {
+      if (met()) return true;
+      if (progress()) continue;
+      has_threads() ? give_way_to_threads() : idler_.give_way();
+      return false;
+    }
+    return met();
+  }
+
+  // One look for work. False if there was none.
+  bool progress() {
+    bool any = endpoint_.poll([this](const Packet& packet) { handle(packet); });
+    if (network_ != nullptr || has_backlog() || !tasks_.empty()) [[unlikely]] {
+      any = do_chores() || any;
+    }
+    return any;
+  }
+
+  // For MPI_THREAD_MULTIPLE. A thread that has been in the library must call alert_waiters() as it leaves.
+  void allow_threads();
+  bool has_threads() const { return waiters_ != nullptr; }
+  void alert_waiters();
+
+  shm::Endpoint& endpoint() { return endpoint_; }
+  shm::DirectCopy& direct_copy() { return direct_; }
+  bool is_remote(ProcessId process) { return peer(process).remote; }
+  // Data has moved through shared memory, but in no packet.
+  void count_step() { record_.count_sent(), record_.count_received(); }
+
+ private:
+  struct Waiter;
+
+  static constexpr int passes_per_test = 1024;
+  enum Kind : std::uint8_t {
+    whole,
+    offer,
+    invitation,
+    acceptance,
+    piece,
+    last_piece,
+    withdrawal,
+    withdrawn,
+    clearance
+  };
+
+  struct Peer {
+    // Waiting for room in a ring, in order.
+    List<Transfer> outbox;
+    // Pieces carry no name: both sides keep these two in the order of acceptance.
+    List<Transfer> streaming;
+    List<Transfer> filling;
+    std::vector<std::uint64_t> withdrawals_to_confirm;
+    bool backlogged = false;
+    bool remote = true;
+  };
+
+  Peer& peer(ProcessId process) { return peers_[static_cast<std::size_t>(process)]; }
+
+  bool has_backlog() const { return !backlogged_.empty(); }
+  bool has_unfinished() const { return has_backlog() || (network_ != nullptr && network_->busy()); }
+
+  // `may_be_remote` keeps the network out of the fast path's code.
+  template <bool may_be_remote = true, class Fill>
+  bool send_packet(ProcessId to, Kind kind, Label label, std::size_t length, Fill&& fill) {
+    if (may_be_remote && peer(to).remote) {
+      // Only data waits for room.
+      if ((kind == whole || kind == piece) && !network_->has_room(to)) return false;
+      on_network([&] { network_->send(to, kind, label, length, fill); });
+    } else if (kind == piece || kind == last_piece ? !endpoint_.try_send_bulk(to, kind, length, fill)
+                                                   : !endpoint_.try_send(to, kind, label, length, fill)) {
+      return false;
+    }
+    record_.count_sent();
+    return true;
+  }
+
+  template <bool may_be_remote = true>
+  bool send_whole(const Data& data, const Envelope& envelope, std::size_t size) {
+    const bool sent = send_packet<may_be_remote>(envelope.peer, whole, envelope.label, size,
+                                                 [&](std::byte* payload) { data.pack(0, payload, size); });
+    if (tally_ && sent) [[unlikely]] {
+      tally_->count_send(envelope.peer, size, true);
+    }
+    return sent;
+  }
+
+  bool do_chores();
+  void wait_among_threads(const std::function<bool()>& met);
+  void give_way_to_threads();
+
+  void count_receive(std::size_t size, bool expected) {
+    if (tally_) [[unlikely]] {
+      tally_->count_receive(size, expected);
+    }
+  }
+  void report_blocked(const std::string& awaited);
+
+  void handle(const Packet& packet);
+  void handle_piece(const Packet& packet);
+  void handle_control(const Packet& packet);
+  void keep_whole(const Packet& packet);
+  void accept(Transfer& receive, const Envelope& envelope, Control offered);
+
+  bool send_control(ProcessId to, Kind kind, Label label, Control control);
+  bool try_next_step(Transfer& transfer);
+  void post(Transfer& transfer);
+  void note_backlog(ProcessId process);
+  bool stream(Transfer& send);
+  bool drain_backlog();
+  void finish_with_last_packet(Transfer& transfer);
+
+  template <class Work>
+  static auto on_network(Work work) -> decltype(work()) {
+    try {
+      return work();
+    } catch (const WireFailure& failure) {
+      lose_network(failure);
+    }
+  }
+  [[noreturn]] static void lose_network(const WireFailure& failure);
+  bool poll_network();
+  void send_clearance(Transfer& receive);
+  void handle_clearance(Transfer& send, const Control& control);
+  void handle_completion(Transfer& transfer);
+
+  shm::Endpoint endpoint_;
+  Network* network_;
+  shm::Idler idler_{endpoint_, network_ != nullptr};
+  shm::DirectCopy direct_;
+  Record& record_;
+  // Null unless statistics are wanted.
+  std::unique_ptr<Tally> tally_;
+  std::vector<Peer> peers_;
+  std::vector<ProcessId> backlogged_;
+  List<Task> tasks_;
+  // Null unless threads are allowed.
+  std::shared_ptr<List<Waiter>> waiters_;
+  std::thread::id first_thread_ = std::this_thread::get_id();
+  bool several_threads_ = false;
+  Matcher matcher_;
+  Network::Handlers network_handlers_;
+};
+
+}  // namespace berth::mpi
