@@ -29,6 +29,7 @@ add_library(berth_runtime SHARED
   mpi/messages/messenger_threads.cpp mpi/messages/tally.cpp mpi/messages/waits.cpp
   mpi/topologies/graphs.cpp mpi/topologies/grids.cpp mpi/topologies/topology.cpp
   ${generated}/bindings.cpp ${generated}/runtime/mpi/api.hpp ${mpi_h})
+add_subdirectory(mpi/rma)
 add_subdirectory(mpi/datatypes)
 target_include_directories(berth_runtime PRIVATE ${PROJECT_SOURCE_DIR} ${generated} PUBLIC ${PROJECT_BINARY_DIR}/include)
 target_include_directories(berth_runtime SYSTEM PRIVATE ${FABRIC_INCLUDE_DIR} ${PSM_INCLUDE_DIR})

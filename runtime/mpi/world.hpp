@@ -15,7 +15,8 @@
 namespace berth::mpi {
 
 struct File;
-class Window;
+struct Window;
+class WindowServer;
 
 struct Op {
   // Null for a predefined operation.
@@ -57,6 +58,7 @@ struct World {
   // Freed by the program while still under way.
   std::vector<MPI_Request> abandoned_requests;
   SendBuffer send_buffer;
+  std::weak_ptr<WindowServer> window_server;
   Errors errors;
   // That of MPI_FILE_NULL.
   MPI_Errhandler file_errhandler = MPI_ERRORS_RETURN;

@@ -6,11 +6,16 @@
 
 namespace berth::mpi {
 
-Combiner::Combiner(const Op& op, MPI_Datatype type) : op_(op), type_(type) {
-  if (op.function != nullptr) return;
-  if (const auto kernel_for = datatype_of(type).kernel_for) kernel_ = kernel_for(op.predefined);
-  if (kernel_ == nullptr) fail(MPI_ERR_OP, "MPI does not define this operation for this datatype");
+Kernel checked_kernel(MPI_Op op, const Datatype& type) {
+  const Kernel kernel = type.kernel_for != nullptr ? type.kernel_for(op) : nullptr;
+  if (kernel == nullptr) fail(MPI_ERR_OP, "MPI does not define this operation for this datatype");
+  return kernel;
 }
+
+Combiner::Combiner(const Op& op, MPI_Datatype type)
+    : op_(op),
+      type_(type),
+      kernel_(op.function == nullptr ? checked_kernel(op.predefined, datatype_of(type)) : nullptr) {}
 
 void Combiner::operator()(const Data& left, const Data& right) const {
   if (right.count == 0) return;

@@ -4,6 +4,9 @@
 
 namespace berth::mpi {
 
+// Throws if MPI does not define the predefined operation for the type.
+Kernel checked_kernel(MPI_Op op, const Datatype& type);
+
 // An operation together with the type that it works on.
 class Combiner {
  public:
@@ -20,7 +23,7 @@ class Combiner {
  private:
   Op op_;
   MPI_Datatype type_;
-  Kernel kernel_ = nullptr;
+  Kernel kernel_;
 };
 
 }  // namespace berth::mpi

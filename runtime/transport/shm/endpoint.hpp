@@ -61,6 +61,8 @@ class Endpoint {
     return any;
   }
 
+  Mailbox& mailbox_of(ProcessId member) { return *route_to(member).mailbox; }
+
   // For other things in shared memory than packets. Whoever waits for one tests it with watch(), and whoever
   // changes it then calls alert_watchers(). Both name the same mailbox.
   template <class Condition>

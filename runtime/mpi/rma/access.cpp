@@ -1,0 +1,49 @@
+#include "runtime/mpi/rma/access.hpp"
+
+#include "runtime/mpi/arguments.hpp"
+
+namespace berth::mpi {
+namespace {
+
+// The first `size` bytes of the packed forms.
+void copy_start(const Data& from, const Data& to, std::size_t size) {
+  if (from.type->dense) return to.unpack(0, from.dense_at(0), size);
+  if (to.type->dense) return from.pack(0, to.dense_at(0), size);
+  const Scratch packed(size, datatype_of(MPI_BYTE));
+  from.pack(0, packed.data().dense_at(0), size);
+  to.unpack(0, packed.data().dense_at(0), size);
+}
+
+bool is_array_of(const Datatype& element, const Data& data) {
+  return element.dense && data.type->dense &&
+         address_of(data.dense_at(0)) % static_cast<Address>(element.alignment) == 0;
+}
+
+void accumulate(const Access& access, const Datatype& element) {
+  const Kernel kernel = element.kernel_for(access.op);
+  const std::size_t count = access.size / element.size;
+  if (is_array_of(element, access.operand) && is_array_of(element, access.target))
+    return kernel(access.operand.dense_at(0), access.target.dense_at(0), access.target.dense_at(0), count);
+  const Scratch left(count, element);
+  const Scratch right(count, element);
+  copy_start(access.operand, left.data(), access.size);
+  copy_start(access.target, right.data(), access.size);
+  std::byte* const total = pointer_to(right.data().address);
+  kernel(pointer_to(left.data().address), total, total, count);
+  copy_start(right.data(), access.target, access.size);
+}
+
+}  // namespace
+
+void apply(const Access& access, MPI_Datatype element) {
+  // First, as a program may have the result overwrite what it expects.
+  const bool changes =
+      access.op != MPI_NO_OP && (access.expected == nullptr ||
+                                 std::memcmp(access.expected, access.target.dense_at(0), access.size) == 0);
+  if (access.result) copy_start(access.target, *access.result, access.size);
+  if (!changes) return;
+  access.op == MPI_REPLACE ? copy_start(access.operand, access.target, access.size)
+                           : accumulate(access, datatype_of(element));
+}
+
+}  // namespace berth::mpi

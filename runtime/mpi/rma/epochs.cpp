@@ -1,0 +1,173 @@
+#include <algorithm>
+#include <atomic>
+
+#include "runtime/mpi/api.hpp"
+#include "runtime/mpi/collectives/collective.hpp"
+#include "runtime/mpi/rma/window.hpp"
+
+namespace berth::mpi {
+namespace {
+
+// Of the notices on a window's communicator.
+enum Notice : int { posted, completed };
+
+void require_epoch(bool holds, const char* cause) {
+  if (!holds) fail(MPI_ERR_RMA_SYNC, cause);
+}
+
+std::vector<int> ranks_of(const Group& group, const Window& window) {
+  const std::vector<int> by_process = ranks_by_process(group_of(window.comm.peers));
+  std::vector<int> ranks;
+  for (const ProcessId process : group) {
+    ranks.push_back(by_process[static_cast<std::size_t>(process)]);
+    if (ranks.back() == MPI_UNDEFINED)
+      fail(MPI_ERR_GROUP, "the group has a process that is not in the window");
+  }
+  std::ranges::sort(ranks);
+  return ranks;
+}
+
+void flush_all(const Window& window) {
+  for (int rank = 0; rank < window.comm.size(); ++rank) window.route->request_flush(rank);
+  for (int rank = 0; rank < window.comm.size(); ++rank) window.route->await(rank);
+}
+
+void acquire(Window& window, int rank, Lock kind, int assertions) {
+  window.fenced = false;
+  window.lock_on(rank) = (assertions & MPI_MODE_NOCHECK) != 0 ? Lock::assumed : kind;
+  if (window.lock_on(rank) != Lock::assumed) window.route->lock(rank, kind);
+}
+
+void release(Window& window, int rank) {
+  const Lock kind = std::exchange(window.lock_on(rank), Lock::none);
+  kind == Lock::assumed ? window.route->request_flush(rank) : window.route->unlock(rank, kind);
+}
+
+bool is_locked(Window& window, int rank) {
+  return window.lock_on(checked_rank(rank, window.comm)) != Lock::none;
+}
+
+bool holds_a_lock(const Window& window) {
+  return std::ranges::any_of(window.locks, [](Lock lock) { return lock != Lock::none; });
+}
+
+const std::list<Transfer>& awaited_completions(const Window& window) {
+  require_epoch(window.completions.has_value(), "there was no MPI_Win_post");
+  return *window.completions;
+}
+
+// The program may be polling a window, and the rank that it waits for may need this process or its CPU.
+void let_others_work() {
+  world().messenger.test([] { return false; });
+}
+
+}  // namespace
+
+void api::win_fence(int assertions, Window& window) {
+  flush_all(window);
+  synchronize(window.comm);
+  window.fenced = (assertions & MPI_MODE_NOSUCCEED) == 0;
+}
+
+void api::win_post(const Group& origins, int /*assertions*/, Window& window) {
+  require_epoch(!window.completions, "the last MPI_Win_post has not been waited for");
+  const std::vector<int> ranks = ranks_of(origins, window);
+  window.completions.emplace();
+  for (const int rank : ranks) {
+    world().messenger.start_receive(
+        window.completions->emplace_back(raw_data(nullptr, 0), window.comm.from(rank, completed)));
+    send(raw_data(nullptr, 0), rank, posted, window.comm);
+  }
+}
+
+void api::win_start(const Group& targets, int /*assertions*/, Window& window) {
+  require_epoch(!window.started && !holds_a_lock(window), "an access epoch is open already");
+  window.started = ranks_of(targets, window);
+  window.fenced = false;
+  for (const int rank : *window.started) recv(raw_data(nullptr, 0), rank, posted, window.comm, nullptr);
+}
+
+void api::win_complete(Window& window) {
+  require_epoch(window.started.has_value(), "there was no MPI_Win_start");
+  const std::vector<int> ranks = *std::exchange(window.started, std::nullopt);
+  for (const int rank : ranks) window.route->request_flush(rank);
+  for (const int rank : ranks) {
+    window.route->await(rank);
+    send(raw_data(nullptr, 0), rank, completed, window.comm);
+  }
+}
+
+void api::win_wait(Window& window) {
+  for (const Transfer& notice : awaited_completions(window)) {
+    world().messenger.wait_until(
+        [&] { return notice.finished(); },
+        [&] { return "rank " + std::to_string(notice.envelope.peer) + " to call MPI_Win_complete"; });
+  }
+  window.completions.reset();
+}
+
+void api::win_test(Window& window, int& flag) {
+  const std::list<Transfer>& notices = awaited_completions(window);
+  flag = world().messenger.test([&] { return std::ranges::all_of(notices, &Transfer::finished); }) ? 1 : 0;
+  if (flag != 0) window.completions.reset();
+}
+
+void api::win_lock(int type, int rank, int assertions, Window& window) {
+  if (type != MPI_LOCK_SHARED && type != MPI_LOCK_EXCLUSIVE)
+    reject(MPI_ERR_LOCKTYPE, "the lock type", type, "which is neither shared nor exclusive");
+  if (rank == MPI_PROC_NULL) return;
+  require_epoch(!window.started && !is_locked(window, rank), "an access epoch is open already");
+  acquire(window, rank, type == MPI_LOCK_SHARED ? Lock::shared : Lock::exclusive, assertions);
+}
+
+void api::win_unlock(int rank, Window& window) {
+  if (rank == MPI_PROC_NULL) return;
+  require_epoch(is_locked(window, rank) && !window.locked_all, "MPI_Win_lock has not locked that rank");
+  release(window, rank);
+  window.route->await(rank);
+  let_others_work();
+}
+
+// In rank order, or two of these could each wait behind a writer that waits for the other.
+void api::win_lock_all(int assertions, Window& window) {
+  require_epoch(!window.started && !holds_a_lock(window), "an access epoch is open already");
+  window.locked_all = true;
+  for (int rank = 0; rank < window.comm.size(); ++rank) acquire(window, rank, Lock::shared, assertions);
+}
+
+void api::win_unlock_all(Window& window) {
+  require_epoch(std::exchange(window.locked_all, false), "there was no MPI_Win_lock_all");
+  for (int rank = 0; rank < window.comm.size(); ++rank) release(window, rank);
+  for (int rank = 0; rank < window.comm.size(); ++rank) window.route->await(rank);
+  let_others_work();
+}
+
+void api::win_flush(int rank, Window& window) {
+  if (rank != MPI_PROC_NULL && is_locked(window, rank)) window.route->request_flush(rank);
+  win_flush_local(rank, window);
+}
+
+void api::win_flush_local(int rank, Window& window) {
+  if (rank == MPI_PROC_NULL) return;
+  require_epoch(is_locked(window, rank), "that rank is not locked");
+  window.route->await(rank);
+  let_others_work();
+}
+
+void api::win_flush_all(Window& window) {
+  for (int rank = 0; rank < window.comm.size(); ++rank) window.route->request_flush(rank);
+  win_flush_local_all(window);
+}
+
+void api::win_flush_local_all(Window& window) {
+  require_epoch(holds_a_lock(window), "no rank is locked");
+  for (int rank = 0; rank < window.comm.size(); ++rank) window.route->await(rank);
+  let_others_work();
+}
+
+void api::win_sync(Window& /*window*/) {
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  let_others_work();
+}
+
+}  // namespace berth::mpi

@@ -1,0 +1,184 @@
+#include "runtime/mpi/rma/window.hpp"
+
+#include "runtime/mpi/api.hpp"
+#include "runtime/mpi/collectives/collective.hpp"
+#include "runtime/mpi/entry.hpp"
+#include "runtime/mpi/rma/window_server.hpp"
+
+// Making, describing and freeing windows.
+namespace berth::mpi {
+namespace {
+
+// The program's promises, which are kept to be reported. No access depends on them.
+Info default_window_hints() {
+  return {{{"no_locks", "false"},
+           {"accumulate_ordering", "rar,raw,war,waw"},
+           {"accumulate_ops", "same_op_no_op"},
+           {"same_size", "false"},
+           {"same_disp_unit", "false"},
+           {"alloc_shared_noncontig", "false"}}};
+}
+
+MPI_Win make_window(int flavor, Exposure own, const Info& hints, Comm& comm) {
+  if (own.size < 0) reject(MPI_ERR_SIZE, "the size", own.size, "which is negative");
+  if (own.unit < 1) reject(MPI_ERR_DISP, "the displacement unit", own.unit, "which is not positive");
+  const bool one_machine = !spans_machines(checked_intra(comm));
+  if (flavor == MPI_WIN_FLAVOR_SHARED && !one_machine)
+    fail(MPI_ERR_RMA_SHARED, "its ranks are on several machines");
+  const bool shared = flavor == MPI_WIN_FLAVOR_SHARED || (flavor == MPI_WIN_FLAVOR_ALLOCATE && one_machine);
+
+  const auto window = std::make_shared<Window>();
+  window->comm = private_copy(comm);
+  window->flavor = flavor;
+  window->locks.resize(comm.peers.size());
+  window->hints = default_window_hints();
+  api::win_set_info(*window, hints);
+  if (flavor == MPI_WIN_FLAVOR_ALLOCATE && !shared) {
+    void* memory = nullptr;
+    api::alloc_mem(own.size, hints, memory);
+    window->own_memory.reset(memory);
+    own.base = address_of(memory);
+  }
+  // Others may send orders as soon as they know the handle.
+  own.handle = window->handle = world().windows.add(window).handle;
+  try {
+    // On the program's communicator, which may have a board already.
+    window->exposures = from_all(own, comm);
+    const auto scattered = from_all(hints.get("alloc_shared_noncontig") == "true" ? 1 : 0, comm);
+    const bool contiguous = flavor == MPI_WIN_FLAVOR_SHARED && std::ranges::count(scattered, 0) > 0;
+    window->route = shared ? route_through_memory(*window, contiguous) : route_by_messages(*window);
+  } catch (const Failure&) {
+    world().windows.remove(own.handle);
+    throw;
+  }
+  return own.handle;
+}
+
+void* own_base(const Window& window) { return pointer_to(window.exposure(window.comm.rank).base); }
+
+void require_flavor(const Window& window, int flavor, const char* cause) {
+  if (window.flavor != flavor) fail(MPI_ERR_RMA_FLAVOR, cause);
+}
+
+const std::shared_ptr<Keyval>& window_key(int number) {
+  return world().keyvals.at(number, ObjectKind::window);
+}
+
+}  // namespace
+
+int handle_window_error(const char* function, MPI_Win win) {
+  const Entry entry(function, Entry::anytime);
+  const auto* const window = running_world != nullptr ? world().windows.find(win) : nullptr;
+  return window != nullptr ? call_handler((*window)->errhandler, win, function, caught_failure())
+                           : handle_error(function, MPI_COMM_WORLD);
+}
+
+void api::win_create(void* base, MPI_Aint size, int unit, const Info& hints, Comm& comm, MPI_Win& win) {
+  win = make_window(MPI_WIN_FLAVOR_CREATE, {address_of(base), size, unit}, hints, comm);
+}
+
+void api::win_allocate(MPI_Aint size, int unit, const Info& hints, Comm& comm, void*& base, MPI_Win& win) {
+  win = make_window(MPI_WIN_FLAVOR_ALLOCATE, {0, size, unit}, hints, comm);
+  base = own_base(window_of(win));
+}
+
+void api::win_allocate_shared(MPI_Aint size, int unit, const Info& hints, Comm& comm, void*& base,
+                              MPI_Win& win) {
+  win = make_window(MPI_WIN_FLAVOR_SHARED, {0, size, unit}, hints, comm);
+  base = own_base(window_of(win));
+}
+
+void api::win_create_dynamic(const Info& hints, Comm& comm, MPI_Win& win) {
+  win = make_window(MPI_WIN_FLAVOR_DYNAMIC, {0, 0, 1}, hints, comm);
+}
+
+void api::win_attach(Window& window, void* base, MPI_Aint size) {
+  require_flavor(window, MPI_WIN_FLAVOR_DYNAMIC, "the window is not dynamic");
+  if (size < 0) reject(MPI_ERR_SIZE, "the size", size, "which is negative");
+  window.attached[address_of(base)] = size;
+}
+
+void api::win_detach(Window& window, const void* base) {
+  require_flavor(window, MPI_WIN_FLAVOR_DYNAMIC, "the window is not dynamic");
+  if (window.attached.erase(address_of(base)) == 0)
+    fail(MPI_ERR_BASE, "no memory is attached at that address");
+}
+
+void api::win_shared_query(Window& window, int rank, MPI_Aint& size, int& unit, void*& base) {
+  require_flavor(window, MPI_WIN_FLAVOR_SHARED, "the window was not made by MPI_Win_allocate_shared");
+  const auto first_filled =
+      std::ranges::find_if(window.exposures, [](const Exposure& e) { return e.size > 0; });
+  const Exposure& exposure = rank != MPI_PROC_NULL ? window.exposure(checked_rank(rank, window.comm))
+                             : first_filled != window.exposures.end() ? *first_filled
+                                                                      : window.exposure(0);
+  size = exposure.size;
+  unit = exposure.unit;
+  base = pointer_to(exposure.base);
+}
+
+void api::win_free(MPI_Win& win) {
+  Window& window = window_of(win);
+  if (window.started || window.completions ||
+      std::ranges::count(window.locks, Lock::none) < window.comm.size())
+    fail(MPI_ERR_RMA_SYNC, "an epoch is still open");
+  window.attributes.erase_all(win);
+  win_fence(MPI_MODE_NOSUCCEED, window);
+  if (const auto server = world().window_server.lock(); server.use_count() == 2) server->await_sends();
+  world().windows.remove(std::exchange(win, MPI_WIN_NULL));
+}
+
+void api::win_get_group(Window& window, MPI_Group& group) { comm_group(window.comm, group); }
+
+void api::win_set_info(Window& window, const Info& hints) {
+  for (auto& [key, value] : window.hints.entries) value = std::string(hints.get(key).value_or(value));
+}
+
+void api::win_get_info(Window& window, MPI_Info& used) { used = handle_for(window.hints); }
+
+void api::win_set_name(Window& window, std::string_view name) { window.name = name; }
+void api::win_get_name(Window& window, char* name, int& length) {
+  length = copy_text(window.name, name, MPI_MAX_OBJECT_NAME);
+}
+
+void api::win_create_keyval(MPI_Copy_function* copy, MPI_Delete_function* erase, int& key, void* state) {
+  key = world().keyvals.add(ObjectKind::window, copy, erase, state);
+}
+
+void api::win_free_keyval(int& key) { world().keyvals.free(key, ObjectKind::window); }
+
+void api::win_set_attr(Window& window, int key, void* value) {
+  window.attributes.set(window.handle, window_key(key), value);
+}
+
+void api::win_get_attr(Window& window, int key, void*& value, int& flag) {
+  Exposure& own = window.exposures[static_cast<std::size_t>(window.comm.rank)];
+  flag = 1;
+  switch (key) {
+    case MPI_WIN_BASE: value = own_base(window); break;
+    case MPI_WIN_SIZE: value = &own.size; break;
+    case MPI_WIN_DISP_UNIT: value = &own.unit; break;
+    case MPI_WIN_CREATE_FLAVOR: value = &window.flavor; break;
+    case MPI_WIN_MODEL: value = &window.model; break;
+    default: flag = window.attributes.get(*window_key(key), value);
+  }
+}
+
+void api::win_delete_attr(Window& window, int key) {
+  window.attributes.erase(window.handle, window_key(key)->number);
+}
+
+void api::win_create_errhandler(MPI_Win_errhandler_function* function, MPI_Errhandler& handler) {
+  handler = handle_for({ObjectKind::window, reinterpret_cast<void (*)()>(function)});
+}
+
+void api::win_set_errhandler(Window& window, MPI_Errhandler handler) {
+  window.errhandler = checked_handler(handler, ObjectKind::window);
+}
+
+void api::win_get_errhandler(Window& window, MPI_Errhandler& handler) { handler = window.errhandler; }
+
+void api::win_call_errhandler(Window& window, int code) {
+  call_handler(window.errhandler, window.handle, current_call, {code, "the program raised it"});
+}
+
+}  // namespace berth::mpi
