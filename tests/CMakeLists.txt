@@ -43,6 +43,7 @@ set(scripts
   status torque)
 # These load the library into programs that were built without sanitizers.
 if(NOT BERTH_SANITIZERS)
+  list(APPEND scripts model)
   list(APPEND scripts abi debian_programs launchers psm psm_transport quickstart)
 
   add_executable(open_endpoint psm/open_endpoint.c psm/stand_in_device.c

@@ -1,14 +1,16 @@
-/* usage: workloads pingpong|stream|barrier|allreduce|nothing BYTES
+/* usage: workloads WORKLOAD|nothing BYTES
  * Prints the median microseconds for one operation. Standard MPI only. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLES = 21, IN_FLIGHT = 64 };
+enum { SAMPLES = 21, IN_FLIGHT = 64, PENDING = 10000 };
 static const double least_sample_seconds = 0.005;
+static const double longest_run_seconds = 1;
 
 static int rank;
+static int ranks;
 static int bytes;
 static char* outgoing;
 static char* incoming;
@@ -49,6 +51,69 @@ static int allreduce(void) {
   return 1;
 }
 
+static int alltoall(void) {
+  memset(outgoing, 0, (size_t)bytes * (size_t)ranks);
+  MPI_Alltoall(outgoing, bytes, MPI_CHAR, incoming, bytes, MPI_CHAR, MPI_COMM_WORLD);
+  return 1;
+}
+
+static int allgather(void) {
+  memset(outgoing, 0, (size_t)bytes);
+  MPI_Allgather(outgoing, bytes, MPI_CHAR, incoming, bytes, MPI_CHAR, MPI_COMM_WORLD);
+  return 1;
+}
+
+static int bcast(void) {
+  for (int root = 0; root < ranks; root++) {
+    if (rank == root) memset(incoming, 0, (size_t)bytes);
+    MPI_Bcast(incoming, bytes, MPI_CHAR, root, MPI_COMM_WORLD);
+  }
+  return ranks;
+}
+
+static int ring(void) {
+  memset(outgoing, 0, (size_t)bytes);
+  MPI_Sendrecv(outgoing, bytes, MPI_CHAR, (rank + 1) % ranks, 0, incoming, bytes, MPI_CHAR,
+               (rank + ranks - 1) % ranks, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  return 1;
+}
+
+/* Each message is for the last receive that is left, and then each receive for the last message. */
+static int matching(void) {
+  static MPI_Request requests[PENDING];
+  for (int sends_first = 0; sends_first < 2; sends_first++) {
+    const int first = rank != sends_first;
+    if (!first) MPI_Barrier(MPI_COMM_WORLD);
+    for (int i = 0; i < PENDING; i++) {
+      if (rank == 0) {
+        MPI_Isend(outgoing, bytes, MPI_CHAR, 1, i, MPI_COMM_WORLD, &requests[i]);
+      } else {
+        MPI_Irecv(incoming + (long)i * bytes, bytes, MPI_CHAR, 0, PENDING - 1 - i, MPI_COMM_WORLD,
+                  &requests[i]);
+      }
+    }
+    if (rank == 0) MPI_Waitall(PENDING, requests, MPI_STATUSES_IGNORE);
+    if (first) MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Waitall(PENDING, requests, MPI_STATUSES_IGNORE);
+  }
+  return 2 * PENDING;
+}
+
+static const struct {
+  const char* name;
+  int (*work)(void);
+  /* How many messages `incoming` holds, besides one for each rank. */
+  int messages;
+} workloads[] = {{"pingpong", pingpong, 0},
+                 {"stream", stream, IN_FLIGHT},
+                 {"barrier", barrier, 0},
+                 {"allreduce", allreduce, 0},
+                 {"alltoall", alltoall, 0},
+                 {"allgather", allgather, 0},
+                 {"bcast", bcast, 0},
+                 {"ring", ring, 0},
+                 {"matching", matching, PENDING}};
+
 /* Rank 0's clock decides when a sample is long enough. */
 static double sample(int (*work)(void), int* repeats) {
   for (;; *repeats *= 2) {
@@ -69,23 +134,32 @@ static int by_value(const void* a, const void* b) {
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
   int (*work)(void) = NULL;
-  if (strcmp(argv[1], "pingpong") == 0) work = pingpong;
-  if (strcmp(argv[1], "stream") == 0) work = stream;
-  if (strcmp(argv[1], "barrier") == 0) work = barrier;
-  if (strcmp(argv[1], "allreduce") == 0) work = allreduce;
+  int messages = 0;
+  for (size_t i = 0; i < sizeof workloads / sizeof *workloads; i++) {
+    if (strcmp(argv[1], workloads[i].name) != 0) continue;
+    work = workloads[i].work;
+    messages = workloads[i].messages;
+  }
   if (work == NULL && strcmp(argv[1], "nothing") != 0) return 2;
 
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   if (work != NULL) {
     bytes = (int)strtol(argv[2], NULL, 10);
-    outgoing = calloc(1, (size_t)bytes + 1);
-    incoming = calloc(IN_FLIGHT, (size_t)bytes + 1);
+    outgoing = calloc((size_t)ranks, (size_t)bytes + 1);
+    incoming = calloc((size_t)messages + (size_t)ranks, (size_t)bytes + 1);
     double samples[SAMPLES];
     int repeats = 1;
-    for (int i = 0; i < SAMPLES; i++) samples[i] = sample(work, &repeats);
-    qsort(samples, SAMPLES, sizeof *samples, by_value);
-    if (rank == 0) printf("%f\n", samples[SAMPLES / 2]);
+    const double deadline = MPI_Wtime() + longest_run_seconds;
+    int taken = 0;
+    for (int late = 0; taken < SAMPLES && !late;) {
+      samples[taken++] = sample(work, &repeats);
+      late = taken >= 3 && MPI_Wtime() > deadline;
+      MPI_Bcast(&late, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    }
+    qsort(samples, (size_t)taken, sizeof *samples, by_value);
+    if (rank == 0) printf("%f\n", samples[taken / 2]);
   }
   return MPI_Finalize();
 }

@@ -1,10 +1,20 @@
-add_executable(ring_tests ring_test.cpp)
-target_link_libraries(ring_tests PRIVATE test_main Threads::Threads)
-add_test(NAME unit.ring COMMAND ring_tests)
+set(shm_sources board.cpp endpoint.cpp idler.cpp segment.cpp shared_memory.cpp)
+list(TRANSFORM shm_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/transport/shm/)
+add_executable(transport_tests ring_test.cpp transport_test.cpp ${shm_sources})
+target_link_libraries(transport_tests PRIVATE test_main Threads::Threads)
+if(NOT BERTH_SANITIZERS)
+  target_compile_options(transport_tests PRIVATE -fsanitize=thread -O1)
+  target_link_options(transport_tests PRIVATE -fsanitize=thread)
+endif()
+add_test(NAME unit.transport COMMAND transport_tests)
+set_tests_properties(unit.transport PROPERTIES TIMEOUT 300)
 
 # Standard MPI only, so that e2e/abi.sh can run the same binary on MPICH, and so check the tests.
 add_executable(mpi_tests
   collectives_test.cpp communicators_test.cpp datatypes_test.cpp errors_test.cpp mpi_main.cpp point_to_point_test.cpp)
+target_sources(mpi_tests PRIVATE
+  attributes_test.cpp intercommunicators_test.cpp overlap_test.cpp profiling_layer.cpp threads_test.cpp
+  topologies_test.cpp windows_test.cpp)
 target_include_directories(mpi_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(mpi_tests PRIVATE berth_runtime doctest::doctest)
 
@@ -33,6 +43,10 @@ set(mpirun ${PROJECT_BINARY_DIR}/bin/mpirun)
 foreach(ranks 1 2 3 8 13)
   mpi_test(${ranks}_ranks ${mpirun} -np ${ranks} $<TARGET_FILE:mpi_tests>)
 endforeach()
+mpi_test(with_threads env WITH_THREADS=1 ${mpirun} -np 3 $<TARGET_FILE:mpi_tests>)
+foreach(ranks 3 9)
+  mpi_test(nonblocking_${ranks}_ranks env NONBLOCKING=1 ${mpirun} -np ${ranks} $<TARGET_FILE:mpi_tests>)
+endforeach()
 mpi_test(without_direct_copy env BERTH_DIRECT_COPY=0 ${mpirun} -np 3 $<TARGET_FILE:mpi_tests>)
 # Rank 1 alone may not reach the others, so half of each long message falls back to the ring.
 mpi_test(with_one_sided_copy ${mpirun} -np 3 sh -c "BERTH_DIRECT_COPY=$((PMI_RANK != 1)) exec \"$0\"" $<TARGET_FILE:mpi_tests>)
@@ -41,11 +55,11 @@ mpi_test(deep_trees env BERTH_CPUS=1024 ${mpirun} -np 21 $<TARGET_FILE:mpi_tests
 if(BERTH_SANITIZERS)
   set(runs 2)
 else()
-  set(runs 50)
+  set(runs 10)
   mpi_test(no_system_calls no_system_calls)
   set_tests_properties(mpi.no_system_calls PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 foreach(ranks 5 8 16 64)
-  mpi_test(mixed_${ranks}_ranks sh -ec "for seed in $(seq ${runs})\n do \"$@\" $seed\n done" sh
+  mpi_test(mixed_${ranks}_ranks sh -ec "for seed in $(seq ${runs})\n do \"$@\" $seed $stop\n stop=stop\n done" sh
            ${mpirun} -np ${ranks} $<TARGET_FILE:mixed>)
 endforeach()

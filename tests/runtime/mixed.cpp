@@ -1,10 +1,14 @@
-// usage: mixed SEED
+// usage: mixed SEED [stop]
 // Random point-to-point traffic between collectives, with ranks that dawdle. Aborts on wrong data.
+// With "stop", some ranks also get SIGSTOP at any moment, for a while.
 #include <mpi.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <csignal>
 #include <cstdio>
 #include <random>
 #include <string>
@@ -26,12 +30,14 @@ class Traffic {
     const int count = counts[shared_dice_() % counts.size()];
     // Long enough, now and then, for the others to fall asleep.
     if (const int dawdler = roll(4 * size_); dawdler == rank_) ::usleep(3000);
-    switch (roll(6)) {
+    switch (roll(8)) {
       case 0: return shift(count, number);
       case 1: return flood(roll(size_), number);
       case 2: return sum(count, MPI_COMM_WORLD, size_);
       case 3: return broadcast(count, roll(size_), number);
       case 4: return transpose(std::min(count, 200));
+      case 5: return overlap(count, number);
+      case 6: return count_under_lock(roll(size_), roll(2) == 0);
       default: return split_and_sum(count);
     }
   }
@@ -97,6 +103,35 @@ class Traffic {
     }
   }
 
+  void overlap(int count, int tag) {
+    Ints values = filled(count, 1);
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallreduce(MPI_IN_PLACE, values.data(), count, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+    shift(count, tag);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    expect(values == filled(count, size_), "a nonblocking allreduce");
+  }
+
+  void count_under_lock(int target, bool in_shared_memory) const {
+    int own = 0;
+    int* counter = &own;
+    MPI_Win win = MPI_WIN_NULL;
+    in_shared_memory ? MPI_Win_allocate(sizeof own, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &counter, &win)
+                     : MPI_Win_create(counter, sizeof own, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    *counter = 0;
+    MPI_Barrier(MPI_COMM_WORLD);
+    int value = -1;
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, win);
+    MPI_Get(&value, 1, MPI_INT, target, 0, 1, MPI_INT, win);
+    MPI_Win_flush(target, win);
+    ++value;
+    MPI_Put(&value, 1, MPI_INT, target, 0, 1, MPI_INT, win);
+    MPI_Win_unlock(target, win);
+    MPI_Barrier(MPI_COMM_WORLD);
+    expect(*counter == (rank_ == target ? size_ : 0), "a window");
+    MPI_Win_free(&win);
+  }
+
   void split_and_sum(int count) const {
     MPI_Comm half = MPI_COMM_NULL;
     MPI_Comm_split(MPI_COMM_WORLD, rank_ % 2, 0, &half);
@@ -110,12 +145,31 @@ class Traffic {
   int size_ = 1;
 };
 
+// By a child, which dies with this process.
+void get_stopped_now_and_then(unsigned seed) {
+  const pid_t rank = ::getpid();
+  if (::fork() != 0) return;
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  for (std::minstd_rand dice(seed); ::getppid() == rank; ::kill(rank, SIGCONT)) {
+    ::usleep(static_cast<useconds_t>(dice() % 60'000));
+    ::kill(rank, SIGSTOP);
+    ::usleep(static_cast<useconds_t>(dice() % 20'000));
+  }
+  ::_exit(0);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 2) return 2;
+  if (argc < 2) return 2;
   MPI_Init(&argc, &argv);
-  Traffic traffic(static_cast<unsigned>(std::stoul(argv[1])));
+  const auto seed = static_cast<unsigned>(std::stoul(argv[1]));
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  // Ranks 0 or 1, and then ever fewer.
+  const unsigned place = static_cast<unsigned>(rank) + seed % 2;
+  if (argc > 2 && std::has_single_bit(place) && place != 2) get_stopped_now_and_then(seed + place);
+  Traffic traffic(seed);
   for (int number = 0; number < 60; ++number) traffic.step(number);
   return MPI_Finalize();
 }

@@ -39,7 +39,8 @@ MPI_Comm with_grid(std::optional<Comm> comm, const Grid& grid, const Comm& paren
   return handle_for(std::move(comm), parent);
 }
 
-// Of the ways to write a number as so many factors, the one whose largest and smallest are closest.
+// Of the ways to write a number as so many factors, the one whose largest and smallest are closest, and
+// then largest.
 class Factoring {
  public:
   Factoring(int number, std::size_t count) : count_(count) {
@@ -61,7 +62,7 @@ class Factoring {
     if (rest == 1) {
       std::vector<int> whole = trial_;
       whole.resize(count_, 1);
-      if (best_.empty() || whole.front() - whole.back() < spread()) best_ = std::move(whole);
+      if (best_.empty() || unevenness(whole) < unevenness(best_)) best_ = std::move(whole);
       return;
     }
     if (missing == 0) return;
@@ -70,7 +71,7 @@ class Factoring {
     for (const int factor : divisors_) {
       if (!trial_.empty() && factor > trial_.back()) break;
       const int largest = trial_.empty() ? factor : trial_.front();
-      if (!best_.empty() && largest - std::floor(mean + 1e-6) >= spread()) break;
+      if (!best_.empty() && largest - std::floor(mean + 1e-6) > unevenness(best_).first) break;
       if (rest % factor != 0 || factor == 1 || factor < mean - 1e-6) continue;
       trial_.push_back(factor);
       extend(rest / factor);
@@ -78,7 +79,9 @@ class Factoring {
     }
   }
 
-  int spread() const { return best_.front() - best_.back(); }
+  static std::pair<int, int> unevenness(const std::vector<int>& factors) {
+    return {factors.front() - factors.back(), -factors.back()};
+  }
 
   std::size_t count_;
   std::vector<int> divisors_;

@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cerrno>
+
 namespace berth::shm {
 namespace {
 // Start-up traffic and the odd collective stay below this, and leave the lanes to regular partners.
@@ -89,13 +91,20 @@ int Endpoint::processes_on_cpu() {
 
 void Endpoint::announce_sleep() { own_.sleep.exchange(Sleep::until_packet); }
 
+// A signal, or a wake-up that was meant for an earlier sleep, must not cut the time short: the caller counts
+// on it to outlast a sender that missed the announcement.
 bool Endpoint::sleep(std::chrono::microseconds longest) {
-  const Sleep state = own_.sleep.load();
-  if (state == Sleep::awake) return true;
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(longest);
-  const timespec limit{seconds.count(), std::chrono::nanoseconds(longest - seconds).count()};
-  ::syscall(SYS_futex, &own_.sleep, FUTEX_WAIT, state, &limit);
-  return own_.sleep.load() == Sleep::awake;
+  const auto end = (std::chrono::steady_clock::now() + longest).time_since_epoch();
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(end);
+  const timespec limit{seconds.count(), std::chrono::nanoseconds(end - seconds).count()};
+  for (Sleep state = own_.sleep.load(); state != Sleep::awake; state = own_.sleep.load()) {
+    if (::syscall(SYS_futex, &own_.sleep, FUTEX_WAIT_BITSET, state, &limit, nullptr,
+                  FUTEX_BITSET_MATCH_ANY) != 0 &&
+        errno == ETIMEDOUT) {
+      return false;
+    }
+  }
+  return true;
 }
 
 void Endpoint::cancel_sleep() { own_.sleep.store(Sleep::awake, std::memory_order_relaxed); }
