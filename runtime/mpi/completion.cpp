@@ -176,9 +176,16 @@ void api::test(MPI_Request& request, int& flag, MPI_Status* status) {
   if (flag != 0) retire(request, status);
 }
 
-void api::waitall(std::span<MPI_Request> requests, MPI_Status* statuses) {
-  world().messenger.wait_until(none_pending(requests), first_pending(requests));
-  retire_all(requests, statuses);
+void api::waitall(std::span<MPI_Request> handles, MPI_Status* statuses) {
+  Harvest harvest;
+  for (std::size_t index = 0; index < handles.size(); ++index) {
+    if (state_of(handles[index]) == State::pending) {
+      const Request& request = request_of(handles[index]);
+      world().messenger.wait_until([&] { return request.finished(); }, first_pending(handles));
+    }
+    harvest.take_one_of_many(handles[index], statuses, index);
+  }
+  harvest.raise(MPI_ERR_IN_STATUS);
 }
 
 void api::testall(std::span<MPI_Request> requests, int& flag, MPI_Status* statuses) {

@@ -19,39 +19,52 @@ class HandleTable {
     Object& object;
   };
 
+  // Then add() allocates nothing.
+  bool has_vacancy() const { return vacant_ != nullptr; }
+
   template <class... Arguments>
   Entry add(Arguments&&... arguments) {
-    if (vacant_.empty()) [[unlikely]] {
+    if (!has_vacancy()) [[unlikely]] {
       grow();
     }
-    const std::uint32_t index = vacant_.back();
-    Object& object = slots_[index]->emplace(std::forward<Arguments>(arguments)...);
-    vacant_.pop_back();
-    return {static_cast<int>(base + index), object};
+    Slot& slot = *vacant_;
+    Slot* const next = slot.next_vacant;
+    if (slot.object) __builtin_unreachable();
+    Object& object = slot.object.emplace(std::forward<Arguments>(arguments)...);
+    vacant_ = next;
+    return {slot.handle, object};
   }
 
   Object* find(int handle) const {
     const std::uint32_t index = static_cast<std::uint32_t>(handle) - base;
-    return index < slots_.size() && *slots_[index] ? &**slots_[index] : nullptr;
+    return index < size_ && slots_[index]->object ? &*slots_[index]->object : nullptr;
   }
 
   // The handle must be one that find() knows.
   void remove(int handle) {
-    const std::uint32_t index = static_cast<std::uint32_t>(handle) - base;
-    slots_[index]->reset();
-    vacant_.push_back(index);
+    Slot& slot = *slots_[static_cast<std::uint32_t>(handle) - base];
+    slot.object.reset();
+    slot.next_vacant = vacant_;
+    vacant_ = &slot;
   }
 
  private:
+  struct Slot {
+    std::optional<Object> object;
+    int handle = 0;
+    Slot* next_vacant = nullptr;
+  };
+
   [[gnu::noinline]] void grow() {
-    constexpr std::size_t most = std::size_t{1} << 26;
-    if (slots_.size() == most) fail(MPI_ERR_NO_MEM, "too many objects of one kind have not been freed");
-    slots_.push_back(std::make_unique<std::optional<Object>>());
-    vacant_.push_back(static_cast<std::uint32_t>(slots_.size() - 1));
+    constexpr std::uint32_t most = 1 << 26;
+    if (size_ == most) fail(MPI_ERR_NO_MEM, "too many objects of one kind have not been freed");
+    vacant_ = slots_.emplace_back(std::make_unique<Slot>()).get();
+    vacant_->handle = static_cast<int>(base + size_++);
   }
 
-  std::vector<std::unique_ptr<std::optional<Object>>> slots_;
-  std::vector<std::uint32_t> vacant_;
+  std::vector<std::unique_ptr<Slot>> slots_;
+  std::uint32_t size_ = 0;
+  Slot* vacant_ = nullptr;
 };
 
 }  // namespace berth::mpi

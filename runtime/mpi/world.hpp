@@ -51,7 +51,7 @@ struct World {
   HandleTable<Group, MPI_GROUP_EMPTY> groups;
   HandleTable<Op, MPI_MAX> ops;
   HandleTable<Info, MPI_INFO_ENV> infos;
-  HandleTable<Message, 0xad000000> messages;
+  HandleTable<Message, 0xb0000000> messages;
   HandleTable<std::shared_ptr<Window>, 0xa0000000> windows;
   HandleTable<std::shared_ptr<File>, 1> files;
   HandleTable<Request, 0xac000000> requests;

@@ -21,7 +21,8 @@ struct Process {
   template <class Condition>
   void wait_until(Condition met) {
     while (!met())
-      endpoint.poll([this](const Packet& packet) { check(packet); }) ? idler.reset() : void(idler.pause());
+      endpoint.poll([this](const Packet& packet) { return check(packet), true; }) ? idler.reset()
+                                                                                  : void(idler.pause());
     idler.reset();
   }
 

@@ -57,8 +57,13 @@ def entry_points(function: Function) -> str:
         entry = f'const Entry entry("MPI_{name}"{", Entry::anytime" if function.mark == "anytime" else ""});'
         body = (f"  try {{\n    {entry}\n    {statements(function)}\n    return MPI_SUCCESS;\n  }} catch (...) {{\n"
                 f"    return {error_route(function)};\n  }}")
-    attributes = "__attribute__((flatten)) " if function.mark == "hot" else ""
-    return (f"{attributes}{function.signature('PMPI')} {{\n{body}\n}}\n"
+    flatten = "__attribute__((flatten)) " if function.mark in ("hot", "hottest") else ""
+    full_way = ""
+    if function.mark == "hottest":
+        names = ", ".join(name for p in function.parameters for name in p.names)
+        full_way = f"{flatten}__attribute__((noinline)) static {function.signature('full')} {{\n{body}\n}}\n"
+        body = f"  return shortcut::{name.lower()}({names}) ? MPI_SUCCESS : full_{name}({names});"
+    return (f"{full_way}{flatten}{function.signature('PMPI')} {{\n{body}\n}}\n"
             f"{function.signature('MPI')} __attribute__((weak, alias(\"PMPI_{name}\")));\n")
 
 
@@ -72,7 +77,7 @@ def main(outputs: list[Path]) -> None:
         f'// {NOTICE}\n#pragma once\n#include "runtime/mpi/arguments.hpp"\n\n'
         f"// NOLINTBEGIN(readability-named-parameter)\nnamespace berth::mpi::api {{\n{declarations}\n}}\n"
         "// NOLINTEND(readability-named-parameter)\n",
-        f'// {NOTICE}\n#include "runtime/mpi/api.hpp"\n#include "runtime/mpi/entry.hpp"\n'
+        f'// {NOTICE}\n#include "runtime/mpi/api.hpp"\n#include "runtime/mpi/shortcuts.hpp"\n'
         f'#include "runtime/mpi/collectives/schedule.hpp"\n\nusing namespace berth::mpi;\n\n'
         f'#pragma GCC visibility push(default)\nextern "C" {{\n\n{definitions}\n}}\n#pragma GCC visibility pop\n',
     ]

@@ -5,6 +5,7 @@
 KINDS says what each kind of parameter means. The marks are:
     anytime     may be called before MPI_Init and after MPI_Finalize
     hot         on the short-message path: all that it calls is inlined, unless marked noinline
+    hottest     tries its function in shortcuts.hpp first, and is hot besides
     collective  also has a nonblocking form. Both give the implementation a Schedule as its last argument
 """
 import re
@@ -122,7 +123,7 @@ def read_chapter(path: Path) -> Iterator[Function]:
     for entry in re.sub(r"#.*", "", path.read_text()).replace(",\n", ",").splitlines():
         if not entry.strip():
             continue
-        match = re.fullmatch(r"(?:(anytime|hot|collective) )?(?:(\w+) )?(\w+)\((.*)\)", entry)
+        match = re.fullmatch(r"(?:(anytime|hot|hottest|collective) )?(?:(\w+) )?(\w+)\((.*)\)", entry)
         if not match:
             sys.exit(f"{path}: cannot read {entry!r}")
         mark, result, name, listed = match.groups()

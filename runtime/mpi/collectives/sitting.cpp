@@ -36,8 +36,8 @@ class Sitting {
   const std::byte* read(Step step, int rank, std::size_t length) {
     if (rank != comm_.rank) {
       const shm::Post* post = nullptr;
-      messenger_.wait_until([&] { return (post = board_.try_read(step, rank)) != nullptr; },
-                            [&] { return "rank " + std::to_string(comm_.peer(rank).process); });
+      if (!messenger_.spin_briefly([&] { return (post = board_.try_read(step, rank)) != nullptr; }))
+        post = await(step, rank);
       if (post->check != check_) [[unlikely]] {
         note_mismatch(rank);
       }
@@ -48,6 +48,8 @@ class Sitting {
   void done(Step step) {
     board_.done(step);
     messenger_.count_step();
+    // Waits that end at once serve nobody else.
+    if (step % 64 == 0) messenger_.progress();
   }
 
   // Each starts with the rank after its own, so that they do not all read one line at once.
@@ -58,6 +60,13 @@ class Sitting {
   }
 
  private:
+  [[gnu::noinline]] const shm::Post* await(Step step, int rank) {
+    const shm::Post* post = nullptr;
+    messenger_.wait_until([&] { return (post = board_.try_read(step, rank)) != nullptr; },
+                          [&] { return "rank " + std::to_string(comm_.peer(rank).process); });
+    return post;
+  }
+
   [[gnu::noinline, gnu::cold]] void note_mismatch(int rank) {
     schedule_.note_fault({MPI_ERR_TRUNCATE, "rank " + std::to_string(rank) + " gave another amount of data"});
   }

@@ -15,6 +15,8 @@ class MatchQueue {
  public:
   void push(Item& item) { recent_.push_back(item); }
 
+  bool is_surely_empty() const { return recent_.empty() && index_.empty(); }
+
   Item* find(const Envelope& envelope) {
     const Key key = key_of(envelope);
     if (index_.empty()) {

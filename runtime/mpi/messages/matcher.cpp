@@ -5,7 +5,8 @@ namespace berth::mpi {
 Matcher::~Matcher() { arrivals_.clear_and_dispose(std::default_delete<Arrival>()); }
 
 [[gnu::noinline]] void Matcher::post_with_wildcards(Transfer& receive) {
-  has_had_wildcards_ = true;
+  receive.ticket = postings_++;
+  may_have_wildcards_ = true;
   switch (wildcards_in(receive.envelope)) {
     case Wildcards::peer: return posted_for_any_peer_.push(receive);
     case Wildcards::tag: return posted_for_any_tag_.push(receive);
@@ -14,6 +15,8 @@ Matcher::~Matcher() { arrivals_.clear_and_dispose(std::default_delete<Arrival>()
 }
 
 [[gnu::noinline]] Transfer* Matcher::oldest_of(Transfer* exact, Envelope message) {
+  may_have_wildcards_ = !posted_for_any_peer_.is_surely_empty() || !posted_for_any_tag_.is_surely_empty() ||
+                        !posted_for_anything_.is_surely_empty();
   Transfer* oldest = exact;
   for (Transfer* const receive : {posted_for_any_peer_.find(message), posted_for_any_tag_.find(message),
                                   posted_for_anything_.find(message)}) {

@@ -17,14 +17,22 @@ class Matcher {
   ~Matcher();
 
   void post(Transfer& receive) {
-    receive.ticket = postings_++;
-    wildcards_in(receive.envelope) == Wildcards::none ? posted_.push(receive) : post_with_wildcards(receive);
+    wildcards_in(receive.envelope) == Wildcards::none ? post_exact(receive) : post_with_wildcards(receive);
   }
+  void post_exact(Transfer& receive) {
+    receive.ticket = postings_++;
+    posted_.push(receive);
+  }
+
+  bool has_arrivals() const { return !arrivals_.empty(); }
+  bool expects_more() const { return !posted_.is_surely_empty(); }
+  // It may say no when the answer is yes.
+  bool is_idle() const { return !has_arrivals() && !expects_more() && !may_have_wildcards_; }
 
   // The oldest receive that wants this message.
   Transfer* take_posted(const Envelope& message) {
     Transfer* receive = posted_.find(message);
-    if (has_had_wildcards_) receive = oldest_of(receive, message);
+    if (may_have_wildcards_) receive = oldest_of(receive, message);
     if (receive != nullptr) receive->unlink();
     return receive;
   }
@@ -52,7 +60,7 @@ class Matcher {
   // Owns them, in order of arrival. Each is also in all four queues below, and a receive is in one.
   List<Arrival> arrivals_;
   std::uint64_t postings_ = 0;
-  bool has_had_wildcards_ = false;
+  bool may_have_wildcards_ = false;
   MatchQueue<Transfer, Wildcards::none> posted_;
   MatchQueue<Transfer, Wildcards::peer> posted_for_any_peer_;
   MatchQueue<Transfer, Wildcards::tag> posted_for_any_tag_;

@@ -97,20 +97,23 @@ void Messenger::cancel(Transfer& transfer) {
   }
 }
 
-void Messenger::handle(const Packet& packet) {
+bool Messenger::handle(const Packet& packet) {
   record_.count_received();
-  if (packet.kind != whole) [[unlikely]] {
-    return packet.kind == piece || packet.kind == last_piece ? handle_piece(packet) : handle_control(packet);
+  Transfer* const receive =
+      packet.kind == whole ? matcher_.take_posted({packet.sender, packet.label}) : nullptr;
+  if (receive == nullptr) [[unlikely]] {
+    handle_unusual(packet);
+    return false;
   }
-  if (Transfer* const receive = matcher_.take_posted({packet.sender, packet.label})) {
-    count_receive(packet.length, true);
-    receive_whole(*receive, {packet.sender, packet.label}, packet.payload, packet.length);
-  } else {
-    keep_whole(packet);
-  }
+  count_receive(packet.length, true);
+  receive_whole(*receive, {packet.sender, packet.label}, packet.payload, packet.length);
+  return matcher_.expects_more();
 }
 
-[[gnu::noinline]] void Messenger::keep_whole(const Packet& packet) {
+// By value, so that the caller's packet can stay in registers.
+[[gnu::noinline]] void Messenger::handle_unusual(Packet packet) {
+  if (packet.kind != whole)
+    return packet.kind == piece || packet.kind == last_piece ? handle_piece(packet) : handle_control(packet);
   matcher_.keep({packet.sender, packet.label}, packet.length)
       .payload.assign(packet.payload, packet.payload + packet.length);
 }

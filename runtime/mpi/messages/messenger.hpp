@@ -35,6 +35,46 @@ class Messenger {
            send_whole<false>(data, envelope, size);
   }
 
+  // For shortcuts.hpp. Each but the last returns false, with nothing done, in all but the plainest case.
+  bool try_send_in_lane(const std::byte* bytes, std::size_t size, ProcessId to, Label label) {
+    const Peer& receiver = peer(to);
+    if (size > shm::Endpoint::largest_packet || receiver.remote || receiver.backlogged || tally_ ||
+        !endpoint_.try_send_in_lane(to, whole, label, size,
+                                    [&](std::byte* payload) { copy_bytes(payload, bytes, size); })) {
+      return false;
+    }
+    record_.count_sent();
+    return true;
+  }
+  // `deliver(payload, length)` gets the message.
+  template <class Deliver>
+  bool try_receive_in_lane(ProcessId from, std::uint32_t context, int tag, std::size_t room,
+                           Deliver&& deliver) {
+    // Now and then the full way serves the other rings.
+    if (++receives_in_lanes_ == 0 || !matcher_.is_idle() || has_chores() || peer(from).remote || tally_)
+      return false;
+    shm::Reader* const lane = endpoint_.lane_from(from);
+    if (lane == nullptr || !spin_briefly([lane] { return lane->has_packet(); })) return false;
+    const shm::Cell& cell = lane->next_cell();
+    if (cell.kind != whole || cell.label.context != context || cell.label.tag != tag || cell.length > room)
+      return false;
+    endpoint_.consume(*lane, [&](const Packet& packet) { deliver(packet.payload, packet.length); });
+    record_.count_received();
+    return true;
+  }
+  bool has_arrivals() const { return matcher_.has_arrivals(); }
+  // Without wildcards, and only while there are no arrivals.
+  void post_exact_receive(Transfer& receive) {
+    receive.step = Transfer::Step::posted;
+    matcher_.post_exact(receive);
+  }
+
+  // For a wait on shared memory that is likely to end at once.
+  template <class Condition>
+  bool spin_briefly(Condition&& met) {
+    return idler_.spin_briefly(met);
+  }
+
   void start_send(Transfer& send, bool synchronous = false);
   void start_receive(Transfer& receive);
   void cancel(Transfer& transfer);
@@ -89,8 +129,8 @@ class Messenger {
 
   // One look for work. False if there was none.
   bool progress() {
-    bool any = endpoint_.poll([this](const Packet& packet) { handle(packet); });
-    if (network_ != nullptr || has_backlog() || !tasks_.empty()) [[unlikely]] {
+    bool any = endpoint_.poll([this](const Packet& packet) { return handle(packet); });
+    if (has_chores()) [[unlikely]] {
       any = do_chores() || any;
     }
     return any;
@@ -164,6 +204,7 @@ class Messenger {
     return sent;
   }
 
+  bool has_chores() const { return network_ != nullptr || has_backlog() || !tasks_.empty(); }
   bool do_chores();
   void wait_among_threads(const std::function<bool()>& met);
   void give_way_to_threads();
@@ -175,10 +216,11 @@ class Messenger {
   }
   void report_blocked(const std::string& awaited);
 
-  void handle(const Packet& packet);
+  // True if it is worth looking for the next packet at once.
+  bool handle(const Packet& packet);
+  void handle_unusual(Packet packet);
   void handle_piece(const Packet& packet);
   void handle_control(const Packet& packet);
-  void keep_whole(const Packet& packet);
   void accept(Transfer& receive, const Envelope& envelope, Control offered);
 
   bool send_control(ProcessId to, Kind kind, Label label, Control control);
@@ -217,6 +259,7 @@ class Messenger {
   std::shared_ptr<List<Waiter>> waiters_;
   std::thread::id first_thread_ = std::this_thread::get_id();
   bool several_threads_ = false;
+  std::uint8_t receives_in_lanes_ = 0;
   Matcher matcher_;
   Network::Handlers network_handlers_;
 };

@@ -52,8 +52,10 @@ void Endpoint::open_lane(Route& route) {
   route.has_lane = true;
 }
 
-[[gnu::noinline]] void Endpoint::read_lane(int number) {
-  readers_[open_rings_++] = Reader(RingView(own_.lanes[static_cast<std::size_t>(number)]));
+[[gnu::noinline]] void Endpoint::read_lane(Packet notice) {
+  Reader& reader = readers_[open_rings_++];
+  reader = Reader(RingView(own_.lanes[static_cast<std::size_t>(notice.label.tag)]));
+  route_to(notice.sender).incoming_lane = &reader;
 }
 
 // True if this process is about to sleep. It must then try again, since the change may have come meanwhile.

@@ -22,43 +22,51 @@ class Endpoint {
   // A receiver gets one sender's packets in order.
   template <class Fill>
   bool try_send(ProcessId to, std::uint8_t kind, Label label, std::size_t length, Fill&& fill) {
+    if (try_send_in_lane(to, kind, label, length, fill)) return true;
     Route& route = route_to(to);
-    const auto send_in = [&](const Slot& slot) {
-      if (slot.cell == nullptr) return false;
-      fill(slot.payload);
-      deliver(slot, *route.mailbox, kind, label, length);
-      return true;
-    };
-    return (route.has_lane && send_in(route.lane.claim(length))) || send_in(claim_slowly(route, length));
+    return send_in(claim_slowly(route, length), *route.mailbox, kind, label, length, fill);
+  }
+
+  // The same, but false also if this process has no lane there.
+  template <class Fill>
+  bool try_send_in_lane(ProcessId to, std::uint8_t kind, Label label, std::size_t length, Fill&& fill) {
+    Route& route = route_to(to);
+    return route.has_lane && send_in(route.lane.claim(length), *route.mailbox, kind, label, length, fill);
   }
 
   // For the pieces of long messages. They keep their order among themselves, but not with other packets.
   template <class Fill>
   bool try_send_bulk(ProcessId to, std::uint8_t kind, std::size_t length, Fill&& fill) {
     Mailbox& mailbox = *route_to(to).mailbox;
-    const Slot slot = claim_in_inbox(mailbox, length);
-    if (slot.cell == nullptr) return false;
-    fill(slot.payload);
-    deliver(slot, mailbox, kind, {}, length);
-    return true;
+    return send_in(claim_in_inbox(mailbox, length), mailbox, kind, {}, length, fill);
   }
 
-  // Hands over at most one packet from each ring. False if there was none.
+  // Hands over a packet from each ring, and some more while the handler returns true. False if there was
+  // none.
   template <class Handler>
   bool poll(Handler&& handler) {
     bool any = false;
     for (std::size_t ring = 0; ring < open_rings_; ++ring) {
-      if (!readers_[ring].has_packet()) continue;
-      any = true;
-      readers_[ring].consume([&](const Packet& packet) {
-        packet.kind == lane_opened ? read_lane(packet.label.tag) : handler(packet);
-      });
-      // Not for each free cell, or all the senders would wake to fight over it.
-      if (own_.watched.load(std::memory_order_relaxed) && !readers_[ring].has_packet()) [[unlikely]] {
-        wake_watchers(own_);
+      Reader& reader = readers_[ring];
+      for (int left = most_in_a_row; left > 0 && reader.has_packet(); --left) {
+        any = true;
+        consume(reader, [&](const Packet& packet) {
+          packet.kind == lane_opened ? read_lane(packet) : void(left = handler(packet) ? left : 0);
+        });
       }
     }
     return any;
+  }
+
+  // Null, or the ring that has all of the sender's further packets but the bulk ones.
+  Reader* lane_from(ProcessId sender) { return route_to(sender).incoming_lane; }
+  template <class Handler>
+  void consume(Reader& reader, Handler&& handler) {
+    reader.consume(handler);
+    // Not for each free cell, or all the senders would wake to fight over it.
+    if (own_.watched.load(std::memory_order_relaxed) && !reader.has_packet()) [[unlikely]] {
+      wake_watchers(own_);
+    }
   }
 
   Mailbox& mailbox_of(ProcessId member) { return *route_to(member).mailbox; }
@@ -89,6 +97,8 @@ class Endpoint {
   void wake_self() { wake(own_); }
 
  private:
+  static constexpr int most_in_a_row = 64;
+
   struct Route {
     Mailbox* mailbox = nullptr;
     SoleWriter lane;
@@ -96,7 +106,17 @@ class Endpoint {
     // Taken, but the receiver has not been told yet.
     int lane_number = -1;
     std::uint32_t sent_to_inbox = 0;
+    Reader* incoming_lane = nullptr;
   };
+
+  template <class Fill>
+  bool send_in(const Slot& slot, Mailbox& mailbox, std::uint8_t kind, Label label, std::size_t length,
+               Fill&& fill) {
+    if (slot.cell == nullptr) return false;
+    fill(slot.payload);
+    deliver(slot, mailbox, kind, label, length);
+    return true;
+  }
 
   // There is no fence between the store and the load, since one would stall each send for a line
   // transfer. So a receiver that is just falling asleep can be missed, and its sleep has a time limit.
@@ -112,7 +132,7 @@ class Endpoint {
   Slot claim_slowly(Route& route, std::size_t length);
   Slot claim_in_inbox(Mailbox& mailbox, std::size_t length);
   void open_lane(Route& route);
-  void read_lane(int number);
+  void read_lane(Packet notice);
   bool ask_to_be_woken(Mailbox& watched);
   void wake_watchers(Mailbox& watched);
   static void wake(Mailbox& mailbox);

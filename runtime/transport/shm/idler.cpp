@@ -9,6 +9,8 @@ using namespace std::chrono_literals;
 namespace {
 
 constexpr std::uint32_t spins_between_clock_reads = 128;
+// A pause instruction takes longer than half a line transfer.
+constexpr std::uint32_t spins_without_pause = 1024;
 constexpr auto spin_time = 100us;
 // A process with its own core stays awake longer: waking takes tens of microseconds.
 constexpr auto yield_time_alone = 10ms;
@@ -34,9 +36,11 @@ Idler::Idler(Endpoint& endpoint, bool has_network)
   switch (stage_) {
     case Stage::busy:
       if (shares_cpu()) {
+        brief_spins_ = 0;
         since_ = Clock::now();
         yield_or_doze();
       } else {
+        brief_spins_ = spins_without_pause;
         // Most waits end before the clock is read.
         stage_ = Stage::starting;
         spins_left_ = spins_between_clock_reads;

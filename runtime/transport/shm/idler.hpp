@@ -32,6 +32,15 @@ class Idler {
   // After a look that found nothing, in a call that must return. The program may be polling in a loop.
   void give_way();
 
+  // Spins for about as long as a quick answer takes, if this process had a CPU to itself at its last wait.
+  template <class Condition>
+  bool spin_briefly(Condition&& met) const {
+    for (std::uint32_t left = brief_spins_; !met(); --left) {
+      if (left == 0) return false;
+    }
+    return true;
+  }
+
   // Other threads may want this CPU, so there is no more spinning.
   void expect_threads() { has_threads_ = true; }
 
@@ -54,6 +63,7 @@ class Idler {
   void doze();
 
   Endpoint& endpoint_;
+  std::uint32_t brief_spins_ = 0;
   bool has_threads_ = false;
   Stage stage_ = Stage::busy;
   std::uint32_t spins_left_ = 0;

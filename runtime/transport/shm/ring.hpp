@@ -78,7 +78,8 @@ class RingView {
   // Writer and reader both work this out, so no offset is sent.
   Slot slot_at(Position start, std::size_t length) const {
     Cell& cell = cell_at(start);
-    if (length <= inline_capacity) return {&cell, cell.payload.data(), {start.cells + 1, start.bytes}};
+    if (length <= inline_capacity) [[likely]]
+      return {&cell, cell.payload.data(), {start.cells + 1, start.bytes}};
     const auto size = static_cast<std::uint32_t>((length + cache_line - 1) & ~(cache_line - 1));
     const std::uint32_t to_end = byte_count_ - (start.bytes & (byte_count_ - 1));
     const std::uint32_t first = size > to_end ? start.bytes + to_end : start.bytes;
@@ -148,7 +149,8 @@ class Reader {
 
   bool has_packet() const { return cell_->stamp.load(std::memory_order_acquire) == next_.cells + 1; }
 
-  // Only after has_packet().
+  // Both only after has_packet().
+  const Cell& next_cell() const { return *cell_; }
   template <class Handler>
   void consume(Handler&& handler) {
     const std::size_t length = cell_->length;
