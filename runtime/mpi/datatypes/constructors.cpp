@@ -1,123 +1,171 @@
+#include <limits>
+#include <utility>
+
 #include "runtime/mpi/api.hpp"
+#include "runtime/mpi/datatypes/recipe.hpp"
 
 namespace berth::mpi {
 namespace {
 
-MPI_Datatype define(std::vector<Piece> pieces, Padding padding = Padding::none) {
-  return world().datatypes.add(compose(std::move(pieces), padding));
-}
+MPI_Datatype define(Recipe recipe) { return world().datatypes.add(build(std::move(recipe))); }
 
-// `length(index)` elements at each displacement, which counts in `unit` bytes.
-template <class Displacement, class Length>
-std::vector<Piece> listed(std::size_t count, Length length, const Displacement* displacements, MPI_Aint unit,
-                          const Datatype* type) {
-  if (count > 0) required(displacements, "the array of displacements");
-  std::vector<Piece> pieces;
-  pieces.reserve(count);
-  for (std::size_t index = 0; index < count; ++index) {
-    pieces.push_back({.displacement = displacements[index] * unit, .length = length(index), .type = type});
+// `first`, and then `count` items of each array.
+template <class Item>
+std::vector<Item> joined(std::vector<Item> first, std::size_t count,
+                         std::initializer_list<const Item*> arrays) {
+  for (const Item* const array : arrays) {
+    if (count > 0) first.insert(first.end(), &required(array, "an array"), array + count);
   }
-  return pieces;
+  return first;
 }
 
-auto each_of(std::span<const int> lengths) {
-  return [lengths](std::size_t index) { return checked_count(lengths[index], "a block length"); };
-}
+// Counts came as ints.
+int as_given(std::size_t count) { return static_cast<int>(count); }
 
-auto always(std::size_t length) {
-  return [length](std::size_t /*index*/) { return length; };
-}
+// What Fortran's selected_real_kind chooses among.
+struct RealKind {
+  int precision;
+  int range;
+  MPI_Datatype real;
+  MPI_Datatype complex;
+};
 
-boost::intrusive_ptr<Datatype> resized(Piece piece, MPI_Aint lb, MPI_Aint extent) {
-  auto type = compose({std::move(piece)});
-  set_bounds(*type, lb, extent);
-  return type;
+RealKind real_kind(int precision, int range) {
+  if (precision == MPI_UNDEFINED && range == MPI_UNDEFINED)
+    fail(MPI_ERR_ARG, "a precision or a range is needed");
+  for (const RealKind kind :
+       {RealKind{6, 37, MPI_REAL4, MPI_COMPLEX8},
+        {15, 307, MPI_REAL8, MPI_COMPLEX16},
+        {std::numeric_limits<long double>::digits10, 4931, MPI_LONG_DOUBLE, MPI_C_LONG_DOUBLE_COMPLEX},
+        {33, 4931, MPI_REAL16, MPI_COMPLEX32}}) {
+    if (precision <= kind.precision && range <= kind.range) return kind;
+  }
+  fail(MPI_ERR_ARG, "no kind of real has more than 33 digits, or a range above 4931");
 }
 
 }  // namespace
 
 void api::type_contiguous(std::size_t count, const Datatype& old, MPI_Datatype& made) {
-  made = define({{.length = count, .type = &old}});
+  made = define({MPI_COMBINER_CONTIGUOUS, {as_given(count)}, {}, {&old}});
 }
 
 void api::type_vector(std::size_t count, std::size_t length, int stride, const Datatype& old,
                       MPI_Datatype& made) {
-  type_create_hvector(count, length, stride * old.extent, old, made);
+  made = define({MPI_COMBINER_VECTOR, {as_given(count), as_given(length), stride}, {}, {&old}});
 }
 
 void api::type_create_hvector(std::size_t count, std::size_t length, MPI_Aint stride, const Datatype& old,
                               MPI_Datatype& made) {
-  made = define({{.blocks = count, .stride = stride, .length = length, .type = &old}});
+  made = define({MPI_COMBINER_HVECTOR, {as_given(count), as_given(length)}, {stride}, {&old}});
 }
 
 void api::type_indexed(std::span<const int> lengths, const int* displacements, const Datatype& old,
                        MPI_Datatype& made) {
-  made = define(listed(lengths.size(), each_of(lengths), displacements, old.extent, &old));
+  const std::size_t count = lengths.size();
+  made = define(
+      {MPI_COMBINER_INDEXED, joined({as_given(count)}, count, {lengths.data(), displacements}), {}, {&old}});
 }
 
 void api::type_create_hindexed(std::span<const int> lengths, const MPI_Aint* displacements,
                                const Datatype& old, MPI_Datatype& made) {
-  made = define(listed(lengths.size(), each_of(lengths), displacements, 1, &old));
+  const std::size_t count = lengths.size();
+  made = define({MPI_COMBINER_HINDEXED,
+                 joined({as_given(count)}, count, {lengths.data()}),
+                 joined({}, count, {displacements}),
+                 {&old}});
 }
 
 void api::type_create_indexed_block(std::size_t count, std::size_t length, const int* displacements,
                                     const Datatype& old, MPI_Datatype& made) {
-  made = define(listed(count, always(length), displacements, old.extent, &old));
+  made = define({MPI_COMBINER_INDEXED_BLOCK,
+                 joined({as_given(count), as_given(length)}, count, {displacements}),
+                 {},
+                 {&old}});
 }
 
 void api::type_create_hindexed_block(std::size_t count, std::size_t length, const MPI_Aint* displacements,
                                      const Datatype& old, MPI_Datatype& made) {
-  made = define(listed(count, always(length), displacements, 1, &old));
+  made = define({MPI_COMBINER_HINDEXED_BLOCK,
+                 {as_given(count), as_given(length)},
+                 joined({}, count, {displacements}),
+                 {&old}});
 }
 
 void api::type_create_struct(std::span<const int> lengths, const MPI_Aint* displacements,
                              const MPI_Datatype* types, MPI_Datatype& made) {
-  if (!lengths.empty()) required(types, "the array of types");
-  std::vector<Piece> pieces = listed(lengths.size(), each_of(lengths), displacements, 1, nullptr);
-  for (std::size_t index = 0; index < pieces.size(); ++index) pieces[index].type = &datatype_of(types[index]);
-  made = define(std::move(pieces), Padding::to_alignment);
+  const std::size_t count = lengths.size();
+  Recipe recipe{MPI_COMBINER_STRUCT, joined({as_given(count)}, count, {lengths.data()}),
+                joined({}, count, {displacements})};
+  for (const MPI_Datatype type : joined({}, count, {types})) recipe.types.emplace_back(&datatype_of(type));
+  made = define(std::move(recipe));
 }
 
 void api::type_create_subarray(std::span<const int> sizes, const int* subsizes, const int* starts, int order,
                                const Datatype& old, MPI_Datatype& made) {
-  if (order != MPI_ORDER_C && order != MPI_ORDER_FORTRAN)
-    reject(MPI_ERR_ARG, "the order", order, "which is no order");
-  if (sizes.empty()) fail(MPI_ERR_DIMS, "a subarray needs a dimension");
-  required(subsizes, "the array of subsizes");
-  required(starts, "the array of starts");
-  // From the fastest dimension outwards, each is a run of the one before, with the whole row's extent.
-  boost::intrusive_ptr<Datatype> array;
-  for (std::size_t step = 0; step < sizes.size(); ++step) {
-    const std::size_t axis = order == MPI_ORDER_C ? sizes.size() - 1 - step : step;
-    if (sizes[axis] < 1 || subsizes[axis] < 0 || starts[axis] < 0 ||
-        starts[axis] > sizes[axis] - subsizes[axis]) {
-      reject(MPI_ERR_ARG, "a dimension", static_cast<long>(axis),
-             "where the subarray does not lie within the array");
-    }
-    const Datatype& row = array ? *array : old;
-    array = resized({.displacement = starts[axis] * row.extent,
-                     .length = static_cast<std::size_t>(subsizes[axis]),
-                     .type = &row},
-                    0, sizes[axis] * row.extent);
-  }
-  made = world().datatypes.add(array);
+  std::vector integers = joined({as_given(sizes.size())}, sizes.size(), {sizes.data(), subsizes, starts});
+  integers.push_back(order);
+  made = define({MPI_COMBINER_SUBARRAY, std::move(integers), {}, {&old}});
+}
+
+void api::type_create_darray(int size, int rank, std::span<const int> sizes, const int* distributions,
+                             const int* arguments, const int* grid, int order, const Datatype& old,
+                             MPI_Datatype& made) {
+  std::vector integers = joined({size, rank, as_given(sizes.size())}, sizes.size(),
+                                {sizes.data(), distributions, arguments, grid});
+  integers.push_back(order);
+  made = define({MPI_COMBINER_DARRAY, std::move(integers), {}, {&old}});
 }
 
 void api::type_create_resized(const Datatype& old, MPI_Aint lb, MPI_Aint extent, MPI_Datatype& made) {
-  made = world().datatypes.add(resized({.type = &old}, lb, extent));
+  made = define({MPI_COMBINER_RESIZED, {}, {lb, extent}, {&old}});
 }
 
 void api::type_dup(MPI_Datatype old, MPI_Datatype& made) {
-  made = world().datatypes.add(new Datatype(datatype_of(old)));
+  made = define({MPI_COMBINER_DUP, {}, {}, {&datatype_of(old)}});
   copy_type_attributes(old, made);
+}
+
+void api::type_create_f90_integer(int range, MPI_Datatype& made) {
+  for (const auto& [digits, model] :
+       {std::pair{2, MPI_INTEGER1}, {4, MPI_INTEGER2}, {9, MPI_INTEGER4}, {18, MPI_INTEGER8}}) {
+    if (range > digits) continue;
+    made = world().datatypes.of_kind({MPI_COMBINER_F90_INTEGER, {range}}, model);
+    return;
+  }
+  reject(MPI_ERR_ARG, "the range", range, "and no integer type has more than 18 digits");
+}
+
+void api::type_create_f90_real(int precision, int range, MPI_Datatype& made) {
+  made = world().datatypes.of_kind({MPI_COMBINER_F90_REAL, {precision, range}},
+                                   real_kind(precision, range).real);
+}
+
+void api::type_create_f90_complex(int precision, int range, MPI_Datatype& made) {
+  made = world().datatypes.of_kind({MPI_COMBINER_F90_COMPLEX, {precision, range}},
+                                   real_kind(precision, range).complex);
 }
 
 void api::type_commit(MPI_Datatype& type) { datatype_of(type).committed = true; }
 
 void api::type_free(MPI_Datatype& type) {
-  erase_type_attributes(type);
+  if (datatype_of(type).predefined == MPI_DATATYPE_NULL) erase_type_attributes(type);
   world().datatypes.remove(type);
   type = MPI_DATATYPE_NULL;
+}
+
+void api::type_hvector(std::size_t count, std::size_t length, MPI_Aint stride, const Datatype& old,
+                       MPI_Datatype& made) {
+  type_create_hvector(count, length, stride, old, made);
+}
+
+void api::type_hindexed(int count, int* lengths, MPI_Aint* displacements, const Datatype& old,
+                        MPI_Datatype& made) {
+  type_create_hindexed(checked_span(lengths, count, "count"), displacements, old, made);
+}
+
+void api::type_struct(int count, int* lengths, MPI_Aint* displacements, MPI_Datatype* types,
+                      MPI_Datatype& made) {
+  type_create_struct(checked_span(lengths, count, "count"), displacements, types, made);
 }
 
 }  // namespace berth::mpi

@@ -2,31 +2,76 @@
 
 #include <algorithm>
 #include <array>
+#include <type_traits>
 
 namespace berth::mpi {
 namespace {
 
-// Calls `copy(address, length)` for each run of memory, from `skip` bytes into the packed form, until
-// `left` is used up. The caller sees to it that there are elements enough.
-template <class Copy>
-void walk(const Datatype& type, Address address, std::size_t skip, std::size_t left, Copy& copy) {
-  if (type.dense) return copy(address + type.true_lb + static_cast<MPI_Aint>(skip), left);
-  address += static_cast<MPI_Aint>(skip / type.size) * type.extent;
-  skip %= type.size;
-  auto piece = std::ranges::upper_bound(type.pieces, skip, {}, &Piece::packed_before) - 1;
-  skip -= piece->packed_before;
-  while (left > 0) {
-    const Datatype& inner = *piece->type;
-    const std::size_t block_size = piece->length * inner.size;
-    std::size_t block = skip == 0 ? 0 : skip / block_size;
-    skip -= block * block_size;
-    Address start = address + piece->displacement + static_cast<MPI_Aint>(block) * piece->stride;
-    for (; block < piece->blocks && left > 0; ++block, start += piece->stride, skip = 0) {
-      const std::size_t length = std::min(block_size - skip, left);
-      inner.dense ? copy(start + inner.true_lb + static_cast<MPI_Aint>(skip), length)
-                  : walk(inner, start, skip, length, copy);
-      left -= length;
-    }
+// `count` runs of `length` bytes each, `stride` apart.
+struct Runs {
+  Address start;
+  std::size_t length;
+  std::size_t count = 1;
+  MPI_Aint stride = 0;
+};
+
+// Visits `left` bytes of runs that go on as far as needed, from `skip` bytes in.
+template <class Visit>
+void walk_runs(Address start, std::size_t length, MPI_Aint stride, std::size_t skip, std::size_t left,
+               Visit& visit) {
+  if (skip > 0) {
+    start += static_cast<MPI_Aint>(skip / length) * stride;
+    skip %= length;
+    const std::size_t head = std::min(length - skip, left);
+    visit(Runs{start + static_cast<MPI_Aint>(skip), head});
+    start += stride;
+    left -= head;
+  }
+  const std::size_t whole = left / length;
+  if (whole > 0) visit(Runs{start, length, whole, stride});
+  if (left % length > 0) visit(Runs{start + static_cast<MPI_Aint>(whole) * stride, left % length});
+}
+
+template <class Visit>
+void walk(const Datatype& type, Address address, std::size_t skip, std::size_t left, Visit& visit);
+
+template <class Visit>
+void walk_piece(const Piece& piece, Address address, std::size_t skip, std::size_t left, Visit& visit) {
+  const Datatype& inner = *piece.type;
+  const std::size_t block_size = piece.length * inner.size;
+  address += piece.displacement;
+  if (piece.length == 1 ? inner.contiguous : inner.dense) {
+    if (piece.blocks == 1) return visit(Runs{address + inner.true_lb + static_cast<MPI_Aint>(skip), left});
+    return walk_runs(address + inner.true_lb, block_size, piece.stride, skip, left, visit);
+  }
+  if (skip > 0) {
+    address += static_cast<MPI_Aint>(skip / block_size) * piece.stride;
+    skip %= block_size;
+  }
+  for (; left > 0; address += piece.stride, skip = 0) {
+    const std::size_t length = std::min(block_size - skip, left);
+    walk(inner, address, skip, length, visit);
+    left -= length;
+  }
+}
+
+// Calls `visit(runs)` for the memory that holds `left` bytes of the packed form, from `skip` bytes into it.
+// The caller sees to it that there are elements enough.
+template <class Visit>
+void walk(const Datatype& type, Address address, std::size_t skip, std::size_t left, Visit& visit) {
+  if (type.dense) return visit(Runs{address + type.true_lb + static_cast<MPI_Aint>(skip), left});
+  if (type.contiguous) return walk_runs(address + type.true_lb, type.size, type.extent, skip, left, visit);
+  auto piece = type.pieces.begin();
+  if (skip > 0) {
+    address += static_cast<MPI_Aint>(skip / type.size) * type.extent;
+    skip %= type.size;
+    piece = std::ranges::upper_bound(type.pieces, skip, {}, &Piece::packed_before) - 1;
+    skip -= piece->packed_before;
+  }
+  for (; left > 0; skip = 0) {
+    const std::size_t length = std::min(piece->blocks * piece->length * piece->type->size - skip, left);
+    walk_piece(*piece, address, skip, length, visit);
+    left -= length;
     if (++piece == type.pieces.end()) {
       piece = type.pieces.begin();
       address += type.extent;
@@ -34,27 +79,60 @@ void walk(const Datatype& type, Address address, std::size_t skip, std::size_t l
   }
 }
 
+// `Length` may be a constant, which makes each copy one load and one store.
+template <class Length>
+void copy_each(Address to, MPI_Aint to_stride, Address from, MPI_Aint from_stride, Length length,
+               std::size_t count) {
+#pragma GCC unroll 4
+  for (; count > 0; --count, to += to_stride, from += from_stride) {
+    if constexpr (std::is_integral_v<Length>) {
+      copy_bytes(pointer_to(to), pointer_to(from), length);
+    } else {
+      std::memcpy(pointer_to(to), pointer_to(from), length);
+    }
+  }
+}
+
+template <std::size_t... common>
+void copy_strided(Address to, MPI_Aint to_stride, Address from, MPI_Aint from_stride, const Runs& runs) {
+  const auto copy = [&](auto length) {
+    copy_each(to, to_stride, from, from_stride, length, runs.count);
+    return true;
+  };
+  if (!((runs.length == common && copy(std::integral_constant<std::size_t, common>{})) || ...))
+    copy(runs.length);
+}
+
+void copy_runs(Address to, MPI_Aint to_stride, Address from, MPI_Aint from_stride, const Runs& runs) {
+  if (runs.count == 1) return copy_bytes(pointer_to(to), pointer_to(from), runs.length);
+  copy_strided<8, 4, 16, 1, 2, 12, 24, 32, 64>(to, to_stride, from, from_stride, runs);
+}
+
 }  // namespace
 
 [[gnu::noinline]] void Data::gather(std::size_t offset, std::byte* packed, std::size_t length) const {
-  auto copy = [&](Address from, std::size_t run) {
-    copy_bytes(packed, pointer_to(from), run);
-    packed += run;
+  auto copy = [&](const Runs& runs) {
+    copy_runs(address_of(packed), static_cast<MPI_Aint>(runs.length), runs.start, runs.stride, runs);
+    packed += runs.length * runs.count;
   };
   if (length > 0) walk(*type, address, offset, length, copy);
 }
 
 [[gnu::noinline]] void Data::scatter(std::size_t offset, const std::byte* packed, std::size_t length) const {
-  auto copy = [&](Address to, std::size_t run) {
-    copy_bytes(pointer_to(to), packed, run);
-    packed += run;
+  auto copy = [&](const Runs& runs) {
+    copy_runs(runs.start, runs.stride, address_of(packed), static_cast<MPI_Aint>(runs.length), runs);
+    packed += runs.length * runs.count;
   };
   if (length > 0) walk(*type, address, offset, length, copy);
 }
 
 void Data::for_each_run(std::size_t offset, std::size_t length,
                         const std::function<void(Address, std::size_t)>& visit) const {
-  if (length > 0) walk(*type, address, offset, length, visit);
+  auto each = [&](const Runs& runs) {
+    for (std::size_t index = 0; index < runs.count; ++index)
+      visit(runs.start + static_cast<MPI_Aint>(index) * runs.stride, runs.length);
+  };
+  if (length > 0) walk(*type, address, offset, length, each);
 }
 
 void Data::copy_to(const Data& destination) const {

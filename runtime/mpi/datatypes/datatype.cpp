@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "runtime/mpi/collectives/kernels.hpp"
-
 namespace berth::mpi {
 namespace {
 
@@ -22,7 +20,7 @@ class Bounds {
 
   bool empty() const { return empty_; }
   MPI_Aint low() const { return empty_ ? 0 : low_; }
-  MPI_Aint extent() const { return empty_ ? 0 : high_ - low_; }
+  MPI_Aint high() const { return empty_ ? 0 : high_; }
 
  private:
   MPI_Aint low_ = std::numeric_limits<MPI_Aint>::max();
@@ -36,21 +34,42 @@ bool is_one_run(const Piece& piece) {
          (piece.blocks == 1 || piece.stride == static_cast<MPI_Aint>(piece.length * type.size));
 }
 
+// A bound that a piece has had set outranks any that only follows from data.
+void derive_bounds(Datatype& whole, const std::vector<Piece>& pieces, Padding padding) {
+  Bounds natural;
+  Bounds lower;
+  Bounds upper;
+  bool resized = false;
+  for (const Piece& piece : pieces) {
+    const Datatype& type = *piece.type;
+    const bool sets_lower = type.resized || type.has_lb_marker;
+    const bool sets_upper = type.resized || type.has_ub_marker;
+    if (sets_lower) lower.include(piece, type.lb, type.extent);
+    if (sets_upper) upper.include(piece, type.lb, type.extent);
+    if (sets_lower || sets_upper || type.size > 0) natural.include(piece, type.lb, type.extent);
+    resized |= type.resized;
+    whole.has_lb_marker |= type.has_lb_marker;
+    whole.has_ub_marker |= type.has_ub_marker;
+  }
+  const MPI_Aint lb = (lower.empty() ? natural : lower).low();
+  const auto alignment = static_cast<MPI_Aint>(padding == Padding::to_alignment ? whole.alignment : 1);
+  set_bounds(
+      whole, lb,
+      upper.empty() ? (natural.high() - lb + alignment - 1) / alignment * alignment : upper.high() - lb);
+  whole.resized = resized;
+}
+
 }  // namespace
 
 boost::intrusive_ptr<Datatype> compose(std::vector<Piece> pieces, Padding padding) {
   boost::intrusive_ptr<Datatype> whole(new Datatype);
-  Bounds natural;
-  Bounds marked;
+  std::erase_if(pieces, [](const Piece& piece) { return piece.blocks == 0 || piece.length == 0; });
   Bounds data;
   for (Piece& piece : pieces) {
     const Datatype& type = *piece.type;
-    if (piece.blocks == 0 || piece.length == 0) continue;
-    if (type.resized) marked.include(piece, type.lb, type.extent);
     if (type.size == 0) continue;
-    const bool adjoins = data.empty() || piece.displacement + type.true_lb == data.low() + data.extent();
+    const bool adjoins = data.empty() || piece.displacement + type.true_lb == data.high();
     whole->contiguous = whole->contiguous && adjoins && is_one_run(piece);
-    natural.include(piece, type.lb, type.extent);
     data.include(piece, type.true_lb, type.true_extent);
 
     std::size_t size = 0;
@@ -61,17 +80,15 @@ boost::intrusive_ptr<Datatype> compose(std::vector<Piece> pieces, Padding paddin
     }
     whole->basic_elements += piece.blocks * piece.length * type.basic_elements;
     whole->alignment = std::max(whole->alignment, type.alignment);
-    whole->element =
-        whole->pieces.empty() || whole->element == type.element ? type.element : MPI_DATATYPE_NULL;
-    whole->pieces.push_back(std::move(piece));
+    const bool first = piece.packed_before == 0;
+    whole->element = first || whole->element == type.element ? type.element : MPI_DATATYPE_NULL;
+    whole->basic = first || whole->basic == type.basic ? type.basic : MPI_DATATYPE_NULL;
   }
   whole->true_lb = data.low();
-  whole->true_extent = data.extent();
-  const auto alignment = static_cast<MPI_Aint>(padding == Padding::to_alignment ? whole->alignment : 1);
-  const MPI_Aint padded = (natural.extent() + alignment - 1) / alignment * alignment;
-  set_bounds(*whole, marked.empty() ? natural.low() : marked.low(),
-             marked.empty() ? padded : marked.extent());
-  whole->resized = !marked.empty();
+  whole->true_extent = data.high() - data.low();
+  derive_bounds(*whole, pieces, padding);
+  std::erase_if(pieces, [](const Piece& piece) { return piece.type->size == 0; });
+  whole->pieces = std::move(pieces);
   return whole;
 }
 
@@ -82,68 +99,11 @@ void set_bounds(Datatype& type, MPI_Aint lb, MPI_Aint extent) {
   type.dense = type.contiguous && extent == static_cast<MPI_Aint>(type.size);
 }
 
-template <class Value>
-void Datatypes::define(std::initializer_list<MPI_Datatype> handles) {
-  boost::intrusive_ptr<Datatype> type(new Datatype);
-  type->size = sizeof(Value);
-  type->extent = type->true_extent = sizeof(Value);
-  type->alignment = alignof(Value);
-  type->basic_elements = 1;
-  type->element = *handles.begin();
-  type->committed = true;
-  type->kernel_for = kernel_for<Value>;
-  for (const MPI_Datatype handle : handles) predefined_[slot_of(handle)] = {handle, type};
-}
-
-template <class Value, class Index>
-void Datatypes::define_pair(MPI_Datatype handle, MPI_Datatype value, MPI_Datatype index) {
-  using Pair = Located<Value, Index>;
-  const auto type =
-      compose({{.type = find(value)}, {.displacement = offsetof(Pair, index), .type = find(index)}},
-              Padding::to_alignment);
-  type->committed = true;
-  type->element = handle;
-  type->kernel_for = pair_kernel_for<Pair>;
-  predefined_[slot_of(handle)] = {handle, type};
-}
-
-Datatypes::Datatypes() {
-  define<Byte>({MPI_BYTE});
-  define<Opaque>({MPI_PACKED});
-  define<bool>({MPI_C_BOOL, MPI_CXX_BOOL});
-  define<FortranLogical>({MPI_LOGICAL});
-  define<char>({MPI_CHAR, MPI_CHARACTER});
-  define<std::int8_t>({MPI_SIGNED_CHAR, MPI_INT8_T, MPI_INTEGER1});
-  define<std::int16_t>({MPI_SHORT, MPI_INT16_T, MPI_INTEGER2});
-  define<std::int32_t>({MPI_INT, MPI_INT32_T, MPI_INTEGER, MPI_INTEGER4, MPI_WCHAR});
-  define<std::int64_t>({MPI_LONG, MPI_LONG_LONG, MPI_INT64_T, MPI_INTEGER8, MPI_AINT, MPI_OFFSET, MPI_COUNT});
-  define<std::uint8_t>({MPI_UNSIGNED_CHAR, MPI_UINT8_T});
-  define<std::uint16_t>({MPI_UNSIGNED_SHORT, MPI_UINT16_T});
-  define<std::uint32_t>({MPI_UNSIGNED, MPI_UINT32_T});
-  define<std::uint64_t>({MPI_UNSIGNED_LONG, MPI_UNSIGNED_LONG_LONG, MPI_UINT64_T});
-  define<float>({MPI_FLOAT, MPI_REAL, MPI_REAL4});
-  define<double>({MPI_DOUBLE, MPI_DOUBLE_PRECISION, MPI_REAL8});
-  define<long double>({MPI_LONG_DOUBLE});
-  define<Quad>({MPI_REAL16});
-  define<std::complex<float>>({MPI_C_FLOAT_COMPLEX, MPI_CXX_FLOAT_COMPLEX, MPI_COMPLEX, MPI_COMPLEX8});
-  define<std::complex<double>>(
-      {MPI_C_DOUBLE_COMPLEX, MPI_CXX_DOUBLE_COMPLEX, MPI_DOUBLE_COMPLEX, MPI_COMPLEX16});
-  define<std::complex<long double>>({MPI_C_LONG_DOUBLE_COMPLEX, MPI_CXX_LONG_DOUBLE_COMPLEX});
-  define<QuadComplex>({MPI_COMPLEX32});
-  define_pair<int, int>(MPI_2INT, MPI_INT, MPI_INT);
-  define_pair<int, int>(MPI_2INTEGER, MPI_INT, MPI_INT);
-  define_pair<float, float>(MPI_2REAL, MPI_FLOAT, MPI_FLOAT);
-  define_pair<double, double>(MPI_2DOUBLE_PRECISION, MPI_DOUBLE, MPI_DOUBLE);
-  define_pair<short, int>(MPI_SHORT_INT, MPI_SHORT, MPI_INT);
-  define_pair<long, int>(MPI_LONG_INT, MPI_LONG, MPI_INT);
-  define_pair<float, int>(MPI_FLOAT_INT, MPI_FLOAT, MPI_INT);
-  define_pair<double, int>(MPI_DOUBLE_INT, MPI_DOUBLE, MPI_INT);
-  define_pair<long double, int>(MPI_LONG_DOUBLE_INT, MPI_LONG_DOUBLE, MPI_INT);
-}
-
-void Datatypes::remove(MPI_Datatype handle) {
-  if (derived_.find(handle) == nullptr) fail(MPI_ERR_TYPE, "only a derived datatype can be freed");
-  derived_.remove(handle);
+boost::intrusive_ptr<Datatype> duplicate(const Datatype& type) {
+  boost::intrusive_ptr<Datatype> copy(new Datatype(type));
+  copy->predefined = MPI_DATATYPE_NULL;
+  copy->name.clear();
+  return copy;
 }
 
 }  // namespace berth::mpi

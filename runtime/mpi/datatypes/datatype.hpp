@@ -7,6 +7,7 @@
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "runtime/mpi/handles.hpp"
@@ -30,6 +31,14 @@ struct Piece {
   std::size_t packed_before = 0;
 };
 
+// A constructor and its arguments, as MPI_Type_get_contents lists them.
+struct Recipe {
+  int combiner = MPI_COMBINER_NAMED;
+  std::vector<int> integers{};
+  std::vector<MPI_Aint> addresses{};
+  std::vector<TypeRef> types{};
+};
+
 // A tree, so a type takes memory in proportion to its description and not to its data.
 struct Datatype : boost::intrusive_ref_counter<Datatype, boost::thread_unsafe_counter> {
   std::size_t size = 0;
@@ -44,6 +53,9 @@ struct Datatype : boost::intrusive_ref_counter<Datatype, boost::thread_unsafe_co
   MPI_Datatype element = MPI_DATATYPE_NULL;
   // MPI_Type_create_resized set the bounds, here or in a piece.
   bool resized = false;
+  // MPI-1's MPI_LB or MPI_UB set that bound alone.
+  bool has_lb_marker = false;
+  bool has_ub_marker = false;
   // One element's data is a single run, in order, from true_lb.
   bool contiguous = true;
   // So is that of any number of elements.
@@ -53,12 +65,21 @@ struct Datatype : boost::intrusive_ref_counter<Datatype, boost::thread_unsafe_co
   std::vector<Piece> pieces;
   // Null, or the kernel for each predefined operation. That is null in turn where MPI does not define it.
   Kernel (*kernel_for)(MPI_Op) = nullptr;
+  // Only a predefined type has a handle for good.
+  MPI_Datatype predefined = MPI_DATATYPE_NULL;
+  // The named type of all its basic elements, if they have the same. Unlike `element`, never a pair, and
+  // never one that is only alike.
+  MPI_Datatype basic = MPI_DATATYPE_NULL;
+  Recipe recipe;
+  std::string name;
 };
 
 // A new type, with its size and bounds worked out. A struct is padded as a compiler would pad it.
 enum class Padding { none, to_alignment };
 boost::intrusive_ptr<Datatype> compose(std::vector<Piece> pieces, Padding padding = Padding::none);
 void set_bounds(Datatype& type, MPI_Aint lb, MPI_Aint extent);
+// A derived type with the same layout and operations, and no name.
+boost::intrusive_ptr<Datatype> duplicate(const Datatype& type);
 
 class Datatypes {
  public:
@@ -73,6 +94,10 @@ class Datatypes {
 
   MPI_Datatype add(boost::intrusive_ptr<Datatype> type) { return derived_.add(std::move(type)).handle; }
   void remove(MPI_Datatype handle);
+  // For a type that goes back to the program, which must free it unless it is predefined.
+  MPI_Datatype handle_for(const TypeRef& type);
+  // The predefined type for a Fortran kind, which is made like `model` when it is first asked for.
+  MPI_Datatype of_kind(Recipe recipe, MPI_Datatype model);
 
  private:
   struct Predefined {
@@ -86,13 +111,20 @@ class Datatypes {
     return (bits & 0x7F) | (bits >> 31 << 7);
   }
 
+  struct Name {
+    MPI_Datatype handle;
+    const char* text;
+  };
+
+  Datatype& define(Name name, const Datatype& model);
   template <class Value>
-  void define(std::initializer_list<MPI_Datatype> handles);
+  void define(std::initializer_list<Name> names);
   template <class Value, class Index>
-  void define_pair(MPI_Datatype handle, MPI_Datatype value, MPI_Datatype index);
+  void define_pair(Name name, MPI_Datatype value, MPI_Datatype index);
 
   std::array<Predefined, 256> predefined_;
   HandleTable<boost::intrusive_ptr<Datatype>, 0xcc000000> derived_;
+  std::vector<TypeRef> kinds_;
 };
 
 }  // namespace berth::mpi

@@ -1,10 +1,11 @@
+#include <algorithm>
 #include <limits>
 #include <optional>
 
 #include "runtime/mpi/api.hpp"
 #include "runtime/mpi/status.hpp"
 
-// Sizes, bounds, counts and packing.
+// Sizes, bounds, counts, contents and names.
 namespace berth::mpi {
 namespace {
 
@@ -27,16 +28,23 @@ std::optional<std::size_t> elements_in(const Datatype& type, std::size_t bytes) 
   return bytes == 0 ? std::optional(elements) : std::nullopt;
 }
 
-// Where `data` goes in a packed buffer. Moves `position` past it.
-std::byte* advance(const void* buffer, std::size_t size, int& position, const Data& data) {
-  const std::size_t start = checked_count(position, "the position");
-  if (start + data.size() > size) {
-    reject(MPI_ERR_TRUNCATE, "the end of the data", static_cast<long>(start + data.size()),
-           "past the packed buffer");
+// The bytes that so many basic elements take at the start of the packed form.
+std::size_t bytes_for(const Datatype& type, std::size_t elements) {
+  std::size_t bytes = elements / type.basic_elements * type.size;
+  elements %= type.basic_elements;
+  for (auto piece = type.pieces.begin(); elements > 0; ++piece) {
+    const std::size_t taken = std::min(elements, piece->blocks * piece->length * piece->type->basic_elements);
+    bytes += bytes_for(*piece->type, taken);
+    elements -= taken;
   }
-  if (buffer == nullptr && data.size() > 0) fail(MPI_ERR_BUFFER, "the packed buffer is a null pointer");
-  position += static_cast<int>(data.size());
-  return pointer_to(address_of(buffer) + static_cast<MPI_Aint>(start));
+  return bytes;
+}
+
+template <class Item>
+void copy_out(const std::vector<Item>& items, Item* array, std::size_t room, const char* name) {
+  if (room < items.size())
+    reject(MPI_ERR_ARG, name, static_cast<long>(room), "less than the type's envelope has");
+  if (!items.empty()) std::ranges::copy(items, &required(array, "an array"));
 }
 
 }  // namespace
@@ -52,6 +60,13 @@ void api::type_get_extent(const Datatype& type, MPI_Aint& lb, MPI_Aint& extent) 
 void api::type_get_true_extent(const Datatype& type, MPI_Aint& lb, MPI_Aint& extent) {
   lb = type.true_lb;
   extent = type.true_extent;
+}
+
+void api::type_get_extent_x(const Datatype& type, MPI_Count& lb, MPI_Count& extent) {
+  type_get_extent(type, lb, extent);
+}
+void api::type_get_true_extent_x(const Datatype& type, MPI_Count& lb, MPI_Count& extent) {
+  type_get_true_extent(type, lb, extent);
 }
 
 void api::type_match_size(int type_class, int size, MPI_Datatype& type) {
@@ -84,17 +99,48 @@ void api::get_elements(const MPI_Status& status, const Datatype& type, int& coun
   count = type.size == 0 ? 0 : as_int(elements_in(type, bytes_in(status)));
 }
 
-void api::pack(const Data& data, void* buffer, std::size_t size, int& position, Comm& /*all pack alike*/) {
-  data.pack(0, advance(buffer, size, position, data), data.size());
+void api::get_elements_x(const MPI_Status& status, const Datatype& type, MPI_Count& count) {
+  const auto elements = type.size == 0 ? 0 : elements_in(type, bytes_in(status));
+  count = elements ? static_cast<MPI_Count>(*elements) : MPI_UNDEFINED;
 }
 
-void api::unpack(const void* buffer, std::size_t size, int& position, const Data& data,
-                 Comm& /*all pack alike*/) {
-  data.unpack(0, advance(buffer, size, position, data), data.size());
+void api::status_set_elements(MPI_Status& status, const Datatype& type, int count) {
+  status_set_elements_x(status, type, count);
 }
 
-void api::pack_size(std::size_t count, const Datatype& type, Comm& /*all pack alike*/, int& size) {
-  size = as_int(count * type.size);
+void api::status_set_elements_x(MPI_Status& status, const Datatype& type, MPI_Count count) {
+  if (count < 0) reject(MPI_ERR_COUNT, "the count", count, "which is negative");
+  set_status(&status, status.MPI_SOURCE, status.MPI_TAG,
+             type.size == 0 ? 0 : bytes_for(type, static_cast<std::size_t>(count)),
+             (status.count_hi_and_cancelled & 1) != 0);
 }
+
+void api::type_get_envelope(const Datatype& type, int& integers, int& addresses, int& types, int& combiner) {
+  integers = as_int(type.recipe.integers.size());
+  addresses = as_int(type.recipe.addresses.size());
+  types = as_int(type.recipe.types.size());
+  combiner = type.recipe.combiner;
+}
+
+void api::type_get_contents(const Datatype& type, std::size_t most_integers, std::size_t most_addresses,
+                            std::size_t most_types, int* integers, MPI_Aint* addresses, MPI_Datatype* types) {
+  const Recipe& recipe = type.recipe;
+  if (recipe.combiner == MPI_COMBINER_NAMED) fail(MPI_ERR_TYPE, "a named datatype has no contents");
+  copy_out(recipe.integers, integers, most_integers, "max_integers");
+  copy_out(recipe.addresses, addresses, most_addresses, "max_addresses");
+  // Handles are made only once nothing can fail.
+  copy_out(std::vector(recipe.types.size(), MPI_DATATYPE_NULL), types, most_types, "max_datatypes");
+  for (const TypeRef& part : recipe.types) *types++ = world().datatypes.handle_for(part);
+}
+
+void api::type_set_name(MPI_Datatype type, std::string_view name) { datatype_of(type).name = name; }
+void api::type_get_name(const Datatype& type, char* name, int& length) {
+  length = copy_text(type.name, name, MPI_MAX_OBJECT_NAME);
+}
+
+void api::address(void* location, MPI_Aint& address) { get_address(location, address); }
+void api::type_extent(const Datatype& type, MPI_Aint& extent) { extent = type.extent; }
+void api::type_lb(const Datatype& type, MPI_Aint& lb) { lb = type.lb; }
+void api::type_ub(const Datatype& type, MPI_Aint& ub) { ub = type.lb + type.extent; }
 
 }  // namespace berth::mpi
