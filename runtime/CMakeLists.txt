@@ -31,6 +31,7 @@ add_library(berth_runtime SHARED
   ${generated}/bindings.cpp ${generated}/runtime/mpi/api.hpp ${mpi_h})
 add_subdirectory(mpi/rma)
 add_subdirectory(mpi/datatypes)
+add_subdirectory(mpi/io)
 target_include_directories(berth_runtime PRIVATE ${PROJECT_SOURCE_DIR} ${generated} PUBLIC ${PROJECT_BINARY_DIR}/include)
 target_include_directories(berth_runtime SYSTEM PRIVATE ${FABRIC_INCLUDE_DIR} ${PSM_INCLUDE_DIR})
 target_link_libraries(berth_runtime PRIVATE Boost::headers)

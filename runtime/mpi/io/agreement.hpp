@@ -1,0 +1,64 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/mpi/collectives/collective.hpp"
+
+// Collective steps that fail on every rank if they fail on one, so that none is left waiting.
+namespace berth::mpi::io {
+
+// What `work()` returns on each rank.
+template <class Work>
+auto results_of(Comm& comm, Work work) {
+  struct Outcome {
+    decltype(work()) result;
+    int code;
+  };
+  Outcome own{};
+  std::optional<Failure> failure;
+  try {
+    own.result = work();
+  } catch (...) {
+    failure = caught_failure();
+    own.code = failure->code;
+  }
+  const std::vector<Outcome> outcomes = from_all(own, comm);
+  if (failure) throw Failure(*failure);
+  std::vector<decltype(work())> results;
+  results.reserve(outcomes.size());
+  for (const Outcome& outcome : outcomes) {
+    if (outcome.code != MPI_SUCCESS)
+      throw Failure(outcome.code,
+                    "the call failed on rank " + std::to_string(results.size()) + " of the file's group");
+    results.push_back(outcome.result);
+  }
+  return results;
+}
+
+template <class Work>
+void on_all_ranks(Comm& comm, Work work) {
+  results_of(comm, [&] {
+    work();
+    return true;
+  });
+}
+
+template <class Work>
+void on_first_rank(Comm& comm, Work work) {
+  on_all_ranks(comm, [&] {
+    if (comm.rank == 0) work();
+  });
+}
+
+// What `work()` returns must be the same on all ranks.
+template <class Work>
+void agree_on(const char* what, Comm& comm, Work work) {
+  const auto results = results_of(comm, work);
+  if (std::ranges::count(results, results.front()) != comm.size())
+    throw Failure(MPI_ERR_NOT_SAME, std::string("the ranks differ in ") + what);
+}
+
+}  // namespace berth::mpi::io

@@ -1,0 +1,162 @@
+#include "runtime/mpi/io/file.hpp"
+
+#include <fcntl.h>
+
+#include <bit>
+#include <filesystem>
+#include <utility>
+
+#include "runtime/mpi/api.hpp"
+#include "runtime/mpi/io/agreement.hpp"
+
+// Opening and closing, and the properties of a file as a whole.
+namespace berth::mpi {
+namespace io {
+namespace {
+
+// Absolute, since the program may change its directory. MPICH lets a prefix name the file system.
+std::filesystem::path path_of(std::string_view name) {
+  for (const std::string_view prefix : {"ufs:", "nfs:", "lustre:", "gpfs:"}) {
+    if (!name.starts_with(prefix)) continue;
+    name.remove_prefix(prefix.size());
+    break;
+  }
+  if (name.empty()) fail(MPI_ERR_BAD_FILE, "the file's name is empty");
+  return std::filesystem::absolute(name);
+}
+
+int checked_mode(int mode) {
+  const auto has = [&](int flags) { return (mode & flags) != 0; };
+  const auto refuse = [&](const char* rule) { reject(MPI_ERR_AMODE, "the mode", mode, rule); };
+  if (mode < 0 || mode >= 2 * MPI_MODE_SEQUENTIAL) refuse("which has a flag that is not for files");
+  if (!std::has_single_bit(static_cast<unsigned>(mode & (MPI_MODE_RDONLY | MPI_MODE_WRONLY | MPI_MODE_RDWR))))
+    refuse("and needs just one of MPI_MODE_RDONLY, MPI_MODE_WRONLY and MPI_MODE_RDWR");
+  if (has(MPI_MODE_RDONLY) && has(MPI_MODE_CREATE | MPI_MODE_EXCL))
+    refuse("but MPI_MODE_RDONLY cannot create a file");
+  if (has(MPI_MODE_RDWR) && has(MPI_MODE_SEQUENTIAL)) refuse("but MPI_MODE_RDWR cannot be sequential");
+  return mode;
+}
+
+// The first rank goes first, since only it may create the file.
+void open_on_all_ranks(File& file, const std::filesystem::path& path) {
+  const int access = file.has(MPI_MODE_RDONLY) ? O_RDONLY : file.has(MPI_MODE_WRONLY) ? O_WRONLY : O_RDWR;
+  const int create = file.has(MPI_MODE_CREATE) ? O_CREAT : 0;
+  const int exclusive = create != 0 && file.has(MPI_MODE_EXCL) ? O_EXCL : 0;
+  const auto open = [&](int flags) {
+    file.posix = std::make_unique<PosixFile>(path, flags, file.hints.file_perm);
+  };
+  on_first_rank(file.comm, [&] { open(access | create | exclusive); });
+  file.position = results_of(file.comm, [&] {
+                    // With O_CREAT, NFS does not trust its memory that the file was absent.
+                    if (!file.posix) open(access | create);
+                    file.always_locks = file.name.starts_with("nfs:") || file.posix->is_on_nfs();
+                    return file.has(MPI_MODE_APPEND) ? file.posix->size() : 0;
+                  }).front();
+}
+
+// No rank changes the size before all have finished their earlier accesses.
+void change_size(File& file, MPI_Offset size, void (PosixFile::*change)(MPI_Offset) const) {
+  agree_on("the size", file.comm, [&] {
+    if (size < 0) reject(MPI_ERR_ARG, "the size", size, "which is negative");
+    file.check_allows(Way::write);
+    file.check_not_sequential();
+    return size;
+  });
+  on_first_rank(file.comm, [&] { (*file.posix.*change)(size); });
+}
+
+}  // namespace
+}  // namespace io
+
+File* find_file(MPI_File handle) {
+  if (running_world == nullptr || !std::in_range<int>(address_of(handle))) return nullptr;
+  const auto* const file = world().files.find(api::file_c2f(handle));
+  return file != nullptr ? file->get() : nullptr;
+}
+
+File& file_of(MPI_File handle) {
+  return found(find_file(handle), MPI_ERR_FILE, "the file is null, closed or no file");
+}
+
+void File::check_allows(io::Way way) const {
+  if (way == io::Way::write && has(MPI_MODE_RDONLY))
+    throw Failure(MPI_ERR_READ_ONLY, name + " is open only for reading");
+  if (way == io::Way::read && has(MPI_MODE_WRONLY))
+    throw Failure(MPI_ERR_ACCESS, name + " is open only for writing");
+}
+
+void File::check_not_sequential() const {
+  if (has(MPI_MODE_SEQUENTIAL))
+    throw Failure(MPI_ERR_UNSUPPORTED_OPERATION, name + " is open with MPI_MODE_SEQUENTIAL");
+}
+
+MPI_Fint api::file_c2f(MPI_File handle) { return static_cast<MPI_Fint>(address_of(handle)); }
+MPI_File api::file_f2c(int handle) { return reinterpret_cast<MPI_File>(pointer_to(handle)); }
+
+void api::file_open(Comm& comm, std::string_view name, int mode, MPI_Info hints, MPI_File& handle) {
+  handle = MPI_FILE_NULL;
+  checked_intra(comm);
+  const auto file = std::make_shared<File>();
+  file->comm = private_copy(comm);
+  file->name = name;
+  file->errhandler = world().file_errhandler;
+  std::filesystem::path path;
+  io::agree_on("the mode", file->comm, [&] {
+    path = io::path_of(name);
+    file->hints = file->hints.updated_by(hints_of(hints));
+    return file->mode = io::checked_mode(mode);
+  });
+  io::open_on_all_ranks(*file, path);
+  file->shared = std::make_unique<io::SharedPointer>(file->comm, path.parent_path());
+  file->shared->shift(file->position);
+  handle = file_f2c(world().files.add(file).handle);
+}
+
+// After a fault the handle stays, for the error handler's sake, and can be closed again.
+void api::file_close(MPI_File& handle) {
+  File& file = file_of(handle);
+  io::on_all_ranks(file.comm, [&] { file.posix->close(); });
+  io::on_all_ranks(file.comm, [&] {
+    file.shared->remove_counter();
+    const bool deletes = file.comm.rank == 0 && file.has(MPI_MODE_DELETE_ON_CLOSE);
+    file.mode &= ~MPI_MODE_DELETE_ON_CLOSE;
+    // Several groups may have opened it so.
+    if (deletes) io::remove_file(file.posix->path(), io::IfAbsent::pass);
+  });
+  world().files.remove(file_c2f(std::exchange(handle, MPI_FILE_NULL)));
+}
+
+void api::file_delete(std::string_view name, const Info& /*none applies*/) {
+  io::remove_file(io::path_of(name), io::IfAbsent::fail);
+}
+
+void api::file_set_size(File& file, MPI_Offset size) { io::change_size(file, size, &io::PosixFile::resize); }
+void api::file_preallocate(File& file, MPI_Offset size) {
+  io::change_size(file, size, &io::PosixFile::allocate);
+}
+void api::file_get_size(File& file, MPI_Offset& size) { size = file.posix->size(); }
+
+void api::file_get_group(File& file, MPI_Group& group) { group = handle_for(group_of(file.comm.peers)); }
+void api::file_get_amode(File& file, int& mode) { mode = file.mode; }
+
+void api::file_set_info(File& file, const Info& hints) { file.hints = file.hints.updated_by(hints); }
+
+void api::file_get_info(File& file, MPI_Info& used) {
+  Info info = file.hints.in_use();
+  if (file.name.size() < MPI_MAX_INFO_VAL) info.set("filename", file.name);
+  used = handle_for(std::move(info));
+}
+
+void api::file_set_atomicity(File& file, bool atomic) {
+  io::agree_on("the flag", file.comm, [&] { return atomic ? 1 : 0; });
+  file.atomic = atomic;
+}
+
+void api::file_get_atomicity(File& file, int& atomic) { atomic = file.atomic ? 1 : 0; }
+
+// The library keeps no data back, and on NFS each read's lock renews the cache.
+void api::file_sync(File& file) {
+  if (!file.has(MPI_MODE_RDONLY)) file.posix->flush();
+}
+
+}  // namespace berth::mpi

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <mpi.h>
+#include <sys/types.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace berth::mpi::io {
+
+enum class Way : std::uint8_t { read, write };
+
+// Bytes of a file, from `begin` up to `end`.
+struct Range {
+  MPI_Offset begin = 0;
+  MPI_Offset end = 0;
+
+  std::size_t size() const { return static_cast<std::size_t>(end - begin); }
+};
+
+// An open file. Each fault is a Failure that names it.
+class PosixFile {
+ public:
+  PosixFile(std::string path, int flags, mode_t permissions);
+  PosixFile(const PosixFile&) = delete;
+  PosixFile& operator=(const PosixFile&) = delete;
+  ~PosixFile();
+
+  const std::string& path() const { return path_; }
+  bool is_on_nfs() const;
+  MPI_Offset size() const;
+
+  // Returns less than was asked for only at the end of the file.
+  std::size_t read(MPI_Offset offset, std::span<std::byte> bytes) const;
+  void write(MPI_Offset offset, std::span<const std::byte> bytes) const;
+  void resize(MPI_Offset size) const;
+  void allocate(MPI_Offset size) const;
+  void flush() const;
+  // Some file systems report a failed write only here.
+  void close();
+
+  // Waits for the range. Readers share it. NFS drops its cache of the file at a lock, and writes it back
+  // after.
+  class Lock {
+   public:
+    Lock(const PosixFile& file, Way way, Range range);
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+    ~Lock();
+
+   private:
+    int set(short type) const;
+
+    int descriptor_;
+    Range range_;
+  };
+
+ private:
+  std::string path_;
+  int descriptor_;
+};
+
+enum class IfAbsent : std::uint8_t { fail, pass };
+void remove_file(const std::string& path, IfAbsent if_absent);
+
+}  // namespace berth::mpi::io

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "runtime/mpi/datatypes/data.hpp"
+
+namespace berth::mpi::io {
+
+// How data changes on its way to and from a file. `type` is the handle of the data's type.
+class Conversion {
+ public:
+  virtual ~Conversion() = default;
+
+  // The size in a file of one element, without its gaps.
+  virtual std::size_t size_of(const Datatype& type) const = 0;
+  virtual void encode(const Data& data, MPI_Datatype type, std::span<std::byte> encoded) const = 0;
+  // Takes as many whole basic elements as there are, and returns the size that they have in memory.
+  virtual std::size_t decode(std::span<std::byte> encoded, const Data& data, MPI_Datatype type) const = 0;
+};
+
+struct Representation {
+  std::string name = "native";
+  // Null if the file holds what memory does.
+  const Conversion* conversion = nullptr;
+
+  // The type as it lies in a file: what was given in elements is scaled, and what was given in bytes is not.
+  TypeRef layout_of(const Datatype& type) const;
+};
+
+Representation representation_named(std::string_view name);
+
+}  // namespace berth::mpi::io

@@ -1,0 +1,65 @@
+#include "runtime/mpi/io/shared_pointer.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <random>
+#include <string>
+
+#include "runtime/mpi/io/agreement.hpp"
+
+namespace berth::mpi::io {
+
+SharedPointer::SharedPointer(Comm& comm, const std::filesystem::path& folder) {
+  const bool in_file = spans_machines(comm);
+  std::array<char, 128> name{};
+  on_first_rank(comm, [&] {
+    const std::string text = in_file ? ".berth-pointer-" + std::to_string(std::random_device()()) + "-" +
+                                           std::to_string(::getpid())
+                                     : memory_.emplace(sizeof seen_).address();
+    copy_text(text, name.data(), name.size());
+  });
+  name = from_root(name, 0, comm);
+  if (in_file) {
+    path_ = folder / name.data();
+    return;
+  }
+  on_all_ranks(comm, [&] {
+    if (!memory_) memory_.emplace(sizeof seen_, name.data());
+  });
+  if (memory_) memory_->close_descriptor();
+}
+
+MPI_Offset SharedPointer::advance(MPI_Offset distance) {
+  const MPI_Offset count =
+      memory_ ? std::atomic_ref(*reinterpret_cast<MPI_Offset*>(memory_->data())).fetch_add(distance)
+              : count_in_file(distance);
+  seen_ = count + distance;
+  return origin_ + count;
+}
+
+MPI_Offset SharedPointer::settle(Comm& comm) const {
+  return origin_ + std::ranges::max(from_all(seen_, comm));
+}
+
+void SharedPointer::remove_counter() {
+  if (!file_) return;
+  file_.reset();
+  // Each rank that used it tries, and all but the first fail.
+  ::unlink(path_.c_str());
+}
+
+MPI_Offset SharedPointer::count_in_file(MPI_Offset distance) {
+  if (!file_) file_.emplace(path_, O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
+  const PosixFile::Lock lock(*file_, Way::write, {0, sizeof seen_});
+  MPI_Offset count = 0;
+  file_->read(0, std::as_writable_bytes(std::span(&count, 1)));
+  const MPI_Offset next = count + distance;
+  file_->write(0, std::as_bytes(std::span(&next, 1)));
+  return count;
+}
+
+}  // namespace berth::mpi::io

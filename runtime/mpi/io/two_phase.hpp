@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/mpi/io/file.hpp"
+
+namespace berth::mpi::io {
+
+// Collective. Where the ranks' data interleaves in short runs, they first trade it, so that each writes long
+// ones.
+void write_together(File& file, Stretch stretch, const Data& data);
+
+}  // namespace berth::mpi::io

@@ -1,0 +1,89 @@
+#include "runtime/mpi/io/view.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/mpi/arguments.hpp"
+
+namespace berth::mpi::io {
+
+View::View() : View(0, datatype_of(MPI_BYTE), datatype_of(MPI_BYTE), {}) {}
+
+View::View(MPI_Offset displacement, const Datatype& etype, const Datatype& filetype,
+           Representation representation)
+    : displacement_(displacement),
+      etype_(&etype),
+      filetype_(&filetype),
+      representation_(std::move(representation)),
+      etype_size_(representation_.layout_of(etype)->size),
+      tile_(representation_.layout_of(filetype)) {
+  if (displacement < 0) reject(MPI_ERR_ARG, "the displacement", displacement, "which is negative");
+  if (!etype.committed || !filetype.committed)
+    fail(MPI_ERR_TYPE, "the etype or the filetype has not been committed");
+  if (etype_size_ == 0) fail(MPI_ERR_TYPE, "the etype is empty");
+  if (tile_->size % etype_size_ != 0) fail(MPI_ERR_TYPE, "the filetype is not made of whole etypes");
+  if (tile_->true_lb < 0 || tile_->extent < 0)
+    fail(MPI_ERR_TYPE, "the filetype has a negative displacement or extent");
+}
+
+Stretch View::stretch_at(MPI_Offset position, std::size_t length) const {
+  if (position < 0) reject(MPI_ERR_ARG, "the offset", position, "which is negative");
+  if (tile_->size == 0) return {};
+  MPI_Offset start = 0;
+  MPI_Offset end = 0;
+  if (__builtin_mul_overflow(position, etype_size_, &start) || __builtin_add_overflow(start, length, &end) ||
+      __builtin_mul_overflow(static_cast<std::size_t>(end) / tile_->size, tile_->extent, &end) ||
+      __builtin_add_overflow(end, displacement_, &end) ||
+      __builtin_add_overflow(end, tile_->true_lb + tile_->true_extent, &end)) {
+    reject(MPI_ERR_ARG, "the offset", position, "beyond the largest file");
+  }
+  return {static_cast<std::size_t>(start), length};
+}
+
+void View::for_each_run(Stretch stretch, const std::function<void(Range)>& visit) const {
+  Range run;
+  Data{displacement_, 0, tile_.get()}.for_each_run(stretch.start, stretch.length,
+                                                   [&](Address begin, std::size_t length) {
+                                                     if (begin != run.end) {
+                                                       if (run.size() > 0) visit(run);
+                                                       run.begin = begin;
+                                                     }
+                                                     run.end = begin + static_cast<MPI_Offset>(length);
+                                                   });
+  if (run.size() > 0) visit(run);
+}
+
+Footprint View::footprint(Stretch stretch) const {
+  Footprint all;
+  for_each_run(stretch, [&](Range run) {
+    all.ascending = all.ascending && run.begin >= all.range.end;
+    all.range =
+        all.runs++ == 0 ? run : Range{std::min(all.range.begin, run.begin), std::max(all.range.end, run.end)};
+  });
+  return all;
+}
+
+MPI_Offset View::offset_of(std::size_t byte) const {
+  return tile_->size == 0 ? displacement_ : footprint({byte, 1}).range.begin;
+}
+
+Stretch View::before(MPI_Offset offset, Stretch stretch) const {
+  std::size_t low = stretch.start;
+  for (std::size_t high = stretch.end(); low < high;) {
+    const std::size_t middle = low + (high - low) / 2;
+    if (offset_of(middle) < offset) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return {stretch.start, low - stretch.start};
+}
+
+MPI_Offset View::position_from(MPI_Offset offset) const {
+  const MPI_Offset tiles = tile_->extent == 0 ? 1 : std::max(0L, offset - displacement_) / tile_->extent + 1;
+  const std::size_t bytes = before(offset, {0, static_cast<std::size_t>(tiles) * tile_->size}).length;
+  return static_cast<MPI_Offset>((bytes + etype_size_ - 1) / etype_size_);
+}
+
+}  // namespace berth::mpi::io
