@@ -62,7 +62,7 @@ Datatypes::Datatypes() {
   define<long double>({NAMED(MPI_LONG_DOUBLE)});
   define<Quad>({NAMED(MPI_REAL16)});
   define<std::complex<float>>(
-      {NAMED(MPI_C_FLOAT_COMPLEX), NAMED(MPI_CXX_FLOAT_COMPLEX), NAMED(MPI_COMPLEX), NAMED(MPI_COMPLEX8)});
+      {NAMED(MPI_C_COMPLEX), NAMED(MPI_CXX_FLOAT_COMPLEX), NAMED(MPI_COMPLEX), NAMED(MPI_COMPLEX8)});
   define<std::complex<double>>({NAMED(MPI_C_DOUBLE_COMPLEX), NAMED(MPI_CXX_DOUBLE_COMPLEX),
                                 NAMED(MPI_DOUBLE_COMPLEX), NAMED(MPI_COMPLEX16)});
   define<std::complex<long double>>({NAMED(MPI_C_LONG_DOUBLE_COMPLEX), NAMED(MPI_CXX_LONG_DOUBLE_COMPLEX)});

@@ -33,8 +33,8 @@ void api::file_set_view(File& file, MPI_Offset displacement, MPI_Datatype etype,
         fail(MPI_ERR_ARG, "MPI_DISPLACEMENT_CURRENT needs MPI_MODE_SEQUENTIAL");
       file_get_byte_offset(file, shared, displacement);
     }
-    view = {displacement, datatype_of(etype), datatype_of(filetype),
-            io::representation_named(representation)};
+    view = {displacement, datatype_of(etype), datatype_of(filetype), io::representation_named(representation),
+            file.has(MPI_MODE_RDONLY) ? io::Overlap::allowed : io::Overlap::refused};
     hints = file.hints.updated_by(hints_of(info));
   });
   file.view = std::move(view);

@@ -6,11 +6,34 @@
 #include "runtime/mpi/arguments.hpp"
 
 namespace berth::mpi::io {
+namespace {
 
-View::View() : View(0, datatype_of(MPI_BYTE), datatype_of(MPI_BYTE), {}) {}
+bool goes_forward(const Datatype& type, Overlap overlap) {
+  if (type.contiguous) return true;
+  MPI_Aint reached = type.true_lb;
+  const Datatype* checked = nullptr;
+  for (const Piece& piece : type.pieces) {
+    const Datatype& inner = *piece.type;
+    // How far after the start of an element, and of a block, the next may start.
+    const MPI_Aint element = overlap == Overlap::allowed ? 0 : inner.true_extent;
+    const MPI_Aint block =
+        overlap == Overlap::allowed ? 0 : static_cast<MPI_Aint>(piece.length - 1) * inner.extent + element;
+    const MPI_Aint start = piece.displacement + inner.true_lb;
+    if (start < reached || (piece.length > 1 && inner.extent < element) ||
+        (piece.blocks > 1 && piece.stride < block))
+      return false;
+    if (std::exchange(checked, &inner) != &inner && !goes_forward(inner, overlap)) return false;
+    reached = start + static_cast<MPI_Aint>(piece.blocks - 1) * piece.stride + block;
+  }
+  return true;
+}
+
+}  // namespace
+
+View::View() : View(0, datatype_of(MPI_BYTE), datatype_of(MPI_BYTE), {}, Overlap::refused) {}
 
 View::View(MPI_Offset displacement, const Datatype& etype, const Datatype& filetype,
-           Representation representation)
+           Representation representation, Overlap overlap)
     : displacement_(displacement),
       etype_(&etype),
       filetype_(&filetype),
@@ -22,8 +45,14 @@ View::View(MPI_Offset displacement, const Datatype& etype, const Datatype& filet
     fail(MPI_ERR_TYPE, "the etype or the filetype has not been committed");
   if (etype_size_ == 0) fail(MPI_ERR_TYPE, "the etype is empty");
   if (tile_->size % etype_size_ != 0) fail(MPI_ERR_TYPE, "the filetype is not made of whole etypes");
-  if (tile_->true_lb < 0 || tile_->extent < 0)
-    fail(MPI_ERR_TYPE, "the filetype has a negative displacement or extent");
+  // The class is MPICH's.
+  for (const TypeRef& type : {representation_.layout_of(etype), tile_}) {
+    if (type->true_lb < 0 || type->extent < 0 || !goes_forward(*type, Overlap::allowed))
+      fail(MPI_ERR_IO,
+           "the etype or the filetype has a displacement that is negative, or less than the one before");
+    if (!goes_forward(*type, overlap))
+      fail(MPI_ERR_IO, "the etype or the filetype overlaps itself, in a file that is open for writing");
+  }
 }
 
 Stretch View::stretch_at(MPI_Offset position, std::size_t length) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 
 #include "runtime/mpi/io/posix_file.hpp"
@@ -23,13 +24,15 @@ struct Footprint {
   bool ascending = true;
 };
 
+enum class Overlap : std::uint8_t { refused, allowed };
+
 // What one rank sees of a file: copies of the filetype, end to end from a displacement.
 class View {
  public:
   // Every byte.
   View();
   View(MPI_Offset displacement, const Datatype& etype, const Datatype& filetype,
-       Representation representation);
+       Representation representation, Overlap overlap);
 
   MPI_Offset displacement() const { return displacement_; }
   const TypeRef& etype() const { return etype_; }
