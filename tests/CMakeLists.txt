@@ -44,7 +44,7 @@ set(scripts
 # These load the library into programs that were built without sanitizers.
 if(NOT BERTH_SANITIZERS)
   list(APPEND scripts model)
-  list(APPEND scripts abi debian_programs launchers psm psm_transport quickstart)
+  list(APPEND scripts abi debian_programs hdf5 launchers psm psm_transport quickstart)
 
   add_executable(open_endpoint psm/open_endpoint.c psm/stand_in_device.c
     ${PROJECT_SOURCE_DIR}/runtime/transport/psm/aligned_allocator.c)

@@ -11,7 +11,7 @@ set_tests_properties(unit.transport PROPERTIES TIMEOUT 300)
 
 # Standard MPI only, so that e2e/abi.sh can run the same binary on MPICH, and so check the tests.
 add_executable(mpi_tests
-  collectives_test.cpp communicators_test.cpp datatypes_test.cpp errors_test.cpp mpi_main.cpp point_to_point_test.cpp)
+  collectives_test.cpp communicators_test.cpp datatypes_test.cpp errors_test.cpp files_test.cpp mpi_main.cpp point_to_point_test.cpp)
 target_sources(mpi_tests PRIVATE
   attributes_test.cpp intercommunicators_test.cpp overlap_test.cpp profiling_layer.cpp threads_test.cpp
   topologies_test.cpp windows_test.cpp)
@@ -25,6 +25,12 @@ endforeach()
 
 add_executable(identify identify.c)
 target_link_libraries(identify PRIVATE berth_runtime)
+
+# Compiled here for the warnings and the lint. e2e/hdf5.sh builds it with MPICH.
+find_path(PARALLEL_HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/mpich REQUIRED)
+add_library(parallel_hdf5 OBJECT parallel_hdf5.c)
+target_include_directories(parallel_hdf5 SYSTEM PRIVATE ${PARALLEL_HDF5_INCLUDE_DIR})
+target_link_libraries(parallel_hdf5 PRIVATE berth_runtime)
 
 add_executable(ring_example ${PROJECT_SOURCE_DIR}/contrib/examples/ring.c)
 target_link_libraries(ring_example PRIVATE berth_runtime)

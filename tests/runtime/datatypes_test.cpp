@@ -1,6 +1,10 @@
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <cstddef>
+#include <string>
+#include <tuple>
+#include <vector>
 
 #include "tests/runtime/support.hpp"
 
@@ -75,6 +79,96 @@ Ints sent_to_self(const void* buffer, MPI_Datatype type, int ints) {
   MPI_Sendrecv(buffer, 1, type, 0, 0, flat.data(), ints, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
   MPI_Type_free(&type);
   return flat;
+}
+
+struct Contents {
+  int combiner = MPI_COMBINER_NAMED;
+  Ints integers{};
+  std::vector<MPI_Aint> addresses{};
+  Ints types{};
+
+  bool operator==(const Contents&) const = default;
+};
+
+Contents contents_of(MPI_Datatype type) {
+  Contents contents;
+  int integers = 0;
+  int addresses = 0;
+  int types = 0;
+  MPI_Type_get_envelope(type, &integers, &addresses, &types, &contents.combiner);
+  if (contents.combiner == MPI_COMBINER_NAMED) return contents;
+  contents = {contents.combiner, filled(integers), std::vector<MPI_Aint>(static_cast<std::size_t>(addresses)),
+              filled(types)};
+  MPI_Type_get_contents(type, integers, addresses, types, contents.integers.data(), contents.addresses.data(),
+                        contents.types.data());
+  return contents;
+}
+
+std::string name_of(MPI_Datatype type) {
+  std::array<char, MPI_MAX_OBJECT_NAME> name{};
+  int length = -1;
+  MPI_Type_get_name(type, name.data(), &length);
+  return {name.data(), static_cast<std::size_t>(length)};
+}
+
+std::array<MPI_Count, 2> lb_and_extent(MPI_Datatype type) {
+  std::array<MPI_Count, 2> bounds{};
+  MPI_Type_get_extent_x(type, bounds.data(), &bounds[1]);
+  return bounds;
+}
+
+// An array that is dealt out to a grid of ranks.
+struct Dealing {
+  explicit Dealing(Dice& dice) : order(dice.one_in(2) ? MPI_ORDER_C : MPI_ORDER_FORTRAN) {
+    for (int axis = dice.between(1, 3); axis > 0; --axis) {
+      const int how = dice.one_in(5)   ? MPI_DISTRIBUTE_NONE
+                      : dice.one_in(2) ? MPI_DISTRIBUTE_BLOCK
+                                       : MPI_DISTRIBUTE_CYCLIC;
+      distributions.push_back(how);
+      sizes.push_back(dice.between(1, 9));
+      grid.push_back(how == MPI_DISTRIBUTE_NONE ? 1 : dice.between(1, 3));
+      const int least = how == MPI_DISTRIBUTE_CYCLIC ? 1 : (sizes.back() + grid.back() - 1) / grid.back();
+      lengths.push_back(least + dice.between(0, 2));
+      arguments.push_back(lengths.back() == least ? MPI_DISTRIBUTE_DFLT_DARG : lengths.back());
+      elements *= sizes.back();
+      ranks *= grid.back();
+    }
+  }
+
+  int owner_of(int element) const {
+    Ints coordinates = grid;
+    for (std::size_t step = 0; step < sizes.size(); ++step) {
+      const std::size_t axis = order == MPI_ORDER_C ? sizes.size() - 1 - step : step;
+      coordinates[axis] = element % sizes[axis] / lengths[axis] % grid[axis];
+      element /= sizes[axis];
+    }
+    int owner = 0;
+    for (std::size_t axis = 0; axis < grid.size(); ++axis) owner = owner * grid[axis] + coordinates[axis];
+    return owner;
+  }
+
+  int order;
+  Ints sizes, distributions, arguments, lengths, grid;
+  int elements = 1;
+  int ranks = 1;
+};
+
+// In hexadecimal. Also checks that it unpacks to the same value.
+template <class Value>
+std::string external_form(Value value, MPI_Datatype type) {
+  MPI_Aint size = 0;
+  MPI_Pack_external_size("external32", 1, type, &size);
+  std::vector<unsigned char> packed(static_cast<std::size_t>(size));
+  MPI_Aint packed_to = 0;
+  MPI_Aint unpacked_to = 0;
+  Value again{};
+  MPI_Pack_external("external32", &value, 1, type, packed.data(), size, &packed_to);
+  MPI_Unpack_external("external32", packed.data(), size, &unpacked_to, &again, 1, type);
+  CHECK((again == value && packed_to == size && unpacked_to == size));
+  std::string text;
+  for (const unsigned char byte : packed)
+    text += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+  return text;
 }
 
 }  // namespace
@@ -183,6 +277,152 @@ TEST_CASE("subarrays, absolute addresses and empty types") {
   CHECK(sent_to_self(grid.data(), type, 1) == Ints{-1});
   MPI_Type_match_size(MPI_TYPECLASS_REAL, 8, &type);
   CHECK(type == MPI_REAL8);
+}
+
+TEST_CASE("vectors of blocks of any length pack and unpack") {
+  std::vector<char> source(1000);
+  std::iota(source.begin(), source.end(), char{1});
+  for (const int length : counting(70, 1)) {
+    CAPTURE(length);
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+    MPI_Type_vector(7, length, length + 3, MPI_CHAR, &type);
+    MPI_Type_commit(&type);
+    std::vector<char> flat;
+    std::vector<char> sparse(source.size());
+    for (const int index : counting(7 * (length + 3))) {
+      const auto place = static_cast<std::size_t>(index);
+      if (index % (length + 3) < length) flat.push_back(sparse[place] = source[place]);
+    }
+    std::vector<char> packed(flat.size());
+    std::vector<char> unpacked(source.size());
+    std::array<int, 2> positions{};
+    MPI_Pack(source.data(), 1, type, packed.data(), 7 * length, positions.data(), world);
+    MPI_Unpack(flat.data(), 7 * length, &positions[1], unpacked.data(), 1, type, world);
+    CHECK((packed == flat && unpacked == sparse));
+    MPI_Type_free(&type);
+  }
+}
+
+TEST_CASE("a distributed array gives each rank the elements that are dealt to it") {
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    const Dealing array(dice);
+    const Ints all = counting(array.elements);
+    for (const int owner : counting(array.ranks)) {
+      MPI_Datatype type = MPI_DATATYPE_NULL;
+      MPI_Type_create_darray(array.ranks, owner, static_cast<int>(array.sizes.size()), array.sizes.data(),
+                             array.distributions.data(), array.arguments.data(), array.grid.data(),
+                             array.order, MPI_INT, &type);
+      Ints own = all;
+      std::erase_if(own, [&](int element) { return array.owner_of(element) != owner; });
+      if (!own.empty()) CHECK(lb_and_extent(type) == std::array<MPI_Count, 2>{0, 4L * array.elements});
+      own.resize(all.size(), -1);
+      CHECK(sent_to_self(all.data(), type, array.elements) == own);
+    }
+  }
+}
+
+TEST_CASE("a type tells how it was made, even from types that have been freed") {
+  MPI_Datatype inner = MPI_DATATYPE_NULL;
+  MPI_Datatype outer = MPI_DATATYPE_NULL;
+  const Ints lengths = {2, 0, 1};
+  const Ints places = {7, 3, 1};
+  const std::vector<MPI_Aint> bytes = {0, 100, 200};
+  MPI_Type_indexed(3, lengths.data(), places.data(), MPI_INT32_T, &inner);
+  MPI_Type_create_struct(3, lengths.data(), bytes.data(), Ints{MPI_LONG_LONG, MPI_2INT, inner}.data(),
+                         &outer);
+  MPI_Type_free(&inner);
+  const Contents contents = contents_of(outer);
+  MPI_Type_free(&outer);
+  inner = contents.types.at(2);
+  CHECK(contents == Contents{MPI_COMBINER_STRUCT, {3, 2, 0, 1}, bytes, {MPI_LONG_LONG, MPI_2INT, inner}});
+  CHECK(contents_of(inner) == Contents{MPI_COMBINER_INDEXED, {3, 2, 0, 1, 7, 3, 1}, {}, {MPI_INT32_T}});
+  CHECK(sent_to_self(counting(9).data(), inner, 3) == Ints{7, 8, 1});
+
+  MPI_Type_create_resized(MPI_REAL, -4, 12, &outer);
+  CHECK(contents_of(outer) == Contents{MPI_COMBINER_RESIZED, {}, {-4, 12}, {MPI_REAL}});
+  MPI_Type_free(&outer);
+  CHECK(contents_of(MPI_DOUBLE_INT) == Contents{});
+}
+
+TEST_CASE("types that are alike have names of their own, and a copy has none") {
+  CHECK(name_of(MPI_INT) + name_of(MPI_INT32_T) + name_of(MPI_2REAL) == "MPI_INTMPI_INT32_TMPI_2REAL");
+  CHECK(name_of(MPI_C_FLOAT_COMPLEX) == "MPI_C_COMPLEX");
+  MPI_Datatype copy = MPI_DATATYPE_NULL;
+  MPI_Type_dup(MPI_INT, &copy);
+  CHECK(name_of(copy).empty());
+  MPI_Type_set_name(copy, "cell");
+  CHECK(name_of(copy) + name_of(MPI_INT) == "cellMPI_INT");
+  MPI_Type_free(&copy);
+}
+
+TEST_CASE("Fortran's kinds are predefined types that can be reduced") {
+  MPI_Datatype real = MPI_DATATYPE_NULL;
+  MPI_Datatype again = MPI_DATATYPE_NULL;
+  MPI_Type_create_f90_real(7, MPI_UNDEFINED, &real);
+  MPI_Type_create_f90_real(7, MPI_UNDEFINED, &again);
+  CHECK(real == again);
+  CHECK(contents_of(real) == Contents{MPI_COMBINER_F90_REAL, {7, MPI_UNDEFINED}});
+  MPI_Type_create_f90_complex(6, 37, &again);
+  CHECK(lb_and_extent(again)[1] == 8);
+  MPI_Type_create_f90_integer(10, &again);
+  CHECK(lb_and_extent(again)[1] == 8);
+  double sum = 0.5;
+  MPI_Allreduce(MPI_IN_PLACE, &sum, 1, real, MPI_SUM, world);
+  CHECK(sum == 0.5 * size());
+}
+
+// MPICH 4.0 takes the count to be of whole elements of the type.
+TEST_CASE("berth: a status is set in basic elements, however many") {
+  MPI_Status status{};
+  MPI_Count elements = 0;
+  int few = 0;
+  MPI_Status_set_elements(&status, MPI_DOUBLE_INT, 3);
+  MPI_Get_elements(&status, MPI_DOUBLE_INT, &few);
+  CHECK(std::tuple(few, count_in(status, MPI_BYTE)) == std::tuple(3, 20));
+  MPI_Status_set_elements_x(&status, MPI_2INT, 1L << 40);
+  MPI_Get_elements(&status, MPI_INT, &few);
+  MPI_Get_elements_x(&status, MPI_INT, &elements);
+  CHECK(std::tuple(few, elements) == std::tuple(MPI_UNDEFINED, 1L << 40));
+}
+
+TEST_CASE("berth: external32 has the standard's sizes and byte order") {
+  CHECK(external_form(short{258}, MPI_SHORT) == "0102");
+  CHECK(external_form(-2L, MPI_LONG) == "fffffffe");
+  CHECK(external_form(-2LL, MPI_LONG_LONG) == "fffffffffffffffe");
+  CHECK(external_form(L'A', MPI_WCHAR) == "0041");
+  CHECK(external_form(-1.5L, MPI_LONG_DOUBLE) == "bfff8000000000000000000000000000");
+  CHECK(external_form(std::complex(1.0F, 2.0F), MPI_C_FLOAT_COMPLEX) == "3f80000040000000");
+  CHECK(external_form(std::pair(short{1}, 2), MPI_SHORT_INT) == "000100000002");
+
+  MPI_Comm_set_errhandler(world, MPI_ERRORS_RETURN);
+  const long large = 1L << 40;
+  long packed = 0;
+  MPI_Aint position = 0;
+  CHECK(MPI_Pack_external("xdr", &large, 1, MPI_LONG, &packed, 8, &position) == MPI_ERR_UNSUPPORTED_DATAREP);
+  CHECK(MPI_Pack_external("external32", &large, 1, MPI_LONG, &packed, 3, &position) == MPI_ERR_TRUNCATE);
+  CHECK(MPI_Pack_external("external32", &large, 1, MPI_LONG, &packed, 8, &position) == MPI_ERR_CONVERSION);
+  MPI_Comm_set_errhandler(world, MPI_ERRORS_ARE_FATAL);
+}
+
+TEST_CASE("berth: MPI-1's markers each set one bound, which outlasts further constructors") {
+  const auto marked = [](Ints types, std::vector<MPI_Aint> places) {
+    MPI_Datatype one = MPI_DATATYPE_NULL;
+    MPI_Datatype two = MPI_DATATYPE_NULL;
+    MPI_Type_struct(static_cast<int>(types.size()), filled(3, 1).data(), places.data(), types.data(), &one);
+    MPI_Type_contiguous(2, one, &two);
+    std::array<MPI_Aint, 3> bounds{};
+    MPI_Type_extent(one, bounds.data());
+    MPI_Type_lb(two, &bounds[1]);
+    MPI_Type_ub(two, &bounds[2]);
+    MPI_Type_free(&one);
+    MPI_Type_free(&two);
+    return bounds;
+  };
+  CHECK(marked({MPI_LB, MPI_INT, MPI_UB}, {-3, 0, 6}) == std::array<MPI_Aint, 3>{9, -3, 15});
+  CHECK(marked({MPI_INT, MPI_UB}, {4, 6}) == std::array<MPI_Aint, 3>{2, 4, 8});
+  CHECK(marked({MPI_INT, MPI_LB, MPI_INT}, {0, 4, 8}) == std::array<MPI_Aint, 3>{8, 4, 20});
 }
 
 }  // namespace berth::test
