@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,15 +27,20 @@ auto results_of(Comm& comm, Work work) {
     own.code = failure->code;
   }
   const std::vector<Outcome> outcomes = from_all(own, comm);
-  if (failure) throw Failure(*failure);
+  const auto faulty =
+      std::ranges::find_if(outcomes, [](const Outcome& each) { return each.code != MPI_SUCCESS; });
+  if (faulty != outcomes.end()) {
+    // Any rank may be the one whose handler ends the job, so each needs the cause.
+    const auto rank = static_cast<int>(faulty - outcomes.begin());
+    std::array<char, MPI_MAX_ERROR_STRING> cause{};
+    if (failure) copy_text(failure->what(), cause.data(), cause.size());
+    cause = from_root(cause, rank, comm);
+    throw failure.value_or(
+        Failure(faulty->code, "on rank " + std::to_string(rank) + " of the file's group, " + cause.data()));
+  }
   std::vector<decltype(work())> results;
   results.reserve(outcomes.size());
-  for (const Outcome& outcome : outcomes) {
-    if (outcome.code != MPI_SUCCESS)
-      throw Failure(outcome.code,
-                    "the call failed on rank " + std::to_string(results.size()) + " of the file's group");
-    results.push_back(outcome.result);
-  }
+  for (const Outcome& outcome : outcomes) results.push_back(outcome.result);
   return results;
 }
 
