@@ -53,3 +53,5 @@ set_target_properties(berth_runtime PROPERTIES
 # MPICH's name for the library everywhere but on Debian.
 add_custom_command(TARGET berth_runtime POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink libmpich.so.12 ${PROJECT_BINARY_DIR}/lib/libmpi.so.12)
+
+add_subdirectory(mpi/fortran)

@@ -1,0 +1,57 @@
+#include "runtime/mpi/fortran/attribute_values.hpp"
+
+#include <bit>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+namespace berth::fortran {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "C reads what MPI_ATTR_PUT stored as an int");
+
+struct Boxes {
+  std::mutex mutex;
+  std::unordered_map<void*, std::unique_ptr<MPI_Aint>> by_address;
+};
+
+// Never destroyed: a program may call MPI_Finalize as it exits.
+Boxes& boxes() {
+  static auto* const all = new Boxes;
+  return *all;
+}
+
+bool is_predefined(int key) {
+  const auto among = [key](int first, int last) {
+    return key >= first && key <= last && key % 2 == first % 2;
+  };
+  return among(MPI_TAG_UB, MPI_APPNUM) || among(MPI_WIN_BASE, MPI_WIN_MODEL);
+}
+
+}  // namespace
+
+void* boxed(MPI_Aint value) {
+  auto box = std::make_unique<MPI_Aint>(value);
+  void* const address = box.get();
+  const std::scoped_lock lock(boxes().mutex);
+  boxes().by_address.emplace(address, std::move(box));
+  return address;
+}
+
+void discard_box(void* stored) {
+  const std::scoped_lock lock(boxes().mutex);
+  boxes().by_address.erase(stored);
+}
+
+int c_key(MPI_Fint key) { return key > 0 && is_predefined(key - 1) ? key - 1 : key; }
+
+MPI_Aint attribute_value(MPI_Fint key, void* stored) {
+  key = c_key(key);
+  if (key == MPI_WIN_SIZE) return *static_cast<MPI_Aint*>(stored);
+  if (key != MPI_WIN_BASE && is_predefined(key)) return *static_cast<int*>(stored);
+  const std::scoped_lock lock(boxes().mutex);
+  return boxes().by_address.contains(stored) ? *static_cast<MPI_Aint*>(stored)
+                                             : reinterpret_cast<MPI_Aint>(stored);
+}
+
+}  // namespace berth::fortran

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <mpi.h>
+
+// An attribute is an integer in Fortran and a pointer in C. The standard has C read Fortran's integer
+// through the pointer, and Fortran read C's pointer as an integer. So Fortran's values are kept in boxes.
+namespace berth::fortran {
+
+void* boxed(MPI_Aint value);
+// Passes over a pointer that is not a box.
+void discard_box(void* stored);
+
+// The predefined keys differ between the languages.
+int c_key(MPI_Fint key);
+MPI_Aint attribute_value(MPI_Fint key, void* stored);
+
+}  // namespace berth::fortran

@@ -1,0 +1,108 @@
+#include "runtime/mpi/fortran/callbacks.hpp"
+
+#include <bit>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "runtime/mpi/fortran/attribute_values.hpp"
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] void mpi_conversion_fn_null_();
+
+namespace berth::fortran {
+namespace {
+
+// Returns IERROR, which comes last.
+template <typename... Arguments>
+int call(Procedure procedure, Arguments*... arguments) {
+  MPI_Fint error = MPI_SUCCESS;
+  reinterpret_cast<void (*)(Arguments * ..., MPI_Fint*)>(procedure)(arguments..., &error);
+  return error;
+}
+
+// A copy, so that a procedure cannot change what others share.
+CallbackState state_at(void* state) { return *static_cast<const CallbackState*>(state); }
+
+struct RequestState {
+  Procedure query;
+  Procedure free;
+  Procedure cancel;
+  MPI_Aint* extra_state;
+};
+
+template <std::size_t direction>
+int convert(void* buffer, MPI_Datatype type, int count, void* file_buffer, MPI_Offset position, void* state) {
+  auto [procedures, extra_state] = state_at(state);
+  return call(procedures[direction], buffer, &type, &count, file_buffer, &position, &extra_state);
+}
+
+}  // namespace
+
+void* lasting_state(const CallbackState& state) {
+  static std::mutex mutex;
+  // Never destroyed: a program may call MPI_Finalize as it exits.
+  static auto* const states = new std::map<std::array<MPI_Aint, 4>, CallbackState>;
+  const std::scoped_lock lock(mutex);
+  return &states->emplace(std::bit_cast<std::array<MPI_Aint, 4>>(state), state).first->second;
+}
+
+template <typename Value>
+int copy_attribute(int object, int key, void* state, void* stored, void* copy, int* flag) {
+  auto extra_state = static_cast<Value>(state_at(state).extra_state);
+  auto value = static_cast<Value>(attribute_value(key, stored));
+  Value copied = 0;
+  *flag = 0;
+  const int error = call(state_at(state).procedures[0], &object, &key, &extra_state, &value, &copied, flag);
+  if (error == MPI_SUCCESS && *flag != 0) *static_cast<void**>(copy) = boxed(copied);
+  return error;
+}
+
+template <typename Value>
+int delete_attribute(int object, int key, void* stored, void* state) {
+  auto extra_state = static_cast<Value>(state_at(state).extra_state);
+  auto value = static_cast<Value>(attribute_value(key, stored));
+  const int error = call(state_at(state).procedures[1], &object, &key, &value, &extra_state);
+  if (error == MPI_SUCCESS) discard_box(stored);
+  return error;
+}
+
+template MPI_Copy_function copy_attribute<MPI_Fint>;
+template MPI_Copy_function copy_attribute<MPI_Aint>;
+template MPI_Delete_function delete_attribute<MPI_Fint>;
+template MPI_Delete_function delete_attribute<MPI_Aint>;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the procedures may change it.
+void* request_state(Procedure query, Procedure free, Procedure cancel, MPI_Aint* extra_state) {
+  return new RequestState{query, free, cancel, extra_state};
+}
+
+int query_request(void* state, MPI_Status* status) {
+  const auto& request = *static_cast<RequestState*>(state);
+  return call(request.query, request.extra_state, status);
+}
+
+int free_request(void* state) {
+  const std::unique_ptr<RequestState> request(static_cast<RequestState*>(state));
+  return call(request->free, request->extra_state);
+}
+
+int cancel_request(void* state, int complete) {
+  const auto& request = *static_cast<RequestState*>(state);
+  return call(request.cancel, request.extra_state, &complete);
+}
+
+MPI_Datarep_conversion_function* read_conversion_fn_for(Procedure procedure) {
+  return procedure == mpi_conversion_fn_null_ ? MPI_CONVERSION_FN_NULL : convert<0>;
+}
+
+MPI_Datarep_conversion_function* write_conversion_fn_for(Procedure procedure) {
+  return procedure == mpi_conversion_fn_null_ ? MPI_CONVERSION_FN_NULL : convert<1>;
+}
+
+int file_extent(MPI_Datatype type, MPI_Aint* extent, void* state) {
+  auto [procedures, extra_state] = state_at(state);
+  return call(procedures[2], &type, extent, &extra_state);
+}
+
+}  // namespace berth::fortran
