@@ -1,6 +1,6 @@
 add_library(berth_cli STATIC
-  agent.cpp bsub.cpp calendar.cpp command_line.cpp doctor.cpp down.cpp hook.cpp jdl.cpp job_actions.cpp
-  job_views.cpp mpicc.cpp place.cpp policy.cpp probe.cpp queue.cpp sched.cpp shellenv.cpp simulate.cpp site_files.cpp
+  agent.cpp bsub.cpp calendar.cpp command_line.cpp compilers.cpp doctor.cpp down.cpp hook.cpp jdl.cpp job_actions.cpp
+  job_views.cpp place.cpp policy.cpp probe.cpp queue.cpp sched.cpp shellenv.cpp simulate.cpp site_files.cpp
   tmrsh.cpp up.cpp wait.cpp why.cpp
   maui/checkjob.cpp maui/maui_text.cpp maui/reservations.cpp maui/showq.cpp maui/showstart.cpp
   mpirun/console.cpp mpirun/doorway.cpp mpirun/fleet.cpp mpirun/foreign.cpp mpirun/hosts.cpp mpirun/launchers.cpp
@@ -24,7 +24,7 @@ set_target_properties(berth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 foreach(name
     pbsdsh pbsnodes qalter qdel qhold qrls qrun qsig qstat qsub
     checkjob releaseres setres showq showres showstart
-    bsub mpicc mpiexec mpirun mpirun.lsf)
+    bsub mpic++ mpicc mpicxx mpiexec mpif77 mpif90 mpifort mpirun mpirun.lsf)
   add_custom_command(TARGET berth POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink berth ${PROJECT_BINARY_DIR}/bin/${name})
 endforeach()

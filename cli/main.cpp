@@ -39,7 +39,7 @@ int berth(const Arguments& arguments) {
       {"doctor", doctor, "check this node and the site's files"},
       {"probe", probe, "list this node's cores and adapters"},
       {"agent", agent, "reserve and release a node's cores and contexts"},
-      {"shellenv", shellenv, "print the shell line that selects berth's commands"},
+      {"shellenv", shellenv, "print the shell lines that select berth's commands"},
       {"--version", version, "print the version"},
       {"queue", queue, ""},
       {"hook", hook, ""},
@@ -49,7 +49,7 @@ int berth(const Arguments& arguments) {
        .summary = "Node placement, adapter sharing and MPI for PBS-style clusters. Each command has --help.\n"
                   "From Torque: qsub, qstat, qdel, qalter, qhold, qrls, qrun, qsig, pbsnodes, pbsdsh.\n"
                   "From Maui: showq, showstart, checkjob, setres, showres, releaseres.\n"
-                  "Also bsub, mpirun, mpirun.lsf and mpicc.",
+                  "Also bsub, mpirun, mpirun.lsf, mpicc, mpicxx and mpifort.",
        .example = "berth up && echo hostname | qsub"},
       subcommands, arguments);
 }
@@ -89,8 +89,13 @@ constexpr auto programs = std::to_array<Program>({
     {"showres", showres, maui},
     {"showstart", showstart, maui},
     {"bsub", bsub, lsf},
+    {"mpic++", mpicxx},
     {"mpicc", mpicc},
+    {"mpicxx", mpicxx},
     {"mpiexec", mpirun},
+    {"mpif77", mpifort},
+    {"mpif90", mpifort},
+    {"mpifort", mpifort},
     {"mpirun", mpirun},
     {"mpirun.lsf", mpirun_lsf},
     {"tmrsh", tmrsh, {255}},

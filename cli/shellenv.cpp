@@ -8,10 +8,14 @@ namespace berth::cli {
 
 int shellenv(const Arguments& arguments) {
   parse({.synopsis = "berth shellenv",
-         .summary = "Print the shell line that puts berth's qsub, mpirun and mpicc ahead of any others.",
+         .summary = "Print the shell lines that put berth's qsub, mpirun, mpicc and pkg-config files ahead "
+                    "of any others.",
          .example = "eval \"$(berth shellenv)\""},
         arguments);
-  fmt::print("export PATH={}\"${{PATH:+:$PATH}}\"\n", shell_word((install_prefix() / "bin").native()));
+  // The semicolon is for an eval without quotes, which joins the lines.
+  for (const auto& [name, folder] : {std::pair{"PATH", "bin"}, {"PKG_CONFIG_PATH", "lib/pkgconfig"}})
+    fmt::print("export {0}={1}\"${{{0}:+:${0}}}\";\n", name,
+               shell_word((install_prefix() / folder).native()));
   return 0;
 }
 

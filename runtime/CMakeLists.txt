@@ -55,3 +55,4 @@ add_custom_command(TARGET berth_runtime POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink libmpich.so.12 ${PROJECT_BINARY_DIR}/lib/libmpi.so.12)
 
 add_subdirectory(mpi/fortran)
+add_subdirectory(mpi/linking)

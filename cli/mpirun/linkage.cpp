@@ -5,6 +5,8 @@
 #include <link.h>
 #include <sys/wait.h>
 
+#include <algorithm>
+#include <cctype>
 #include <fstream>
 #include <set>
 
@@ -53,31 +55,50 @@ std::string loader_listing(const std::string& loader, const std::string& program
   return text;
 }
 
+bool is_mpich_library(std::string_view name) {
+  static const std::set<std::string_view> names = {"libmpich.so.12",     "libmpi.so.12",
+                                                   "libmpichfort.so.12", "libmpifort.so.12",
+                                                   "libmpichcxx.so.12",  "libmpicxx.so.12"};
+  return names.contains(name);
+}
+
+// What a programmer would call the part of MPI that a symbol stands for. Empty if it is not MPI's.
+std::string feature_of(std::string_view symbol) {
+  if (symbol.starts_with("_Z")) return symbol.find("3MPI") != std::string::npos ? "MPI's C++ bindings" : "";
+  std::string upper(symbol);
+  std::ranges::transform(upper, upper.begin(), [](unsigned char letter) { return std::toupper(letter); });
+  if (!upper.starts_with("MPI") && !upper.starts_with("PMPI") && !upper.starts_with("__MPI_")) return "";
+  if (upper.find("_F08") != std::string::npos) return "the mpi_f08 module";
+  // Fortran's mpi_comm_spawn_ is MPI_COMM_SPAWN.
+  return symbol.ends_with('_') ? upper.substr(0, upper.find_last_not_of('_') + 1) : std::string(symbol);
+}
+
 }  // namespace
 
 MpiChoice choose_from_listing(const std::string& name, std::string_view listing,
                               const std::string& own_libraries) {
   std::set<std::string> missing;
-  std::string mpich;
-  bool fortran = false;
+  bool mpich = false;
+  bool another_mpich = false;
   for (const std::string_view line : split(listing, '\n')) {
     const auto parts = words(line);
     if (parts.size() < 3) continue;
     if (parts[0] == "libmpi.so.40" || parts[0] == "libmpi.so.20")
       return {"openmpi", name + " is linked to Open MPI"};
-    if (parts[0] == "libmpich.so.12" || parts[0] == "libmpi.so.12")
-      mpich = line.substr(static_cast<std::size_t>(parts[2].data() - line.data()));
-    fortran |= parts[0] == "libmpichfort.so.12" || parts[0] == "libmpifort.so.12";
-    if (parts[0] == "undefined" && (parts[2].starts_with("MPI") || parts[2].starts_with("PMPI")))
-      missing.emplace(parts[2]);
+    if (is_mpich_library(parts[0])) {
+      const auto path = line.substr(static_cast<std::size_t>(parts[2].data() - line.data()));
+      mpich = true;
+      another_mpich |= !path.starts_with(own_libraries + "/");
+    }
+    if (parts[0] == "undefined") missing.insert(feature_of(parts[2]));
   }
-  if (mpich.empty()) return {std::string(own_mpi), name + " is linked to no MPI that berth knows", true};
-  if (!mpich.starts_with(own_libraries + "/"))
-    return {"mpich", name + " has another MPICH in its own search path"};
+  missing.erase("");
+  if (!mpich) return {std::string(own_mpi), name + " is linked to no MPI that berth knows", true};
+  if (another_mpich) return {"mpich", name + " has another MPICH in its own search path"};
   if (missing.empty())
     return {std::string(own_mpi), name + " is linked to MPICH, and berth has all that it needs"};
-  return {"mpich", fmt::format("{} needs {}, which berth lacks", name,
-                               fortran ? "the Fortran bindings" : listed({missing.begin(), missing.end()}))};
+  return {"mpich",
+          fmt::format("{} needs {}, which berth lacks", name, listed({missing.begin(), missing.end()}))};
 }
 
 MpiChoice choose_by_linkage(const Program& program) {

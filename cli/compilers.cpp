@@ -1,0 +1,92 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "nodeagent/launch/program.hpp"
+
+namespace berth::cli {
+namespace {
+
+struct Wrapper {
+  std::string name;
+  std::string language;
+  // The first that is set names the compiler.
+  std::vector<std::string> variables;
+  std::string default_compiler;
+  std::string example_source;
+  Arguments libraries{"-lmpich"};
+  Arguments gfortran_options;
+};
+
+Arguments compiler_for(const Wrapper& wrapper) {
+  for (const std::string& name : wrapper.variables) {
+    if (Arguments named = split_words(variable(name.c_str()).value_or("")); !named.empty()) return named;
+  }
+  return {wrapper.default_compiler};
+}
+
+// It may go by another name, such as f95.
+bool is_gfortran(const std::string& compiler) {
+  const auto file = find_program(compiler, current_environment(), ".");
+  return file && std::filesystem::canonical(*file).filename().native().find("gfortran") != std::string::npos;
+}
+
+int compile(const Wrapper& wrapper, const Arguments& arguments) {
+  if (arguments.empty() || arguments == Arguments{"--help"}) {
+    const std::string synopsis = wrapper.name + " [-show] COMPILER-ARGUMENT...";
+    const std::string summary = fmt::format(
+        "Compile and link a {} program with berth's MPI. -show prints the command in place of running it.\n"
+        "{} names the compiler; the default is {}.",
+        wrapper.language, listed(wrapper.variables, "or"), wrapper.default_compiler);
+    const std::string example = fmt::format("{} -O2 {} -o hello", wrapper.name, wrapper.example_source);
+    parse({.synopsis = synopsis, .summary = summary, .example = example, .fewest_operands = 1}, arguments);
+  }
+  Arguments command = compiler_for(wrapper);
+  const auto add = [&](const Arguments& more) { command.insert(command.end(), more.begin(), more.end()); };
+  if (!wrapper.gfortran_options.empty() && std::ranges::any_of(command, is_gfortran))
+    add(wrapper.gfortran_options);
+  command.push_back("-I" + (install_prefix() / "include").native());
+  add(arguments);
+  const bool show = std::erase(command, "-show") > 0;
+
+  const auto stops_early = [](const std::string& word) {
+    return word == "-c" || word == "-S" || word == "-E" || word == "-M" || word == "-MM";
+  };
+  if (std::ranges::none_of(arguments, stops_early) && arguments != Arguments{"-v"}) {
+    const std::string libraries = install_prefix() / "lib";
+    // -Xlinker, because -Wl would split the path at a comma.
+    add({"-L" + libraries, "-Xlinker", "-rpath", "-Xlinker", libraries, "-Wl,--enable-new-dtags"});
+    add(wrapper.libraries);
+  }
+  if (!show) replace_process(command);
+  std::ranges::transform(command, command.begin(), shell_word);
+  fmt::print("{}\n", fmt::join(command, " "));
+  return 0;
+}
+
+}  // namespace
+
+int mpicc(const Arguments& arguments) {
+  return compile({"mpicc", "C", {"BERTH_CC", "MPICH_CC"}, "cc", "hello.c"}, arguments);
+}
+
+int mpicxx(const Arguments& arguments) {
+  return compile({"mpicxx", "C++", {"BERTH_CXX", "MPICH_CXX"}, "c++", "hello.cpp"}, arguments);
+}
+
+int mpifort(const Arguments& arguments) {
+  return compile({.name = "mpifort",
+                  .language = "Fortran",
+                  .variables = {"BERTH_FC", "MPICH_FC", "MPICH_F90", "MPICH_F77"},
+                  .default_compiler = "gfortran",
+                  .example_source = "hello.f90",
+                  .libraries = {"-lmpichfort", "-lmpich"},
+                  // With mpif.h, one routine is given buffers of several types.
+                  .gfortran_options = {"-fallow-argument-mismatch"}},
+                 arguments);
+}
+
+}  // namespace berth::cli
