@@ -28,6 +28,7 @@ unit_tests(queue
 unit_tests(cli calendar_test.cpp hosts_test.cpp lines_test.cpp plan_test.cpp progress_test.cpp qsub_test.cpp)
 
 add_subdirectory(runtime)
+add_subdirectory(runtime/fortran)
 
 add_executable(cycle_bench bench/cycle.cpp)
 target_link_libraries(cycle_bench PRIVATE berth_queue)
@@ -44,7 +45,7 @@ set(scripts
 # These load the library into programs that were built without sanitizers.
 if(NOT BERTH_SANITIZERS)
   list(APPEND scripts model)
-  list(APPEND scripts abi debian_programs hdf5 launchers psm psm_transport quickstart)
+  list(APPEND scripts abi build_systems debian_programs fortran hdf5 launchers psm psm_transport quickstart)
 
   add_executable(open_endpoint psm/open_endpoint.c psm/stand_in_device.c
     ${PROJECT_SOURCE_DIR}/runtime/transport/psm/aligned_allocator.c)

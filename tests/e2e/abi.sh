@@ -10,7 +10,8 @@ library=$build/lib/libmpich.so.12
 {
   printf '#include <mpi.h>\n#include <stddef.h>\n#include <stdio.h>\n'
   printf '#define SHOW(x) printf("%%s %%ld\\n", #x, (long)(x));\nint main(void) {\n'
-  sed -nE 's/^#define (MPI_[A-Z0-9_]+) .*/SHOW(\1)/p' "$header" | grep -vE 'MPI_(SUB)?VERSION'
+  sed -nE 's/^#define (MPI_[A-Z0-9_]+) .*/SHOW(\1)/p' "$header" | grep -vE 'MPI_(SUB)?VERSION' |
+    sed -E 's/\((\w+_DUP_FN)\)/(\1 == MPIR_Dup_fn)/'
   sed -nE 's/^typedef (int|long) (MPI_\w+);/SHOW(sizeof(\2))/p' "$header"
   printf 'SHOW(offsetof(MPI_Status, %s))\n' count_lo count_hi_and_cancelled MPI_SOURCE MPI_TAG MPI_ERROR
   printf 'SHOW(sizeof(MPI_Status))\n}\n'
@@ -20,10 +21,11 @@ mpicc.mpich constants.c -o theirs
 diff <(./ours) <(./theirs)
 (($(./ours | wc -l) > 150))
 
-# Every prototype agrees with MPICH's, and the library exports those functions and nothing else.
-{ echo '#include <mpi.h>' && grep -E '^\w+ P?MPI_\w+\(.*\);$' "$header"; } >prototypes.c
-mpicc.mpich -c prototypes.c
-diff <(grep -oE 'P?MPI_\w+\(' prototypes.c | tr -d '(' | sort) <(nm -D --defined-only "$library" | awk '{ print $3 }' | sort)
+# Every function and variable is declared as MPICH has it, and the library exports those and nothing else.
+{ echo '#include <mpi.h>' && grep -E '^(\w+ P?MPI_\w+\(.*\)|extern .*);$' "$header"; } >declarations.c
+mpicc.mpich -c declarations.c
+diff <(sed -nE 's/^\w+ (\w+)\(.*/\1/p; s/^extern .*\b(\w+);/\1/p' declarations.c | sort) \
+  <(nm -D --defined-only "$library" | awk '{ print $3 }' | sort)
 same "$(readelf -d "$library" | sed -nE 's/.*NEEDED.*\[(.*)\]/\1/p' | grep -vE '^(libc|libm|libstdc\+\+|libgcc_s|ld-linux.*)\.so' || true)" ''
 
 # A program built with MPICH runs on berth's library, and one built with berth's needs no launcher.
@@ -54,4 +56,6 @@ exits 127 'MPI_Comm_get_parent' mpirun -mpi berth -np 2 ./lacking
 # MPICH passes the runtime's tests too, so what they expect is not berth's own reading of the standard.
 mkdir mpich
 ln -s "$(ldd theirs | awk '/libmpich.so.12/ { print $3 }')" mpich/
-LD_LIBRARY_PATH=$work/mpich mpirun.mpich -np 2 "$build/tests/runtime/mpi_tests" --test-case-exclude='berth:*'
+# Its MPI_Dims_create divides by zero on the largest int.
+LD_LIBRARY_PATH=$work/mpich mpirun.mpich -np 2 "$build/tests/runtime/mpi_tests" \
+  --test-case-exclude='berth:*,dimensions are as even as they can be'

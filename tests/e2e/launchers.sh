@@ -18,6 +18,22 @@ same "$(quietly mpirun -np 2 ./spawning)" "0/2 MPICH $node - - 1/2 MPICH $node -
 same "$(<errors)" 'mpirun: ./spawning needs MPI_Comm_get_parent, which berth lacks, so it runs under mpiexec.hydra.'
 same "$(quietly mpirun -mpi mpich ./for-mpich) $(<errors)" "0/1 MPICH $node - - "
 
+# Fortran and C++ run on berth too, and what they lack is named in their own terms.
+# handed_over FEATURE COMPILER SOURCE_FILE LINE...: the program succeeds on the system's MPICH.
+handed_over() {
+  printf '%s\n' "${@:4}" >"$3"
+  "$2" "$3" -o lacking
+  exits 0 "./lacking needs $1, which berth lacks, so it runs under mpiexec.hydra." mpirun ./lacking
+}
+handed_over MPI_COMM_GET_PARENT mpifort.mpich a.f90 'use mpi' 'call MPI_Init(i)' 'call MPI_Comm_get_parent(j, i)' \
+  'call MPI_Finalize(i)' end
+handed_over 'the mpi_f08 module' mpifort.mpich a.f90 'use mpi_f08' 'call MPI_Init' 'call MPI_Finalize' end
+handed_over "MPI's C++ bindings" mpicxx.mpich a.cpp '#include <mpi.h>' 'int main() { MPI::Init(); MPI::Finalize(); }'
+handed_over MPI_T_finalize mpicc.mpich a.c '#include <mpi.h>' 'int main(void) { MPI_T_finalize(); }'
+mpicxx.mpich -Wl,--no-as-needed "$program" -o from-mpicxx
+holds "$(readelf -d from-mpicxx)" libmpichcxx.so.12
+same "$(quietly mpirun ./from-mpicxx) $(<errors)" "0/1 berth $node - - "
+
 same "$(mpirun --explain -np 3 ./for-mpich)" "mpi: berth, because ./for-mpich is linked to MPICH, and berth has all that it needs
 $node: ranks 0-2, on this machine"
 holds "$(mpirun --explain ./for-openmpi)" $'mpi: openmpi, because ./for-openmpi is linked to Open MPI\nlauncher: '
