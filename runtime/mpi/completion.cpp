@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "runtime/mpi/api.hpp"
-#include "runtime/mpi/status.hpp"
+#include "runtime/mpi/shortcuts.hpp"
 
 namespace berth::mpi {
 namespace {
@@ -127,6 +127,15 @@ auto first_pending(std::span<const MPI_Request> handles) {
   };
 }
 
+[[gnu::noinline, gnu::flatten]] void complete_one_of_all(std::span<MPI_Request> handles, std::size_t index,
+                                                         MPI_Status* statuses, Harvest& harvest) {
+  if (state_of(handles[index]) == State::pending) {
+    const Request& request = request_of(handles[index]);
+    world().messenger.wait_until([&] { return request.finished(); }, first_pending(handles));
+  }
+  harvest.take_one_of_many(handles[index], statuses, index);
+}
+
 void retire_first(std::span<MPI_Request> handles, int& index, MPI_Status* status) {
   index = first_finished(handles).value_or(MPI_UNDEFINED);
   index == MPI_UNDEFINED ? set_empty_status(status)
@@ -178,12 +187,14 @@ void api::test(MPI_Request& request, int& flag, MPI_Status* status) {
 
 void api::waitall(std::span<MPI_Request> handles, MPI_Status* statuses) {
   Harvest harvest;
+  const bool alone = gate == Gate::open;
   for (std::size_t index = 0; index < handles.size(); ++index) {
-    if (state_of(handles[index]) == State::pending) {
-      const Request& request = request_of(handles[index]);
-      world().messenger.wait_until([&] { return request.finished(); }, first_pending(handles));
+    MPI_Status* const status = statuses != nullptr ? statuses + index : nullptr;
+    if (!alone || !shortcut::complete(handles[index], status)) {
+      complete_one_of_all(handles, index, statuses, harvest);
+    } else if (status != nullptr) {
+      status->MPI_ERROR = MPI_SUCCESS;
     }
-    harvest.take_one_of_many(handles[index], statuses, index);
   }
   harvest.raise(MPI_ERR_IN_STATUS);
 }

@@ -46,11 +46,11 @@ inline bool recv(void* buffer, int count, MPI_Datatype datatype, int from, int t
                  MPI_Status* status) {
   const Plain plain(buffer, count, datatype, from, tag, comm);
   return plain &&
-         world().messenger.try_receive_in_lane(plain.comm->peer(from).process, plain.comm->context, tag,
-                                               plain.size, [&](const std::byte* payload, std::size_t length) {
-                                                 copy_bytes(static_cast<std::byte*>(buffer), payload, length);
-                                                 set_status(wanted_status(status), from, tag, length);
-                                               });
+         world().messenger.try_receive_in_lane(
+             plain.comm->peer(from).process, plain.comm->context, tag, plain.size, [&](const Packet& packet) {
+               copy_bytes(static_cast<std::byte*>(buffer), packet.payload, packet.length);
+               set_status(wanted_status(status), from, tag, packet.length);
+             });
 }
 
 inline bool irecv(void* buffer, int count, MPI_Datatype datatype, int from, int tag, MPI_Comm comm,
@@ -64,6 +64,28 @@ inline bool irecv(void* buffer, int count, MPI_Datatype datatype, int from, int 
   world().messenger.post_exact_receive(added.transfer);
   *request = handle;
   return true;
+}
+
+// The status is null if it is not wanted.
+inline bool complete(MPI_Request& handle, MPI_Status* status) {
+  if (handle == finished_send) {
+    set_empty_status(status);
+  } else {
+    const Request* const request = world().requests.find(handle);
+    if (request == nullptr || request->as_made || !request->transfer.data.type->dense) return false;
+    const auto deliver = [&](const Packet& packet) {
+      copy_bytes(request->transfer.data.dense_at(0), packet.payload, packet.length);
+      set_status(status, packet.label.source, packet.label.tag, packet.length);
+    };
+    if (!world().messenger.try_finish_in_lane(request->transfer, deliver)) return false;
+    world().requests.remove(handle);
+  }
+  handle = MPI_REQUEST_NULL;
+  return true;
+}
+
+inline bool wait(MPI_Request* request, MPI_Status* status) {
+  return gate == Gate::open && request != nullptr && complete(*request, wanted_status(status));
 }
 
 }  // namespace berth::mpi::shortcut

@@ -56,6 +56,5 @@ exits 127 'MPI_Comm_get_parent' mpirun -mpi berth -np 2 ./lacking
 # MPICH passes the runtime's tests too, so what they expect is not berth's own reading of the standard.
 mkdir mpich
 ln -s "$(ldd theirs | awk '/libmpich.so.12/ { print $3 }')" mpich/
-# Its MPI_Dims_create divides by zero on the largest int.
 LD_LIBRARY_PATH=$work/mpich mpirun.mpich -np 2 "$build/tests/runtime/mpi_tests" \
-  --test-case-exclude='berth:*,dimensions are as even as they can be'
+  --test-case-exclude='berth:*'

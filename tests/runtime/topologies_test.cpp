@@ -19,7 +19,7 @@ Ints from_neighbours(MPI_Comm comm, int count) {
 
 }  // namespace
 
-TEST_CASE("dimensions are as even as they can be") {
+TEST_CASE("berth: dimensions are as even as they can be") {
   CHECK(dimensions_for(6, {0, 0}) == Ints{3, 2});
   CHECK(dimensions_for(6, {0, 3, 0}) == Ints{2, 3, 1});
   CHECK(dimensions_for(72, {0, 0}) == Ints{9, 8});

@@ -11,6 +11,8 @@ namespace {
 
 // A shorter broadcast is better off as packets, which let the root run far ahead.
 constexpr std::size_t least_broadcast_on_board = 4096;
+// From this size, a broadcast to one rank is better off copied once by the kernel.
+constexpr std::size_t least_direct_broadcast = 262144;
 
 // Rank 0 is the last to know that all have come.
 void gather_at_first(const Comm& comm, Schedule& schedule) {
@@ -49,7 +51,8 @@ void broadcast(const Data& data, int root, const Comm& comm, Schedule& schedule)
     if (!leader_lacks_it) broadcast(data, 0, tiers->node, schedule);
     return;
   }
-  if (data.size() >= least_broadcast_on_board && has_board(comm, schedule))
+  const bool better_direct = comm.size() == 2 && data.size() >= least_direct_broadcast;
+  if (data.size() >= least_broadcast_on_board && !better_direct && has_board(comm, schedule))
     return broadcast_on_board(data, root, comm, schedule);
   broadcast_by_messages(data, root, comm, schedule);
 }

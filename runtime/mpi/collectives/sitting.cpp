@@ -10,6 +10,7 @@ using Step = shm::Board::Step;
 
 // Up to this much from all ranks together, each rank does a whole reduction itself, and saves a step.
 constexpr std::size_t most_to_reduce_alone = 8192;
+constexpr std::size_t least_share_for_ring = room_size / 2;
 // From this size, a block's one copy by the kernel beats two through a room.
 constexpr std::size_t least_block_for_messages = 65536;
 
@@ -81,7 +82,7 @@ class Sitting {
 // Where each rank has a core, short pieces let writers and readers work at once, within their caches. Where
 // ranks share cores, each step costs them all a turn.
 std::size_t piece_size(std::size_t size) {
-  return world().crowded ? room_size : std::clamp<std::size_t>(std::bit_floor(size / 4), 8192, room_size / 2);
+  return world().crowded ? room_size : std::clamp<std::size_t>(std::bit_floor(size / 4), 8192, room_size);
 }
 
 // The part of `size` bytes from `start` that a piece holds.
@@ -178,6 +179,41 @@ void reduce_in_shares(const Data& input, const Data& result, std::optional<int> 
       sitting.for_others(collect);
     }
     sitting.done(results);
+  }
+}
+
+// Each share of a piece goes round the ranks, and each adds its own operand on the way. That takes a step for
+// each rank, but saves copying the operands.
+void reduce_round_ring(const Data& input, const Data& result, std::optional<int> root, const Comm& comm,
+                       Schedule& schedule) {
+  const std::size_t size = input.size();
+  const std::size_t ranks = comm.peers.size();
+  const std::size_t share =
+      std::min(piece_size(size), (size - 1) / ranks + shm::cache_line) & -shm::cache_line;
+  const int before = (comm.rank + comm.size() - 1) % comm.size();
+  Sitting sitting(comm, schedule, size);
+  for (std::size_t start = 0; start < size; start += share * ranks) {
+    const auto start_of = [&](int rank) { return start + static_cast<std::size_t>(rank) % ranks * share; };
+    Step step = 0;
+    for (int left = comm.size() - 1; left >= 0; --left) {
+      const std::size_t first = start_of(comm.rank + left);
+      const std::size_t length = piece_at(first, share, size);
+      const Step last = std::exchange(step, sitting.next_step());
+      sitting.post(step, share, [&](std::byte* room) {
+        last == 0 ? input.pack(first, room, length)
+                  : schedule.combiner().kernel()(sitting.read(last, before, share), input.dense_at(first),
+                                                 room, length / input.type->size);
+      });
+      if (last != 0) sitting.done(last);
+    }
+    const auto collect = [&](int rank) {
+      result.unpack(start_of(rank), sitting.read(step, rank, share), piece_at(start_of(rank), share, size));
+    };
+    if (root.value_or(comm.rank) == comm.rank) {
+      collect(comm.rank);
+      sitting.for_others(collect);
+    }
+    sitting.done(step);
   }
 }
 
@@ -281,9 +317,12 @@ void transpose_on_board(const Data& outgoing, const Data& incoming, const Comm& 
 
 void reduce_on_board(const Data& input, const Data& result, std::optional<int> root, const Comm& comm,
                      Schedule& schedule) {
-  const bool alone = comm.size() == 2 || input.size() * comm.peers.size() <= most_to_reduce_alone;
-  alone ? reduce_alone(input, result, root, comm, schedule)
-        : reduce_in_shares(input, result, root, comm, schedule);
+  const std::size_t ranks = comm.peers.size();
+  if (input.size() >= ranks * least_share_for_ring)
+    return reduce_round_ring(input, result, root, comm, schedule);
+  if (ranks == 2 || input.size() * ranks <= most_to_reduce_alone)
+    return reduce_alone(input, result, root, comm, schedule);
+  reduce_in_shares(input, result, root, comm, schedule);
 }
 
 }  // namespace berth::mpi

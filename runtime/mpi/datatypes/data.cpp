@@ -110,6 +110,15 @@ void copy_runs(Address to, MPI_Aint to_stride, Address from, MPI_Aint from_strid
 
 }  // namespace
 
+// On AMD's Zen 3, the instruction that memcpy uses for long copies is 20 times slower if the destination is
+// just after the source, modulo a page. That is so for a copy from the start of a page to a long malloc.
+[[gnu::noinline]] void copy_long(std::byte* to, const std::byte* from, std::size_t length) {
+  const auto lead = static_cast<std::size_t>(address_of(to) - address_of(from)) % 4096;
+  const std::size_t piece = lead > 0 && lead < 64 ? longest_plain_copy : length;
+  for (std::size_t done = 0; done < length; done += piece)
+    std::memcpy(to + done, from + done, std::min(piece, length - done));
+}
+
 [[gnu::noinline]] void Data::gather(std::size_t offset, std::byte* packed, std::size_t length) const {
   auto copy = [&](const Runs& runs) {
     copy_runs(address_of(packed), static_cast<MPI_Aint>(runs.length), runs.start, runs.stride, runs);

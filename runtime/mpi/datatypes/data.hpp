@@ -18,10 +18,13 @@ inline std::byte* pointer_to(Address address) {
   return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
+inline constexpr std::size_t longest_plain_copy = 2048;
+void copy_long(std::byte* to, const std::byte* from, std::size_t length);
+
 // A call to memcpy costs a short message more than the copy does.
 inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t length) {
   if (length > 16) {
-    std::memcpy(to, from, length);
+    length > longest_plain_copy ? copy_long(to, from, length) : void(std::memcpy(to, from, length));
   } else if (length >= 8) {
     std::memcpy(to, from, 8);
     std::memcpy(to + length - 8, from + length - 8, 8);

@@ -61,8 +61,10 @@ Datatypes::Datatypes() {
   define<double>({NAMED(MPI_DOUBLE), NAMED(MPI_DOUBLE_PRECISION), NAMED(MPI_REAL8)});
   define<long double>({NAMED(MPI_LONG_DOUBLE)});
   define<Quad>({NAMED(MPI_REAL16)});
-  define<std::complex<float>>(
-      {NAMED(MPI_C_COMPLEX), NAMED(MPI_CXX_FLOAT_COMPLEX), NAMED(MPI_COMPLEX), NAMED(MPI_COMPLEX8)});
+  define<std::complex<float>>({{MPI_C_COMPLEX, "MPI_C_COMPLEX"},
+                               NAMED(MPI_CXX_FLOAT_COMPLEX),
+                               NAMED(MPI_COMPLEX),
+                               NAMED(MPI_COMPLEX8)});
   define<std::complex<double>>({NAMED(MPI_C_DOUBLE_COMPLEX), NAMED(MPI_CXX_DOUBLE_COMPLEX),
                                 NAMED(MPI_DOUBLE_COMPLEX), NAMED(MPI_COMPLEX16)});
   define<std::complex<long double>>({NAMED(MPI_C_LONG_DOUBLE_COMPLEX), NAMED(MPI_CXX_LONG_DOUBLE_COMPLEX)});

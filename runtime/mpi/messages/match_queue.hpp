@@ -16,6 +16,9 @@ class MatchQueue {
   void push(Item& item) { recent_.push_back(item); }
 
   bool is_surely_empty() const { return recent_.empty() && index_.empty(); }
+  bool is_surely_first(const Item& item) const {
+    return !recent_.empty() && &recent_.front() == &item && index_.empty();
+  }
 
   Item* find(const Envelope& envelope) {
     const Key key = key_of(envelope);

@@ -26,7 +26,10 @@ class Matcher {
 
   bool has_arrivals() const { return !arrivals_.empty(); }
   bool expects_more() const { return !posted_.is_surely_empty(); }
-  // It may say no when the answer is yes.
+  // These may say no when the answer is yes.
+  bool is_next(const Transfer& receive) const {
+    return posted_.is_surely_first(receive) && !may_have_wildcards_;
+  }
   bool is_idle() const { return !has_arrivals() && !expects_more() && !may_have_wildcards_; }
 
   // The oldest receive that wants this message.

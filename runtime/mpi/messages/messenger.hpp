@@ -35,7 +35,7 @@ class Messenger {
            send_whole<false>(data, envelope, size);
   }
 
-  // For shortcuts.hpp. Each but the last returns false, with nothing done, in all but the plainest case.
+  // For shortcuts.hpp. A try returns false, with nothing done, in all but the plainest case.
   bool try_send_in_lane(const std::byte* bytes, std::size_t size, ProcessId to, Label label) {
     const Peer& receiver = peer(to);
     if (size > shm::Endpoint::largest_packet || receiver.remote || receiver.backlogged || tally_ ||
@@ -46,21 +46,17 @@ class Messenger {
     record_.count_sent();
     return true;
   }
-  // `deliver(payload, length)` gets the message.
+  // `deliver(packet)` gets the message.
   template <class Deliver>
   bool try_receive_in_lane(ProcessId from, std::uint32_t context, int tag, std::size_t room,
                            Deliver&& deliver) {
-    // Now and then the full way serves the other rings.
-    if (++receives_in_lanes_ == 0 || !matcher_.is_idle() || has_chores() || peer(from).remote || tally_)
-      return false;
-    shm::Reader* const lane = endpoint_.lane_from(from);
-    if (lane == nullptr || !spin_briefly([lane] { return lane->has_packet(); })) return false;
-    const shm::Cell& cell = lane->next_cell();
-    if (cell.kind != whole || cell.label.context != context || cell.label.tag != tag || cell.length > room)
-      return false;
-    endpoint_.consume(*lane, [&](const Packet& packet) { deliver(packet.payload, packet.length); });
-    record_.count_received();
-    return true;
+    return matcher_.is_idle() && take_from_lane<false>(from, context, tag, room, deliver);
+  }
+  template <class Deliver>
+  bool try_finish_in_lane(const Transfer& receive, Deliver&& deliver) {
+    const Envelope& wanted = receive.envelope;
+    return matcher_.is_next(receive) && take_from_lane<true>(wanted.peer, wanted.label.context,
+                                                             wanted.label.tag, receive.data.size(), deliver);
   }
   bool has_arrivals() const { return matcher_.has_arrivals(); }
   // Without wildcards, and only while there are no arrivals.
@@ -202,6 +198,21 @@ class Messenger {
       tally_->count_send(envelope.peer, size, true);
     }
     return sent;
+  }
+
+  template <bool may_be_stream, class Deliver>
+  bool take_from_lane(ProcessId from, std::uint32_t context, int tag, std::size_t room, Deliver&& deliver) {
+    // Now and then the full way serves the other rings. A job with a network always has chores.
+    if (++receives_in_lanes_ == 0 || has_chores() || tally_) return false;
+    shm::Reader* const lane = endpoint_.lane_from(from);
+    if (lane == nullptr || !spin_briefly([lane] { return lane->has_packet(); })) return false;
+    const shm::Cell& cell = lane->next_cell();
+    if (cell.kind != whole || cell.label.context != context || cell.label.tag != tag || cell.length > room)
+      return false;
+    if (may_be_stream) lane->prefetch();
+    endpoint_.consume(*lane, deliver);
+    record_.count_received();
+    return true;
   }
 
   bool has_chores() const { return network_ != nullptr || has_backlog() || !tasks_.empty(); }

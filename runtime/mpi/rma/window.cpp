@@ -113,7 +113,7 @@ void api::win_shared_query(Window& window, int rank, MPI_Aint& size, int& unit, 
                                                                       : window.exposure(0);
   size = exposure.size;
   unit = exposure.unit;
-  base = pointer_to(exposure.base);
+  base = size > 0 ? pointer_to(exposure.base) : nullptr;
 }
 
 void api::win_free(MPI_Win& win) {

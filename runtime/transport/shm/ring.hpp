@@ -21,18 +21,28 @@ inline constexpr std::size_t inline_capacity = 40;
 struct alignas(cache_line) Cell {
   // The count of cells written, this one included.
   std::atomic<std::uint32_t> stamp;
-  std::uint32_t sender : 24;
-  std::uint32_t kind : 8;
+  // Not bit fields, which the writer would have to read first.
+  std::uint16_t sender_low;
+  std::uint8_t sender_high;
+  std::uint8_t kind;
   std::uint32_t length;
   Label label;
   std::array<std::byte, inline_capacity> payload;
 };
 static_assert(sizeof(Cell) == cache_line);
 
-// Totals since the start. They wrap around.
-struct alignas(8) Position {
-  std::uint32_t cells;
-  std::uint32_t bytes;
+// Totals since the start. They wrap around. In one word, or the compiler would store the halves apart and
+// load them together, which waits for all earlier stores.
+class Position {
+ public:
+  Position() = default;
+  Position(std::uint32_t cells, std::uint32_t bytes) : both_(std::uint64_t{bytes} << 32 | cells) {}
+
+  std::uint32_t cells() const { return static_cast<std::uint32_t>(both_); }
+  std::uint32_t bytes() const { return static_cast<std::uint32_t>(both_ >> 32); }
+
+ private:
+  std::uint64_t both_ = 0;
 };
 static_assert(std::atomic<Position>::is_always_lock_free);
 
@@ -73,21 +83,21 @@ class RingView {
         byte_count_(byte_count) {}
 
   Counters& counters() const { return *counters_; }
-  Cell& cell_at(Position start) const { return cells_[start.cells & (cell_count_ - 1)]; }
+  Cell& cell_at(Position start) const { return cells_[start.cells() & (cell_count_ - 1)]; }
 
   // Writer and reader both work this out, so no offset is sent.
-  Slot slot_at(Position start, std::size_t length) const {
-    Cell& cell = cell_at(start);
+  Slot slot_at(Position start, std::size_t length) const { return slot_at(cell_at(start), start, length); }
+  Slot slot_at(Cell& cell, Position start, std::size_t length) const {
     if (length <= inline_capacity) [[likely]]
-      return {&cell, cell.payload.data(), {start.cells + 1, start.bytes}};
+      return {&cell, cell.payload.data(), {start.cells() + 1, start.bytes()}};
     const auto size = static_cast<std::uint32_t>((length + cache_line - 1) & ~(cache_line - 1));
-    const std::uint32_t to_end = byte_count_ - (start.bytes & (byte_count_ - 1));
-    const std::uint32_t first = size > to_end ? start.bytes + to_end : start.bytes;
-    return {&cell, bytes_ + (first & (byte_count_ - 1)), {start.cells + 1, first + size}};
+    const std::uint32_t to_end = byte_count_ - (start.bytes() & (byte_count_ - 1));
+    const std::uint32_t first = size > to_end ? start.bytes() + to_end : start.bytes();
+    return {&cell, bytes_ + (first & (byte_count_ - 1)), {start.cells() + 1, first + size}};
   }
 
   bool has_room(Position end, Position consumed) const {
-    return end.cells - consumed.cells <= cell_count_ && end.bytes - consumed.bytes <= byte_count_;
+    return end.cells() - consumed.cells() <= cell_count_ && end.bytes() - consumed.bytes() <= byte_count_;
   }
 
  private:
@@ -135,11 +145,12 @@ class SoleWriter {
 
 // After the payload is in place.
 inline void publish(const Slot& slot, ProcessId sender, std::uint8_t kind, Label label, std::size_t length) {
-  slot.cell->sender = static_cast<std::uint32_t>(sender) & (most_in_a_job - 1);
+  slot.cell->sender_low = static_cast<std::uint16_t>(sender);
+  slot.cell->sender_high = static_cast<std::uint8_t>(sender >> 16);
   slot.cell->kind = kind;
   slot.cell->length = static_cast<std::uint32_t>(length);
   slot.cell->label = label;
-  slot.cell->stamp.store(slot.end.cells, std::memory_order_release);
+  slot.cell->stamp.store(slot.end.cells(), std::memory_order_release);
 }
 
 class Reader {
@@ -147,25 +158,28 @@ class Reader {
   Reader() = default;
   explicit Reader(RingView ring) : ring_(ring), cell_(&ring.cell_at(next_)) {}
 
-  bool has_packet() const { return cell_->stamp.load(std::memory_order_acquire) == next_.cells + 1; }
+  bool has_packet() const { return cell_->stamp.load(std::memory_order_acquire) == next_.cells() + 1; }
+
+  // For a reader that expects a stream. Otherwise it only takes lines from the writer.
+  void prefetch() const { __builtin_prefetch(&ring_.cell_at({next_.cells() + 4, 0})); }
 
   // Both only after has_packet().
   const Cell& next_cell() const { return *cell_; }
   template <class Handler>
   void consume(Handler&& handler) {
     const std::size_t length = cell_->length;
-    const Slot slot = ring_.slot_at(next_, length);
-    handler(Packet{static_cast<ProcessId>(cell_->sender), static_cast<std::uint8_t>(cell_->kind),
-                   cell_->label, slot.payload, length});
+    const Slot slot = ring_.slot_at(*cell_, next_, length);
+    handler(Packet{cell_->sender_high << 16 | cell_->sender_low, cell_->kind, cell_->label, slot.payload,
+                   length});
     next_ = slot.end;
     cell_ = &ring_.cell_at(next_);
-    ring_.counters().consumed.store(next_, std::memory_order_release);
+    ring_.counters().consumed.store(slot.end, std::memory_order_release);
   }
 
  private:
   RingView ring_;
   Position next_{};
-  const Cell* cell_ = nullptr;
+  Cell* cell_ = nullptr;
 };
 
 }  // namespace berth::shm
