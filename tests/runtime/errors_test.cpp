@@ -39,6 +39,14 @@ TEST_CASE_FIXTURE(ErrorsReturn, "each bad argument has its class") {
   MPI_Type_free(&uncommitted);
 }
 
+TEST_CASE_FIXTURE(ErrorsReturn, "berth: a reduction whose ranks disagree on the count ends, with an error") {
+  Ints values = filled(2);
+  int code =
+      MPI_Allreduce(MPI_IN_PLACE, values.data(), rank() == size() - 1 ? 2 : 1, MPI_INT, MPI_SUM, world);
+  MPI_Allreduce(MPI_IN_PLACE, &code, 1, MPI_INT, MPI_MAX, world);
+  CHECK(code == (size() > 1 ? MPI_ERR_TRUNCATE : MPI_SUCCESS));
+}
+
 TEST_CASE_FIXTURE(ErrorsReturn, "berth: a message that is too long is cut, and the next is not harmed") {
   for (const int room : {0, 2, 20'000}) {
     const Ints out = counting(2 * room + 1);

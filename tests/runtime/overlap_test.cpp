@@ -45,7 +45,7 @@ TEST_CASE_FIXTURE(Isolated, "berth: collectives take turns on many communicators
     MPI_Comm_split(world, rank() % dice.between(1, 2), dice.one_in(2) ? -rank() : 0, &comms.emplace_back());
     const MPI_Comm comm =
         comms[static_cast<std::size_t>(dice.between(0, static_cast<int>(comms.size()) - 1))];
-    const int count = dice.one_in(4) ? dice.between(0, 40'000) : dice.between(0, 30);
+    const int count = dice.between(0, 1 << dice.between(2, 17));
     const int root = dice.between(0, 99) % size(comm);
     Ints values = rank(comm) == root ? counting(count, round) : filled(count);
     MPI_Bcast(values.data(), count, MPI_INT, root, comm);

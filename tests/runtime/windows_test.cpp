@@ -147,6 +147,18 @@ TEST_CASE_FIXTURE(Isolated, "a shared window is one array, which every rank of t
   MPI_Comm_free(&node);
 }
 
+TEST_CASE_FIXTURE(Isolated, "an empty part of a shared window has no address") {
+  int* own = nullptr;
+  MPI_Win win = MPI_WIN_NULL;
+  MPI_Win_allocate_shared(0, 1, MPI_INFO_NULL, MPI_COMM_SELF, &own, &win);
+  MPI_Aint bytes = -1;
+  int unit = 0;
+  own = &unit;
+  MPI_Win_shared_query(win, 0, &bytes, &unit, &own);
+  CHECK((bytes == 0 && own == nullptr));
+  MPI_Win_free(&win);
+}
+
 TEST_CASE_FIXTURE(Isolated, "berth: a bad access is refused at the origin, by the window's handler") {
   int own = 0;
   MPI_Win win = MPI_WIN_NULL;

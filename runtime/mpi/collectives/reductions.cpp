@@ -79,7 +79,8 @@ void reduce_to_one(const Data& input, const Data& result, int root, const Comm& 
   }
 }
 
-void reduce_to_all(const Data& input, const Data& result, const Comm& comm, Schedule& schedule) {
+[[gnu::noinline]] void reduce_to_all(const Data& input, const Data& result, const Comm& comm,
+                                     Schedule& schedule) {
   if (can_reduce_on_board(input, comm, schedule))
     return reduce_on_board(input, result, std::nullopt, comm, schedule);
   const bool overlap = input.address == result.address;
@@ -118,6 +119,12 @@ void swap_totals(const Data& input, const Data& result, const Comm& comm, Schedu
   send_total(input, 0, comm, schedule);
   if (comm.rank == 0) schedule.receive(result, 0, comm);
   schedule.wait();
+}
+
+[[gnu::noinline]] void reduce_to_other_side(const Data& input, const Data& result, const Comm& comm,
+                                            Schedule& schedule) {
+  swap_totals(input, result, comm, schedule);
+  broadcast(result, 0, *comm.local, schedule);
 }
 
 // `parts` lie one after another, and there is one for each rank of this side.
@@ -162,13 +169,14 @@ void api::reduce(const Operands& operands, const Op& op, int root, Comm& comm, S
   reduce_to_one(operands.in(), comm.rank == root ? operands.out() : Data{}, root, comm, schedule);
 }
 
-void api::allreduce(const Operands& operands, const Op& op, Comm& comm, Schedule& schedule) {
+[[gnu::flatten]] void api::allreduce(const Operands& operands, const Op& op, Comm& comm, Schedule& schedule) {
   const Data input = operands.in();
   const Data result = operands.out();
   begin_reduction(operands, op, comm, schedule);
-  if (!comm.is_inter()) return reduce_to_all(input, result, comm, schedule);
-  swap_totals(input, result, comm, schedule);
-  broadcast(result, 0, *comm.local, schedule);
+  if (input.size() <= shm::Post::capacity && can_reduce_on_board(input, comm, schedule))
+    return reduce_in_posts(input, result, comm, schedule);
+  comm.is_inter() ? reduce_to_other_side(input, result, comm, schedule)
+                  : reduce_to_all(input, result, comm, schedule);
 }
 
 void api::reduce_scatter_block(const Operands& operands, const Op& op, Comm& comm, Schedule& schedule) {

@@ -18,11 +18,6 @@ void Schedule::wait() { give({Step::wait}); }
 void Schedule::copy(const Data& from, const Data& to) { give({Step::copy, from, to}); }
 void Schedule::combine(const Data& left, const Data& right) { give({Step::combine, left, right}); }
 
-void Schedule::finish() {
-  wait();
-  raise_fault();
-}
-
 void Schedule::note_fault(const Failure& failure) {
   if (!fault_) fault_.emplace(failure.code, failure.what(), comm_);
 }

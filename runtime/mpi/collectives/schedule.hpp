@@ -43,7 +43,10 @@ class Schedule {
   // The collective goes on, so that no other rank hangs. The first fault is raised at its end.
   void note_fault(const Failure& failure);
   // Waits, and raises any fault.
-  void finish();
+  void finish() {
+    if (!transfers_.empty()) wait();
+    if (fault_) raise_fault();
+  }
 
  protected:
   struct Step {

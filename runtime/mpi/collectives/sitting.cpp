@@ -108,8 +108,8 @@ void combine_all(Operand operand, std::byte* out, std::size_t count, const Comm&
     combiner.kernel()(operand(rank), right, out, count);
 }
 
-void reduce_alone(const Data& input, const Data& result, std::optional<int> root, const Comm& comm,
-                  Schedule& schedule) {
+[[gnu::noinline]] void reduce_alone(const Data& input, const Data& result, std::optional<int> root,
+                                    const Comm& comm, Schedule& schedule) {
   const std::size_t size = input.size();
   const std::size_t piece = piece_size(size);
   const bool in_place = input.address == result.address;
@@ -136,8 +136,8 @@ void reduce_alone(const Data& input, const Data& result, std::optional<int> root
 
 // Each piece takes two steps: all post their operands, and then each posts the result for its share. A
 // piece's second post and the next one's first go together, so there is one wait for both.
-void reduce_in_shares(const Data& input, const Data& result, std::optional<int> root, const Comm& comm,
-                      Schedule& schedule) {
+[[gnu::noinline]] void reduce_in_shares(const Data& input, const Data& result, std::optional<int> root,
+                                        const Comm& comm, Schedule& schedule) {
   const std::size_t size = input.size();
   const std::size_t ranks = comm.peers.size();
   const auto own = static_cast<std::size_t>(comm.rank);
@@ -184,8 +184,8 @@ void reduce_in_shares(const Data& input, const Data& result, std::optional<int> 
 
 // Each share of a piece goes round the ranks, and each adds its own operand on the way. That takes a step for
 // each rank, but saves copying the operands.
-void reduce_round_ring(const Data& input, const Data& result, std::optional<int> root, const Comm& comm,
-                       Schedule& schedule) {
+[[gnu::noinline]] void reduce_round_ring(const Data& input, const Data& result, std::optional<int> root,
+                                         const Comm& comm, Schedule& schedule) {
   const std::size_t size = input.size();
   const std::size_t ranks = comm.peers.size();
   const std::size_t share =
@@ -235,7 +235,7 @@ bool has_board(const Comm& comm, Schedule& schedule) {
   return *comm.board != nullptr;
 }
 
-void synchronize_on_board(const Comm& comm, Schedule& schedule) {
+[[gnu::flatten]] void synchronize_on_board(const Comm& comm, Schedule& schedule) {
   Sitting sitting(comm, schedule, 0);
   const Step step = sitting.next_step();
   sitting.post(step, 0, [](std::byte* /*room*/) {});
@@ -323,6 +323,16 @@ void reduce_on_board(const Data& input, const Data& result, std::optional<int> r
   if (ranks == 2 || input.size() * ranks <= most_to_reduce_alone)
     return reduce_alone(input, result, root, comm, schedule);
   reduce_in_shares(input, result, root, comm, schedule);
+}
+
+void reduce_in_posts(const Data& input, const Data& result, const Comm& comm, Schedule& schedule) {
+  const std::size_t size = input.size();
+  Sitting sitting(comm, schedule, size);
+  const Step step = sitting.next_step();
+  sitting.post(step, size, [&](std::byte* room) { copy_bytes(room, input.dense_at(0), size); });
+  combine_all([&](int rank) { return sitting.read(step, rank, size); }, result.dense_at(0), input.count, comm,
+              schedule.combiner());
+  sitting.done(step);
 }
 
 }  // namespace berth::mpi

@@ -21,6 +21,9 @@ void transpose_on_board(const Data& outgoing, const Data& incoming, const Comm& 
 void reduce_on_board(const Data& input, const Data& result, std::optional<int> root, const Comm& comm,
                      Schedule& schedule);
 
+// The same for all ranks, with less ado, if the data fits in a Post.
+void reduce_in_posts(const Data& input, const Data& result, const Comm& comm, Schedule& schedule);
+
 bool suits_transposing_on_board(const Data& block, const Comm& comm);
 
 }  // namespace berth::mpi
