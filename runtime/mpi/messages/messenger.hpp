@@ -84,7 +84,7 @@ class Messenger {
   template <class Condition, class Words>
   void wait_until(Condition&& met, Words&& awaited) {
     if (has_threads()) [[unlikely]] {
-      return wait_among_threads(std::ref(met));
+      return wait_among_threads(std::ref(met), std::ref(awaited));
     }
     for (bool slept_long = false; !met();) {
       if (progress()) {
@@ -217,7 +217,7 @@ class Messenger {
 
   bool has_chores() const { return network_ != nullptr || has_backlog() || !tasks_.empty(); }
   bool do_chores();
-  void wait_among_threads(const std::function<bool()>& met);
+  void wait_among_threads(const std::function<bool()>& met, const std::function<std::string()>& awaited);
   void give_way_to_threads();
 
   void count_receive(std::size_t size, bool expected) {

@@ -1,4 +1,7 @@
 #include <sched.h>
+#include <sys/stat.h>
+
+#include <algorithm>
 
 #include "runtime/mpi/messages/library_lock.hpp"
 #include "runtime/mpi/messages/messenger.hpp"
@@ -6,6 +9,15 @@
 // The Messenger under MPI_THREAD_MULTIPLE. Of the threads that wait, the first looks for work and idles, as a
 // lone thread would. The others sleep until their wait is over, or they are first.
 namespace berth::mpi {
+namespace {
+
+// Zero if it is unknown.
+long thread_count() {
+  struct stat tasks {};
+  return ::stat("/proc/self/task", &tasks) == 0 ? static_cast<long>(tasks.st_nlink) - 2 : 0;
+}
+
+}  // namespace
 
 struct Messenger::Waiter : ListHook<> {
   explicit Waiter(const std::function<bool()>& met) : met(met) {}
@@ -20,7 +32,10 @@ struct Messenger::Waiter : ListHook<> {
 
 void Messenger::allow_threads() { waiters_ = std::make_shared<List<Waiter>>(); }
 
-[[gnu::noinline]] void Messenger::wait_among_threads(const std::function<bool()>& met) {
+[[gnu::noinline]] void Messenger::wait_among_threads(const std::function<bool()>& met,
+                                                     const std::function<std::string()>& awaited) {
+  const char* const call = current_call;
+  bool slept_long = false;
   Waiter own(met);
   waiters_->push_back(own);
   while (!own.is_over()) {
@@ -29,12 +44,18 @@ void Messenger::allow_threads() { waiters_ = std::make_shared<List<Waiter>>(); }
       if (!own.over) library_lock.sleep_on(own.signal);
     } else if (progress()) {
       idler_.reset();
+      slept_long = false;
       alert_waiters();
     } else {
       if (several_threads_) idler_.expect_threads();
-      library_lock.without([this] { idler_.pause(); });
+      if (slept_long && std::ranges::count(*waiters_, false, &Waiter::over) == thread_count()) {
+        current_call = call;
+        report_blocked(awaited());
+      }
+      library_lock.without([&] { slept_long = idler_.pause(); });
     }
   }
+  current_call = call;
   if (&waiters_->front() == &own) idler_.reset();
   own.unlink();
   if (!waiters_->empty()) waiters_->front().signal.notify_one();
