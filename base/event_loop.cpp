@@ -1,5 +1,7 @@
 #include "base/event_loop.hpp"
 
+#include <poll.h>
+
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
@@ -22,6 +24,17 @@ void await_signal(const std::shared_ptr<asio::signal_set>& signals, std::functio
   });
 }
 
+using Watched = asio::posix::stream_descriptor;
+
+// Asio may report an event that is out of date, or was for a descriptor whose place this one has taken.
+void await_readable(const std::shared_ptr<Watched>& watched, std::function<void(int)> handler) {
+  watched->async_wait(Watched::wait_read, [watched, handler = std::move(handler)](error_code fault) {
+    if (fault) return;
+    pollfd state{.fd = watched->native_handle(), .events = POLLIN};
+    ::poll(&state, 1, 0) > 0 ? handler(watched->release()) : await_readable(watched, handler);
+  });
+}
+
 }  // namespace
 
 EventLoop::EventLoop() : context_(std::make_unique<asio::io_context>(1)) {
@@ -35,23 +48,16 @@ void EventLoop::run() { context_->run(); }
 void EventLoop::stop() { context_->stop(); }
 
 void EventLoop::when_readable(Fd descriptor, std::function<void(Fd)> handler) {
-  const auto watched = std::make_shared<asio::posix::stream_descriptor>(*context_, descriptor.release());
-  watched->async_wait(asio::posix::descriptor_base::wait_read,
-                      [watched, handler = std::move(handler)](error_code fault) {
-                        if (!fault) handler(Fd(watched->release()));
-                      });
+  await_readable(std::make_shared<Watched>(*context_, descriptor.release()),
+                 [handler = std::move(handler)](int ready) { handler(Fd(ready)); });
 }
 
 void EventLoop::when_readable(int descriptor, std::function<void()> handler) {
-  using Watched = asio::posix::stream_descriptor;
   const std::shared_ptr<Watched> watched(new Watched(*context_, descriptor), [](Watched* borrowed) {
     borrowed->release();
     delete borrowed;
   });
-  watched->async_wait(Watched::wait_read, [watched, handler = std::move(handler)](error_code fault) {
-    watched->release();
-    if (!fault) handler();
-  });
+  await_readable(watched, [handler = std::move(handler)](int /*ready*/) { handler(); });
 }
 
 void EventLoop::in_background(std::function<void()> work, std::function<void()> then) {

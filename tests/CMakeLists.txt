@@ -15,7 +15,7 @@ function(unit_tests folder)
   set_tests_properties(unit.${folder} PROPERTIES TIMEOUT 300)
 endfunction()
 
-unit_tests(base database_test.cpp process_test.cpp text_test.cpp)
+unit_tests(base database_test.cpp event_loop_test.cpp process_test.cpp text_test.cpp)
 unit_tests(maui_policy
   explain_test.cpp lsf_test.cpp maui_config_test.cpp nodes_file_test.cpp placement_test.cpp placement_property_test.cpp
   request_test.cpp)

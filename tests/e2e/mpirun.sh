@@ -62,7 +62,9 @@ fails 1 "rank 3 on $node: MPI_Recv, waiting for a message from rank 0 with tag 7
 fails 1 "rank 1 on $node: MPI_Ssend, waiting for rank 2 to receive a message with tag 7" send-first
 fails 1 "no receive matches a message from rank 3 with tag 8
         ranks 1-3 on $node: MPI_Finalize" stray
+fails 1 "rank 3 on $node: MPI_" threads-deadlock
 same "$(mpirun -np 4 "$misbehave" slow 2>&1 >/dev/null)" ''
+same "$(mpirun -np 2 "$misbehave" threads-slow 2>&1 >/dev/null)" ''
 
 # Nor is one whose rank is stopped in the middle of a wait, as a debugger would stop it.
 : >pids

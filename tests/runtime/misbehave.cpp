@@ -6,11 +6,13 @@
 #include <csignal>
 #include <cstdio>
 #include <string_view>
+#include <thread>
 
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
   const std::string_view how = argv[1];
-  MPI_Init(&argc, &argv);
+  int level = how.starts_with("threads") ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+  MPI_Init_thread(&argc, &argv, level, &level);
   int rank = 0;
   int size = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -33,6 +35,14 @@ int main(int argc, char** argv) {
   }
   int word = 0;
   if (how == "deadlock") MPI_Recv(&word, 1, MPI_INT, (rank + 1) % size, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  if (how.starts_with("threads")) {
+    const std::jthread other([&] {
+      if (how == "threads-deadlock") MPI_Probe(rank, 6, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      ::sleep(4);
+      MPI_Send(&rank, 1, MPI_INT, rank, 7, MPI_COMM_WORLD);
+    });
+    MPI_Recv(&word, 1, MPI_INT, rank, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  }
   if (how == "send-first") MPI_Ssend(&word, 1, MPI_INT, (rank + 1) % size, 7, MPI_COMM_WORLD);
   if (how == "stray" && rank == 0)
     MPI_Recv(&word, 1, MPI_INT, size - 1, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
