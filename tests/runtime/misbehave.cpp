@@ -8,6 +8,22 @@
 #include <string_view>
 #include <thread>
 
+namespace {
+
+void commit_fault(std::string_view how, int rank, int size) {
+  if (how == "crash") std::raise(SIGKILL);
+  if (how == "fail") ::_exit(3);
+  if (how == "leave") ::_exit(0);
+  if (how == "abort") MPI_Abort(MPI_COMM_WORLD, 7);
+  if (how == "abort-256") MPI_Abort(MPI_COMM_WORLD, 256);
+  if (how == "bad-rank") MPI_Send(&rank, 1, MPI_INT, size, 0, MPI_COMM_WORLD);
+  if (how == "hang") ::pause();
+  if (how == "slow") ::sleep(4);
+  if (how == "stray") MPI_Send(&rank, 1, MPI_INT, 0, 8, MPI_COMM_WORLD);
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
   if (argc != 2) return 2;
   const std::string_view how = argv[1];
@@ -22,17 +38,7 @@ int main(int argc, char** argv) {
   std::fflush(stdout);
   MPI_Barrier(MPI_COMM_WORLD);
 
-  if (culprit) {
-    if (how == "crash") std::raise(SIGKILL);
-    if (how == "fail") ::_exit(3);
-    if (how == "leave") ::_exit(0);
-    if (how == "abort") MPI_Abort(MPI_COMM_WORLD, 7);
-    if (how == "abort-256") MPI_Abort(MPI_COMM_WORLD, 256);
-    if (how == "bad-rank") MPI_Send(&rank, 1, MPI_INT, size, 0, MPI_COMM_WORLD);
-    if (how == "hang") ::pause();
-    if (how == "slow") ::sleep(4);
-    if (how == "stray") MPI_Send(&rank, 1, MPI_INT, 0, 8, MPI_COMM_WORLD);
-  }
+  if (culprit) commit_fault(how, rank, size);
   int word = 0;
   if (how == "deadlock") MPI_Recv(&word, 1, MPI_INT, (rank + 1) % size, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   if (how.starts_with("threads")) {

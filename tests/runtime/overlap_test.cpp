@@ -29,7 +29,7 @@ TEST_CASE_FIXTURE(Isolated,
   MPI_Barrier(copy);
   MPI_Comm_free(&copy);
   // Each rank waits in another order.
-  std::ranges::rotate(requests, requests.begin() + rank() % std::ssize(requests));
+  std::rotate(requests.begin(), requests.begin() + rank() % std::ssize(requests), requests.end());
   for (MPI_Request& request : requests) MPI_Wait(&request, MPI_STATUS_IGNORE);
   for (const int index : counting(6)) {
     const Ints& got = spread[static_cast<std::size_t>(index)];
@@ -64,6 +64,20 @@ TEST_CASE_FIXTURE(Isolated, "berth: collectives take turns on many communicators
 }
 
 // Each message goes to the oldest receive that wants it, and each receive takes the oldest such message.
+static Ints oldest_matches(const Ints& patterns, const Ints& tags) {
+  Ints matches(patterns.size(), -1);
+  std::vector<bool> taken(tags.size());
+  for (std::size_t receive = 0; receive < patterns.size(); ++receive) {
+    for (std::size_t message = 0; message < tags.size() && matches[receive] < 0; ++message) {
+      if (taken[message] || (patterns[receive] != MPI_ANY_TAG && patterns[receive] != tags[message]))
+        continue;
+      taken[message] = true;
+      matches[receive] = static_cast<int>(message);
+    }
+  }
+  return matches;
+}
+
 TEST_CASE_FIXTURE(Isolated, "long queues of receives and of messages match as short ones do") {
   constexpr int count = 600;
   for (const bool receives_first : {true, false}) {
@@ -74,16 +88,7 @@ TEST_CASE_FIXTURE(Isolated, "long queues of receives and of messages match as sh
       tags.push_back(dice.between(0, 150));
       patterns.push_back(dice.one_in(9) ? MPI_ANY_TAG : dice.between(0, 150));
     }
-    Ints expected = filled(count);
-    std::vector<bool> taken(count);
-    for (std::size_t receive = 0; receive < count; ++receive) {
-      for (std::size_t message = 0; message < count && expected[receive] < 0; ++message) {
-        if (taken[message] || (patterns[receive] != MPI_ANY_TAG && patterns[receive] != tags[message]))
-          continue;
-        taken[message] = true;
-        expected[receive] = static_cast<int>(message);
-      }
-    }
+    const Ints expected = oldest_matches(patterns, tags);
 
     MPI_Comm comm = MPI_COMM_NULL;
     MPI_Comm_dup(world, &comm);
@@ -107,7 +112,7 @@ TEST_CASE_FIXTURE(Isolated, "long queues of receives and of messages match as sh
       MPI_Wait(&requests[index], MPI_STATUS_IGNORE);
     }
     CHECK(got == expected);
-    for (auto left_over = std::ranges::count(taken, false); left_over > 0; --left_over)
+    for (auto left_over = std::ranges::count(expected, -1); left_over > 0; --left_over)
       MPI_Recv(got.data(), 1, MPI_INT, left(), MPI_ANY_TAG, comm, MPI_STATUS_IGNORE);
     MPI_Comm_free(&comm);
   }

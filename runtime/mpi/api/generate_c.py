@@ -61,8 +61,9 @@ def entry_points(function: Function) -> str:
     full_way = ""
     if function.mark == "hottest":
         names = ", ".join(name for p in function.parameters for name in p.names)
-        full_way = f"{flatten}__attribute__((noinline)) static {function.signature('full')} {{\n{body}\n}}\n"
-        body = f"  return shortcut::{name.lower()}({names}) ? MPI_SUCCESS : full_{name}({names});"
+        signature = function.signature("full").replace(name, name.lower(), 1)
+        full_way = f"{flatten}__attribute__((noinline)) static {signature} {{\n{body}\n}}\n"
+        body = f"  return shortcut::{name.lower()}({names}) ? MPI_SUCCESS : full_{name.lower()}({names});"
     return (f"{full_way}{flatten}{function.signature('PMPI')} {{\n{body}\n}}\n"
             f"{function.signature('MPI')} __attribute__((weak, alias(\"PMPI_{name}\")));\n")
 
