@@ -24,7 +24,7 @@ set_target_properties(berth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 foreach(name
     pbsdsh pbsnodes qalter qdel qhold qrls qrun qsig qstat qsub
     checkjob releaseres setres showq showres showstart
-    bsub mpic++ mpicc mpicxx mpiexec mpif77 mpif90 mpifort mpirun mpirun.lsf)
+    bsub mpic++ mpicc mpicxx mpiexec mpif77 mpif90 mpifort mpirun mpirun.lsf oshc++ oshcc oshrun)
   add_custom_command(TARGET berth POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink berth ${PROJECT_BINARY_DIR}/bin/${name})
 endforeach()

@@ -50,6 +50,8 @@ int showstart(const Arguments& arguments);
 
 int bsub(const Arguments& arguments);
 int mpicc(const Arguments& arguments);
+int oshcc(const Arguments& arguments);
+int oshcxx(const Arguments& arguments);
 int mpicxx(const Arguments& arguments);
 int mpifort(const Arguments& arguments);
 int mpirun(const Arguments& arguments);

@@ -19,7 +19,14 @@ struct Wrapper {
   std::string example_source;
   Arguments libraries{"-lmpich"};
   Arguments gfortran_options;
+  std::string interfaces = "MPI";
 };
+
+Wrapper with_shmem(Wrapper wrapper) {
+  wrapper.libraries.insert(wrapper.libraries.begin(), "-lberth-shmem");
+  wrapper.interfaces = "OpenSHMEM and MPI";
+  return wrapper;
+}
 
 Arguments compiler_for(const Wrapper& wrapper) {
   for (const std::string& name : wrapper.variables) {
@@ -38,9 +45,9 @@ int compile(const Wrapper& wrapper, const Arguments& arguments) {
   if (arguments.empty() || arguments == Arguments{"--help"}) {
     const std::string synopsis = wrapper.name + " [-show] COMPILER-ARGUMENT...";
     const std::string summary = fmt::format(
-        "Compile and link a {} program with berth's MPI. -show prints the command in place of running it.\n"
+        "Compile and link a {} program with berth's {}. -show prints the command in place of running it.\n"
         "{} names the compiler; the default is {}.",
-        wrapper.language, listed(wrapper.variables, "or"), wrapper.default_compiler);
+        wrapper.language, wrapper.interfaces, listed(wrapper.variables, "or"), wrapper.default_compiler);
     const std::string example = fmt::format("{} -O2 {} -o hello", wrapper.name, wrapper.example_source);
     parse({.synopsis = synopsis, .summary = summary, .example = example, .fewest_operands = 1}, arguments);
   }
@@ -75,6 +82,14 @@ int mpicc(const Arguments& arguments) {
 
 int mpicxx(const Arguments& arguments) {
   return compile({"mpicxx", "C++", {"BERTH_CXX", "MPICH_CXX"}, "c++", "hello.cpp"}, arguments);
+}
+
+int oshcc(const Arguments& arguments) {
+  return compile(with_shmem({"oshcc", "C", {"BERTH_CC"}, "cc", "hello.c"}), arguments);
+}
+
+int oshcxx(const Arguments& arguments) {
+  return compile(with_shmem({"oshc++", "C++", {"BERTH_CXX"}, "c++", "hello.cpp"}), arguments);
 }
 
 int mpifort(const Arguments& arguments) {

@@ -49,7 +49,7 @@ int berth(const Arguments& arguments) {
        .summary = "Node placement, adapter sharing and MPI for PBS-style clusters. Each command has --help.\n"
                   "From Torque: qsub, qstat, qdel, qalter, qhold, qrls, qrun, qsig, pbsnodes, pbsdsh.\n"
                   "From Maui: showq, showstart, checkjob, setres, showres, releaseres.\n"
-                  "Also bsub, mpirun, mpirun.lsf, mpicc, mpicxx and mpifort.",
+                  "Also bsub, mpirun, mpirun.lsf, mpicc, mpicxx, mpifort, oshrun, oshcc and oshc++.",
        .example = "berth up && echo hostname | qsub"},
       subcommands, arguments);
 }
@@ -98,6 +98,9 @@ constexpr auto programs = std::to_array<Program>({
     {"mpifort", mpifort},
     {"mpirun", mpirun},
     {"mpirun.lsf", mpirun_lsf},
+    {"oshc++", oshcxx},
+    {"oshcc", oshcc},
+    {"oshrun", mpirun},
     {"tmrsh", tmrsh, {255}},
 });
 

@@ -15,11 +15,36 @@ find_path(PSM_INCLUDE_DIR psm_mq.h REQUIRED)
 add_library(berth-psm-allocator MODULE transport/psm/aligned_allocator.c)
 set_target_properties(berth-psm-allocator PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-add_library(berth_runtime SHARED
-  bootstrap/machines.cpp bootstrap/pmi_client.cpp bootstrap/watch.cpp bootstrap/wire_up.cpp
+# What the MPI and OpenSHMEM libraries each have inside.
+add_library(berth_transport OBJECT
+  bootstrap/job.cpp bootstrap/machines.cpp bootstrap/pmi_client.cpp bootstrap/watch.cpp
   transport/network.cpp transport/ofi/ofi_wire.cpp transport/ofi/provider.cpp transport/psm/psm_wire.cpp
+  transport/shared_wire.cpp
   transport/shm/board.cpp transport/shm/direct_copy.cpp transport/shm/endpoint.cpp transport/shm/idler.cpp
-  transport/shm/segment.cpp transport/shm/shared_memory.cpp
+  transport/shm/segment.cpp transport/shm/shared_memory.cpp)
+target_include_directories(berth_transport PUBLIC ${PROJECT_SOURCE_DIR} ${generated})
+target_include_directories(berth_transport SYSTEM PRIVATE ${FABRIC_INCLUDE_DIR} ${PSM_INCLUDE_DIR})
+target_link_libraries(berth_transport PUBLIC Boost::headers)
+target_compile_definitions(berth_transport
+  PUBLIC BERTH_VERSION="${PROJECT_VERSION}" PRIVATE BERTH_PSM_ALLOCATOR="$<TARGET_FILE_NAME:berth-psm-allocator>")
+add_dependencies(berth_transport berth-psm-allocator)
+# Integer reductions wrap around, as they do in other MPIs.
+target_compile_options(berth_transport PUBLIC -fwrapv -fopenmp-simd)
+# One wide load of members that were just stored apart waits for all earlier stores, and those to a
+# peer's ring are slow. Loops are still vectorised.
+target_compile_options(berth_transport PUBLIC -fno-tree-slp-vectorize)
+set_target_properties(berth_transport PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION_RELEASE ON UNITY_BUILD_BATCH_SIZE 0)
+
+function(runtime_library target exports)
+  target_link_libraries(${target} PRIVATE berth_transport)
+  target_include_directories(${target} PUBLIC ${PROJECT_BINARY_DIR}/include)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+  set_target_properties(${target} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports} CXX_VISIBILITY_PRESET hidden ${ARGN})
+endfunction()
+
+add_library(berth_runtime SHARED
   mpi/attributes.cpp mpi/bsend.cpp mpi/comm.cpp mpi/comm_constructors.cpp mpi/completion.cpp mpi/entry.cpp
   mpi/error.cpp mpi/generalized_requests.cpp mpi/group.cpp mpi/info.cpp mpi/point_to_point.cpp mpi/probes.cpp
   mpi/status.cpp mpi/world.cpp
@@ -32,23 +57,8 @@ add_library(berth_runtime SHARED
 add_subdirectory(mpi/rma)
 add_subdirectory(mpi/datatypes)
 add_subdirectory(mpi/io)
-target_include_directories(berth_runtime PRIVATE ${PROJECT_SOURCE_DIR} ${generated} PUBLIC ${PROJECT_BINARY_DIR}/include)
-target_include_directories(berth_runtime SYSTEM PRIVATE ${FABRIC_INCLUDE_DIR} ${PSM_INCLUDE_DIR})
-target_link_libraries(berth_runtime PRIVATE Boost::headers)
-target_compile_definitions(berth_runtime PRIVATE
-  BERTH_VERSION="${PROJECT_VERSION}" BERTH_PSM_ALLOCATOR="$<TARGET_FILE_NAME:berth-psm-allocator>")
-add_dependencies(berth_runtime berth-psm-allocator)
-# Integer reductions wrap around, as they do in other MPIs.
-target_compile_options(berth_runtime PRIVATE -fwrapv -fopenmp-simd)
-# One wide load of members that were just stored apart waits for all earlier stores, and those to a
-# peer's ring are slow. Loops are still vectorised.
-target_compile_options(berth_runtime PRIVATE -fno-tree-slp-vectorize)
-target_link_options(berth_runtime PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined)
-set_target_properties(berth_runtime PROPERTIES
-  OUTPUT_NAME mpich SOVERSION 12 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
-  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-  CXX_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+runtime_library(berth_runtime ${CMAKE_CURRENT_SOURCE_DIR}/mpi/exports.map
+  OUTPUT_NAME mpich SOVERSION 12 INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 
 # MPICH's name for the library everywhere but on Debian.
 add_custom_command(TARGET berth_runtime POST_BUILD
@@ -56,3 +66,4 @@ add_custom_command(TARGET berth_runtime POST_BUILD
 
 add_subdirectory(mpi/fortran)
 add_subdirectory(mpi/linking)
+add_subdirectory(shmem)

@@ -29,6 +29,7 @@ unit_tests(cli calendar_test.cpp hosts_test.cpp lines_test.cpp plan_test.cpp pro
 
 add_subdirectory(runtime)
 add_subdirectory(runtime/fortran)
+add_subdirectory(runtime/shmem)
 
 add_executable(cycle_bench bench/cycle.cpp)
 target_link_libraries(cycle_bench PRIVATE berth_queue)
@@ -40,8 +41,8 @@ target_link_libraries(plugin_host PRIVATE resource_plugin)
 
 set(scripts
   adapters agent arrays bsub cleanup commands faults interactive jdl job_control ledger listings main_job
-  mpirun mpirun_options network network_faults place qsub queue rootless scheduling simulate site_files slurm
-  status torque)
+  mpirun mpirun_options network network_faults place qsub queue rootless scheduling shmem simulate site_files
+  slurm status torque)
 # These load the library into programs that were built without sanitizers.
 if(NOT BERTH_SANITIZERS)
   list(APPEND scripts model)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/text.hpp"
@@ -40,11 +41,12 @@ std::optional<std::string> ProgressJudge::judge(const std::vector<launch::Sample
                            return node.sample.unfinished;
                          });
   if (all_blocked && !in_flight)
-    return "deadlock: every rank is blocked in MPI, and no message is in flight." + who_waits();
+    return fmt::format("deadlock: every rank is blocked in {}, and no message is in flight.{}", libraries(),
+                       who_waits());
   if (all_blocked && has_lasted(timeouts_.node)) {
     return fmt::format(
-        "every rank is blocked in MPI, and what is in flight has not arrived in {}. A node seems cut off.{}",
-        counted(timeouts_.node->count(), "second"), who_waits());
+        "every rank is blocked in {}, and what is in flight has not arrived in {}. A node seems cut off.{}",
+        libraries(), counted(timeouts_.node->count(), "second"), who_waits());
   }
   if (has_lasted(timeouts_.quiescence))
     return fmt::format("no MPI progress in {}, the limit of -q.",
@@ -54,6 +56,15 @@ std::optional<std::string> ProgressJudge::judge(const std::vector<launch::Sample
 
 bool ProgressJudge::has_lasted(std::optional<Seconds> limit) const {
   return limit && quiet_rounds_ * between_rounds >= *limit;
+}
+
+std::string ProgressJudge::libraries() const {
+  std::set<std::string> names;
+  for (const Blockage& node : nodes_) {
+    for (const auto& [rank, wait] : node.sample.waits)
+      names.insert(wait.starts_with("sh") ? "OpenSHMEM" : "MPI");
+  }
+  return listed({names.begin(), names.end()}, "or");
 }
 
 std::string ProgressJudge::who_waits() const {

@@ -29,6 +29,7 @@ class ProgressJudge {
   };
 
   bool has_lasted(std::optional<Seconds> limit) const;
+  std::string libraries() const;
   std::string who_waits() const;
 
   const Plan& plan_;

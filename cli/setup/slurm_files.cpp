@@ -105,6 +105,7 @@ class ConfigEditor {
   // What the site had, by the key in lower case.
   std::map<std::string, std::string> taken;
   std::set<std::string> node_lines;
+  bool has_mpi_default = false;
 
  private:
   static std::optional<Contexts> contexts_of(const std::string& text) {
@@ -116,6 +117,7 @@ class ConfigEditor {
     const auto [name, value] = split_assignment(text);
     const std::string key = lower_case(name);
     if (key == "nodename") return with_contexts(text);
+    has_mpi_default |= !value_in(text, "MpiDefault").empty();
     if (key != "prolog" && key != "epilog" && key != "taskprolog" && key != "prologflags" &&
         key != "grestypes")
       return std::nullopt;
@@ -171,6 +173,8 @@ void plan_slurm_setup(Changes& changes, const SiteFile& site, const ContextCount
   std::string own =
       own_line("GresTypes=" + with_items(editor.taken["grestypes"], {"contexts"})) + "\n" +
       own_line("PrologFlags=" + with_items(editor.taken["prologflags"], {"Alloc", "DeferBatch"})) + "\n";
+  // So a plain srun starts MPI and OpenSHMEM programs.
+  if (!editor.has_mpi_default) own += own_line("MpiDefault=pmi2") + "\n";
   for (const auto& [key, file, script, stage] : slurm_hooks) {
     changes.write(
         own_file(file),

@@ -1,7 +1,5 @@
 #include "runtime/mpi/world.hpp"
 
-#include <stdio_ext.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,7 +8,6 @@
 #include <cstdlib>
 #include <utility>
 
-#include "runtime/bootstrap/wire_up.hpp"
 #include "runtime/mpi/api.hpp"
 #include "runtime/mpi/collectives/collective.hpp"
 #include "runtime/mpi/entry.hpp"
@@ -20,20 +17,10 @@ namespace {
 
 bool finalized_already = false;
 
-// A launcher reads it through a pipe, where lines would wait in stdio's buffer and be lost in a crash.
-void buffer_output_by_line() {
-  struct stat output {};
-  if (::fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode) && ::__fbufsize(stdout) != 1)
-    std::setvbuf(stdout, nullptr, _IOLBF, 0);
-}
-
 }  // namespace
 
 World::World()
-    : machines(find_machines(pmi)),
-      segment(join_segment(pmi, machines)),
-      network(join_network(pmi, machines)),
-      messenger(*segment, network.get(), self(), pmi.size(), watch.record()),
+    : messenger(*segment, network, self(), pmi.size(), job.watch.record()),
       crowded(std::ssize(machines.here) > segment->commons().cpus) {
   Members everyone;
   for (ProcessId process = 0; process < pmi.size(); ++process) everyone.push_back({process, 0});
@@ -55,7 +42,6 @@ void abort_job(int code) {
 
 void api::init(int* /*argc*/, char*** /*argv*/) {
   if (running_world != nullptr || finalized_already) fail(MPI_ERR_OTHER, "MPI can be initialized only once");
-  buffer_output_by_line();
   running_world = new World;
   gate = Gate::open;
 }
@@ -75,12 +61,13 @@ void api::finalize() {
   // A rank that is in the barrier still serves the sends that its program did not wait for.
   synchronize(comm_of(MPI_COMM_WORLD));
   world().messenger.flush();
-  world().watch.record().show(figures);
-  if (world().network) leave_network(world().pmi, *world().network);
-  world().pmi.finalize();
+  Job& job = world().job;
+  job.watch.record().show(figures);
+  job.drain_network(Layer::mpi);
   finalized_already = true;
   gate = Gate::closed;
   delete std::exchange(running_world, nullptr);
+  job.leave();
 }
 
 void api::initialized(int& flag) { flag = running_world != nullptr || finalized_already ? 1 : 0; }

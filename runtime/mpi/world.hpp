@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runtime/bootstrap/machines.hpp"
+#include "runtime/bootstrap/job.hpp"
 #include "runtime/mpi/bsend.hpp"
 #include "runtime/mpi/comm.hpp"
 #include "runtime/mpi/handles.hpp"
@@ -37,11 +37,11 @@ struct World {
 
   ProcessId self() const { return pmi.rank(); }
 
-  PmiClient pmi;
-  Watch watch{pmi.setting("berth-watch")};
-  Machines machines;
-  std::unique_ptr<shm::Segment> segment;
-  std::unique_ptr<Network> network;
+  Job& job = Job::join();
+  const PmiClient& pmi = job.pmi;
+  const Machines& machines = job.machines;
+  std::unique_ptr<shm::Segment> segment = job.open_segment(Layer::mpi);
+  Network* network = job.open_network(Layer::mpi);
   Messenger messenger;
   shm::Stage stage{*segment, messenger.endpoint(), self()};
 

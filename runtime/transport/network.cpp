@@ -1,15 +1,11 @@
 #include "runtime/transport/network.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <utility>
 
 namespace berth {
 
-Network::Network(std::unique_ptr<Wire> wire, const JobKey& key, ProcessId self, int processes)
-    : self_(self), peers_(static_cast<std::size_t>(processes)), wire_(std::move(wire)) {
-  std::memcpy(&key_tag_, key.data(), sizeof key_tag_);
-  key_tag_ >>= 8;
+Network::Network(SharedWire& wire, std::uint64_t key_tag, ProcessId self, int processes)
+    : self_(self), key_tag_(key_tag), peers_(static_cast<std::size_t>(processes)), wire_(wire) {
   for (std::size_t count = 0; count < listening_flights; ++count)
     listen(take_flight(Role::listening, -1, key_tag_, nullptr));
 }
@@ -64,9 +60,9 @@ void Network::issue(Flight& flight) {
 }
 
 bool Network::try_issue(Flight& flight) {
-  if (flight.role != Role::sending) return wire_->receive(flight);
+  if (flight.role != Role::sending) return wire_.receive(flight);
   bool& held_up = peer(flight.peer).held_up;
-  held_up = held_up || !wire_->send(flight);
+  held_up = held_up || !wire_.send(flight);
   return !held_up;
 }
 
@@ -79,7 +75,7 @@ void Network::retry_refused() {
 
 bool Network::poll(const Handlers& handlers) {
   if (!refused_.empty()) retry_refused();
-  auto* const flight = static_cast<Flight*>(wire_->poll());
+  auto* const flight = static_cast<Flight*>(wire_.poll());
   if (flight == nullptr) return false;
   if (flight->role == Role::sending) {
     --peer(flight->peer).under_way;

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/transport/wire.hpp"
+#include "runtime/transport/shared_wire.hpp"
 
 namespace berth {
 
@@ -19,7 +19,8 @@ class Network {
     std::function<void(void* owner)> completed;
   };
 
-  Network(std::unique_ptr<Wire> wire, const JobKey& key, ProcessId self, int processes);
+  // The wire must close before this ends.
+  Network(SharedWire& wire, std::uint64_t key_tag, ProcessId self, int processes);
 
   // A send is never refused, so a caller that can wait asks this first.
   bool has_room(ProcessId to) const {
@@ -87,7 +88,7 @@ class Network {
 
   ProcessId self_;
   // The tag of packets. A stranger's messages lack it, and match no receive.
-  std::uint64_t key_tag_ = 0;
+  std::uint64_t key_tag_;
   std::uint64_t direct_receives_ = 0;
   std::vector<Peer> peers_;
   std::deque<Flight> flights_;
@@ -98,8 +99,7 @@ class Network {
   Flight* last_packet_ = nullptr;
   Traffic sent_;
   Traffic received_;
-  // Last, so that it lets go of the buffers before they are freed.
-  std::unique_ptr<Wire> wire_;
+  SharedWire::Tap wire_;
 };
 
 }  // namespace berth

@@ -24,6 +24,8 @@ struct Operation {
   std::uint64_t tag = 0;
   // A complete receive has the part that was filled.
   std::span<std::byte> bytes;
+  // For SharedWire.
+  void* user = nullptr;
 };
 
 class WireFailure : public std::runtime_error {

@@ -21,11 +21,12 @@ mpicc.mpich constants.c -o theirs
 diff <(./ours) <(./theirs)
 (($(./ours | wc -l) > 150))
 
-# Every function and variable is declared as MPICH has it, and the library exports those and nothing else.
+# Every function and variable is declared as MPICH has it, and the library exports those.
+# Its one other name is shared with the OpenSHMEM library.
 { echo '#include <mpi.h>' && grep -E '^(\w+ P?MPI_\w+\(.*\)|extern .*);$' "$header"; } >declarations.c
 mpicc.mpich -c declarations.c
 diff <(sed -nE 's/^\w+ (\w+)\(.*/\1/p; s/^extern .*\b(\w+);/\1/p' declarations.c | sort) \
-  <(nm -D --defined-only "$library" | awk '{ print $3 }' | sort)
+  <(nm -D --defined-only "$library" | awk '$3 != "berth_process_state" { print $3 }' | sort)
 same "$(readelf -d "$library" | sed -nE 's/.*NEEDED.*\[(.*)\]/\1/p' | grep -vE '^(libc|libm|libstdc\+\+|libgcc_s|ld-linux.*)\.so' || true)" ''
 
 # A program built with MPICH runs on berth's library, and one built with berth's needs no launcher.

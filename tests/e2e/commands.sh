@@ -12,7 +12,7 @@ for command in "${commands[@]}"; do
   holds "$("${words[@]:1}" --help)" 'Example:'
   exits "${words[0]}" '--no-such-option' "${words[@]:1}" --no-such-option
 done
-holds "$(mpicc --help)" 'Example:'
+for command in mpicc oshcc oshrun; do holds "$($command --help)" 'Example:'; done
 
 exits 2 'the command "dock" is not supported' berth dock
 exits 2 'the option -X is not supported' qsub -X

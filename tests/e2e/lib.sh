@@ -34,7 +34,7 @@ work=$(mktemp -d)
 # shellcheck disable=SC2034 # torque.sh uses it.
 real_torque=${BERTH_TEST_TORQUE_PREFIX-}
 unset "${!PBS_@}" "${!BERTH_@}" "${!PSM_@}" "${!IPATH_@}" "${!LSF_@}" "${!LSB_@}" "${!FI_@}" "${!SLURM_@}" \
-  PSC_MPIRUN_DEFAULTS_PATH
+  "${!SHMEM_@}" "${!SMA_@}" PSC_MPIRUN_DEFAULTS_PATH
 export PATH=$build/bin:$PATH HOME=$work/home BERTH_HOME=$work/state BERTH_SYSFS=$work/sys TMPDIR=$work/tmp
 export LC_ALL=C SHELL=/bin/sh BERTH_SITE=/dev/null
 mkdir "$HOME" "$BERTH_SYSFS" "$TMPDIR"

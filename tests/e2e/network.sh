@@ -25,6 +25,12 @@ done
 FI_PROVIDER='tcp;ofi_rxm' mpirun -H n1:2,n2:2 "$runtime/mixed" 4
 exits 15 'libfabric has no provider' env FI_PROVIDER=absent mpirun -H n1,n2 "$runtime/traffic"
 
+# OpenSHMEM, alone and sharing the network with MPI.
+oshrun -H n1:3,n2:1,n3:2 "$runtime/shmem/shmem_tests"
+SHMEM_ENABLE_TEAM_OPT=1 SHMEM_TEAM_OPT_LEVEL=3 WITH_THREADS=1 oshrun -H n2,n3 -np 5 "$runtime/shmem/shmem_tests"
+for order in 'S+M+s+m' 'M+S+m+s'; do oshrun -H n1:2,n2:2 "$runtime/shmem/with_mpi" "$order"; done
+exits 1 'deadlock: every rank is blocked in OpenSHMEM' oshrun -H n1,n2 "$runtime/shmem/misuse" leave
+
 # Only messages between machines use the network, and only a job that spans machines loads its library.
 holds "$(mpirun -H n1:2,n2 -M=ipath "$runtime/traffic" 2>&1)" 'Interconnect bytes sent (min=0 @ 1, max=100'
 # In a collective, one rank speaks for each machine.

@@ -30,6 +30,9 @@ holds "$plan" "  - TaskProlog=$work/task-prolog"
 holds "$plan" '  + NodeName=n[1-2] CPUs=8 Features=mpich Gres=contexts:4'
 same "$(cat slurm.conf nodes.conf)" "$before"
 [[ ! -e /etc/berth ]]
+echo 'mpidefault = none' | cat slurm.conf - >chosen.conf
+[[ $plan == *MpiDefault=pmi2* && $(berth setup slurm "${site_options[@]}" --slurm-conf chosen.conf) != *pmi2* ]] ||
+  fail "only a site without an MpiDefault should get berth's"
 exits 2 'no line of slurm.conf has NodeName=n1' berth setup slurm --contexts n1=2
 berth setup slurm "${site_options[@]}" --apply >/dev/null
 same "$(berth setup slurm)" 'There is nothing to change.'
@@ -56,6 +59,11 @@ same "$(<"$HOME/a%jb.e${job%.*}")" oops
 same "$(about "$job" output_path)" "$work/100% \$x/a%jb.o${job%.*}"
 holds "$(as_ann qstat -f "$job")" 'Resource_List.walltime = 00:02:00'
 same "$(grep -m 1 prologs "ran.${job%.*}") $(grep -c prologs/1 "ran.${job%.*}")" 'prologs/2 2'
+
+# Cray's example of a team, on 2 nodes of 4 PEs.
+evens=$(for member in 0 1 2 3; do echo "PE $((2 * member)) is $member of 4: level 2, 4 bytes, sum 12"; done)
+same "$(ann_runs "oshrun $prefix/teams" -l nodes=2:ppn=4 -v SHMEM_ENABLE_TEAM_OPT=1)" "$(xargs <<<"$evens")"
+same "$(SHMEM_ENABLE_TEAM_OPT=1 as_ann srun -N2 --ntasks-per-node=4 "$prefix/teams" | sort)" "$evens"
 
 # Packing keeps blocks whole even where the hosts cannot be equal. srun and mpirun agree.
 berth policy pack >/dev/null

@@ -19,16 +19,17 @@ cover() {
 
 # Every node has a QLE7140. On n4 that is unit 1, beside a unit whose link is down.
 start_cluster() {
-  local node
+  local node program
   chmod 755 "$work"
   mkdir "$prefix" "$disk"
-  cp -a "$build"/{bin,lib,share} "$build/tests/runtime/identify" "$prefix"
-  # Jobs do not inherit the leak suppressions.
-  if ldd "$prefix/identify" | grep libasan >/dev/null; then
-    mv "$prefix/identify"{,.real}
-    printf '#!/bin/sh\nLSAN_OPTIONS=%s exec %s\n' "$LSAN_OPTIONS" "$prefix/identify.real" >"$prefix/identify"
-    chmod 755 "$prefix/identify"
-  fi
+  cp -a "$build"/{bin,lib,share} "$build"/tests/runtime/{identify,shmem/teams} "$prefix"
+  # Jobs do not inherit the leak suppressions, and under srun a copy must be shown the libraries.
+  for program in "$prefix"/{identify,teams}; do
+    if [[ $program == */identify ]] && ! ldd "$program" | grep libasan >/dev/null; then continue; fi
+    mv "$program"{,.real}
+    printf '#!/bin/sh\nLD_LIBRARY_PATH=%s LSAN_OPTIONS=%s exec %s\n' "$prefix/lib" "$LSAN_OPTIONS" "$program.real" >"$program"
+    chmod 755 "$program"
+  done
   export PATH=$prefix/bin:$PATH
   unset BERTH_HOME BERTH_SITE BERTH_SYSFS
   cover n1 /etc

@@ -6,7 +6,7 @@ namespace berth::mpi {
 namespace {
 
 using shm::room_size;
-using Step = shm::Board::Step;
+using BoardStep = shm::Board::Step;
 
 // Up to this much from all ranks together, each rank does a whole reduction itself, and saves a step.
 constexpr std::size_t most_to_reduce_alone = 8192;
@@ -20,11 +20,11 @@ class Sitting {
   Sitting(const Comm& comm, Schedule& schedule, std::size_t size)
       : board_(**comm.board), comm_(comm), schedule_(schedule), check_(static_cast<std::uint32_t>(size)) {}
 
-  Step next_step() { return board_.next_step(); }
+  BoardStep next_step() { return board_.next_step(); }
 
   // `fill(destination)` writes it.
   template <class Fill>
-  void post(Step step, std::size_t length, Fill fill) {
+  void post(BoardStep step, std::size_t length, Fill fill) {
     std::byte* room = board_.try_claim(step, length);
     if (room == nullptr) [[unlikely]] {
       messenger_.wait_until([&] { return (room = board_.try_claim(step, length)) != nullptr; },
@@ -34,7 +34,7 @@ class Sitting {
     board_.post(step, check_);
   }
 
-  const std::byte* read(Step step, int rank, std::size_t length) {
+  const std::byte* read(BoardStep step, int rank, std::size_t length) {
     if (rank != comm_.rank) {
       const shm::Post* post = nullptr;
       if (!messenger_.spin_briefly([&] { return (post = board_.try_read(step, rank)) != nullptr; }))
@@ -46,7 +46,7 @@ class Sitting {
     return board_.data(step, rank, length);
   }
 
-  void done(Step step) {
+  void done(BoardStep step) {
     board_.done(step);
     messenger_.count_step();
     // Waits that end at once serve nobody else.
@@ -61,7 +61,7 @@ class Sitting {
   }
 
  private:
-  [[gnu::noinline]] const shm::Post* await(Step step, int rank) {
+  [[gnu::noinline]] const shm::Post* await(BoardStep step, int rank) {
     const shm::Post* post = nullptr;
     messenger_.wait_until([&] { return (post = board_.try_read(step, rank)) != nullptr; },
                           [&] { return "rank " + std::to_string(comm_.peer(rank).process); });
@@ -93,7 +93,7 @@ std::size_t piece_at(std::size_t start, std::size_t piece, std::size_t size) {
 // Calls `write(start)` for each piece, which gives its step, and `read(step, start)` one piece behind.
 template <class Write, class Read>
 void in_pieces(std::size_t size, std::size_t piece, Write write, Read read) {
-  Step step = write(0);
+  BoardStep step = write(0);
   std::size_t start = 0;
   for (; start + piece < size; start += piece) read(std::exchange(step, write(start + piece)), start);
   read(step, start);
@@ -115,13 +115,13 @@ void combine_all(Operand operand, std::byte* out, std::size_t count, const Comm&
   const bool in_place = input.address == result.address;
   Sitting sitting(comm, schedule, size);
   const auto write = [&](std::size_t start) {
-    const Step step = sitting.next_step();
+    const BoardStep step = sitting.next_step();
     const std::size_t length = piece_at(start, piece, size);
     if (root != comm.rank || in_place)
       sitting.post(step, length, [&](std::byte* room) { input.pack(start, room, length); });
     return step;
   };
-  in_pieces(size, piece, write, [&](Step step, std::size_t start) {
+  in_pieces(size, piece, write, [&](BoardStep step, std::size_t start) {
     const std::size_t length = piece_at(start, piece, size);
     const auto operand = [&](int rank) {
       return rank == comm.rank && !in_place ? input.dense_at(start) : sitting.read(step, rank, length);
@@ -147,7 +147,7 @@ void combine_all(Operand operand, std::byte* out, std::size_t count, const Comm&
   const bool wanted = root.value_or(comm.rank) == comm.rank;
   Sitting sitting(comm, schedule, size);
   const auto post_operands = [&](std::size_t start) {
-    const Step step = sitting.next_step();
+    const BoardStep step = sitting.next_step();
     const std::size_t after = (own + 1) * share;
     sitting.post(step, piece, [&](std::byte* room) {
       input.pack(start, room, piece_at(start, own * share, size));
@@ -156,7 +156,7 @@ void combine_all(Operand operand, std::byte* out, std::size_t count, const Comm&
     return step;
   };
 
-  Step operands = post_operands(0);
+  BoardStep operands = post_operands(0);
   for (std::size_t start = 0; start < size; start += piece) {
     const std::size_t own_start = start + own * share;
     const std::size_t length = piece_at(own_start, share, size);
@@ -164,7 +164,7 @@ void combine_all(Operand operand, std::byte* out, std::size_t count, const Comm&
       return rank == comm.rank ? input.dense_at(own_start)
                                : sitting.read(operands, rank, piece) + own * share;
     };
-    const Step results = sitting.next_step();
+    const BoardStep results = sitting.next_step();
     sitting.post(results, share, [&](std::byte* room) {
       combine_all(operand, room, length / input.type->size, comm, schedule.combiner());
     });
@@ -194,11 +194,11 @@ void combine_all(Operand operand, std::byte* out, std::size_t count, const Comm&
   Sitting sitting(comm, schedule, size);
   for (std::size_t start = 0; start < size; start += share * ranks) {
     const auto start_of = [&](int rank) { return start + static_cast<std::size_t>(rank) % ranks * share; };
-    Step step = 0;
+    BoardStep step = 0;
     for (int left = comm.size() - 1; left >= 0; --left) {
       const std::size_t first = start_of(comm.rank + left);
       const std::size_t length = piece_at(first, share, size);
-      const Step last = std::exchange(step, sitting.next_step());
+      const BoardStep last = std::exchange(step, sitting.next_step());
       sitting.post(step, share, [&](std::byte* room) {
         last == 0 ? input.pack(first, room, length)
                   : schedule.combiner().kernel()(sitting.read(last, before, share), input.dense_at(first),
@@ -237,7 +237,7 @@ bool has_board(const Comm& comm, Schedule& schedule) {
 
 [[gnu::flatten]] void synchronize_on_board(const Comm& comm, Schedule& schedule) {
   Sitting sitting(comm, schedule, 0);
-  const Step step = sitting.next_step();
+  const BoardStep step = sitting.next_step();
   sitting.post(step, 0, [](std::byte* /*room*/) {});
   sitting.for_others([&](int rank) { sitting.read(step, rank, 0); });
   sitting.done(step);
@@ -249,7 +249,7 @@ void broadcast_on_board(const Data& data, int root, const Comm& comm, Schedule& 
   Sitting sitting(comm, schedule, size);
   for (std::size_t start = 0; start < size; start += piece) {
     const std::size_t length = piece_at(start, piece, size);
-    const Step step = sitting.next_step();
+    const BoardStep step = sitting.next_step();
     comm.rank == root ? sitting.post(step, length, [&](std::byte* room) { data.pack(start, room, length); })
                       : data.unpack(start, sitting.read(step, root, length), length);
     sitting.done(step);
@@ -262,12 +262,12 @@ void share_on_board(const Blocks& blocks, const Comm& comm, Schedule& schedule) 
   Sitting sitting(comm, schedule, longest);
   const auto write = [&](std::size_t start) {
     const Data& own = by_rank(blocks)(comm.rank);
-    const Step step = sitting.next_step();
+    const BoardStep step = sitting.next_step();
     const std::size_t length = piece_at(start, piece, own.size());
     sitting.post(step, length, [&](std::byte* room) { own.pack(start, room, length); });
     return step;
   };
-  in_pieces(longest, piece, write, [&](Step step, std::size_t start) {
+  in_pieces(longest, piece, write, [&](BoardStep step, std::size_t start) {
     sitting.for_others([&](int rank) {
       const Data& block = by_rank(blocks)(rank);
       const std::size_t length = piece_at(start, piece, block.size());
@@ -295,7 +295,7 @@ void transpose_on_board(const Data& outgoing, const Data& incoming, const Comm& 
     return static_cast<std::size_t>(reader > writer ? reader - 1 : reader);
   };
   const auto write = [&](std::size_t start) {
-    const Step step = sitting.next_step();
+    const BoardStep step = sitting.next_step();
     const std::size_t length = piece_at(start, piece, size);
     sitting.post(step, (ranks - 1) * length, [&](std::byte* room) {
       sitting.for_others([&](int rank) {
@@ -305,7 +305,7 @@ void transpose_on_board(const Data& outgoing, const Data& incoming, const Comm& 
     if (start == 0) outgoing.block(comm.rank).copy_to(incoming.block(comm.rank));
     return step;
   };
-  in_pieces(size, piece, write, [&](Step step, std::size_t start) {
+  in_pieces(size, piece, write, [&](BoardStep step, std::size_t start) {
     const std::size_t length = piece_at(start, piece, size);
     sitting.for_others([&](int rank) {
       const std::byte* const post = sitting.read(step, rank, (ranks - 1) * length);
@@ -328,7 +328,7 @@ void reduce_on_board(const Data& input, const Data& result, std::optional<int> r
 void reduce_in_posts(const Data& input, const Data& result, const Comm& comm, Schedule& schedule) {
   const std::size_t size = input.size();
   Sitting sitting(comm, schedule, size);
-  const Step step = sitting.next_step();
+  const BoardStep step = sitting.next_step();
   sitting.post(step, size, [&](std::byte* room) { copy_bytes(room, input.dense_at(0), size); });
   combine_all([&](int rank) { return sitting.read(step, rank, size); }, result.dense_at(0), input.count, comm,
               schedule.combiner());

@@ -39,7 +39,9 @@ Tiers arrange(const Comm& comm) {
 
 }  // namespace
 
-bool spans_machines(const Comm& comm) { return world().network && arrangement_of(comm).leaders.size() > 1; }
+bool spans_machines(const Comm& comm) {
+  return world().network != nullptr && arrangement_of(comm).leaders.size() > 1;
+}
 
 const Tiers* tiers_of(const Comm& comm) {
   return spans_machines(comm) && comm.tiers->leaders.size() < comm.size() ? comm.tiers.get() : nullptr;

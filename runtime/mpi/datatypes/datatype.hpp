@@ -10,15 +10,13 @@
 #include <string>
 #include <vector>
 
+#include "runtime/elementwise.hpp"
 #include "runtime/mpi/handles.hpp"
 
 namespace berth::mpi {
 
 struct Datatype;
 using TypeRef = boost::intrusive_ptr<const Datatype>;
-
-// out[i] = left[i] OP right[i]
-using Kernel = void (*)(const void* left, const void* right, void* out, std::size_t count);
 
 // `blocks` runs of `length` elements each, the first at `displacement` and the others `stride` bytes apart.
 struct Piece {

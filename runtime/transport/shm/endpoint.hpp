@@ -71,6 +71,16 @@ class Endpoint {
 
   Mailbox& mailbox_of(ProcessId member) { return *route_to(member).mailbox; }
 
+  // After a store that the mailbox's owner may be waiting for. There is no fence between that and the load,
+  // since one would stall each send for a line transfer. So an owner that is just falling asleep can be
+  // missed, and its sleep has a time limit.
+  static void alert(Mailbox& mailbox) {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (mailbox.sleep.load(std::memory_order_relaxed) != Sleep::awake) [[unlikely]] {
+      wake(mailbox);
+    }
+  }
+
   // For other things in shared memory than packets. Whoever waits for one tests it with watch(), and whoever
   // changes it then calls alert_watchers(). Both name the same mailbox.
   template <class Condition>
@@ -118,14 +128,9 @@ class Endpoint {
     return true;
   }
 
-  // There is no fence between the store and the load, since one would stall each send for a line
-  // transfer. So a receiver that is just falling asleep can be missed, and its sleep has a time limit.
   void deliver(const Slot& slot, Mailbox& mailbox, std::uint8_t kind, Label label, std::size_t length) const {
     publish(slot, self_, kind, label, length);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (mailbox.sleep.load(std::memory_order_relaxed) != Sleep::awake) [[unlikely]] {
-      wake(mailbox);
-    }
+    alert(mailbox);
   }
 
   Route& route_to(ProcessId member) { return routes_[static_cast<std::size_t>(member)]; }

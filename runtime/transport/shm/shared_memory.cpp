@@ -39,7 +39,7 @@ SharedMemory::SharedMemory(std::size_t size)
   map();
 }
 
-SharedMemory::SharedMemory(std::size_t size, const std::string& address) : size_(size) {
+SharedMemory::SharedMemory(std::size_t size, const std::string& address, bool keep_descriptor) : size_(size) {
   const std::string space = process_space();
   if (!address.starts_with(space))
     throw std::runtime_error(
@@ -48,7 +48,7 @@ SharedMemory::SharedMemory(std::size_t size, const std::string& address) : size_
   descriptor_ = ::open(path.c_str(), O_RDWR | O_CLOEXEC);
   if (descriptor_ < 0) cannot("open the node's shared memory, " + path);
   map();
-  close_descriptor();
+  if (!keep_descriptor) close_descriptor();
 }
 
 SharedMemory::~SharedMemory() {
@@ -58,6 +58,12 @@ SharedMemory::~SharedMemory() {
 
 std::string SharedMemory::address() const {
   return process_space() + "/proc/" + std::to_string(::getpid()) + "/fd/" + std::to_string(descriptor_);
+}
+
+void SharedMemory::map_over(std::byte* place, std::size_t offset, std::size_t length) const {
+  if (::mmap(place, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor_,
+             static_cast<off_t>(offset)) == MAP_FAILED)
+    cannot("map shared memory");
 }
 
 void SharedMemory::close_descriptor() {

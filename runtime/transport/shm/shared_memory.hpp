@@ -11,7 +11,7 @@ class SharedMemory {
  public:
   explicit SharedMemory(std::size_t size);
   // `address` is that of memory whose maker still has its descriptor.
-  SharedMemory(std::size_t size, const std::string& address);
+  SharedMemory(std::size_t size, const std::string& address, bool keep_descriptor = false);
   SharedMemory(const SharedMemory&) = delete;
   SharedMemory& operator=(const SharedMemory&) = delete;
   ~SharedMemory();
@@ -19,6 +19,8 @@ class SharedMemory {
   std::byte* data() const { return data_; }
   // Only for its maker.
   std::string address() const;
+  // Shows a part at `place` too, instead of what was there. This needs the descriptor.
+  void map_over(std::byte* place, std::size_t offset, std::size_t length) const;
   // Once all have mapped it. A process may have more of these than descriptors.
   void close_descriptor();
 

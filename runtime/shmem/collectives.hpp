@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+
+#include "runtime/elementwise.hpp"
+#include "runtime/shmem/access.hpp"
+#include "runtime/shmem/team.hpp"
+
+// In each, the members meet, get what they need from each other, and meet again.
+namespace berth::shmem {
+
+inline void barrier(const Team& team) {
+  complete_remote();
+  team.sync();
+}
+
+// Whether the root's own destination gets the data.
+enum class Root : bool { left_out, included };
+
+void broadcast(const Team& team, void* to, const void* from, std::size_t length, int root, Root own_copy);
+void collect(const Team& team, void* to, const void* from, std::size_t length);
+void collect_equal(const Team& team, void* to, const void* from, std::size_t length);
+void alltoall(const Team& team, void* to, const void* from, const Strided& block);
+
+// Every member gets the same bits.
+void reduce(const Team& team, void* to, const void* from, std::size_t count, std::size_t element,
+            Kernel kernel);
+
+struct Greater {
+  auto operator()(auto a, auto b) const { return a > b ? a : b; }
+};
+struct Lesser {
+  auto operator()(auto a, auto b) const { return a < b ? a : b; }
+};
+
+template <class Combine, class Value>
+void reduce(const Team& team, Value* to, const Value* from, std::size_t count) {
+  reduce(team, to, from, count, sizeof(Value), elementwise<Value>(Combine{}));
+}
+
+// Ends the job if it is negative.
+std::size_t count_of(int elements);
+
+}  // namespace berth::shmem

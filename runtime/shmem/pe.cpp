@@ -1,0 +1,147 @@
+#include "runtime/shmem/pe.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <system_error>
+
+#include "runtime/shmem/allocation.hpp"
+#include "runtime/shmem/collectives.hpp"
+#include "runtime/shmem/splits.hpp"
+#include "runtime/shmem/teams.hpp"
+
+namespace berth::shmem {
+namespace {
+
+// Zero before shmem_init.
+pid_t starter = 0;
+
+// Or each of its tasks would silently run the whole problem alone.
+void refuse_srun_without_pmi() {
+  const char* const tasks = std::getenv("SLURM_STEP_NUM_TASKS");
+  if (std::getenv("PMI_FD") == nullptr && tasks != nullptr && std::string_view(tasks) != "1")
+    fail("srun gave the PEs no way to find each other. Use srun --mpi=pmi2, or oshrun");
+}
+
+// The standard allows a program that called start_pes just to end, and others do it too.
+void finish_at_exit(int status, void* /*unused*/) {
+  if (status != 0 || ::getpid() != starter) return;
+  current_call = "shmem_finalize at exit";
+  finish();
+}
+
+void show_settings(const Pe& pe) {
+  const Settings& settings = pe.settings;
+  if (settings.debug) {
+    report("on " + node_name() + ", which has " + std::to_string(pe.job.machines.here.size()) + " of " +
+           std::to_string(pe.job.pmi.size()) + " PEs. Globals take " +
+           std::to_string(address_map.globals_size) + " bytes");
+  }
+  if (pe.number != 0) return;
+  if (settings.show_version || settings.show_info)
+    std::printf("%s, OpenSHMEM %d.%d\n", SHMEM_VENDOR_STRING, SHMEM_MAJOR_VERSION, SHMEM_MINOR_VERSION);
+  if (settings.show_info) std::fputs(describe(settings).c_str(), stdout);
+  std::fflush(stdout);
+}
+
+}  // namespace
+
+void report(const std::string& words) {
+  const std::string who = running_pe != nullptr ? "PE " + std::to_string(self().number) + ": " : "";
+  std::fprintf(stderr, "berth: %s%s: %s.\n", who.c_str(), current_call, words.c_str());
+}
+
+void fail(const std::string& cause) {
+  report(cause);
+  exit_job(1);
+}
+
+void fail_outside() { fail("it was called before shmem_init or after shmem_finalize"); }
+
+void exit_job(int status) {
+  if (running_pe != nullptr) self().job.pmi.abort(status);
+  std::fflush(nullptr);
+  ::_exit(status);
+}
+
+Pe::Pe(int thread_level)
+    : thread_level(thread_level),
+      memory(job, *segment, sizeof(TeamSlots), settings.heap_size + Heap::overhead),
+      heap(std::make_unique<Heap>(memory.heap())),
+      teams(std::make_unique<Teams>(job, *reinterpret_cast<TeamSlots*>(memory.own_words()))) {
+  if (Network* const network = job.open_network(Layer::shmem))
+    remote = std::make_unique<Remote>(*network, address_map.neighbours[number], job.pmi.size());
+}
+
+Pe::~Pe() = default;
+
+void Pe::wait_longer(const std::function<bool()>& met, ProcessId awaited) {
+  const auto progress = [this] { return remote && remote->poll(); };
+  if (has_threads()) {
+    for (Backoff backoff; !met();) progress() ? backoff.reset() : backoff.pause();
+    return;
+  }
+  for (bool slept_long = false; !met();) {
+    if (progress()) {
+      idler_.reset();
+      slept_long = false;
+      continue;
+    }
+    if (slept_long) {
+      const std::string what = awaited == anyone ? "another PE's write" : "PE " + std::to_string(awaited);
+      record_.pulse(std::string(current_call) + ", waiting for " + what, remote && remote->busy());
+    }
+    slept_long = idler_.pause();
+  }
+  idler_.reset();
+}
+
+void Pe::give_way() {
+  if (remote && remote->poll()) return;
+  has_threads() ? std::this_thread::yield() : idler_.give_way();
+}
+
+int start(int wanted_level) {
+  if (running_pe != nullptr) return self().thread_level;
+  if (starter != 0) fail("OpenSHMEM cannot start again after shmem_finalize");
+  starter = ::getpid();
+  refuse_srun_without_pmi();
+  try {
+    running_pe = new Pe(std::clamp(wanted_level, SHMEM_THREAD_SINGLE, SHMEM_THREAD_MULTIPLE));
+  } catch (const std::system_error& error) {
+    const bool too_large =
+        error.code() == std::errc::not_enough_memory || error.code() == std::errc::file_too_large;
+    fail(error.what() +
+         std::string(too_large ? ". A lower SHMEM_SYMMETRIC_SIZE needs less address space" : ""));
+  } catch (const std::exception& error) {
+    fail(error.what());
+  }
+  Pe& pe = self();
+  if (report_any_fault(SHMEM_TEAM_WORLD, pe.settings.fault.empty() ? pe.memory.fault() : pe.settings.fault)) {
+    // Not an abort, which would cut off the others' messages.
+    finish();
+    std::exit(1);
+  }
+  show_settings(pe);
+  ::on_exit(finish_at_exit, nullptr);
+  return pe.thread_level;
+}
+
+void finish() {
+  if (running_pe == nullptr) return;
+  Pe& pe = self();
+  Job& job = pe.job;
+  barrier(pe.teams->leavers());
+  if (pe.remote) pe.wait_until([&] { return !pe.remote->busy(); }, Pe::anyone);
+  pe.remote.reset();
+  try {
+    job.drain_network(Layer::shmem);
+    delete std::exchange(running_pe, nullptr);
+    job.leave();
+  } catch (const std::exception& error) {
+    fail(error.what());
+  }
+}
+
+}  // namespace berth::shmem

@@ -1,0 +1,77 @@
+#include "runtime/shmem/symmetric_memory.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <boost/align/align_up.hpp>
+#include <sstream>
+#include <system_error>
+
+#include "runtime/shmem/globals.hpp"
+
+namespace berth::shmem {
+namespace {
+
+std::size_t whole_pages(std::size_t size) {
+  return boost::alignment::align_up(size, static_cast<std::size_t>(::getpagesize()));
+}
+
+std::span<std::byte> reserve_addresses(std::size_t size) {
+  void* const start = ::mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot map the heap");
+  return {static_cast<std::byte*>(start), size};
+}
+
+}  // namespace
+
+SymmetricMemory::SymmetricMemory(const Job& job, const shm::Segment& segment, std::size_t own_words,
+                                 std::size_t heap_size)
+    : heap_start_(whole_pages(own_words)), neighbours_(static_cast<std::size_t>(job.pmi.size())) {
+  const std::span globals = writable_globals();
+  std::size_t common_heap = 0;
+  std::size_t common_globals = 0;
+  std::istringstream(job.pmi.share("berth-shmem-sizes",
+                                   std::to_string(heap_size) + " " + std::to_string(globals.size()), 0)) >>
+      common_heap >> common_globals;
+  if (common_heap != heap_size) fault_ = "SHMEM_SYMMETRIC_SIZE is not the same as on PE 0";
+  if (common_globals != globals.size()) fault_ = "the program is not the same as on PE 0";
+
+  const Offset heap_end = heap_start_ + whole_pages(common_heap);
+  const std::size_t share = heap_end + common_globals;
+  const std::vector<ProcessId>& here = job.machines.here;
+  const std::size_t total = share * here.size();
+  if (job.pmi.rank() == here.front()) memory_ = std::make_unique<shm::SharedMemory>(total);
+  const std::string address =
+      job.pmi.share("berth-shmem-memory", memory_ ? memory_->address() : "", here.front());
+  if (!memory_) memory_ = std::make_unique<shm::SharedMemory>(total, address, true);
+  // A core dump would fill every page of every PE's heap.
+  ::madvise(memory_->data(), total, MADV_DONTDUMP);
+  for (std::size_t place = 0; place < here.size(); ++place)
+    neighbours_[static_cast<std::size_t>(here[place])] = {memory_->data() + place * share,
+                                                          &segment.mailbox(here[place])};
+
+  const auto own_offset = static_cast<std::size_t>(
+      neighbours_[static_cast<std::size_t>(job.pmi.rank())].memory - memory_->data());
+  reserved_ = reserve_addresses(heap_end + greatest_alignment);
+  own_ = {static_cast<std::byte*>(boost::alignment::align_up(reserved_.data(), greatest_alignment)),
+          heap_end};
+  memory_->map_over(own_.data(), own_offset, heap_end);
+  if (fault_.empty()) share_globals(*memory_, own_offset + heap_end);
+
+  address_map = {.first = reinterpret_cast<std::uintptr_t>(own_.data()),
+                 .heap_end = heap_end,
+                 .globals = reinterpret_cast<std::uintptr_t>(globals.data()),
+                 .globals_size = globals.size(),
+                 .neighbours = neighbours_.data(),
+                 .pes = static_cast<unsigned>(neighbours_.size())};
+}
+
+// The globals stay where they are, and so keep the rest of the shared memory from being freed.
+SymmetricMemory::~SymmetricMemory() {
+  address_map = {};
+  ::madvise(heap().data(), heap().size(), MADV_REMOVE);
+  ::munmap(reserved_.data(), reserved_.size());
+}
+
+}  // namespace berth::shmem

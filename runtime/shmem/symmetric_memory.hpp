@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/bootstrap/job.hpp"
+
+namespace berth::shmem {
+
+// A place in a PE's symmetric memory, which has the library's own words, the heap and then the globals.
+using Offset = std::size_t;
+inline constexpr Offset nowhere = SIZE_MAX;
+
+// Both are null for a PE on another machine.
+struct Neighbour {
+  std::byte* memory = nullptr;
+  shm::Mailbox* mailbox = nullptr;
+};
+
+// All that a put needs, a load away. It is empty while the library does not run.
+struct AddressMap {
+  bool has(int pe) const { return static_cast<unsigned>(pe) < pes; }
+
+  // `nowhere` unless all the bytes are symmetric.
+  Offset offset_of(const void* start, std::size_t length) const {
+    const auto address = reinterpret_cast<std::uintptr_t>(start);
+    if (const Offset offset = address - first; offset < heap_end && length <= heap_end - offset)
+      return offset;
+    const std::size_t place = address - globals;
+    return place < globals_size && length <= globals_size - place ? heap_end + place : nowhere;
+  }
+
+  std::uintptr_t first = 0;
+  Offset heap_end = 0;
+  std::uintptr_t globals = 0;
+  std::size_t globals_size = 0;
+  const Neighbour* neighbours = nullptr;
+  unsigned pes = 0;
+};
+inline AddressMap address_map;
+
+// Maps the symmetric memory of all of a machine's PEs into each, and fills in `address_map`.
+class SymmetricMemory {
+ public:
+  // The heap has the same address on every PE, modulo this.
+  static constexpr std::size_t greatest_alignment = std::size_t{1} << 30;
+
+  // Every PE makes one. PE 0's sizes count.
+  SymmetricMemory(const Job& job, const shm::Segment& segment, std::size_t own_words, std::size_t heap_size);
+  SymmetricMemory(const SymmetricMemory&) = delete;
+  SymmetricMemory& operator=(const SymmetricMemory&) = delete;
+  ~SymmetricMemory();
+
+  std::byte* own_words() const { return own_.data(); }
+  std::span<std::byte> heap() const { return own_.subspan(heap_start_); }
+  // Empty, or how this PE's sizes differ from PE 0's.
+  const std::string& fault() const { return fault_; }
+
+ private:
+  std::unique_ptr<shm::SharedMemory> memory_;
+  std::span<std::byte> reserved_;
+  std::span<std::byte> own_;
+  Offset heap_start_;
+  std::vector<Neighbour> neighbours_;
+  std::string fault_;
+};
+
+}  // namespace berth::shmem

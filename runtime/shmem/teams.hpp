@@ -1,0 +1,88 @@
+#pragma once
+
+#include <bitset>
+#include <mutex>
+
+#include "runtime/shmem/contexts.hpp"
+#include "runtime/shmem/pe.hpp"
+#include "runtime/shmem/team.hpp"
+
+// The teams that a PE is in.
+namespace berth::shmem {
+
+inline constexpr std::size_t most_teams = 1024;
+
+// Each member of a team gives one, and all get their sum.
+struct Ballot {
+  std::bitset<most_teams> taken_slots;
+  std::uint64_t last_step = 0;
+  // A bit that is in both shows that members gave different arguments.
+  std::uint64_t arguments = 0;
+  std::uint64_t inverse_arguments = 0;
+  // One more than the highest number of a member that objects.
+  int objector = 0;
+};
+
+// A team's symmetric words. It has the same slot on all its members, and its handle is that number plus one.
+struct TeamSlot {
+  alignas(shm::line_pair) Step step;
+  alignas(shm::line_pair) SyncWords words;
+  Ballot ballot;
+  Ballot sum;
+  std::array<char, 256> objection;
+};
+using TeamSlots = std::array<TeamSlot, most_teams>;
+
+class Teams {
+ public:
+  struct Entry {
+    Team team;
+    int num_contexts = 0;
+    std::list<shmem_context> contexts;
+  };
+
+  Teams(const Job& job, TeamSlots& slots);
+
+  static std::size_t slot_of(shmem_team_t team) { return reinterpret_cast<std::uintptr_t>(team) - 1; }
+  static bool is_predefined(shmem_team_t team) { return slot_of(team) < predefined; }
+
+  // Ends the job if there is none.
+  Entry& at(shmem_team_t team) const {
+    if (slot_of(team) >= most_teams || !entries_[slot_of(team)]) refuse(team);
+    return *entries_[slot_of(team)];
+  }
+  // All PEs again, so that one that ends early does not pass for one that has come to a barrier.
+  const Team& leavers() const { return entries_[predefined - 1]->team; }
+  TeamSlot& slot(std::size_t number) const { return slots_[number]; }
+
+  std::bitset<most_teams> taken_slots();
+  // False if another thread has just taken it.
+  bool claim(std::size_t slot);
+  shmem_team_t fill(std::size_t slot, Members members, shmem_team_config_t config, std::uint64_t last_step);
+  void vacate(std::size_t slot);
+
+  // For the slots and the lists of contexts.
+  std::mutex mutex;
+
+ private:
+  static constexpr std::size_t predefined = 3;
+
+  [[noreturn]] static void refuse(shmem_team_t team);
+
+  const Job& job_;
+  TeamSlots& slots_;
+  std::bitset<most_teams> taken_;
+  std::array<std::unique_ptr<Entry>, most_teams> entries_;
+};
+
+inline const Team& team_of(shmem_team_t team) { return self().teams->at(team).team; }
+inline const Team& world() { return team_of(SHMEM_TEAM_WORLD); }
+
+Team active_set(int start, int log_stride, int size, long* sync);
+
+int get_config(shmem_team_t team, long mask, shmem_team_config_t* config);
+int get_storage(shmem_team_t team, int& level, std::size_t& bytes);
+int translate(shmem_team_t from, int number, shmem_team_t to);
+void destroy_team(shmem_team_t team);
+
+}  // namespace berth::shmem
