@@ -34,14 +34,16 @@ target_compile_options(berth_transport PUBLIC -fwrapv -fopenmp-simd)
 # peer's ring are slow. Loops are still vectorised.
 target_compile_options(berth_transport PUBLIC -fno-tree-slp-vectorize)
 set_target_properties(berth_transport PROPERTIES
-  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION_RELEASE ON UNITY_BUILD_BATCH_SIZE 0)
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION_RELEASE ON
+  UNITY_BUILD_BATCH_SIZE 0)
 
 function(runtime_library target exports)
   target_link_libraries(${target} PRIVATE berth_transport)
   target_include_directories(${target} PUBLIC ${PROJECT_BINARY_DIR}/include)
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
   set_target_properties(${target} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports} CXX_VISIBILITY_PRESET hidden ${ARGN})
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports} CXX_VISIBILITY_PRESET hidden
+    INTERPROCEDURAL_OPTIMIZATION_RELEASE ON ${ARGN})
 endfunction()
 
 add_library(berth_runtime SHARED
@@ -57,8 +59,7 @@ add_library(berth_runtime SHARED
 add_subdirectory(mpi/rma)
 add_subdirectory(mpi/datatypes)
 add_subdirectory(mpi/io)
-runtime_library(berth_runtime ${CMAKE_CURRENT_SOURCE_DIR}/mpi/exports.map
-  OUTPUT_NAME mpich SOVERSION 12 INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+runtime_library(berth_runtime ${CMAKE_CURRENT_SOURCE_DIR}/mpi/exports.map OUTPUT_NAME mpich SOVERSION 12)
 
 # MPICH's name for the library everywhere but on Debian.
 add_custom_command(TARGET berth_runtime POST_BUILD

@@ -117,7 +117,7 @@ class ConfigEditor {
     const auto [name, value] = split_assignment(text);
     const std::string key = lower_case(name);
     if (key == "nodename") return with_contexts(text);
-    has_mpi_default |= !value_in(text, "MpiDefault").empty();
+    has_mpi_default |= key == "mpidefault" || !value_in(text, "MpiDefault").empty();
     if (key != "prolog" && key != "epilog" && key != "taskprolog" && key != "prologflags" &&
         key != "grestypes")
       return std::nullopt;
