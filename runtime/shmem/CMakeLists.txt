@@ -11,6 +11,7 @@ add_custom_command(
 add_library(berth_shmem_generated OBJECT ${bindings} ${headers})
 target_include_directories(berth_shmem_generated PRIVATE ${include})
 target_link_libraries(berth_shmem_generated PRIVATE berth_transport)
+target_compile_options(berth_shmem_generated PRIVATE -fno-plt -falign-functions=64)
 set_target_properties(berth_shmem_generated PROPERTIES
   EXPORT_COMPILE_COMMANDS OFF POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF CXX_VISIBILITY_PRESET hidden)
 

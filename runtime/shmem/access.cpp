@@ -44,8 +44,7 @@ struct Extent {
 }  // namespace
 
 Offset symmetric_offset(const void* object, std::size_t length) {
-  const Offset offset = address_map.offset_of(object, length);
-  if (offset != nowhere) return offset;
+  if (Offset offset = 0; address_map.find(object, length, offset)) return offset;
   std::ostringstream words;
   words << "the " << length << " bytes at " << object
         << " are not symmetric. They must come from shmem_malloc, or be the program's own global or static "
@@ -54,14 +53,14 @@ Offset symmetric_offset(const void* object, std::size_t length) {
 }
 
 void* pointer_to(const void* object, int pe) {
-  const Nearby place = nearby(inner_call(), object, 1, pe);
-  return place && pe == self().number ? const_cast<void*>(object) : place.bytes;
+  std::byte* place = nullptr;
+  if (!find_nearby(inner_call(), object, 1, pe, Access::read, place)) return nullptr;
+  return pe == self().number ? const_cast<void*>(object) : place;
 }
 
 void put_strided(Call call, void* to, const void* from, const Strided& shape, int pe) {
   const ProcessId target = target_of(call, pe);
   if (shape.count == 0) return;
-  if (from == nullptr) fail("the source is null");
   const Offset offset = Extent(to, shape, shape.to_stride).offset_of_first();
   const auto [memory, mailbox] = address_map.neighbours[target];
   if (memory == nullptr)
@@ -73,12 +72,10 @@ void put_strided(Call call, void* to, const void* from, const Strided& shape, in
 void get_strided(Call call, void* to, const void* from, const Strided& shape, int pe, When when) {
   const ProcessId source = target_of(call, pe);
   if (shape.count == 0) return;
-  if (to == nullptr) fail("the destination is null");
   auto* const destination = static_cast<std::byte*>(to);
   const Extent extent(from, shape, shape.from_stride);
   // Every PE has the same.
-  if (address_map.offset_of(extent.start, extent.length) == nowhere &&
-      are_constants(extent.start, extent.length))
+  if (!address_map.is_symmetric(extent.start, extent.length) && are_constants(extent.start, extent.length))
     return shape.copy(destination, static_cast<const std::byte*>(from));
   const Offset offset = extent.offset_of_first();
   const std::byte* const memory = address_map.neighbours[source].memory;
@@ -100,7 +97,10 @@ template void get_slowly<When::by_quiet>(void*, const void*, std::size_t, int, C
 void apply_slowly(Call call, const void* object, const Atomic& atomic, int pe, void* old, When when) {
   const ProcessId target = target_of(call, pe);
   const Offset offset = symmetric_offset(object, atomic.width);
-  self().remote->apply(target, offset, atomic, old, when);
+  const auto [memory, mailbox] = address_map.neighbours[target];
+  if (memory == nullptr) return self().remote->apply(target, offset, atomic, old, when);
+  atomic.apply(memory + offset, old);
+  shm::Endpoint::alert(*mailbox);
 }
 
 void put_signal(Call call, void* to, const void* from, std::size_t length, std::uint64_t* signal,
@@ -110,7 +110,8 @@ void put_signal(Call call, void* to, const void* from, std::size_t length, std::
     fail("sig_op is " + std::to_string(signal_op) + ", not SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD");
   }
   put(call, to, from, length, pe);
-  update(call, signal, signal_op == SHMEM_SIGNAL_SET ? Op::write : Op::add, value, pe);
+  signal_op == SHMEM_SIGNAL_SET ? update<Op::write>(call, signal, value, pe)
+                                : update<Op::add>(call, signal, value, pe);
 }
 
 void quiet(Call call) {

@@ -23,26 +23,28 @@ inline std::size_t bytes_in(std::size_t count, std::size_t size) {
   return count > SIZE_MAX / size ? SIZE_MAX : count * size;
 }
 
-struct Nearby {
-  std::byte* bytes = nullptr;
-  shm::Mailbox* mailbox = nullptr;
+enum class Access : bool { read, write };
 
-  explicit operator bool() const { return mailbox != nullptr; }
-};
-
-[[gnu::always_inline]] inline Nearby nearby(Call call, const void* object, std::size_t length, int pe) {
+// False unless the object is on this machine. A write also needs its PE awake: the slow way wakes it. One
+// that falls asleep after this look sees the write when its first, short sleep ends.
+[[gnu::always_inline]] inline bool find_nearby(Call call, const void* object, std::size_t length, int pe,
+                                               Access access, std::byte*& place) {
   if (call.context != SHMEM_CTX_DEFAULT) pe = number_in_job(call.context, pe);
-  const Offset offset = address_map.offset_of(object, length);
-  if (!address_map.has(pe) || offset == nowhere) [[unlikely]] {
-    return {};
+  Offset offset = 0;
+  if (!address_map.has(pe) || !address_map.find(object, length, offset)) [[unlikely]] {
+    return false;
   }
-  const Neighbour& neighbour = address_map.neighbours[pe];
-  if (neighbour.mailbox == nullptr) [[unlikely]] {
-    return {};
+  const auto [memory, mailbox] = address_map.neighbours[static_cast<unsigned>(pe)];
+  if (access == Access::read ? memory == nullptr
+                             : mailbox == nullptr || mailbox->sleep.load(std::memory_order_relaxed) !=
+                                                         shm::Sleep::awake) [[unlikely]] {
+    return false;
   }
-  return {neighbour.memory + offset, neighbour.mailbox};
+  place = memory + offset;
+  return true;
 }
 
+// Null unless the object is on this machine.
 void* pointer_to(const void* object, int pe);
 // Ends the job if the bytes are not symmetric.
 Offset symmetric_offset(const void* object, std::size_t length);
@@ -59,16 +61,15 @@ void put_signal(Call call, void* to, const void* from, std::size_t length, std::
                 std::uint64_t value, int signal_op, int pe);
 
 [[gnu::always_inline]] inline void put(Call call, void* to, const void* from, std::size_t length, int pe) {
-  const Nearby target = nearby(call, to, length, pe);
-  if (!target || from == nullptr) return put_slowly(to, from, length, pe, call);
-  copy(target.bytes, from, length);
-  shm::Endpoint::alert(*target.mailbox);
+  std::byte* place = nullptr;
+  find_nearby(call, to, length, pe, Access::write, place) ? copy(place, from, length)
+                                                          : put_slowly(to, from, length, pe, call);
 }
 
 [[gnu::always_inline]] inline void get(Call call, void* to, const void* from, std::size_t length, int pe,
                                        When when) {
-  const Nearby source = nearby(call, from, length, pe);
-  if (source && to != nullptr) return copy(to, source.bytes, length);
+  std::byte* place = nullptr;
+  if (find_nearby(call, from, length, pe, Access::read, place)) return copy(to, place, length);
   (when == When::now ? get_slowly<When::now> : get_slowly<When::by_quiet>)(to, from, length, pe, call);
 }
 
@@ -89,32 +90,53 @@ using Same = std::type_identity_t<Value>;
 template <class Value>
 using WordFor = std::conditional_t<sizeof(Value) == 4, std::uint32_t, std::uint64_t>;
 
-// The old value goes to `old`, which may be null.
 template <class Value>
-[[gnu::always_inline]] inline void fetch_into(Call call, Same<Value>* old, const Value* object, Op op,
-                                              Same<Value> operand, int pe, Same<Value> expected = {},
-                                              When when = When::by_quiet) {
-  const auto operand_bits = std::bit_cast<WordFor<Value>>(operand);
-  const auto expected_bits = std::bit_cast<WordFor<Value>>(expected);
-  const Nearby target = nearby(call, object, sizeof(Value), pe);
-  if (!target)
-    return apply_slowly(call, object, {op, sizeof(Value), operand_bits, expected_bits}, pe, old, when);
-  const auto bits = apply(op, target.bytes, operand_bits, expected_bits);
-  if (old != nullptr) *old = std::bit_cast<Value>(bits);
-  if (op != Op::read) shm::Endpoint::alert(*target.mailbox);
+[[gnu::always_inline]] inline Atomic atomic_for(Op op, Value operand, Value expected) {
+  return {op, sizeof(Value), std::bit_cast<WordFor<Value>>(operand), std::bit_cast<WordFor<Value>>(expected)};
 }
 
-template <class Value>
-[[gnu::always_inline]] inline Value fetch(Call call, const Value* object, Op op, Same<Value> operand, int pe,
-                                          Same<Value> expected = {}) {
-  Value old;
-  fetch_into(call, &old, object, op, operand, pe, expected, When::now);
+// An aligned word that starts in symmetric memory also ends there.
+template <Op op>
+[[gnu::always_inline]] inline bool find_word(Call call, const void* object, int pe, std::byte*& place) {
+  return find_nearby(call, object, 1, pe, op == Op::read ? Access::read : Access::write, place);
+}
+
+template <Op op, class Value>
+[[gnu::always_inline]] inline Value apply_to(std::byte* place, Value operand, Value expected) {
+  return std::bit_cast<Value>(
+      apply(op, place, std::bit_cast<WordFor<Value>>(operand), std::bit_cast<WordFor<Value>>(expected)));
+}
+
+// The old value goes to `old`, which may be null, by the next quiet.
+template <Op op, class Value>
+[[gnu::always_inline]] inline void fetch_into(Call call, Same<Value>* old, const Value* object,
+                                              Same<Value> operand, int pe, Same<Value> expected = {}) {
+  std::byte* place = nullptr;
+  if (!find_word<op>(call, object, pe, place))
+    return apply_slowly(call, object, atomic_for(op, operand, expected), pe, old, When::by_quiet);
+  const Value value = apply_to<op>(place, operand, expected);
+  if (old != nullptr) *old = value;
+}
+
+template <Op op, class Value>
+[[gnu::cold, gnu::noinline]] Value fetch_slowly(const Value* object, Value operand, int pe, Value expected,
+                                                Call call) {
+  Value old{};
+  apply_slowly(call, object, atomic_for(op, operand, expected), pe, &old, When::now);
   return old;
 }
 
-template <class Value>
-[[gnu::always_inline]] inline void update(Call call, Value* object, Op op, Same<Value> operand, int pe) {
-  fetch_into(call, nullptr, object, op, operand, pe);
+template <Op op, class Value>
+[[gnu::always_inline]] inline Value fetch(Call call, const Value* object, Same<Value> operand, int pe,
+                                          Same<Value> expected = {}) {
+  std::byte* place = nullptr;
+  return find_word<op>(call, object, pe, place) ? apply_to<op>(place, operand, expected)
+                                                : fetch_slowly<op>(object, operand, pe, expected, call);
+}
+
+template <Op op, class Value>
+[[gnu::always_inline]] inline void update(Call call, Value* object, Same<Value> operand, int pe) {
+  fetch_into<op>(call, nullptr, object, operand, pe);
 }
 
 // Packets to one PE keep their order anyway.

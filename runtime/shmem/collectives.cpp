@@ -44,16 +44,16 @@ void combine(const Team& team, void* result, const void* from, std::size_t count
   const auto members = static_cast<std::size_t>(team.size());
   const std::size_t most = std::min(count, std::max<std::size_t>(gathering_size / members / element, 1));
   Scratch scratch = scratch_for(most * element * members);
-  boost::container::small_vector<const std::byte*, 64> parts(members);
+  boost::container::small_vector<std::byte*, 64> parts(members);
   for (std::size_t first = 0; first < count; first += most) {
     const std::size_t elements = std::min(most, count - first);
     const std::size_t length = elements * element;
     const std::byte* const source = after(from, first * element);
     for_members(team, [&](int member, std::size_t index) {
-      parts[index] = nearby(inner_call(), source, length, team.members()[member]).bytes;
-      if (parts[index] != nullptr) return;
+      if (find_nearby(inner_call(), source, length, team.members()[member], Access::read, parts[index]))
+        return;
       parts[index] = after(scratch.data(), index * length);
-      start_get(team, after(scratch.data(), index * length), source, length, member);
+      start_get(team, parts[index], source, length, member);
     });
     complete_remote();
     const void* so_far = parts.front();

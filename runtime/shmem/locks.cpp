@@ -35,16 +35,16 @@ struct QueueLock {
 
 void set_lock(long* lock) {
   const QueueLock queue(lock);
-  const Ticket before = fetch(inner_call(), &queue.words.last, Op::swap, queue.own, queue.home);
+  const Ticket before = fetch<Op::swap>(inner_call(), &queue.words.last, queue.own, queue.home);
   if (before == 0) return;
   if (before == queue.own) fail("this PE already has the lock, or waits for it");
-  update(inner_call(), &queue.words.next, Op::bit_or, queue.own, QueueLock::holder_of(before));
+  update<Op::bit_or>(inner_call(), &queue.words.next, queue.own, QueueLock::holder_of(before));
   self().wait_until([&] { return (look_at(queue.words.next) & granted) != 0; }, QueueLock::holder_of(before));
 }
 
 bool try_lock(long* lock) {
   const QueueLock queue(lock);
-  if (fetch(inner_call(), &queue.words.last, Op::swap_if, queue.own, queue.home, 0) == 0) return true;
+  if (fetch<Op::swap_if>(inner_call(), &queue.words.last, queue.own, queue.home, 0) == 0) return true;
   self().give_way();
   return false;
 }
@@ -52,13 +52,13 @@ bool try_lock(long* lock) {
 void clear_lock(long* lock) {
   const QueueLock queue(lock);
   quiet(inner_call());
-  const Ticket last = fetch(inner_call(), &queue.words.last, Op::swap_if, 0, queue.home, queue.own);
+  const Ticket last = fetch<Op::swap_if>(inner_call(), &queue.words.last, 0, queue.home, queue.own);
   if (last == 0) fail("nobody has the lock");
   if (last != queue.own)
     self().wait_until([&] { return (look_at(queue.words.next) & ~granted) != 0; }, Pe::anyone);
   const Ticket next = std::atomic_ref(queue.words.next).exchange(0);
   if (last != queue.own)
-    update(inner_call(), &queue.words.next, Op::bit_or, granted, QueueLock::holder_of(next));
+    update<Op::bit_or>(inner_call(), &queue.words.next, granted, QueueLock::holder_of(next));
 }
 
 }  // namespace berth::shmem

@@ -10,13 +10,15 @@ namespace berth::shmem {
 
 // memcpy may store a word twice, and so undo the answer of a PE that was waiting for it.
 [[gnu::always_inline]] inline void copy(void* to, const void* from, std::size_t length) {
-  if (length == 8) {
+  if (length > 8) [[likely]] {
+    std::memcpy(to, from, length);
+  } else if (length == 8) [[likely]] {
     std::memcpy(to, from, 8);
   } else if (length == 4) {
     std::memcpy(to, from, 4);
   } else if (length == 2) {
     std::memcpy(to, from, 2);
-  } else {
+  } else if (length > 0) {
     std::memcpy(to, from, length);
   }
 }

@@ -11,7 +11,6 @@ namespace berth::shmem {
 
 // A place in a PE's symmetric memory, which has the library's own words, the heap and then the globals.
 using Offset = std::size_t;
-inline constexpr Offset nowhere = SIZE_MAX;
 
 // Both are null for a PE on another machine.
 struct Neighbour {
@@ -23,13 +22,25 @@ struct Neighbour {
 struct AddressMap {
   bool has(int pe) const { return static_cast<unsigned>(pe) < pes; }
 
-  // `nowhere` unless all the bytes are symmetric.
-  Offset offset_of(const void* start, std::size_t length) const {
+  // There is always room for one byte, which the compiler does not see.
+  static bool fits(std::size_t length, std::size_t room) {
+    return (__builtin_constant_p(length) != 0 && length == 1) || length <= room;
+  }
+
+  // False unless all the bytes are symmetric.
+  bool find(const void* start, std::size_t length, Offset& offset) const {
     const auto address = reinterpret_cast<std::uintptr_t>(start);
-    if (const Offset offset = address - first; offset < heap_end && length <= heap_end - offset)
-      return offset;
+    offset = address - first;
+    if (offset < heap_end) [[likely]] {
+      return fits(length, heap_end - offset);
+    }
     const std::size_t place = address - globals;
-    return place < globals_size && length <= globals_size - place ? heap_end + place : nowhere;
+    offset = heap_end + place;
+    return place < globals_size && fits(length, globals_size - place);
+  }
+  bool is_symmetric(const void* start, std::size_t length) const {
+    Offset ignored = 0;
+    return find(start, length, ignored);
   }
 
   std::uintptr_t first = 0;

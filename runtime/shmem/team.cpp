@@ -56,7 +56,7 @@ void Team::signal_in_rounds() const {
   for (int distance = 1; distance < machines_; distance *= 2, ++round) {
     const ProcessId next = members_[leader_of((own_machine_ + distance) % machines_)];
     if (address_map.neighbours[next].memory != nullptr) {
-      update(inner_call(), round, Op::add, 1, next);
+      update<Op::add>(inner_call(), round, 1, next);
     } else {
       self().remote->notify(next, symmetric_offset(round, sizeof *round), {Op::add, sizeof *round, 1, 0});
     }

@@ -15,7 +15,7 @@ if ! ldd "$programs/teams" | grep libasan >/dev/null; then
   echo $'#include <shmem.h>\nvoid add(float* sum) { shmem_atomic_add(sum, 1, 0); }' >wrong.c
   exits 1 shmem_unsupported_type oshcc -c wrong.c
   diff <(nm -D --defined-only "$build/lib/libberth-shmem.so" | awk '$3 != "berth_process_state" { print $3 }' | sort) \
-    <(cat "$build"/include/{shmem,shmemx,pshmem}.h | sed -nE '/unsupported/d; s/^[a-z_][^#]* (\w+)\(.*\);$/\1/p' | sort)
+    <(cat "$build"/include/{shmem,shmemx,pshmem}.h | sed -nE '/unsupported/d; s/^\w[^#]* (\w+)\(.*\);$/\1/p' | sort)
 fi
 same "$(oshrun -np 2 "$programs/generic" | tally)" '2 1 2 0 0.5 6 1099511627776 -1 1'
 for order in 'MS+sm' 'S+M+s+m' 'M+S+m+s' 'SM+m'; do oshrun -np 3 "$programs/with_mpi" "$order"; done

@@ -147,7 +147,7 @@ def main(version: str, include: Path, bindings: Path) -> None:
     for mark, text in {
         "VERSION": version,
         "OLD_CONSTANTS": "\n".join(f"#define _SHMEM_{name} SHMEM_{name}" for name in OLD_CONSTANTS),
-        "PROTOTYPES": "\n".join(f.signature() + ";" for f in functions if f not in extensions),
+        "PROTOTYPES": "\n".join(f"BERTH_SHMEM_API {f.signature()};" for f in functions if f not in extensions),
         "GENERICS": "\n".join(row.generic() for row in rows if "generic" in row.flags),
     }.items():
         header = header.replace(f"@{mark}@", text)
