@@ -25,8 +25,8 @@ inline std::size_t bytes_in(std::size_t count, std::size_t size) {
 
 enum class Access : bool { read, write };
 
-// False unless the object is on this machine. A write also needs its PE awake: the slow way wakes it. One
-// that falls asleep after this look sees the write when its first, short sleep ends.
+// False unless the object is on this machine. A write goes the slow way also to wake a PE that waits for one.
+// A PE that falls asleep after this look sees the write when its first, short sleep ends.
 [[gnu::always_inline]] inline bool find_nearby(Call call, const void* object, std::size_t length, int pe,
                                                Access access, std::byte*& place) {
   if (call.context != SHMEM_CTX_DEFAULT) pe = number_in_job(call.context, pe);
@@ -36,8 +36,8 @@ enum class Access : bool { read, write };
   }
   const auto [memory, mailbox] = address_map.neighbours[static_cast<unsigned>(pe)];
   if (access == Access::read ? memory == nullptr
-                             : mailbox == nullptr || mailbox->sleep.load(std::memory_order_relaxed) !=
-                                                         shm::Sleep::awake) [[unlikely]] {
+                             : mailbox == nullptr || mailbox->sleep.load(std::memory_order_relaxed) ==
+                                                         shm::Sleep::until_packet) [[unlikely]] {
     return false;
   }
   place = memory + offset;

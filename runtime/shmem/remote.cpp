@@ -9,6 +9,8 @@ namespace {
 
 // This bounds the answers that a PE can make another hold.
 constexpr std::uint64_t most_open_questions = 32;
+// A wire may need several for one packet.
+constexpr int polls_between_naps = 8;
 constexpr std::size_t most_data = Network::largest_packet - 128;
 
 template <class Work>
@@ -58,15 +60,18 @@ Remote::~Remote() {
 
 void Remote::serve() {
   current_call = "while serving other PEs";
-  for (Backoff backoff; !stopping_;) {
+  // It never yields: a thread that computes would keep the CPU for a whole time slice.
+  Backoff backoff;
+  for (int vain_polls = 0; !stopping_;) {
     // It would only take the CPU and the lock from a thread that is waiting.
-    if (polled_by_program_.exchange(false, std::memory_order_relaxed)) {
+    if (polled_by_program_.exchange(false, std::memory_order_relaxed) || vain_polls == polls_between_naps) {
       backoff.nap();
-    } else if (std::unique_lock lock(mutex_); poll_locked()) {
+      vain_polls = 0;
+    } else if (const std::lock_guard lock(mutex_); poll_locked()) {
       backoff.reset();
+      vain_polls = 0;
     } else {
-      lock.unlock();
-      backoff.pause();
+      ++vain_polls;
     }
   }
 }
