@@ -23,7 +23,10 @@ Error::Error(const SourcePosition& where, std::string_view cause, std::string_vi
     : Error(located(where, cause), remedy) {}
 
 void throw_errno(std::string_view action) {
-  throw Error(fmt::format("cannot {}: {}.", action, std::strerror(errno)));
+  const int number = errno;
+  const std::string text = fmt::format("cannot {}: {}.", action, std::strerror(number));
+  if (number == ENOSPC || number == EDQUOT) throw DiskFull(text);
+  throw Error(text);
 }
 
 std::string reported(std::string_view program, std::string_view text) {

@@ -23,6 +23,11 @@ class Error : public std::runtime_error {
   Error(const SourcePosition& where, std::string_view cause, std::string_view remedy = {});
 };
 
+class DiskFull : public Error {
+ public:
+  using Error::Error;
+};
+
 // Gives any Error from `work` this position.
 template <class Work>
 auto at_position(const SourcePosition& where, Work work) {
@@ -33,7 +38,7 @@ auto at_position(const SourcePosition& where, Work work) {
   }
 }
 
-// Throws "cannot ACTION: " and the text of errno.
+// Throws "cannot ACTION: " and the text of errno, as a DiskFull if that is the cause.
 [[noreturn]] void throw_errno(std::string_view action);
 
 // Writes "PROGRAM: text" to stderr, with later lines aligned under the first.

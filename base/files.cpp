@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
@@ -13,8 +14,10 @@
 namespace berth {
 
 std::string read_all(int descriptor, std::string_view name, std::size_t limit) {
-  std::string bytes = read_up_to(descriptor, limit + 1, name);
-  if (bytes.size() > limit) {
+  struct stat file {};
+  const bool is_long = ::fstat(descriptor, &file) == 0 && std::cmp_greater(file.st_size, limit);
+  std::string bytes = is_long ? "" : read_up_to(descriptor, limit + 1, name);
+  if (is_long || bytes.size() > limit) {
     throw Error(fmt::format("{} is larger than the limit of {} MiB.", name, limit / mebibytes(1)));
   }
   return bytes;
@@ -26,7 +29,9 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
 
 void write_file(const std::filesystem::path& path, std::string_view bytes, mode_t mode) {
   const std::string draft = path.native() + ".new";
-  write_all(open_file(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, mode).get(), bytes, draft);
+  const Fd file = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, mode);
+  ::fchmod(file.get(), mode);
+  write_all(file.get(), bytes, draft);
   std::filesystem::rename(draft, path);
 }
 

@@ -11,11 +11,11 @@ namespace berth {
 
 constexpr std::size_t mebibytes(std::size_t count) { return count << 20; }
 
-// Input past `limit` bytes is refused without being read.
+// Input past `limit` bytes is refused: a file unread, and a stream at that point.
 std::string read_all(int descriptor, std::string_view name, std::size_t limit);
 std::string read_file(const std::filesystem::path& path, std::size_t limit = mebibytes(16));
 
-// A reader sees the whole new file or none of it.
+// A reader sees the whole new file or none of it. The umask does not apply.
 void write_file(const std::filesystem::path& path, std::string_view bytes, mode_t mode = 0600);
 
 // A path to these bytes that lasts as long as this process and the program that it becomes.

@@ -30,6 +30,11 @@ Seconds parse_duration(std::string_view text, std::string_view what) {
   return total;
 }
 
+std::optional<Time> parse_epoch(std::string_view text) {
+  const auto seconds = parse_integer(text);
+  return seconds ? std::optional(Time(Seconds(*seconds))) : std::nullopt;
+}
+
 std::string clock_text(Seconds duration) {
   const std::chrono::hh_mm_ss parts(duration);
   return fmt::format("{}{:02}:{:02}:{:02}", parts.is_negative() ? "-" : "", parts.hours().count(),

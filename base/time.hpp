@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,8 @@ Seconds utc_offset(Time time);
 
 // Seconds, or [[DD:]HH:]MM:SS, up to 100 years. `what` names it in the error.
 Seconds parse_duration(std::string_view text, std::string_view what);
+// Seconds since 1970, if the text is a number.
+std::optional<Time> parse_epoch(std::string_view text);
 
 // "01:30:00"
 std::string clock_text(Seconds duration);

@@ -129,7 +129,7 @@ int filter_script(const Arguments& arguments) {
   const std::string& name = line.operands.front();
   if (name != "pbs" && name != "slurm")
     throw Error(fmt::format("the dialect {} is not supported.", quote(name)), "Use pbs or slurm.");
-  const auto settled = jdl::settle_marker(read_all(STDIN_FILENO, "the script", mebibytes(256)),
+  const auto settled = jdl::settle_marker(read_all(STDIN_FILENO, "the script", 2 * longest_script),
                                           name == "pbs" ? jdl::Dialect::pbs : jdl::Dialect::slurm);
   for (const std::string& term : settled.unhonoured)
     report("berth", fmt::format("cannot honour {} in CERequirements.", term));

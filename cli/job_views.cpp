@@ -72,7 +72,7 @@ std::string start_note(const Explanation& explanation) {
 }
 
 Seconds elapsed(const Job& job, Time now) {
-  return job.started ? job.ended.value_or(now) - *job.started : Seconds{};
+  return job.started ? std::max(job.ended.value_or(now) - *job.started, Seconds{}) : Seconds{};
 }
 
 }  // namespace berth::cli

@@ -6,7 +6,7 @@ add_library(berth_queue STATIC
   engines/embedded/client.cpp engines/embedded/dispatcher.cpp engines/embedded/home.cpp
   engines/embedded/node_pool.cpp engines/embedded/records.cpp engines/embedded/roster.cpp engines/embedded/server.cpp
   engines/embedded/service_jobs.cpp engines/embedded/service_listings.cpp engines/embedded/service_site.cpp
-  engines/embedded/setup.cpp engines/embedded/shepherd.cpp engines/embedded/store.cpp
+  engines/embedded/setup.cpp engines/embedded/shepherd.cpp engines/embedded/store.cpp engines/embedded/verbs.cpp
   engines/cluster_engine.cpp
   engines/slurm/batch_script.cpp engines/slurm/engine.cpp engines/slurm/geometry.cpp engines/slurm/listings.cpp
   engines/slurm/submission.cpp

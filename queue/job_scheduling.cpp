@@ -13,6 +13,14 @@ Site with_match_policy(Site site, MatchPolicy policy) {
 
 }  // namespace
 
+std::vector<Allotment> allotments_of(const Job& job, const NodeNames& names) {
+  std::vector<Allotment> hosts;
+  for (const HostShare& host : job.hosts) {
+    if (const auto node = names.find(host.name)) hosts.push_back({*node, host.slots, host.contexts});
+  }
+  return hosts;
+}
+
 Applicant applicant_of(const Job& job, const SchedulerPolicy& policy) {
   Applicant applicant{
       .key = job.key,

@@ -12,6 +12,8 @@
 namespace berth {
 
 Applicant applicant_of(const Job& job, const SchedulerPolicy& policy);
+// Without any host that has left the cluster.
+std::vector<Allotment> allotments_of(const Job& job, const NodeNames& names);
 
 // For one listing. Each is worked out once for all the jobs that it fits.
 class BriefReasons {

@@ -138,9 +138,8 @@ void ClusterEngine::set_match_policy(const MatchPolicy& policy) {
     if (!same_ignoring_case(split_assignment(line).name, "policy")) text += fmt::format("{}\n", line);
   }
   site.policy = to_string(policy);
-  write_file(file, fmt::format("{}policy = {}\n", text, site.policy));
   // Every user's commands read it.
-  std::filesystem::permissions(file, std::filesystem::perms(0644));
+  write_file(file, fmt::format("{}policy = {}\n", text, site.policy), 0644);
 }
 
 }  // namespace berth

@@ -26,7 +26,8 @@ void read_trace_header(std::string_view comment, Trace& trace) {
 std::optional<TraceJob> read_trace_record(std::string_view text, const SourcePosition& where) {
   const auto fields = words(text.substr(0, text.find_first_of(";#")));
   if (fields.size() < trace_fields) {
-    throw Error(where, fmt::format("this record has {}.", counted(std::ssize(fields), "field")),
+    throw Error(where,
+                fmt::format("this record has {}: {}.", counted(std::ssize(fields), "field"), quote(text)),
                 "The Standard Workload Format has 18 numbers on a line, with -1 for one that is not known. "
                 "Unpack a .gz file first.");
   }

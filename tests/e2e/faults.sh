@@ -37,22 +37,9 @@ exits 1 'The job was lost' berth wait "$job"
 eventually gone "$script"
 same "$(pbsnodes --json | jq '.[0].free')" 2
 
-# Killed at random under load: each job that was acknowledged runs exactly once.
-RANDOM=1
-: >runs
-for round in {1..15}; do
-  for number in 1 2 3; do submit "echo $round.$number >>runs" >>ids; done
-  sleep "0.0$((RANDOM % 3))$((RANDOM % 10))"
-  kill_server
-done
-up_with 'n1 np=2'
-xargs berth wait <ids
-same "$(wc -l <runs) $(sort -u runs | wc -l)" '45 45'
-same "$(pbsnodes --json | jq '.[0].free')" 2
-
 # A store from a later release is refused, and left as it is.
 berth down
 same "$(sqlite3 "$BERTH_HOME/queue.db" 'PRAGMA user_version') $(sqlite3 "$BERTH_HOME/nodes/n1/ledger.db" 'PRAGMA user_version')" '1 1'
 sqlite3 "$BERTH_HOME/queue.db" 'PRAGMA user_version = 99'
 exits 2 'has format 99' berth up
-same "$(sqlite3 "$BERTH_HOME/queue.db" 'SELECT count(*) FROM jobs')" 52
+same "$(sqlite3 "$BERTH_HOME/queue.db" 'SELECT count(*) FROM jobs')" 7

@@ -11,6 +11,7 @@ namespace {
 
 // Sysfs, a ledger and a full disk send no word when they get better.
 constexpr Seconds retry_interval{2};
+constexpr Seconds longest_sleep{10};
 
 }  // namespace
 
@@ -75,18 +76,19 @@ void Dispatcher::schedule() {
 
 void Dispatcher::wake_at(Time time) {
   if (time == forever) return;
-  // The timer runs on another clock than the calendar, so a long sleep is taken in pieces.
-  time = std::min(time, seconds_now() + std::chrono::minutes(10));
-  if (time >= next_wake_) return;
-  next_wake_ = time;
-  loop_.after(std::chrono::ceil<std::chrono::milliseconds>(time - std::chrono::system_clock::now()),
-              [this, time] {
-                if (next_wake_ != time) return;
-                next_wake_ = forever;
-                changed_ = true;
-                if (pool_->held_from_outside()) reporting_faults("queue", [this] { refresh_nodes(); });
-                schedule();
-              });
+  // The calendar may jump, and the timer does not follow it. So a long sleep is taken in pieces.
+  const auto delay = std::chrono::ceil<std::chrono::milliseconds>(
+      std::min(time, seconds_now() + longest_sleep) - std::chrono::system_clock::now());
+  const Clock::time_point wake = Clock::now() + delay;
+  if (wake + std::chrono::milliseconds(100) >= next_wake_) return;
+  next_wake_ = wake;
+  loop_.after(delay, [this, wake] {
+    if (next_wake_ != wake) return;
+    next_wake_ = Clock::time_point::max();
+    changed_ = true;
+    if (pool_->held_from_outside()) reporting_faults("queue", [this] { refresh_nodes(); });
+    schedule();
+  });
 }
 
 bool Dispatcher::start(JobKey key) {
@@ -139,17 +141,24 @@ std::string Dispatcher::start_fault(JobKey key) const {
 }
 
 void Dispatcher::watch(JobKey key, const ProcessIdentity& shepherd) {
-  const auto ended = [this, key, shepherd] {
-    reporting_faults("queue", [&] { shepherd_ended(key, shepherd); });
-  };
   if (Fd process = open_process(shepherd)) {
-    loop_.when_readable(std::move(process), [this, ended](Fd) {
-      ended();
+    loop_.when_readable(std::move(process), [this, key, shepherd](Fd) {
+      note_end(key, shepherd);
       schedule();
     });
   } else {
-    ended();
+    note_end(key, shepherd);
   }
+}
+
+// On a full disk the job counts as running until its end can be written down.
+void Dispatcher::note_end(JobKey key, const ProcessIdentity& shepherd) {
+  reporting_faults("queue", [&] { shepherd_ended(key, shepherd); });
+  if (!roster_->running().contains(key)) return;
+  loop_.after(retry_interval, [this, key, shepherd] {
+    note_end(key, shepherd);
+    schedule();
+  });
 }
 
 void Dispatcher::shepherd_ended(JobKey key, const ProcessIdentity& shepherd) {
@@ -176,7 +185,7 @@ void Dispatcher::shepherd_ended(JobKey key, const ProcessIdentity& shepherd) {
   job.suspended = false;
   job.exit_status = outcome.exit_status;
   job.cpu_time = outcome.cpu_time;
-  job.ended = outcome.time;
+  job.ended = std::max(outcome.time, job.started.value());
   if (!outcome.comment.empty()) job.comment = outcome.comment;
   roster_->record_ends({job});
   std::error_code ignored;

@@ -37,8 +37,11 @@ class Dispatcher {
   std::string start_fault(JobKey key) const;
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   bool is_running(const std::string& id) const;
   void watch(JobKey key, const ProcessIdentity& shepherd);
+  void note_end(JobKey key, const ProcessIdentity& shepherd);
   void shepherd_ended(JobKey key, const ProcessIdentity& shepherd);
   void wake_at(Time time);
 
@@ -51,7 +54,7 @@ class Dispatcher {
   std::unique_ptr<Roster> roster_;
   std::map<JobKey, std::string> start_faults_;
   bool changed_ = false;
-  Time next_wake_ = forever;
+  Clock::time_point next_wake_ = Clock::time_point::max();
 };
 
 }  // namespace berth::embedded

@@ -83,14 +83,12 @@ void Roster::admit(const Job& job, Time not_before) {
   const bool kept_back = !job.holds.empty() || awaits_others(number_of(job.key)) || job.ended;
   if (job.members || (!job.started && kept_back)) return;
   Applicant facts = applicant(job);
-  facts.eligible = std::max(facts.eligible, not_before);
+  // The clock may have been set back since the job came.
+  facts.eligible =
+      std::max({std::min(facts.eligible, seconds_now()), job.not_before.value_or(Time{}), not_before});
   schedule_.enqueue(facts);
   if (!job.started) return;
-  std::vector<Allotment> hosts;
-  for (const HostShare& host : job.hosts) {
-    if (const auto node = node_names_.find(host.name)) hosts.push_back({*node, host.slots, host.contexts});
-  }
-  schedule_.start(job.key, *job.started, std::move(hosts));
+  schedule_.start(job.key, *job.started, allotments_of(job, node_names_));
   if (job.ended) {
     schedule_.remove(job.key, *job.ended);
   } else {

@@ -12,55 +12,10 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "queue/engines/embedded/records.hpp"
-#include "queue/engines/embedded/service.hpp"
+#include "queue/engines/embedded/verbs.hpp"
 
 namespace berth::embedded {
 namespace {
-
-using Verb = std::function<Json(Service&, const Json&)>;
-
-// Makes a call from its arguments in JSON.
-template <class Result, class... Parameters>
-Verb verb(Result (Service::*method)(const Parameters&...)) {
-  return [method](Service& service, const Json& arguments) {
-    return [&]<std::size_t... index>(std::index_sequence<index...>) {
-      if constexpr (std::is_void_v<Result>) {
-        (service.*method)(arguments.at(index).template get<Parameters>()...);
-        return Json();
-      } else {
-        return Json((service.*method)(arguments.at(index).template get<Parameters>()...));
-      }
-    }
-    (std::index_sequence_for<Parameters...>{});
-  };
-}
-
-const std::map<std::string, Verb>& verbs() {
-  static const std::map<std::string, Verb> all = {
-      {"alter", verb(&Service::alter)},
-      {"cancel", verb(&Service::cancel)},
-      {"configure", verb(&Service::configure)},
-      {"explain", verb(&Service::explain)},
-      {"hold", verb(&Service::hold)},
-      {"jobs", verb(&Service::jobs)},
-      {"mark_nodes", verb(&Service::mark_nodes)},
-      {"nodes", verb(&Service::nodes)},
-      {"policy", verb(&Service::policy)},
-      {"queues", verb(&Service::queues)},
-      {"release", verb(&Service::release)},
-      {"reservations", verb(&Service::reservations)},
-      {"reserve", verb(&Service::reserve)},
-      {"resume", verb(&Service::resume)},
-      {"run", verb(&Service::run)},
-      {"set_match_policy", verb(&Service::set_match_policy)},
-      {"signal", verb(&Service::signal)},
-      {"sources", verb(&Service::sources)},
-      {"stranded_by", verb(&Service::stranded_by)},
-      {"submit", verb(&Service::submit)},
-      {"unreserve", verb(&Service::unreserve)},
-  };
-  return all;
-}
 
 // A request is {"verb", "arguments"}, and its reply is {"result"}, or {"error"} with any PbsError's "code".
 class Server {
@@ -123,8 +78,7 @@ class Server {
 
   // Nothing if the reply comes later.
   std::optional<Json> perform(ClientId client, const std::string& name, const Json& arguments) {
-    if (const auto known = verbs().find(name); known != verbs().end())
-      return std::make_optional(known->second(service_, arguments));
+    if (auto result = perform_verb(service_, name, arguments)) return result;
     if (name == "wait_for") {
       const Job job = service_.wait_for(arguments.at(0).get<std::string>());
       if (job.ended) return std::make_optional<Json>(job);

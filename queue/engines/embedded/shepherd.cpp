@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <thread>
 #include <utility>
 
 #include "base/error.hpp"
@@ -29,8 +30,21 @@ namespace fs = std::filesystem;
 constexpr int control_descriptor = 4;
 constexpr int brief_descriptor = 5;
 
+fs::path script_file(const Home& home, JobKey job) { return home.spool(job) / "script"; }
+fs::path node_file(const Home& home, JobKey job) { return home.spool(job) / "nodes"; }
 fs::path control_file(const Home& home, JobKey job) { return home.spool(job) / "control"; }
 fs::path ending_file(const Home& home, JobKey job) { return home.spool(job) / "ending"; }
+
+// It waits for room, or a full disk would turn the job's outcome into a loss.
+void write_ending(const Home& home, JobKey job, const Ending& ending) {
+  for (;; std::this_thread::sleep_for(Seconds(1))) {
+    try {
+      return write_file(ending_file(home, job), encode(ending));
+    } catch (const DiskFull&) {
+      continue;
+    }
+  }
+}
 
 class Shepherd {
  public:
@@ -79,11 +93,6 @@ class Shepherd {
   }
 
   void start_script() {
-    const fs::path script = home_.spool(job_.key) / "script";
-    const fs::path node_file = home_.spool(job_.key) / "nodes";
-    write_file(script, spec_.script, 0700);
-    write_file(node_file, node_file_text(job_));
-
     ::umask(spec_.umask);
     Fd input;
     Fd output;
@@ -97,8 +106,8 @@ class Shepherd {
     if (::chdir(spec_.directory.c_str()) != 0) throw_errno("enter " + spec_.directory);
 
     Command command{
-        .arguments = job_command(job_, spec_, script),
-        .environment = job_environment(job_, spec_, node_file),
+        .arguments = job_command(job_, spec_, script_file(home_, job_.key)),
+        .environment = job_environment(job_, spec_, node_file(home_, job_.key)),
         .descriptors = {(input ? input : errors_).get(), (output ? output : errors_).get(), errors_.get()},
         .new_process_group = !job_.interactive};
     command.environment["BERTH_HOME"] = home_.root;
@@ -199,6 +208,9 @@ WaitingShepherd start_shepherd(const Home& home, const Job& job, JobSpec spec, c
   // Each shepherd inherits this. If a server died in the middle of a start, its shepherd leaves first.
   const Fd spool = lock(open_file(home.spool(job.key), O_RDONLY | O_DIRECTORY), home.spool(job.key));
   fs::remove(ending_file(home, job.key));
+  // Here, a full disk leaves the job waiting. In the shepherd, it would end it.
+  write_file(script_file(home, job.key), spec.script, 0700);
+  write_file(node_file(home, job.key), node_file_text(job));
   const EnvironmentChange change = grant_environment(grant, spec.environment);
   change.apply_to(spec.environment);
   const Fd brief =
@@ -242,7 +254,7 @@ void run_shepherd(const Home& home, JobKey key) {
   Ending ending = shepherd.run();
   ending.time = seconds_now();
   ::umask(077);
-  write_file(ending_file(home, key), encode(ending));
+  write_ending(home, key, ending);
   // A running server gives the grants back too, and twice would slow every job.
   if (!ending.began || ::getppid() == server) return;
   for (const HostShare& host : job.hosts) {

@@ -20,11 +20,6 @@ std::int64_t count_in(std::string_view text) {
   return parse_integer(text.substr(0, text.find_first_of("-+"))).value_or(0);
 }
 
-std::optional<Time> epoch_in(const std::string& text) {
-  const auto seconds = parse_integer(text);
-  return seconds ? std::optional(Time(Seconds(*seconds))) : std::nullopt;
-}
-
 // "5:00", "1-02:00:00", or a word for none.
 std::optional<Seconds> limit_in(std::string text) {
   if (text.empty() || std::isdigit(static_cast<unsigned char>(text.front())) == 0) return std::nullopt;
@@ -98,7 +93,7 @@ void read_wait(const Row& row, Job& job) {
   job.comment = fmt::format("{} (Slurm: {}).", meaning.text, reason);
   job.priority = parse_number(row.at("PriorityLong"));
   if (is_held) job.holds = reason == "JobHeldUser" ? "u" : "s";
-  if (job.state == JobState::waiting) job.not_before = epoch_in(row.at("EligibleTime"));
+  if (job.state == JobState::waiting) job.not_before = parse_epoch(row.at("EligibleTime"));
 }
 
 void read_state(const Row& row, Job& job) {
@@ -106,7 +101,7 @@ void read_state(const Row& row, Job& job) {
   if (state == "PENDING" || state.starts_with("REQUEUE") || state == "SPECIAL_EXIT" ||
       state == "RESV_DEL_HOLD")
     return read_wait(row, job);
-  if (!row.at("NodeList").empty() || state == "COMPLETING") job.started = epoch_in(row.at("StartTime"));
+  if (!row.at("NodeList").empty() || state == "COMPLETING") job.started = parse_epoch(row.at("StartTime"));
   job.suspended = state == "SUSPENDED" || state == "STOPPED";
   // One that is completing has yet to run its epilogues.
   if (job.suspended || state.ends_with("ING") || state == "STAGE_OUT") {
@@ -115,7 +110,7 @@ void read_state(const Row& row, Job& job) {
     return;
   }
   job.state = JobState::complete;
-  job.ended = epoch_in(row.at("EndTime")).value_or(seconds_now());
+  job.ended = parse_epoch(row.at("EndTime")).value_or(seconds_now());
   job.comment = fmt::format("Slurm has it as {}.", state);
   if (!job.started) return;
   const auto status = static_cast<int>(count_in(row.at("exit_code")));
@@ -158,9 +153,9 @@ ListedJob read_row(const Row& row) {
           .boost = -static_cast<int>(parse_integer(row.at("Nice")).value_or(0)),
           .dependencies = row.at("Dependency").empty() ? std::vector<Dependency>{}
                                                        : dependencies_in(row.at("Dependency")),
-          .submitted = epoch_in(row.at("SubmitTime")).value_or(Time{})};
+          .submitted = parse_epoch(row.at("SubmitTime")).value_or(Time{})};
   read_state(row, job);
-  return {job, job.started || job.ended ? std::nullopt : epoch_in(row.at("StartTime"))};
+  return {job, job.started || job.ended ? std::nullopt : parse_epoch(row.at("StartTime"))};
 }
 
 // By the job's number. A job's name can add lines to another's record, which spoils only the listing of its

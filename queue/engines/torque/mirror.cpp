@@ -96,11 +96,7 @@ void Mirror::enter(const Job& job) {
   schedule_.enqueue(applicant);
   entered_[job.key] = job;
   if (!job.started) return;
-  std::vector<Allotment> hosts;
-  for (const HostShare& host : job.hosts) {
-    if (const auto node = names_.find(host.name)) hosts.push_back({*node, host.slots, host.contexts});
-  }
-  schedule_.start(job.key, *job.started, std::move(hosts));
+  schedule_.start(job.key, *job.started, allotments_of(job, names_));
 }
 
 std::vector<Job> Mirror::ended_jobs(const Survey& survey, Time now) const {

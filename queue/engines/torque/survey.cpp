@@ -21,11 +21,6 @@ constexpr auto others_business = std::to_array<std::string_view>(
 
 bool is_true(const std::string& value) { return same_ignoring_case(value, "true"); }
 
-std::optional<Time> time_in(const std::string& value) {
-  const auto seconds = parse_integer(value);
-  return seconds ? std::optional(Time(Seconds(*seconds))) : std::nullopt;
-}
-
 // The value of NAME in "A=1,B=2".
 std::string item_of(std::string_view list, std::string_view name) {
   for (const std::string_view item : split(list, ',')) {
@@ -98,13 +93,13 @@ void read_progress(const Status& status, Job& job) {
   job.suspended = job.state == JobState::suspended;
   // A job that is back in the queue keeps the start and the exit status of its last try.
   if (job.state == JobState::running || job.suspended || job.state == JobState::complete) {
-    job.started = time_in(status["start_time"]);
+    job.started = parse_epoch(status["start_time"]);
     for (const auto& [name, slots] : parse_exec_host(status["exec_host"]))
       job.hosts.push_back({name, Slots{std::ssize(slots)}, {}, {slots.begin(), slots.end()}});
-    if (!job.started && !job.hosts.empty()) job.started = time_in(status["mtime"]);
+    if (!job.started && !job.hosts.empty()) job.started = parse_epoch(status["mtime"]);
   }
   if (job.state != JobState::complete) return;
-  job.ended = time_in(status["comp_time"]).value_or(time_in(status["mtime"]).value_or(seconds_now()));
+  job.ended = parse_epoch(status["comp_time"]).value_or(parse_epoch(status["mtime"]).value_or(seconds_now()));
   if (const auto exit = parse_integer(status["exit_status"]); exit && job.started)
     job.exit_status = static_cast<int>(*exit);
 }
@@ -140,15 +135,15 @@ std::optional<SeenJob> read_job(const Status& status) {
        .error_path = local_path("Error_Path"),
        .directory = status["init_work_dir"],
        .holds = status["Hold_Types"] == "n" ? "" : status["Hold_Types"],
-       .not_before = time_in(status["Execution_Time"]),
+       .not_before = parse_epoch(status["Execution_Time"]),
        // Any user can ask for more.
        .boost = static_cast<int>(std::min<std::int64_t>(parse_integer(status["Priority"]).value_or(0), 0)),
        .comment = status["comment"],
-       .submitted = time_in(status["qtime"]).value_or(Time{}),
-       .released = time_in(status["etime"])},
+       .submitted = parse_epoch(status["qtime"]).value_or(Time{}),
+       .released = parse_epoch(status["etime"])},
       {},
       parse_integer(status["start_count"]).value_or(0),
-      time_in(status["mtime"]).value_or(Time{})};
+      parse_epoch(status["mtime"]).value_or(Time{})};
   Job& job = seen.job;
   if (const auto index = index_of(job.key); index && job.name.ends_with(fmt::format("-{}", *index)))
     job.name.erase(job.name.rfind('-'));
