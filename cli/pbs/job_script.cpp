@@ -65,6 +65,8 @@ JobScript parse_job_script(std::string_view bytes, const std::string& file, std:
       throw Error(where, "this line holds a NUL byte.",
                   "A job is a text script, saved as UTF-8, that runs your program.");
     }
+    if (!prefix.empty() && line.starts_with(std::string(prefix) + "\u00A0"))
+      throw Error(where, fmt::format("a no-break space follows {}.", prefix), "Type its spaces again.");
     if (is_directive(line, prefix)) {
       std::string text(line.substr(prefix.size()));
       while (text.ends_with('\\')) {

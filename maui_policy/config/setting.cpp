@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <utility>
 
 #include "base/text.hpp"
@@ -110,7 +111,8 @@ std::vector<std::pair<SourcePosition, std::string>> logical_lines(std::string_vi
       throw Error({file, line.number}, "this line holds a NUL byte.", "Save the file as plain UTF-8 text.");
     if (line.number != continued_on) lines.emplace_back(SourcePosition{file, line.number}, "");
     std::string& joined = lines.back().second;
-    joined += line.text;
+    // Lines that are pasted from a web page have no-break spaces, which would hide a setting's name.
+    joined += boost::algorithm::replace_all_copy(std::string(line.text), "\u00A0", " ");
     if (joined.ends_with('\\')) {
       joined.back() = ' ';
       continued_on = line.number + 1;
