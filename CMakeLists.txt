@@ -7,6 +7,10 @@ option(CMAKE_UNITY_BUILD "Compile a folder's files in batches, which more than h
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12 CACHE STRING "Files in each batch")
 set(BERTH_SANITIZERS "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
+# Debian's Slurm and MPI packages own the names qsub and mpirun.
+if(CMAKE_INSTALL_PREFIX_INITIALIZED_TO_DEFAULT)
+  set(CMAKE_INSTALL_PREFIX /opt/berth CACHE PATH "Where cmake --install puts berth" FORCE)
+endif()
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()

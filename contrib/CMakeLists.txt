@@ -13,3 +13,5 @@ foreach(manager pbs slurm)
   configure_file(blah/local_submit_attributes.sh
     ${PROJECT_BINARY_DIR}/share/berth/blah/${manager}_local_submit_attributes.sh COPYONLY)
 endforeach()
+
+add_subdirectory(packaging)
