@@ -24,9 +24,11 @@ unit_tests(tempdirs tempdir_test.cpp)
 unit_tests(nodeagent
   agent_test.cpp cluster_test.cpp grant_environment_test.cpp grant_test.cpp ledger_model_test.cpp step_test.cpp)
 unit_tests(queue
-  cycle_test.cpp cycle_property_test.cpp job_test.cpp simulation_test.cpp slurm_test.cpp store_test.cpp torque_test.cpp)
+  cycle_test.cpp cycle_property_test.cpp job_test.cpp simulation_test.cpp slurm_test.cpp store_test.cpp
+  stored_formats_test.cpp torque_test.cpp)
 unit_tests(cli calendar_test.cpp hosts_test.cpp lines_test.cpp plan_test.cpp progress_test.cpp qsub_test.cpp)
 
+add_subdirectory(fuzz)
 add_subdirectory(runtime)
 add_subdirectory(runtime/fortran)
 add_subdirectory(runtime/shmem)
@@ -41,11 +43,12 @@ target_link_libraries(plugin_host PRIVATE resource_plugin)
 
 set(scripts
   adapters agent arrays bsub cleanup commands faults interactive jdl job_control ledger listings main_job
-  mpirun mpirun_options network network_faults place qsub queue rootless scheduling shmem simulate site_files
+  mpirun mpirun_options network network_faults place qsub queue rootless saved_files scheduling shmem simulate site_files
   slurm status torque)
-# These load the library into programs that were built without sanitizers.
 if(NOT BERTH_SANITIZERS)
-  list(APPEND scripts model)
+  # Sanitizers would add nothing to these, or do not work with what they set.
+  list(APPEND scripts docs limits model package storms)
+  # These load the library into programs that were built without sanitizers.
   list(APPEND scripts abi build_systems debian_programs fortran hdf5 launchers psm psm_transport quickstart)
 
   add_executable(open_endpoint psm/open_endpoint.c psm/stand_in_device.c

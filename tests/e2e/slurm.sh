@@ -111,6 +111,10 @@ same "$(as_ann pbsnodes --json n2 | jq -c '.[0] | [.free, .free_contexts, .prope
 forged=$(as_ann sbatch --parsable -J $'\n Nodes=n1 CPU_IDs=0-7\nJobId=1 ' -w n1 -o forged --wrap 'echo ${PSM_SHAREDCONTEXTS_MAX-none}')
 same "$(output_of "$forged")" none
 logged n1 'Slurm does not say plainly'
+for command in 'qsig -s KILL' qdel; do
+  # shellcheck disable=SC2086
+  exits 2 denied setpriv --reuid nobody $command "$job"
+done
 as_ann qsig -s USR1 "$job"
 eventually test -e "$HOME/signalled"
 finish_jobs "$job"

@@ -26,6 +26,10 @@ for job in "$first" "$second"; do same "$(xargs <"$HOME/$job.said")" 'berth n1 0
 # Nobody else can read a job's grant, and no user the ledger.
 exits 1 'Permission denied' on n2 setpriv --reuid nobody cat "$(on n2 find "$disk/state/grants" -type f -print -quit)"
 exits 1 'Permission denied' on n2 setpriv --reuid ann cat "$disk/state/nodes/n2/ledger.db"
+# Nor can they enter its scratch space, or release it.
+exits 2 'Permission denied' on n2 setpriv --reuid nobody ls "$(on n2 find "$disk/scratch" -mindepth 1 -print -quit)"
+exits 2 '' on n2 setpriv --reuid nobody env BERTH_HOME="$disk/state" BERTH_NODE=n2 berth agent release "$first"
+same "$(on n2 find "$disk/state/grants" -type f | wc -l)" 2
 
 # A third waits, and says why. A job that is cancelled frees its grant.
 third=$(ann_submits "$ranks" -l nodes=n1:ppn=8+n2:ppn=8)

@@ -1,0 +1,133 @@
+#include <sys/socket.h>
+
+#include <filesystem>
+
+#include "base/tcp.hpp"
+#include "base/text.hpp"
+#include "cli/mpirun/doorway.hpp"
+#include "nodeagent/launch/connect_back.hpp"
+#include "nodeagent/launch/pmi_server.hpp"
+#include "nodeagent/launch/protocol.hpp"
+#include "queue/engines/embedded/verbs.hpp"
+#include "runtime/bootstrap/machines.hpp"
+#include "tests/fuzz/fuzzer.hpp"
+
+namespace berth::fuzz {
+namespace {
+
+void pmi_server(const std::string& input) {
+  PmiServer server(2, "(vector,(0,1,2))");
+  for (const std::string_view line : split(input, '\n')) {
+    const std::string reply = server.handle(line, {}).reply;
+    require(reply.empty() || reply.find('\n') == reply.size() - 1);
+    server.learn(server.take_published());
+  }
+}
+
+// The input is the launcher's replies.
+void pmi_client(const std::string& input) {
+  std::array<int, 2> ends{};
+  require(::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0, ends.data()) == 0);
+  const Fd launcher(ends[0]);
+  const Fd rank(ends[1]);
+  for (const std::string_view line : split(input, '\n')) {
+    const std::string reply = std::string(line) + '\n';
+    ::send(launcher.get(), reply.data(), reply.size(), 0);
+  }
+  ::setenv("PMI_FD", std::to_string(rank.get()).c_str(), 1);
+  ::setenv("PMI_RANK", "1", 1);
+  ::setenv("PMI_SIZE", "4", 1);
+  try {
+    require(std::ranges::count(find_machines(PmiClient()).here, 1) == 1);
+  } catch (const std::exception&) {
+    return;  // The library prints any exception's text, and ends the job.
+  }
+}
+
+// Seeds are easier to read and to mutate as JSON. What is not JSON goes as it is.
+Json message_in(std::string_view text) {
+  const Json parsed = Json::parse(text, nullptr, false);
+  return decode(parsed.is_discarded() ? text : encode(parsed));
+}
+
+// A stranger knows the start of the secret, and sends the input after it. Then the node calls.
+void connect_back_port(const std::string& input) {
+  EventLoop loop;
+  cli::Doorway doorway(loop, "127.0.0.1");
+  std::string first_words;
+  const std::string secret = doorway.invite([&](const Fd& line) {
+    first_words = read_up_to(line.get(), 4, "the node");
+    loop.stop();
+  });
+  const std::size_t known = input.size() % secret_length;
+  const std::string guess = secret.substr(0, known) + input;
+  if (guess.starts_with(secret)) return;
+  const auto call = [&](const std::string& bytes) {
+    Fd line = connect_to(doorway.address(), {});
+    // Or the ports would run out.
+    const linger at_once{1, 0};
+    ::setsockopt(line.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+    write_all(line.get(), bytes, "mpirun");
+    return line;
+  };
+  const Fd stranger = call(guess);
+  const Fd node = call(secret + "node");
+  loop.run();
+  require(first_words == "node");
+}
+
+template <class... Messages>
+void read_as_each(const Json& message) {
+  (launch::as<Messages>(message), ...);
+}
+
+void launcher_messages(const std::string& input) {
+  using namespace launch;
+  try {
+    read_as_each<Setup, Order, Barrier, Signal, Go, Written, Ask, Ready, Initialized, Output, Sample, Aborted,
+                 Ended, Fault, Done>(message_in(input));
+  } catch (const Json::exception&) {
+    return;  // Its text names the member.
+  }
+}
+
+bool is_harmless(const Json& request) {
+  const auto is_digit = [](char a, char /*any*/) { return a >= '0' && a <= '9'; };
+  const Json array = request.value(Json::json_pointer("/arguments/0/array"), Json(""));
+  const std::string range = array.is_string() ? array.get<std::string>() : "";
+  // No job may start, and a large array would only be slow.
+  return request.at("verb") != "run" &&
+         std::search_n(range.begin(), range.end(), 3, '0', is_digit) == range.end();
+}
+
+// A request on each line, to a new queue that starts no job.
+void queue_requests(const std::string& input) {
+  const embedded::Home home{berth_home() / std::to_string(::getpid())};
+  std::filesystem::remove_all(home.root);
+  make_private_directory(home.root);
+  EventLoop loop;
+  embedded::Dispatcher dispatcher(loop, home, [](const Job&) {});
+  embedded::Service service(dispatcher);
+  service.configure({{.nodes = {"nodes", "n[1-2] np=4"}}, home.root});
+  for (const std::string_view line : split(input, '\n')) {
+    try {
+      const Json request = message_in(line);
+      if (is_harmless(request))
+        perform_verb(service, request.at("verb").get<std::string>(), request.at("arguments"));
+    } catch (const std::exception&) {
+      continue;  // The server replies with any exception's text.
+    }
+  }
+}
+
+}  // namespace
+
+Targets protocol_targets() {
+  return {{"connect_back_port", connect_back_port},
+          {"launcher_messages", launcher_messages},
+          {"pmi_client", pmi_client},
+          {"pmi_server", pmi_server},
+          {"queue_requests", queue_requests}};
+}
+
+}  // namespace berth::fuzz

@@ -1,0 +1,82 @@
+// Every release opens the stores in tests/stores. A new format adds a file there, and none is ever edited.
+#include "base/files.hpp"
+#include "nodeagent/ledger.hpp"
+#include "queue/engines/embedded/records.hpp"
+#include "queue/engines/embedded/store.hpp"
+#include "queue/engines/torque/usage.hpp"
+#include "tests/support/checks.hpp"
+
+namespace berth {
+namespace {
+
+// A store of format 1, made from its dump.
+class OldStore {
+ public:
+  explicit OldStore(const std::string& name)
+      : dump_(read_file(BERTH_SOURCE_DIR "/tests/stores/" + name + "-1.sql")) {
+    open();
+  }
+
+  std::filesystem::path file() const { return folder_.path / "db"; }
+  Database open() const { return {file(), std::array{dump_.c_str()}}; }
+
+ private:
+  test::ScratchDirectory folder_;
+  std::string dump_;
+};
+
+// A later release may add members.
+void check_nothing_lost(const Json& stored, const Json& read) {
+  const Json values = stored.flatten();
+  const Json kept = read.flatten();
+  for (const auto& value : values.items()) {
+    INFO(value.key());
+    CHECK(kept.at(value.key()).dump() == value.value().dump());
+  }
+}
+
+}  // namespace
+
+TEST_CASE("a queue of format 1 opens whole") {
+  const OldStore untouched("queue");
+  const OldStore opened("queue");
+  Database stored = untouched.open();
+  embedded::Store store(opened.file());
+  for (Rows row = stored.query("SELECT record FROM setup"); row.next();)
+    check_nothing_lost(decode(row.bytes(0)), store.setup().value());
+  for (Rows row = stored.query("SELECT key, record FROM jobs"); row.next();)
+    check_nothing_lost(decode(row.bytes(1)), store.job(row.integer(0)).value());
+  for (Rows row = stored.query("SELECT number, record FROM specs"); row.next();)
+    check_nothing_lost(decode(row.bytes(1)), store.spec(row.integer(0)));
+
+  CHECK(store.next_number() == 5);
+  CHECK(store.setup().value().reservations.at(0).name == "upkeep.0");
+  CHECK(store.job(job_key(1)).value().exit_status == 3);
+  CHECK(store.job(job_key(2)).value().state == JobState::running);
+  CHECK(store.shepherd(job_key(2)).pid > 0);
+  CHECK(to_string(store.job(job_key(3)).value().dependencies.at(0)) == "afterany:2.head");
+  CHECK(store.spec(3).environment.at("COLOUR") == "blue");
+  CHECK(store.job(job_key(4, 2)).value().slot_limit == 1);
+}
+
+TEST_CASE("a ledger of format 1 opens whole") {
+  const OldStore old("ledger");
+  Ledger ledger(old.file());
+  const Grant grant = ledger.find("2.head").value();
+  CHECK(grant.claim == Claim{.ranks = {2}, .needs_fabric = false});
+  CHECK(grant.cores == std::vector<CoreId>{0, 1});
+  CHECK(grant.contexts == ContextsByUnit{{0, Contexts{2}}});
+  CHECK(grant.tempdir == "/srv/tmp/berth.c911ba79.2.head.09f04546e37a");
+  CHECK(ledger.leases().at("2.head").holder.boot == "b6ce036c-5350-4eb4-8508-b3036e43032a");
+  CHECK(ledger.holdings().last_unit == 0);
+}
+
+TEST_CASE("a usage log of format 1 opens whole") {
+  const OldStore old("usage");
+  const Job job = torque::UsageLog(old.file()).since(Time{}).at(0);
+  CHECK(std::vector{job.owner, job.group, job.account, job.queue, job.resources} ==
+        std::vector<std::string>{"ann", "staff", "physics", "batch", "nodes=2:ppn=4"});
+  CHECK(job.ended.value() - job.started.value() == Seconds(600));
+}
+
+}  // namespace berth
