@@ -59,8 +59,6 @@ Trace parse_trace(std::string_view text, const std::string& file) {
     if (line.text.starts_with(';')) {
       read_trace_header(line.text, trace);
     } else if (const auto job = read_trace_record(line.text, {file, line.number})) {
-      if (trace.jobs.size() == most_trace_jobs)
-        throw Error(fmt::format("{} is past the limit of {} jobs.", file, most_trace_jobs));
       trace.jobs.push_back(*job);
     } else {
       ++trace.unusable;

@@ -11,8 +11,6 @@
 
 namespace berth {
 
-inline constexpr std::size_t most_trace_jobs = 5'000'000;
-
 struct TraceJob {
   // Since the trace began.
   Seconds submitted;
