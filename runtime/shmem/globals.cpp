@@ -23,8 +23,8 @@ struct Image {
 Pages pages_between(std::uintptr_t start, std::uintptr_t end) {
   const auto page = static_cast<std::uintptr_t>(::getpagesize());
   start = start / page * page;
-  return {reinterpret_cast<std::byte*>(start),
-          (end + page - 1) / page * page - start};  // NOLINT(*-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return {reinterpret_cast<std::byte*>(start), (end + page - 1) / page * page - start};
 }
 
 Image image_of(const dl_phdr_info& program) {

@@ -10,7 +10,7 @@ namespace berth::shmem {
 
 // memcpy may store a word twice, and so undo the answer of a PE that was waiting for it.
 [[gnu::always_inline]] inline void copy(void* to, const void* from, std::size_t length) {
-  if (length > 8) [[likely]] {
+  if (length > 8) [[likely]] {  // NOLINT(bugprone-branch-clone)
     std::memcpy(to, from, length);
   } else if (length == 8) [[likely]] {
     std::memcpy(to, from, 8);

@@ -24,7 +24,7 @@ struct Ballot {
 };
 
 // A team's symmetric words. It has the same slot on all its members, and its handle is that number plus one.
-struct TeamSlot {
+struct TeamSlot {  // NOLINT(*.Padding): others write the words, so they have lines of their own.
   alignas(shm::line_pair) Step step;
   alignas(shm::line_pair) SyncWords words;
   Ballot ballot;

@@ -81,7 +81,10 @@ static int ascending(const void* a, const void* b) {
 static void compare(Workload* own, Workload* twin) {
   double times[2][SAMPLES];
   long count = 1;
-  while (timed(own, count) < least_sample_seconds || timed(own, count) < least_sample_seconds) count *= 2;
+  /* Twice, since one run can be long by chance. */
+  for (int check = 0; check < 2; check++) {
+    while (timed(own, count) < least_sample_seconds) count *= 2;
+  }
   for (int sample = 0; sample < SAMPLES; sample++) {
     times[0][sample] = timed(own, count) / (double)count * 1e9;
     times[1][sample] = timed(twin, count) / (double)count * 1e9;
