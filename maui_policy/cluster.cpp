@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <memory>
 #include <set>
 
@@ -11,6 +12,35 @@
 #include "base/text.hpp"
 
 namespace berth {
+namespace {
+
+// regcomp writes out each repetition, so a few nested ones take gigabytes. It also recurses on parentheses.
+void check_pattern_cost(std::string_view pattern) {
+  constexpr std::int64_t most_copies = 10'000;
+  constexpr int deepest = 64;
+  std::int64_t longest_run = 1;
+  std::int64_t nested_runs = 1;
+  int depth = 0;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    if (pattern[at] == '(') ++depth;
+    if (pattern[at] == ')' && depth > 0) --depth;
+    std::int64_t copies = pattern[at] == '+' ? 2 : 1;
+    if (pattern[at] == '{') std::from_chars(pattern.data() + at + 1, pattern.data() + pattern.size(), copies);
+    copies = std::clamp<std::int64_t>(copies, 1, most_copies + 1);
+    if (at > 0 && std::string_view(")}+*?").find(pattern[at - 1]) != std::string_view::npos) {
+      nested_runs *= copies;
+    } else {
+      longest_run = std::max(longest_run, copies);
+    }
+    if (longest_run * nested_runs > most_copies || depth > deepest) {
+      throw Error(fmt::format("{} is past the limit of {} repetitions, or of {} levels of parentheses.",
+                              quote(pattern), most_copies, deepest),
+                  "Write several simple patterns, with commas between them.");
+    }
+  }
+}
+
+}  // namespace
 
 bool Node::has(std::string_view property) const {
   return std::ranges::any_of(properties,
@@ -52,6 +82,7 @@ std::vector<NodeIndex> nodes_matching(const Cluster& cluster, std::string_view p
       continue;
     }
     const std::string text(same_ignoring_case(pattern, "ALL") ? "." : pattern);
+    check_pattern_cost(text);
     regex_t expression{};
     if (text.empty() || ::regcomp(&expression, text.c_str(), REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
       throw Error(fmt::format("{} is neither a node nor a regular expression.", quote(pattern)));

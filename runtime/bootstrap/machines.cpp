@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <limits>
 #include <map>
 #include <sstream>
 
@@ -35,6 +36,7 @@ std::vector<int> read_process_mapping(const std::string& text, int processes) {
   const auto size = static_cast<std::size_t>(processes);
   std::vector<int> machine_of;
   for (int first = 0, count = 0, each = 0; blocks >> first >> count >> each && each > 0;) {
+    if (count > 0 && first > std::numeric_limits<int>::max() - count) return {};
     for (int step = 0; step < count && machine_of.size() < size; ++step)
       machine_of.resize(std::min(size, machine_of.size() + static_cast<std::size_t>(each)), first + step);
   }

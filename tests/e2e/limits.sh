@@ -23,6 +23,10 @@ for ranks in 1025 1000000000; do refused 'limit of 1024' mpirun -np $ranks true;
 { printf '#PBS -l nodes=' && repeated 1 1100000 && printf '\ntrue\n'; } >long-request
 refused '1 MiB' qsub long-request
 refused 64 berth place --nodes one -l "feature=$(repeated '(' 65)a$(repeated ')' 65)"
+for pattern in '(((n{200}){200}){200})' "n$(repeated + 30)" "$(repeated '(' 100000)n"; do
+  refused 'limit of 10000 repetitions' berth place -l nodes=1 --nodes one --config <(echo "SRCFG[a] HOSTLIST=$pattern")
+done
+berth place -l nodes=1 --nodes one --config <(echo 'CLASSCFG[batch] HOSTLIST=^(n[0-9]{1}|(rack[0-9]+-)+n[0-9]{3})$') >/dev/null
 
 { printf 'A = ' && repeated '{' 1000000; } >deep.jdl
 refused 64 berth jdl deep.jdl

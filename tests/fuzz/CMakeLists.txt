@@ -13,5 +13,5 @@ add_executable(fuzzer ${runtime}/bootstrap/machines.cpp ${runtime}/bootstrap/pmi
 target_link_libraries(fuzzer PRIVATE fuzz_targets ${LIBFUZZER} Threads::Threads)
 # As for bin/berth, share is in the folder above.
 set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-add_test(NAME fuzz COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR} -runs=200 -seed=1)
+add_test(NAME fuzz COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR} -runs=400 -seed=1)
 set_tests_properties(fuzz PROPERTIES TIMEOUT 600)

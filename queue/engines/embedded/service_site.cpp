@@ -6,6 +6,19 @@
 #include "queue/engines/embedded/service.hpp"
 
 namespace berth::embedded {
+namespace {
+
+// The rules are stored, so bad ones would stop the queue again at each start.
+bool could_come_from_setres(const ReservationRules& rules) {
+  const auto is_credential = [](const Admitted& each) {
+    return std::ranges::count(all_credentials, each.kind) > 0;
+  };
+  return rules.tasks.value_or(1) > 0 && rules.task_size.value_or(Slots{1}) > Slots{} &&
+         rules.weekly.empty() && rules.time_limit == Seconds{} &&
+         std::ranges::all_of(rules.admitted, is_credential);
+}
+
+}  // namespace
 
 void Service::configure(const Setup& given) {
   Setup setup = dispatcher_.store().setup().value_or(Setup{});
@@ -66,6 +79,7 @@ std::vector<ReservationStatus> Service::reservations() {
 }
 
 ReservationStatus Service::reserve(const ReservationRules& rules) {
+  if (!could_come_from_setres(rules)) throw Error("the reservation has rules that setres does not give.");
   Setup setup = dispatcher_.setup();
   std::erase_if(setup.reservations,
                 [](const ReservationRules& each) { return each.span.end <= seconds_now(); });
