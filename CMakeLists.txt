@@ -19,6 +19,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers $<$<BOOL:${BERTH_WERROR}>:-Werror>)
@@ -27,6 +28,8 @@ add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 if(BERTH_SANITIZERS)
   add_compile_options(-fsanitize=${BERTH_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${BERTH_SANITIZERS})
+  # GCC would guard each of UBSan's own records as a global, and every start would register 50 MB of guards.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=asan-globals=0>)
 endif()
 
 # Every job starts berth twice, and loading shared libraries would be half the cost of each start.

@@ -17,7 +17,10 @@ target_compile_definitions(berth_cli PUBLIC BERTH_VERSION="${PROJECT_VERSION}")
 # One program, which goes by the name that it is called by.
 add_executable(berth main.cpp)
 target_link_libraries(berth PRIVATE berth_cli)
-if(NOT BERTH_SANITIZERS)
+if(BERTH_SANITIZERS)
+  # Relocating the sanitizers' records would be most of each start.
+  target_link_options(berth PRIVATE -no-pie)
+else()
   target_link_options(berth PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
 endif()
 set_target_properties(berth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

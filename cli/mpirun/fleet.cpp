@@ -18,8 +18,8 @@ constexpr std::chrono::seconds time_to_leave{10};
 constexpr std::chrono::milliseconds time_for_last_words{50};
 
 launch::Setup setup_for(const Settings& settings) {
-  const bool all_have_own =
-      std::ranges::none_of(settings.parts, [](const Part& part) { return part.program.directory.empty(); });
+  const bool all_have_own = std::ranges::none_of(
+      settings.parts, [](const CommandPart& part) { return part.program.directory.empty(); });
 
   std::error_code removed;
   return {current_environment(), std::filesystem::current_path(removed).native(), settings.rcfile,
@@ -35,7 +35,7 @@ launch::Order order_for(const NodePlan& node, const Plan& plan, const Settings& 
                       .binding = settings.binding,
                       .share = node.share,
                       .wants_figures = !settings.statistics.empty()};
-  for (const Part& part : settings.parts) order.programs.push_back(part.program);
+  for (const CommandPart& part : settings.parts) order.programs.push_back(part.program);
   return order;
 }
 

@@ -14,7 +14,7 @@ namespace {
 // One MPI must serve all the programs. A program for berth's library also runs on MPICH.
 MpiChoice choose_for_programs(const Settings& settings) {
   std::optional<MpiChoice> all;
-  for (const Part& part : settings.parts) {
+  for (const CommandPart& part : settings.parts) {
     const MpiChoice one = choose_by_linkage(part.program);
     if (all && !all->indifferent && !one.indifferent && (all->type == "openmpi") != (one.type == "openmpi"))
       throw Error(fmt::format("the programs need different MPIs: {}, but {}.", all->reason, one.reason));

@@ -98,7 +98,7 @@ Plan make_plan(const Settings& settings, const Surroundings& surroundings) {
   std::unordered_map<std::string, std::size_t> position_of;
   HostCycle common(checked_hosts(settings.parts.front().hosts, settings, surroundings));
   for (std::size_t index = 0; index < settings.parts.size(); ++index) {
-    const Part& part = settings.parts[index];
+    const CommandPart& part = settings.parts[index];
     std::optional<HostCycle> own;
     if (index > 0 && !part.hosts.empty()) own.emplace(checked_hosts(part.hosts, settings, surroundings));
     for (const Host& run : (own ? *own : common).take(part.ranks)) {

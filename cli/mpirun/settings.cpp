@@ -112,7 +112,7 @@ class SettingsReader {
 
   void read_part(const Arguments& arguments) {
     CommandLine line = parse(usage_, arguments);
-    Part part = defaults_;
+    CommandPart part = defaults_;
     if (!settings_.parts.empty()) part.hosts.clear();
     for (const auto& [name, value] : line.options) {
       apply(name, value, part);
@@ -123,7 +123,7 @@ class SettingsReader {
   }
 
   Settings result() {
-    for (Part& part : settings_.parts) {
+    for (CommandPart& part : settings_.parts) {
       part.program.variables.insert(for_all_.variables.begin(), for_all_.variables.end());
       part.program.runscript = for_all_.runscript;
       if (settings_.parts.size() > 1 && !part.ranks && part.hosts.empty())
@@ -134,7 +134,7 @@ class SettingsReader {
   }
 
  private:
-  void apply(const std::string& name, const std::string& value, Part& part) {
+  void apply(const std::string& name, const std::string& value, CommandPart& part) {
     if (name == "np") part.ranks = Slots{parse_count(value, "-np")};
     if (name == "hosts" || name == "host") part.hosts = parse_host_list(value);
     if (name == "machinefile" || name == "hostfile") part.hosts = parse_host_file(read_file(value), value);
@@ -164,7 +164,7 @@ class SettingsReader {
 
   Usage usage_ = mpirun_usage();
   Settings settings_{.rcfile = usual_rcfile()};
-  Part defaults_;
+  CommandPart defaults_;
   Program for_all_;
 };
 

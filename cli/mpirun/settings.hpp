@@ -15,7 +15,7 @@
 namespace berth::cli {
 
 // A program, with the options that stand before it.
-struct Part {
+struct CommandPart {
   Program program;
   std::optional<Slots> ranks;
   // Empty for the job's own. Those of the first part serve the later ones that name none.
@@ -31,7 +31,7 @@ struct Timeouts {
 
 // What mpirun's defaults files and command line say, together.
 struct Settings {
-  std::vector<Part> parts;
+  std::vector<CommandPart> parts;
   std::optional<Slots> per_node;
   Timeouts timeouts;
   Binding binding;
