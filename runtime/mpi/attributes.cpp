@@ -142,16 +142,16 @@ void api::type_create_keyval(MPI_Copy_function* copy, MPI_Delete_function* erase
 
 void api::type_free_keyval(int& key) { world().keyvals.free(key, ObjectKind::type); }
 
-void api::type_set_attr(MPI_Datatype type, int key, void* value) {
-  attributes_of(type).set(type, type_key(key), value);
+void api::type_set_attr(MPI_Datatype datatype, int key, void* value) {
+  attributes_of(datatype).set(datatype, type_key(key), value);
 }
 
-void api::type_get_attr(MPI_Datatype type, int key, void*& value, int& flag) {
-  flag = attributes_of(type).get(*type_key(key), value);
+void api::type_get_attr(MPI_Datatype datatype, int key, void*& value, int& flag) {
+  flag = attributes_of(datatype).get(*type_key(key), value);
 }
 
-void api::type_delete_attr(MPI_Datatype type, int key) {
-  attributes_of(type).erase(type, type_key(key)->number);
+void api::type_delete_attr(MPI_Datatype datatype, int key) {
+  attributes_of(datatype).erase(datatype, type_key(key)->number);
 }
 
 }  // namespace berth::mpi
