@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <system_error>
+#include <utility>
 
 #include "runtime/shmem/allocation.hpp"
 #include "runtime/shmem/collectives.hpp"

@@ -1,6 +1,7 @@
 #include "runtime/shmem/remote.hpp"
 
 #include <csignal>
+#include <utility>
 
 #include "runtime/shmem/pe.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <boost/container_hash/hash.hpp>
 #include <optional>
+#include <utility>
 
 #include "runtime/shmem/collectives.hpp"
 #include "runtime/shmem/teams.hpp"
