@@ -18,6 +18,7 @@ int down(const Arguments& arguments) {
       arguments);
   const embedded::Home home{berth_home()};
   if (!home.connect()) {
+    home.set_started_by_user(false);
     report("berth", "the queue is not running.");
     return 0;
   }
@@ -25,7 +26,9 @@ int down(const Arguments& arguments) {
   if (line.has("cancel")) {
     for (const std::string& id : cancel_all(queue, usual_grace)) queue.wait_for(id);
   }
-  if (const std::size_t running = queue.stop(); running > 0) {
+  const std::size_t running = queue.stop();
+  home.set_started_by_user(false);
+  if (running > 0) {
     report("berth",
            fmt::format("{} still running. `berth up` will find {} again.",
                        counted(static_cast<std::int64_t>(running), "job"), running == 1 ? "it" : "them"));

@@ -43,6 +43,7 @@ int up(const Arguments& arguments) {
   } else {
     configure_queue(read_sources(line, running ? open_engine()->sources() : SiteSources{}), "is up");
   }
+  embedded::Home{berth_home()}.set_started_by_user(true);
   return 0;
 }
 

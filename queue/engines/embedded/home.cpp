@@ -15,6 +15,7 @@ namespace berth::embedded {
 namespace {
 
 constexpr const char* socket_name = "queue.sock";
+constexpr const char* started_by_user_name = "started-by-user";
 
 // An address holds only 108 bytes, so the socket is reached through its open directory.
 int at_socket(int (*call)(int, const sockaddr*, socklen_t), const Fd& socket,
@@ -27,6 +28,22 @@ int at_socket(int (*call)(int, const sockaddr*, socklen_t), const Fd& socket,
 }
 
 }  // namespace
+
+bool Home::was_started_by_user() const {
+  std::error_code unreadable;
+  return std::filesystem::exists(root / started_by_user_name, unreadable);
+}
+
+void Home::set_started_by_user(bool started) const {
+  if (started == was_started_by_user()) return;
+  if (started) {
+    open_file(root / started_by_user_name, O_WRONLY | O_CREAT | O_NOFOLLOW);
+  } else {
+    std::filesystem::remove(root / started_by_user_name);
+  }
+  // The choice must outlast a power cut.
+  ::fsync(open_file(root, O_RDONLY | O_DIRECTORY).get());
+}
 
 Fd Home::listen() const {
   std::filesystem::remove(root / socket_name);

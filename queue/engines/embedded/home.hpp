@@ -21,6 +21,11 @@ struct Home {
   std::filesystem::path spools() const { return root / "spool"; }
   std::filesystem::path spool(JobKey job) const { return spools() / short_id(job); }
 
+  // True from a successful `berth up` until `berth down`, whatever happens to the server in between. A queue
+  // that qsub started by itself does not count.
+  bool was_started_by_user() const;
+  void set_started_by_user(bool started) const;
+
   // Only the owner can connect. The socket does not block.
   Fd listen() const;
   // Empty if no server listens.
