@@ -3,11 +3,64 @@
 #include <fmt/format.h>
 
 #include <boost/endian/conversion.hpp>
+#include <cstdint>
 #include <nlohmann/json.hpp>
+#include <utility>
+#include <vector>
 
+#include "base/error.hpp"
 #include "base/fd.hpp"
 
 namespace berth {
+namespace {
+
+// The start of a CBOR item (RFC 8949, section 3). The argument is a value, a length or a count.
+struct ItemHead {
+  enum Type : std::uint8_t { byte_string = 2, text_string = 3, array = 4, map = 5, tag = 6 };
+  Type type;
+  std::uint64_t argument;
+};
+
+std::string_view take_bytes(std::string_view& bytes, std::uint64_t count) {
+  if (count > bytes.size()) throw Error("a message is cut short.");
+  const std::string_view taken = bytes.substr(0, count);
+  bytes.remove_prefix(count);
+  return taken;
+}
+
+ItemHead take_item_head(std::string_view& bytes) {
+  const auto first = static_cast<unsigned char>(take_bytes(bytes, 1).front());
+  ItemHead head{static_cast<ItemHead::Type>(first >> 5), first & 31U};
+  if (head.argument > 27 || head.type == ItemHead::tag)
+    throw Error("a message has a tag or an item of indefinite length, which berth never writes.");
+  if (head.argument < 24) return head;
+  const std::uint64_t width = std::uint64_t{1} << (std::exchange(head.argument, 0) - 24);
+  for (const char byte : take_bytes(bytes, width))
+    head.argument = head.argument << 8 | static_cast<unsigned char>(byte);
+  return head;
+}
+
+// nlohmann's decoder calls itself for each level, so a deep message would overflow the stack. Its SAX
+// interface cannot set a limit, because strings of indefinite length nest without any event.
+void check_nesting(std::string_view bytes) {
+  // How many items are still to come at each open level.
+  std::vector<std::uint64_t> remaining = {1};
+  while (!remaining.empty()) {
+    if (remaining.back()-- == 0) {
+      remaining.pop_back();
+      continue;
+    }
+    const auto [type, argument] = take_item_head(bytes);
+    if (type == ItemHead::byte_string || type == ItemHead::text_string) take_bytes(bytes, argument);
+    if (type != ItemHead::array && type != ItemHead::map) continue;
+    if (argument > bytes.size()) throw Error("a message is cut short.");
+    if (remaining.size() > deepest_message)
+      throw Error(fmt::format("a message is nested deeper than the limit of {} levels.", deepest_message));
+    remaining.push_back(type == ItemHead::map ? 2 * argument : argument);
+  }
+}
+
+}  // namespace
 
 std::string json_text(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -23,7 +76,10 @@ std::string encode(const Json& value) {
   return bytes;
 }
 
-Json decode(std::string_view bytes) { return Json::from_cbor(bytes); }
+Json decode(std::string_view bytes) {
+  check_nesting(bytes);
+  return Json::from_cbor(bytes);
+}
 
 std::string frame(const Json& message) {
   std::string bytes(frame_header_size, '\0');

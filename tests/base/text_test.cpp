@@ -48,4 +48,36 @@ TEST_CASE("messages keep bytes that JSON text cannot") {
   CHECK(json_text("a\xFF") == "\"a\xEF\xBF\xBD\"");
 }
 
+TEST_CASE("a deeply nested message is refused, and does not overflow the stack") {
+  const auto nested = [](std::string_view level, std::size_t depth) {
+    std::string bytes;
+    for (; depth > 0; --depth) bytes += level;
+    return bytes + '\1';
+  };
+  // An array, and a map with the key "k".
+  for (const std::string_view level : {"\x81", "\xA1\x61k"}) {
+    CHECK(decode(nested(level, deepest_message)).is_structured());
+    CHECK_FAILS(decode(nested(level, deepest_message + 1)), "limit of 64 levels");
+    CHECK_FAILS(decode(nested(level, 1'000'000)), "limit of 64 levels");
+  }
+  // Arrays, text and bytes of indefinite length, and tags.
+  for (const std::string_view level : {"\x9F", "\x7F", "\x5F", "\xC6"})
+    CHECK_FAILS(decode(nested(level, 1'000'000)), "berth never writes");
+}
+
+TEST_CASE("whatever is encoded is decoded, and no part of it is") {
+  test::Dice dice(1);
+  Json value = Json::array();
+  for (int round = 0; round < 60; ++round) {
+    const std::int64_t number = std::int64_t{dice.between(-3, 3)} * (std::int64_t{1} << dice.between(0, 60));
+    const std::string text(static_cast<std::size_t>(dice.between(0, 300)), '\x81');
+    value = dice.one_in(2) ? Json::array({number, value, 0.1, nullptr})
+                           : Json::object({{text, value}, {"b", true}});
+    const std::string bytes = encode(value);
+    CHECK(decode(bytes) == value);
+    const auto cut = static_cast<std::size_t>(dice.between(0, static_cast<int>(bytes.size()) - 1));
+    CHECK_FAILS(decode(bytes.substr(0, cut)), "cut short");
+  }
+}
+
 }  // namespace berth
