@@ -4,5 +4,5 @@ add_library(berth_maui_policy STATIC
   priority.cpp request.cpp reservation.cpp resource_list.cpp timeline.cpp
   config/credential_settings.cpp config/finding.cpp config/irrelevant_settings.cpp config/lsf_config.cpp
   config/maui_config.cpp config/nodes_file.cpp config/reservation_settings.cpp config/scheduler_settings.cpp
-  config/setting.cpp config/site.cpp)
+  config/ineffective_settings.cpp config/setting.cpp config/site.cpp)
 target_link_libraries(berth_maui_policy PUBLIC berth_base)

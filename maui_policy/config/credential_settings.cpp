@@ -108,7 +108,7 @@ Reading read_credential_setting(const Setting& setting, PerCredential<RulesByNam
     throw Error(setting.where, setting.parameter + " names nobody.",
                 "Put a name, or DEFAULT, in brackets after it.");
   RulesByName& all = rules[*kind];
-  const bool is_default = same_ignoring_case(setting.index, "DEFAULT");
+  const bool is_default = setting.is_default();
   if (is_default && !all.fallback) all.fallback.emplace();
   CredentialRules& own =
       is_default

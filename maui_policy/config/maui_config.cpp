@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include "base/text.hpp"
@@ -12,8 +13,6 @@
 
 namespace berth {
 namespace {
-
-bool is_default(const Setting& setting) { return same_ignoring_case(setting.index, "DEFAULT"); }
 
 Verdict read_global_setting(const Setting& setting, SchedulerPolicy& policy) {
   if (Reading reading = read_irrelevant_setting(setting)) return *reading;
@@ -31,7 +30,7 @@ Verdict read_nodes_setting(const Setting& setting, Cluster& cluster, const NodeN
   Node trial;
   Verdict verdict = read_node_setting(setting, trial);
   if (verdict.support == Support::unsupported && verdict.note.empty()) return verdict;
-  if (is_default(setting)) {
+  if (setting.is_default()) {
     for (Node& node : cluster) read_node_setting(setting, node);
   } else if (const auto node = names.find(setting.index)) {
     read_node_setting(setting, cluster[*node]);
@@ -70,11 +69,12 @@ MauiConfig parse_maui_config(std::string_view text, const std::string& file, Clu
   std::ranges::for_each(settings, modernise_reservation_setting);
   note_overridden(settings, findings);
   note_includes(text, file, findings);
-  std::stable_partition(settings.begin(), settings.end(), is_default);
+  std::stable_partition(settings.begin(), settings.end(), std::mem_fn(&Setting::is_default));
 
   MauiConfig config;
   const NodeNames names(cluster);
   std::map<std::string, std::vector<Setting>> reservations;
+  std::vector<std::pair<const Setting*, Verdict>> verdicts;
   for (const Setting& setting : settings) {
     if (setting.parameter == "SRCFG") {
       reservations[setting.index].push_back(setting);
@@ -82,8 +82,14 @@ MauiConfig parse_maui_config(std::string_view text, const std::string& file, Clu
     }
     Reading reading = read_credential_setting(setting, config.policy.rules);
     if (setting.parameter == "NODECFG") reading = read_nodes_setting(setting, cluster, names);
-    findings.add(setting.where, setting.label(),
-                 reading ? *reading : read_global_setting(setting, config.policy));
+    verdicts.emplace_back(&setting, reading ? *reading : read_global_setting(setting, config.policy));
+  }
+  // Whether a setting has an effect may depend on a later line.
+  for (const auto& [setting, verdict] : verdicts) {
+    const std::string obstacle =
+        verdict.support == Support::honoured ? why_ineffective(*setting, config.policy) : "";
+    findings.add(setting->where, setting->label(),
+                 obstacle.empty() ? verdict : irrelevant("it has no effect while " + obstacle));
   }
   for (const auto& [index, its_settings] : reservations) {
     if (auto rules = read_reservation(its_settings, findings))

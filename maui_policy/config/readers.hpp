@@ -16,6 +16,12 @@ Reading read_fair_share_setting(const Setting& setting, FairSharePolicy& policy)
 Reading read_cap_setting(const Setting& setting, JobCaps& caps);
 Reading read_irrelevant_setting(const Setting& setting);
 
+// The weight that a setting such as USERWEIGHT or USERCAP is for. Null for any other setting.
+const Weight* weight_set_by(const Setting& setting, PriorityWeights& weights);
+// What keeps a setting that berth has read from having any effect under the whole policy, such as
+// "USERWEIGHT is 0". Empty if nothing does.
+std::string why_ineffective(const Setting& setting, const SchedulerPolicy& policy);
+
 // NODEACCESSPOLICY, wherever it stands.
 Verdict read_access(const Setting& setting, Access& access);
 // Adds to a list for nodes_matching.

@@ -158,6 +158,17 @@ Reading read_priority_setting(const Setting& setting, PriorityWeights& weights) 
   return std::nullopt;
 }
 
+const Weight* weight_set_by(const Setting& setting, PriorityWeights& weights) {
+  const std::string_view name = setting.parameter;
+  for (const std::string_view suffix : {"WEIGHT", "CAP"}) {
+    if (!name.ends_with(suffix)) continue;
+    const auto stems = weights_by_stem(weights);
+    const auto stem = stems.find(name.substr(0, name.size() - suffix.size()));
+    if (stem != stems.end()) return stem->second;
+  }
+  return nullptr;
+}
+
 Reading read_fair_share_setting(const Setting& setting, FairSharePolicy& policy) {
   constexpr std::int64_t deepest = 1000;
   if (setting.parameter == "FSPOLICY") return read_share_metric(setting, policy);

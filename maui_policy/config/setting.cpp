@@ -60,6 +60,13 @@ void add_attributes(std::vector<Setting>& settings, Setting setting, std::string
 
 std::string Setting::label() const { return attribute.empty() ? parameter : parameter + " " + attribute; }
 
+bool Setting::is_default() const {
+  // Sites do call a queue, a QOS or an account "default", so for those only capitals have the special
+  // meaning.
+  const bool may_be_a_name = parameter == "CLASSCFG" || parameter == "QOSCFG" || parameter == "ACCOUNTCFG";
+  return may_be_a_name ? index == "DEFAULT" : same_ignoring_case(index, "DEFAULT");
+}
+
 void Setting::refuse(std::string_view remedy) const {
   throw Error(where,
               value.empty() ? label() + " has no value." : fmt::format("{} is {}.", label(), quote(value)),

@@ -24,6 +24,8 @@ struct Setting {
 
   // "FSDEPTH", "USERCFG MAXJOB"
   std::string label() const;
+  // Whether the index is DEFAULT, which stands for every user, queue or node.
+  bool is_default() const;
   [[noreturn]] void refuse(std::string_view remedy) const;
 
   double number() const;

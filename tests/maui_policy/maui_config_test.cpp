@@ -68,4 +68,45 @@ TEST_CASE("each line of maui.cfg, taken alone, has a finding") {
   }
 }
 
+TEST_CASE("a queue, a QOS or an account may be called default") {
+  const Site site =
+      test::site_of("n1",
+                    "CLASSCFG[default] MAXJOB=1\nCLASSCFG[DEFAULT] MAXPROC=8\nQOSCFG[default] MAXJOB=2\n"
+                    "ACCOUNTCFG[default] MAXJOB=3\nUSERCFG[default] MAXJOB=4");
+  CHECK(queue_names(site) == std::vector<std::string>{"batch", "default"});
+  const auto& rules = site.policy.rules;
+  CHECK(rules[Credential::queue].find("default")->limits[Counted::procs].value().hard == 8);
+  CHECK_FALSE(rules[Credential::queue].find("batch")->limits[Counted::jobs]);
+  CHECK(rules[Credential::qos].find("high") == nullptr);
+  CHECK(rules[Credential::account].find("physics") == nullptr);
+  CHECK(rules[Credential::user].find("ann")->limits[Counted::jobs].value().hard == 4);
+}
+
+TEST_CASE("a setting that another one cancels is not called honoured") {
+  // The first line of each, and what is in its way.
+  const std::vector<std::pair<std::string_view, std::string>> cases = {
+      {"CLASSCFG[long] PRIORITY=5", "CLASSWEIGHT is 0"},
+      {"CLASSCFG[long] PRIORITY=5\nUSERWEIGHT 1", "CLASSWEIGHT is 0"},
+      {"CLASSCFG[long] PRIORITY=5\nCLASSWEIGHT 1", ""},
+      {"QOSCFG[DEFAULT] PRIORITY=5\nQOSWEIGHT 1\nCREDWEIGHT 0", "CREDWEIGHT is 0"},
+      {"USERCFG[ann] FSTARGET=20\nFSPOLICY DEDICATEDPS", "FSUSERWEIGHT is 0"},
+      {"USERCFG[ann] FSTARGET=20\nFSUSERWEIGHT 1", "FSPOLICY is not set"},
+      {"USERCFG[ann] FSTARGET=20\nFSUSERWEIGHT 1\nFSPOLICY DEDICATEDPS", ""},
+      {"FSPOLICY DEDICATEDPS", "FSUSERWEIGHT and the other weights of its part are 0"},
+      {"FSDEPTH 3", "FSPOLICY is not set"},
+      {"CREDWEIGHT 10", "USERWEIGHT and the other weights of its part are 0"},
+      {"PROCWEIGHT 1\nRESWEIGHT 0", "RESWEIGHT is 0"},
+      {"PROCWEIGHT 1", ""},
+      {"QUEUETIMEWEIGHT 0", ""},
+      {"XFACTORCAP 10", "XFACTORWEIGHT is 0"},
+      {"XFMINWCLIMIT 1:00", "XFACTORWEIGHT is 0"},
+      {"BACKFILLMETRIC SECONDS", "BACKFILLPOLICY is not BESTFIT"}};
+  for (const auto& each : cases) {
+    CAPTURE(each.first);
+    const Verdict verdict = test::site_of("n1", each.first).findings.at(0).verdict;
+    CHECK(verdict.support == (each.second.empty() ? Support::honoured : Support::irrelevant));
+    CHECK(verdict.note == (each.second.empty() ? "" : "it has no effect while " + each.second));
+  }
+}
+
 }  // namespace berth
