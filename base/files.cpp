@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
+#include "base/text.hpp"
 
 namespace berth {
 
@@ -33,6 +34,20 @@ void write_file(const std::filesystem::path& path, std::string_view bytes, mode_
   ::fchmod(file.get(), mode);
   write_all(file.get(), bytes, draft);
   std::filesystem::rename(draft, path);
+}
+
+void flush_to_disk(const std::filesystem::path& path) {
+  // Some file systems cannot flush a directory, and answer EINVAL.
+  if (::fsync(open_file(path, O_RDONLY).get()) != 0 && errno != EINVAL) throw_errno("write " + path.string());
+}
+
+void refuse_to_overwrite(const std::filesystem::path& input, const std::filesystem::path& output,
+                         std::string_view option) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(input, absent) || !std::filesystem::equivalent(input, output, absent))
+    return;
+  throw Error(fmt::format("{} would overwrite {}, which is an input.", option, quote(output.native())),
+              "Name another file.");
 }
 
 std::filesystem::path unnamed_file(std::string_view bytes) {

@@ -101,6 +101,7 @@ int submit_jdl(const Arguments& arguments) {
   if (!unhonoured.empty()) return 1;
   const std::filesystem::path directory = std::filesystem::current_path();
   jdl::JobScript script = jdl::job_script(document, directory, install_prefix() / "bin", request.slots());
+  for (const std::string& notice : script.notices) report("berth", notice);
 
   JobOptions options(plain_name(std::filesystem::path(document.source().name).filename()),
                      current_environment(), directory);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
@@ -45,6 +46,14 @@ Json simulation_json(const Simulation& simulation) {
           {"max_wait_s", summary.longest_wait},     {"mean_hosts_per_job", summary.mean_hosts}};
 }
 
+// The file is opened before the run, so that a bad path does not waste a long one. It is not emptied yet, so
+// that a run that is interrupted leaves the last report.
+Fd open_report(const std::string& page, const std::string& trace_file, const SiteSources& sources) {
+  refuse_to_overwrite(trace_file, page, "--html");
+  for (const SourceText& source : files_of(sources)) refuse_to_overwrite(source.path, page, "--html");
+  return open_file(page, O_WRONLY | O_CREAT, 0666);
+}
+
 void print_comparison(std::span<const Simulation> simulations) {
   for (const auto& row : comparison_table(simulations))
     fmt::print("{:26} {:>20}\n", row.front(), fmt::join(row.begin() + 1, row.end(), " "));
@@ -70,7 +79,8 @@ int simulate(const Arguments& arguments) {
   line.required("nodes");
   if (line.has("compare") && line.has("policy"))
     throw Error("--policy and --compare are both given.", "Use one.");
-  Site site = read_site(read_sources(line));
+  const SiteSources sources = read_sources(line);
+  Site site = read_site(sources);
   report_findings(site);
   const auto compared = line.value("compare");
   const auto policies = compared ? compared_policies(*compared) : std::vector{site.policy.placement.match};
@@ -81,9 +91,8 @@ int simulate(const Arguments& arguments) {
     report("berth", fmt::format("{}: left out {} without a run time or a size.", file,
                                 counted(static_cast<std::int64_t>(trace.unusable), "record")));
   }
-  // Opened now, so that a bad path does not waste a long run.
   const auto page = line.value("html");
-  const Fd page_file = page ? open_file(*page, O_WRONLY | O_CREAT | O_TRUNC, 0666) : Fd();
+  const Fd page_file = page ? open_report(*page, file, sources) : Fd();
 
   std::vector<Simulation> simulations;
   Json by_policy;
@@ -92,9 +101,12 @@ int simulate(const Arguments& arguments) {
     simulations.push_back(simulate_with_progress(trace, site, least_ppn));
     by_policy[to_string(policy)] = simulation_json(simulations.back());
   }
-  if (page)
-    write_all(page_file.get(), html_report(simulations, std::filesystem::path(file).filename().native()),
-              *page);
+  if (page) {
+    const std::string html = html_report(simulations, std::filesystem::path(file).filename().native());
+    if (std::filesystem::is_regular_file(*page) && ::ftruncate(page_file.get(), 0) != 0)
+      throw_errno("write " + *page);
+    write_all(page_file.get(), html, *page);
+  }
   if (line.has("json")) {
     print_json(compared ? by_policy : by_policy.front());
   } else {

@@ -50,11 +50,19 @@ SiteSources read_sources(const CommandLine& line, SiteSources sources) {
     sources.maui = read_source(*file);
     sources.match.reset();
   }
-  if (const auto path = line.has("lsf") ? line.value("lsf") : variable("LSF_ENVDIR"))
-    read_lsf(*path, sources);
+  const auto usual_lsf = sources.lsf_cluster.path.empty() ? variable("LSF_ENVDIR") : std::nullopt;
+  if (const auto path = line.has("lsf") ? line.value("lsf") : usual_lsf) read_lsf(*path, sources);
   sources.mpi_types = variable(mpi_types_variable).value_or(sources.mpi_types);
   if (const auto policy = line.value("policy")) sources.match = parse_match_policy(*policy);
   return sources;
+}
+
+std::vector<SourceText> files_of(const SiteSources& sources) {
+  std::vector<SourceText> files;
+  for (const auto file : source_files) {
+    if (!(sources.*file).path.empty()) files.push_back(sources.*file);
+  }
+  return files;
 }
 
 SiteSources with_absolute_paths(SiteSources sources) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "cli/command_line.hpp"
 #include "maui_policy/config/site.hpp"
 
@@ -14,6 +16,9 @@ inline constexpr Option policy_option{"policy", "NAME",
 
 // Reads what those options name, over `sources`.
 SiteSources read_sources(const CommandLine& line, SiteSources sources = {});
+
+// The files that the sources were read from.
+std::vector<SourceText> files_of(const SiteSources& sources);
 
 // So that they can be read again from any directory.
 SiteSources with_absolute_paths(SiteSources sources);

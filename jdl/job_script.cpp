@@ -50,14 +50,19 @@ bool check_job_type(const Document& document) {
                            "Use Normal, Parametric or MPICH.");
     is_mpi = is_mpi || type == "mpich";
   }
-  for (const char* const name : {"InputData", "OutputData", "DataRequirements", "PerusalFilesDestURI"}) {
+  for (const char* const name : {"InputData", "OutputData", "DataRequirements"}) {
     if (const Expression* const value = document.find(name))
       throw document.fault(*value, fmt::format("{} is not supported.", name),
                            "berth moves only local sandboxes.");
   }
-  if (document.flag("PerusalFileEnable"))
-    throw document.fault(*document.find("PerusalFileEnable"), "PerusalFileEnable is not supported.");
   return is_mpi;
+}
+
+// Perusal only lets a user watch the job's files while it runs, so the job does the same work without it.
+std::vector<std::string> perusal_notices(const Document& document) {
+  if (!document.flag("PerusalFileEnable")) return {};
+  return {fmt::format("{}: perusal has no effect: the job's files come back when it ends.",
+                      document.source().place(document.find("PerusalFileEnable")->label_begin))};
 }
 
 // They go through env, so that none can disturb the script.
@@ -76,7 +81,8 @@ std::string environment_words(const Document& document, const Parameters& parame
 constexpr std::string_view preamble = R"(#!/bin/sh
 PATH={commands}:$PATH
 {parameter}scratch=$(mktemp -d{scratch}) && cd "$scratch" || exit
-trap 'cd / && rm -rf "$scratch"' EXIT
+# rm would also empty whatever the job has mounted in there.
+trap 'cd / && ! grep -qF "/${{scratch##*/}}" /proc/self/mountinfo && rm -rf "$scratch"' EXIT
 # The output comes back after qdel too.
 trap : TERM
 
@@ -125,7 +131,8 @@ JobScript job_script(const Document& document, const std::filesystem::path& dire
   text += main + "\nstatus=$?\n";
   if (document.find("Epilogue") != nullptr)
     text += command("Epilogue", "EpilogueArguments") + " || status=$?\n";
-  return {text + output_lines(document, parameters, directory) + "exit $status\n", parameters.count()};
+  return {text + output_lines(document, parameters, directory) + "exit $status\n", parameters.count(),
+          perusal_notices(document)};
 }
 
 }  // namespace berth::jdl

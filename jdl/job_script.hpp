@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "base/quantity.hpp"
 #include "jdl/document.hpp"
@@ -14,6 +15,8 @@ struct JobScript {
   std::string text;
   // For a parametric job: the script is for an array with indices from 0 to one less than this.
   std::int64_t members = 0;
+  // For the user: what the job runs without.
+  std::vector<std::string> notices;
 };
 
 // Relative paths start from `directory`. `commands` comes first in the job's PATH. With several slots

@@ -9,6 +9,7 @@
 #include <map>
 #include <set>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 
 namespace berth::jdl {
@@ -75,6 +76,26 @@ void check_destination(const Document& document, const Parameters& parameters, c
               "Make that directory, or name another with OutputSandboxBaseDestURI.");
 }
 
+// A job may send back a changed copy of an input. But a stream starts empty, so it would only destroy one.
+void check_spares_inputs(const Document& document, const std::string& output, const fs::path& target,
+                         const fs::path& directory) {
+  const bool is_errors = output == document.text("StdError");
+  const bool is_stream = is_errors || output == document.text("StdOutput");
+  const std::string_view stream = is_errors ? "StdError" : "StdOutput";
+  const std::string_view attribute = is_stream ? stream : "OutputSandbox";
+  refuse_to_overwrite(directory / document.source().name, target, attribute);
+  if (!is_stream) return;
+  for (const char* const name : {"StdInput", "Executable"}) {
+    if (const std::string file = document.text(name).value_or(""); file.starts_with('/'))
+      refuse_to_overwrite(file, target, attribute);
+  }
+  // Wildcards are not followed, since one may match what the same job wrote the last time.
+  for (const Expression* const item : document.items("InputSandbox")) {
+    refuse_to_overwrite(base_of(document, "InputSandboxBaseURI", directory) / local_path(document, *item),
+                        target, attribute);
+  }
+}
+
 constexpr std::string_view copy_out = R"(# copy_out FILE DESTINATION
 copy_out() {
   [ -e "$1" ] || { printf 'berth: the job made no %s for its OutputSandbox.\n' "$1" >&2 && return; }
@@ -114,6 +135,9 @@ std::string output_lines(const Document& document, const Parameters& parameters,
   const auto add = [&](const std::string& pattern, const std::string& destination) {
     const fs::path target = base / destination;
     check_destination(document, parameters, target.parent_path());
+    if (parameters.count() == 0)
+      check_spares_inputs(document, pattern,
+                          target.has_filename() ? target : target / fs::path(pattern).filename(), directory);
     // Members must not overwrite each other's.
     const bool is_own = parameters.count() == 0 ||
                         parameters.occur_in(target.native() + (target.has_filename() ? "" : pattern));
@@ -127,6 +151,7 @@ std::string output_lines(const Document& document, const Parameters& parameters,
         destinations.empty() ? "" : local_path(document, *destinations[index]));
   for (const char* const stream : {"StdOutput", "StdError"}) {
     const std::string file = document.text(stream).value_or("");
+    if (file.starts_with('/')) check_spares_inputs(document, file, file, directory);
     if (!file.empty() && !file.starts_with('/') && !named.contains(file)) add(file, "");
   }
   return lines;

@@ -79,6 +79,12 @@ refuses 2 'would have one name' 'InputSandbox = {"input", "in [1]/../input"}'
 refuses 2 'could not write its output' 'StdOutput = "a"; OutputSandboxBaseDestURI = "absent"'
 refuses 2 'OutputData is not supported' 'OutputData = {[OutputFile = "a"]}'
 refuses 2 'Unknown queue "none"' 'QueueName = "none"'
+refuses 2 'StdOutput would overwrite' 'InputSandbox = "input"; StdInput = "input"; StdOutput = "input"'
+echo 'Executable = "true"; StdError = "self.jdl";' >self.jdl
+exits 2 'StdError would overwrite' berth jdl submit self.jdl
+job=$(berth jdl submit - 2>notice <<<'Executable = "true"; PerusalFileEnable = true; PerusalFilesDestURI = "gsiftp://se/a"')
+holds "$(<notice)" 'perusal has no effect'
+berth wait "$job"
 refuses 1 'cannot honour GPUNumber = 1' 'GPUNumber = 1'
 refuses 1 'needs 9 separate hosts' 'HostNumber = 9'
 

@@ -26,6 +26,18 @@ exits 2 '"tight" is not a policy' simulate --compare pack,tight
 exits 2 'nodes:1: this record has 2 fields' berth simulate nodes --nodes nodes
 exits 2 'cannot open absent/report.html' simulate --html absent/report.html
 
+# No input is overwritten, under any name, and a longer report is replaced whole.
+echo 'BACKFILLPOLICY NONE' >maui.cfg
+ln '<week>.swf' hard
+ln -s nodes soft
+before=$(cat hard nodes maui.cfg)
+for name in '<week>.swf' hard soft ./maui.cfg; do exits 2 '--html would overwrite' simulate --config maui.cfg --html "$name"; done
+same "$(cat hard nodes maui.cfg)" "$before"
+cp report.html again.html
+simulate --html again.html >/dev/null
+simulate --html fresh.html >/dev/null
+cmp again.html fresh.html
+
 # The browser lays the page out, and a script that is added here reports what it drew.
 same "$(grep -cE 'src=|href=|url\(|@import' report.html || true)" 0
 cat report.html - >probe.html <<'EOF'
