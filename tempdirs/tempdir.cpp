@@ -16,10 +16,29 @@
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/fd.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 
 namespace berth {
 namespace {
+
+// While it lives, files are reached with this user's rights and not root's.
+class ActingAs {
+ public:
+  explicit ActingAs(Owner owner)
+      : own_group_(static_cast<gid_t>(::setfsgid(owner.group))),
+        own_user_(static_cast<uid_t>(::setfsuid(owner.user))) {}
+  ActingAs(const ActingAs&) = delete;
+  ActingAs& operator=(const ActingAs&) = delete;
+  ~ActingAs() {
+    ::setfsuid(own_user_);
+    ::setfsgid(own_group_);
+  }
+
+ private:
+  gid_t own_group_;
+  uid_t own_user_;
+};
 
 struct Location {
   std::uint64_t mount;
@@ -28,12 +47,31 @@ struct Location {
   bool operator==(const Location&) const = default;
 };
 
-Location locate(const Fd& directory) {
-  struct statx status {};
-  if (::statx(directory.get(), "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, &status) != 0) {
-    throw_errno("examine a scratch directory");
+// Before Linux 5.8, only /proc gives a descriptor's mount. The device number would not do, because a bind
+// mount from the same file system has the same one.
+std::uint64_t mount_from_proc(const Fd& directory) {
+  // Those kernels let only the process's own user read the file.
+  const ActingAs this_process{Owner{}};
+  const std::string text = read_file(fmt::format("/proc/self/fdinfo/{}", directory.get()));
+  for (const std::string_view line : split(text, '\n')) {
+    constexpr std::string_view label = "mnt_id:";
+    if (const auto id =
+            line.starts_with(label) ? parse_integer(trim(line.substr(label.size()))) : std::nullopt)
+      return static_cast<std::uint64_t>(*id);
   }
-  return {status.stx_mnt_id, status.stx_ino};
+  throw Error("cannot remove a scratch directory safely: this kernel does not say where its mounts are.",
+              "Use Linux 3.15 or later.");
+}
+
+Location locate(const Fd& directory) {
+  constexpr unsigned wanted = STATX_INO | STATX_MNT_ID;
+  struct statx extended {};
+  if (::statx(directory.get(), "", AT_EMPTY_PATH, wanted, &extended) == 0 &&
+      (extended.stx_mask & wanted) == wanted)
+    return {extended.stx_mnt_id, extended.stx_ino};
+  struct stat status {};
+  if (::fstat(directory.get(), &status) != 0) throw_errno("examine a scratch directory");
+  return {mount_from_proc(directory), status.st_ino};
 }
 
 Owner owner_of(const Fd& directory) {
@@ -75,24 +113,6 @@ bool has_room(const std::filesystem::path& root) {
   return std::filesystem::is_directory(root) && ::access(root.c_str(), W_OK | X_OK) == 0 &&
          ::statvfs(root.c_str(), &space) == 0 && (space.f_bavail > 0 || space.f_blocks == 0);
 }
-
-// While it lives, files are reached with this user's rights and not root's.
-class ActingAs {
- public:
-  explicit ActingAs(Owner owner)
-      : own_group_(static_cast<gid_t>(::setfsgid(owner.group))),
-        own_user_(static_cast<uid_t>(::setfsuid(owner.user))) {}
-  ActingAs(const ActingAs&) = delete;
-  ActingAs& operator=(const ActingAs&) = delete;
-  ~ActingAs() {
-    ::setfsuid(own_user_);
-    ::setfsgid(own_group_);
-  }
-
- private:
-  gid_t own_group_;
-  uid_t own_user_;
-};
 
 // Not std::filesystem::remove_all: that crosses mounts, stops at an unreadable directory, and holds a
 // descriptor for each level. This holds one, and checks on the way up that nothing was moved.
