@@ -8,13 +8,17 @@
 
 namespace berth {
 namespace {
-constexpr std::array<std::string_view, 5> size_prefixes = {"", "k", "m", "g", "t"};
+constexpr std::array<std::string_view, 6> size_prefixes = {"", "k", "m", "g", "t", "p"};
 constexpr Bytes largest_size{std::int64_t{1} << 50};
 }  // namespace
 
 Bytes parse_size(std::string_view text, std::string_view what) {
   const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
   std::string unit = lower_case(text.substr(digits.size()));
+  // Torque reads nothing after a unit such as "gb", so it takes "2gbb" and "2gbytes". Only letters are
+  // skipped here, because anything else is likely to be a second resource that would be lost.
+  const bool is_word = std::ranges::all_of(unit, [](char c) { return c >= 'a' && c <= 'z'; });
+  if (is_word && unit.find_first_of("bw") == 1) unit.resize(2);
   // Torque's "w" is a word of 8 bytes.
   int shift = unit.ends_with('w') ? 3 : 0;
   if (unit.ends_with('b') || unit.ends_with('w')) unit.pop_back();

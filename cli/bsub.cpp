@@ -28,6 +28,7 @@ class LsfOptions {
  public:
   explicit LsfOptions(const std::string& name)
       : job_(name, current_environment(), std::filesystem::current_path()) {
+    job_.mark_as_from_bsub();
     job_.apply("export-all", "");
     job_.apply("directory", std::filesystem::current_path());
   }
@@ -47,7 +48,8 @@ class LsfOptions {
       job_.apply("resources", "walltime=" + clock_text(parse_run_limit(value)));
     } else if (option == "-o" || option == "-e") {
       const std::string path = boost::algorithm::replace_all_copy(value, "%J", "${LSB_JOBID}");
-      job_.apply(option == "-o" ? "output" : "error", std::filesystem::current_path() / path);
+      // With a host before it, a colon in the path is not taken for the end of a host's name.
+      job_.apply(option == "-o" ? "output" : "error", "localhost:" + path);
       errors_apart_ = errors_apart_ || option == "-e";
     } else if (option == "-J" && value.ends_with(']')) {
       throw Error("an array in -J is not supported.", "Use qsub -t.");
@@ -58,12 +60,10 @@ class LsfOptions {
     }
   }
 
-  JobSpec finish(std::string script) {
+  JobSpec finish(std::string script, const std::filesystem::path& script_file) {
     job_.apply("resources", to_resource_list(lsf_request(slots_, requirement_)));
     if (!errors_apart_) job_.apply("join", "oe");
-    JobSpec spec = job_.finish(std::move(script));
-    spec.lsf = true;
-    return spec;
+    return job_.finish(std::move(script), script_file);
   }
 
  private:
@@ -102,7 +102,7 @@ int bsub(const Arguments& arguments) {
       .syntax = Syntax::one_dash};
   const CommandLine line = parse(usage, arguments);
   const bool from_stdin = line.operands.empty();
-  JobScript script = from_stdin ? parse_job_script(read_script({}), "STDIN", "#BSUB")
+  JobScript script = from_stdin ? parse_job_script(read_script({}), "STDIN", "#BSUB", StrayWords::refuse)
                                 : JobScript{command_script(line.operands)};
   for (const std::string& notice : script.notices) report("bsub", notice);
 
@@ -111,7 +111,7 @@ int bsub(const Arguments& arguments) {
                  : std::filesystem::path(line.operands.front().substr(0, line.operands.front().find(' ')))
                        .filename());
   for_each_option(script, line, usage, std::bind_front(&LsfOptions::apply, &options));
-  const JobSpec spec = options.finish(std::move(script.text));
+  const JobSpec spec = options.finish(std::move(script.text), script_source(line.operands));
   const std::string id = open_engine(IfDown::start)->submit(spec);
   fmt::print("Job <{}> is submitted to {}queue <{}>.\n", id.substr(0, id.find('.')),
              spec.attributes.queue ? "" : "default ", spec.attributes.queue.value_or(default_queue));

@@ -56,10 +56,12 @@ int place(const Arguments& arguments) {
       arguments);
   line.required("resources");
   line.required("nodes");
-  Request request;
+  ResourceOptions resources;
   for (const auto& [option, list] : line.options) {
-    if (option == "resources") apply_resource_list(request, list);
+    const std::string notice = option == "resources" ? resources.add(list) : "";
+    if (!notice.empty()) report("berth", notice);
   }
+  const Request& request = resources.request();
   Site site = read_site(read_sources(line));
   report_findings(site);
   apply_load(site.cluster, line);

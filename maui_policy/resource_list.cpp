@@ -44,6 +44,8 @@ std::vector<std::string> parse_names(std::string_view text, std::string_view res
   return names;
 }
 
+bool asks_for_slots(std::string_view name) { return name == "nodes" || name == "procs" || name == "ncpus"; }
+
 void apply_mpi(Request& request, std::string_view value) {
   request.mpi = parse_names(value, "mpi");
   if (request.mpi->size() == 1 && same_ignoring_case(request.mpi->front(), "auto")) request.mpi->clear();
@@ -107,7 +109,7 @@ void apply_resource_list(Request& request, std::string_view list) {
                   "Write it like nodes=2:ppn=8,walltime=1:00:00.");
     }
     apply_resource(request, name, *value);
-    if (name == "nodes" || name == "procs" || name == "ncpus") shapes.insert(name + "=");
+    if (asks_for_slots(name)) shapes.insert(name + "=");
   }
   if (shapes.size() > 1)
     throw Error(fmt::format("{} together are not supported.", fmt::join(shapes, " and ")),
@@ -118,6 +120,24 @@ Request parse_resource_list(std::string_view list) {
   Request request;
   apply_resource_list(request, list);
   return request;
+}
+
+std::string ResourceOptions::add(std::string_view list) {
+  apply_resource_list(request_, list);
+  std::string notice;
+  for (const std::string_view item : split(list, ',')) {
+    const auto [written_name, value] = split_assignment(item);
+    const std::string name = lower_case(written_name);
+    if (!asks_for_slots(name)) continue;
+    const std::string earlier = std::exchange(slots_asked_, fmt::format("{}={}", name, value.value()));
+    if (earlier.empty() || earlier.starts_with(name)) continue;
+    if (name == "ncpus" || earlier.starts_with("ncpus")) {
+      throw Error(fmt::format("{} and {} together are not supported.", quote(earlier), quote(slots_asked_)),
+                  "Leave one out. ncpus=N is the same as nodes=1:ppn=N.");
+    }
+    notice = fmt::format("{} replaces {}.", quote(slots_asked_), quote(earlier));
+  }
+  return notice;
 }
 
 std::vector<std::string> extension_resources(std::string_view extensions) {

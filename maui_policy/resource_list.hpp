@@ -11,6 +11,20 @@ namespace berth {
 void apply_resource_list(Request& request, std::string_view list);
 Request parse_resource_list(std::string_view list);
 
+// Gathers all of a command's `-l` options. Only nodes= and procs= may replace each other: Torque refuses
+// ncpus= beside nodes=, however far apart they stand.
+class ResourceOptions {
+ public:
+  // Gives a notice for the user if the list takes the place of another kind of request, or else nothing.
+  std::string add(std::string_view list);
+  const Request& request() const { return request_; }
+
+ private:
+  Request request_;
+  // The last nodes=, procs= or ncpus=, with its value.
+  std::string slots_asked_;
+};
+
 // Maui's extensions, as in `-W x="QOS:high;NACCESSPOLICY:SINGLEJOB"`, each as a resource.
 std::vector<std::string> extension_resources(std::string_view extensions);
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/replace.hpp>
 
 #include "base/text.hpp"
 #include "maui_policy/resource_list.hpp"
@@ -16,28 +15,56 @@ std::string member_suffix(const Job& job) {
   return index ? fmt::format("-{}", *index) : "";
 }
 
-std::string stream_path_of(const Job& job, const std::string& path, char stream) {
-  const auto index = index_of(job.key);
-  return stream_path(
-      path, stream,
-      {job.id, job.name, std::to_string(number_of(job.key)), index ? std::to_string(*index) : ""});
+std::string index_suffix(const StreamNames& names) { return names.index.empty() ? "" : "-" + names.index; }
+
+std::string as_file_name(std::string name) {
+  std::ranges::replace(name, '/', '_');
+  return name;
+}
+
+std::string usual_file_name(char stream, const StreamNames& names) {
+  return fmt::format("{}.{}{}", as_file_name(names.job), stream, names.number);
+}
+
+// A file in a directory is named now, so that a later change of the job's name does not move it.
+std::string kept_pattern(const Job& job, const std::string& pattern, char stream) {
+  if (pattern.find('$') == std::string::npos) return {};
+  return pattern.ends_with('/') ? pattern + literal_pattern(usual_file_name(stream, stream_names(job)))
+                                : pattern;
 }
 
 }  // namespace
 
-std::string stream_path(std::string path, char stream, StreamNames names) {
-  std::ranges::replace(names.job, '/', '_');
-  const std::string suffix = names.index.empty() ? "" : "-" + names.index;
-  // Torque expands these, and scripts rely on it. The last is for bsub's %J.
-  for (const auto& [variable, value] : {std::pair("PBS_JOBID", names.id),
-                                        {"PBS_JOBNAME", names.job + suffix},
-                                        {"PBS_ARRAYID", names.index},
-                                        {"LSB_JOBID", names.number}}) {
-    boost::algorithm::replace_all(path, fmt::format("${{{}}}", variable), value);
-    boost::algorithm::replace_all(path, fmt::format("${}", variable), value);
-  }
-  if (path.ends_with('/')) path += fmt::format("{}.{}{}", names.job, stream, names.number);
-  return path == "/dev/null" ? path : path + suffix;
+StreamNames stream_names(const Job& job) {
+  const auto index = index_of(job.key);
+  return {job.id, job.name, std::to_string(number_of(job.key)), index ? std::to_string(*index) : ""};
+}
+
+VariableLookup stream_variables(const StreamNames& names, const Environment& environment) {
+  return [&names, &environment](std::string_view name) -> std::optional<std::string> {
+    if (name == "PBS_JOBID") return names.id;
+    if (name == "PBS_JOBNAME") return as_file_name(names.job) + index_suffix(names);
+    if (name == "PBS_ARRAYID") return names.index;
+    // This one is for bsub's %J.
+    if (name == "LSB_JOBID") return names.number;
+    // Whoever writes $PWD in a path means the directory in which qsub runs.
+    const auto found = environment.find(name == "PWD" ? "PBS_O_WORKDIR" : name);
+    return found == environment.end() ? std::nullopt : std::optional(found->second);
+  };
+}
+
+std::string stream_path(std::string_view pattern, char stream, const StreamNames& names,
+                        const Environment& environment) {
+  std::string path = expand_variables(pattern, stream_variables(names, environment)).text;
+  if (path.ends_with('/')) path += usual_file_name(stream, names);
+  return path == "/dev/null" ? path : path + index_suffix(names);
+}
+
+void expand_stream_paths(Job& job, const Environment& environment) {
+  if (!job.output_pattern.empty())
+    job.output_path = stream_path(job.output_pattern, 'o', stream_names(job), environment);
+  if (!job.error_pattern.empty())
+    job.error_path = stream_path(job.error_pattern, 'e', stream_names(job), environment);
 }
 
 std::string_view to_string(Join join) {
@@ -57,7 +84,7 @@ Job new_job(JobKey key, bool whole_array, const JobSpec& spec, Time now) {
           .submitted = now};
 }
 
-void apply(const JobAttributes& attributes, Job& job) {
+void apply(const JobAttributes& attributes, Job& job, const Environment& environment) {
   const auto take = [](const auto& given, auto& member) {
     if (given) member = *given;
   };
@@ -73,8 +100,13 @@ void apply(const JobAttributes& attributes, Job& job) {
   take(attributes.mail_points, job.mail_points);
   take(attributes.mail_users, job.mail_users);
   take(attributes.slot_limit, job.slot_limit);
-  if (attributes.output_path) job.output_path = stream_path_of(job, *attributes.output_path, 'o');
-  if (attributes.error_path) job.error_path = stream_path_of(job, *attributes.error_path, 'e');
+  const auto take_path = [&](const auto& given, char stream, std::string& path, std::string& pattern) {
+    if (!given) return;
+    path = stream_path(*given, stream, stream_names(job), environment);
+    pattern = kept_pattern(job, *given, stream);
+  };
+  take_path(attributes.output_path, 'o', job.output_path, job.output_pattern);
+  take_path(attributes.error_path, 'e', job.error_path, job.error_pattern);
   if (attributes.resource_lists.empty()) return;
   Request request = parse_resource_list(job.resources);
   for (const std::string& list : attributes.resource_lists) apply_resource_list(request, list);

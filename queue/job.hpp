@@ -11,6 +11,7 @@
 #include "maui_policy/config/site.hpp"
 #include "queue/dependency.hpp"
 #include "queue/job_id.hpp"
+#include "queue/path_variables.hpp"
 
 namespace berth {
 
@@ -28,7 +29,8 @@ struct JobAttributes {
   std::optional<std::string> queue;
   std::optional<std::string> account;
   std::optional<std::string> group;
-  // Absolute. One that ends in "/" is a directory, in which the file gets Torque's name.
+  // Patterns for expand_variables, which expand to absolute paths. One that ends in "/" is a directory, in
+  // which the file gets Torque's name.
   std::optional<std::string> output_path;
   std::optional<std::string> error_path;
   std::optional<Join> join;
@@ -104,6 +106,9 @@ struct Job {
   std::string resources = "nodes=1";
   std::string output_path;
   std::string error_path;
+  // For a path that holds variables, the pattern. It is expanded again when the job starts and has them all.
+  std::string output_pattern;
+  std::string error_pattern;
   Join join = Join::none;
   std::string directory;
   bool interactive = false;
@@ -149,8 +154,10 @@ struct Job {
 
 // A job as it enters the queue, before its attributes.
 Job new_job(JobKey key, bool whole_array, const JobSpec& spec, Time now);
-// All but `depend`, which needs the other jobs.
-void apply(const JobAttributes& attributes, Job& job);
+// All but `depend`, which needs the other jobs. `environment` is the job's, for its output paths.
+void apply(const JobAttributes& attributes, Job& job, const Environment& environment = {});
+// Works out the job's output paths again from their patterns.
+void expand_stream_paths(Job& job, const Environment& environment);
 
 // What the name of an output file is made of. The index is empty except in an array.
 struct StreamNames {
@@ -159,8 +166,12 @@ struct StreamNames {
   std::string number;
   std::string index;
 };
+StreamNames stream_names(const Job& job);
+// The variables that an output path may hold. The lookup refers to its arguments, and does not copy them.
+VariableLookup stream_variables(const StreamNames& names, const Environment& environment);
 // For JobAttributes::output_path or error_path. `stream` is 'o' or 'e'.
-std::string stream_path(std::string path, char stream, StreamNames names);
+std::string stream_path(std::string_view pattern, char stream, const StreamNames& names,
+                        const Environment& environment);
 
 // With "-INDEX" behind it for a member of an array.
 std::string display_name(const Job& job);

@@ -87,4 +87,12 @@ Environment job_environment(const Job& job, const JobSpec& spec, const std::file
   return environment;
 }
 
+Environment environment_before_start(const JobSpec& spec) {
+  Environment environment = spec.environment;
+  const Job any_job{.resources = "walltime=1", .hosts = {{"node", Slots{1}}}};
+  for (const auto& [name, value] : job_environment(any_job, {.lsf = spec.lsf}, {}))
+    environment[name] = not_yet_known;
+  return environment;
+}
+
 }  // namespace berth

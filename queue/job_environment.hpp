@@ -17,4 +17,9 @@ std::vector<std::string> job_command(const Job& job, const JobSpec& spec,
 // The submitted environment, with the variables that Torque adds when a job starts.
 Environment job_environment(const Job& job, const JobSpec& spec, const std::filesystem::path& node_file);
 
+// Stands for a value that a job gets only when it starts. Users cannot have it in a job's name.
+inline constexpr char not_yet_known = '\1';
+// The submitted environment, with that character as the value of each variable that the start adds.
+Environment environment_before_start(const JobSpec& spec);
+
 }  // namespace berth

@@ -1,12 +1,10 @@
 #include "cli/pbs/attribute_options.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
-#include <cstring>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -77,13 +75,14 @@ std::vector<std::pair<std::string, std::string>> extended_attributes(std::string
   return attributes;
 }
 
-void check_writable(const fs::path& path, std::string_view option) {
-  const fs::path target = fs::exists(path) ? path : path.parent_path();
-  // The rest of such a path is not known before the job has its number.
-  if (target.native().find('$') != std::string::npos || ::access(target.c_str(), W_OK) == 0) return;
-  throw Error(fmt::format("the job could not write its output to {}: {}.", quote(target.native()),
-                          std::strerror(errno)),
-              fmt::format("Make that directory writable, or name another with {}.", option));
+// A job waits for all that its -W depend options name. A clause that is repeated counts once.
+std::string joined_dependencies(std::string list, std::string_view more) {
+  for (const std::string_view clause : split(more, ',')) {
+    if (const auto known = split(list, ','); clause.empty() || std::ranges::count(known, clause) > 0)
+      continue;
+    list += fmt::format("{}{}", list.empty() ? "" : ",", clause);
+  }
+  return list;
 }
 
 }  // namespace
@@ -118,14 +117,13 @@ void check_server(std::string_view server) {
 
 std::string usable_name(std::string_view text) { return printable(text.substr(0, longest_name)); }
 
-AttributeOptions::AttributeOptions(JobAttributes defaults, fs::path directory)
-    : attributes_(std::move(defaults)), directory_(std::move(directory)) {}
+AttributeOptions::AttributeOptions(JobAttributes defaults) : attributes_(std::move(defaults)) {}
 
 void AttributeOptions::apply(std::string_view option, const std::string& value) {
   if (option == "resources") add_resources(value);
   if (option == "name") attributes_.name = checked_name("-N", value);
-  if (option == "output") attributes_.output_path = stream_path("-o", value);
-  if (option == "error") attributes_.error_path = stream_path("-e", value);
+  if (option == "output") attributes_.output_path = local_stream_path("-o", value);
+  if (option == "error") attributes_.error_path = local_stream_path("-e", value);
   if (option == "join") attributes_.join = parse_join(value);
   if (option == "keep") kept_streams_ = parse_letters("-k", value, "oe");
   if (option == "after") attributes_.not_before = parse_pbs_time(value, seconds_now(), "-a");
@@ -143,7 +141,7 @@ void AttributeOptions::apply(std::string_view option, const std::string& value) 
 void AttributeOptions::apply_extended(std::string_view name, const std::string& value) {
   if (name == "depend") {
     parse_depend_list(value);
-    attributes_.depend = value;
+    attributes_.depend = joined_dependencies(attributes_.depend.value_or(""), value);
   } else if (name == "group_list") {
     attributes_.group = member_group(value.substr(0, value.find_first_of("@,")));
   } else if (name == "umask") {
@@ -157,35 +155,26 @@ void AttributeOptions::apply_extended(std::string_view name, const std::string& 
 }
 
 void AttributeOptions::add_resources(const std::string& list) {
-  apply_resource_list(request_, list);
+  if (const std::string notice = resources_.add(list); !notice.empty())
+    report(program_invocation_short_name, notice);
   attributes_.resource_lists.push_back(list);
 }
 
-// Torque's form is [HOST:]PATH.
-std::string AttributeOptions::stream_path(std::string_view option, const std::string& value) const {
-  std::string path = value;
-  if (const auto colon = value.find(':'); colon != std::string::npos && colon < value.find('/')) {
-    if (!is_this_machine(std::string_view(value).substr(0, colon))) {
-      throw Error(fmt::format("{} {} names another host, which is not supported.", option, quote(value)),
-                  "For a file name with a colon, start it with ./");
-    }
-    path.erase(0, colon + 1);
-  }
-  const fs::path full = directory_ / path;
-  return fs::is_directory(full) ? full / "" : full;
-}
-
-JobAttributes AttributeOptions::finish(const Environment& environment) const {
+JobAttributes AttributeOptions::finish(const Environment& environment, const StreamContext& streams) const {
   JobAttributes attributes = attributes_;
   const fs::path home = variable(environment, "HOME").value_or(user_account().home);
   if (kept_streams_.starts_with('o')) attributes.output_path = home / "";
   if (kept_streams_.ends_with('e')) attributes.error_path = home / "";
-  if (attributes.output_path && attributes.join != Join::into_error)
-    check_writable(*attributes.output_path, "-o");
-  if (attributes.error_path && attributes.join != Join::into_output)
-    check_writable(*attributes.error_path, "-e");
+  const auto resolve = [&](std::string_view option, std::optional<std::string>& path, bool is_used) {
+    if (!path) return;
+    path = stream_pattern(*path, streams);
+    if (is_used) check_stream_pattern(option, *path, streams);
+  };
+  resolve("-o", attributes.output_path, attributes.join != Join::into_error);
+  resolve("-e", attributes.error_path, attributes.join != Join::into_output);
+  const Request& request = resources_.request();
   if (const auto types = variable(environment, mpi_types_variable);
-      types && request_.mpi && request_.mpi->empty())
+      types && request.mpi && request.mpi->empty())
     attributes.resource_lists.push_back(fmt::format("mpi={}", fmt::join(parse_mpi_types(*types), ":")));
   return attributes;
 }

@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "cli/command_line.hpp"
-#include "maui_policy/request.hpp"
+#include "cli/pbs/stream_option.hpp"
+#include "maui_policy/resource_list.hpp"
 #include "queue/job.hpp"
 
 namespace berth::cli {
@@ -19,28 +20,26 @@ std::string parse_holds(std::string_view letters);
 // Throws unless the text is empty or names this machine.
 void check_server(std::string_view server);
 
-// Gathers those options. A later one overrides an earlier one.
+// Gathers those options. A later one overrides an earlier one, except that resources and dependencies add up.
 class AttributeOptions {
  public:
-  // Relative paths start in `directory`.
-  AttributeOptions(JobAttributes defaults, std::filesystem::path directory);
+  explicit AttributeOptions(JobAttributes defaults = {});
 
   // `option` is the long name, such as "output" for -o.
   void apply(std::string_view option, const std::string& value);
 
   // `environment` is the command's own. Throws if the job could not write its output.
-  JobAttributes finish(const Environment& environment) const;
+  JobAttributes finish(const Environment& environment, const StreamContext& streams) const;
   // From -W.
   std::optional<mode_t> umask() const { return umask_; }
 
  private:
-  std::string stream_path(std::string_view option, const std::string& value) const;
   void add_resources(const std::string& list);
   void apply_extended(std::string_view name, const std::string& value);
 
+  // Its output paths are as they were written, until `finish`.
   JobAttributes attributes_;
-  std::filesystem::path directory_;
-  Request request_;
+  ResourceOptions resources_;
   std::string kept_streams_;
   std::optional<mode_t> umask_;
 };

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "nodeagent/grant_environment.hpp"
+#include "queue/job_environment.hpp"
 
 namespace berth::cli {
 namespace fs = std::filesystem;
@@ -48,8 +49,7 @@ JobOptions::JobOptions(const std::string& name, Environment submitter, const fs:
       attributes_({.name = usable_name(name),
                    .group = group_name(::getegid()),
                    .output_path = directory / "",
-                   .error_path = directory / ""},
-                  directory) {}
+                   .error_path = directory / ""}) {}
 
 void JobOptions::apply(std::string_view option, const std::string& value) {
   attributes_.apply(option, value);
@@ -97,15 +97,17 @@ Environment JobOptions::job_variables() const {
   return variables;
 }
 
-JobSpec JobOptions::finish(std::string script) const {
+JobSpec JobOptions::finish(std::string script, const fs::path& script_file) const {
   JobSpec spec = spec_;
-  spec.attributes = attributes_.finish(submitter_);
+  spec.environment = job_variables();
+  const StreamContext streams{directory_, environment_before_start(spec), script_file};
+  spec.attributes = attributes_.finish(submitter_, streams);
+  report_unexpanded(spec.attributes, streams);
   spec.attributes.queue = queue_;
   if (held_) spec.attributes.holds = "u";
   const mode_t own_umask = ::umask(077);
   ::umask(own_umask);
   spec.umask = attributes_.umask().value_or(own_umask);
-  spec.environment = job_variables();
   if (sharing_is_off(spec.environment)) spec.attributes.resource_lists.emplace_back("sharedcontexts=no");
   if (spec.directory.empty()) spec.directory = spec.environment.at("HOME");
   if (spec.shell.empty() && !script.starts_with("#!")) spec.shell = login_shell();

@@ -21,11 +21,13 @@ class JobOptions {
   // `option` is the long name, such as "output" for -o.
   void apply(std::string_view option, const std::string& value);
 
-  // Throws if the job could not enter its directory or write its output.
-  JobSpec finish(std::string script) const;
+  void mark_as_from_bsub() { spec_.lsf = true; }
+
+  // Throws if the job could not enter its directory or write its output, or would write over `script_file`.
+  JobSpec finish(std::string script, const std::filesystem::path& script_file = {}) const;
+  Environment job_variables() const;
 
  private:
-  Environment job_variables() const;
   std::string login_shell() const;
 
   Environment submitter_;

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <cctype>
+#include <cerrno>
 
 #include "base/text.hpp"
 #include "queue/job.hpp"
@@ -22,12 +24,6 @@ std::string with_unix_line_ends(std::string_view bytes) {
   return text;
 }
 
-// "#pbs is the queue" is a comment, and "#pbs -N x" is not.
-bool is_directive(std::string_view line, std::string_view prefix) {
-  return !prefix.empty() && same_ignoring_case(line.substr(0, prefix.size()), prefix) &&
-         trim(line.substr(prefix.size())).starts_with('-');
-}
-
 Arguments directive_arguments(const std::string& text) {
   Arguments arguments = split_words(text);
   arguments.erase(
@@ -36,10 +32,24 @@ Arguments directive_arguments(const std::string& text) {
   return arguments;
 }
 
+bool is_option(const std::string& word) {
+  return word.size() > 1 && word[0] == '-' && std::isalpha(static_cast<unsigned char>(word[1])) != 0;
+}
+
+// "#pbs is the queue" is a comment, and "#pbs -N x" is not. Torque also finds the option in "#PBS log -j oe".
+bool is_directive(std::string_view line, std::string_view prefix, StrayWords stray_words) {
+  if (prefix.empty() || !same_ignoring_case(line.substr(0, prefix.size()), prefix)) return false;
+  const std::string rest(line.substr(prefix.size()));
+  if (trim(rest).starts_with('-')) return true;
+  return stray_words == StrayWords::skip && words(line).front() == prefix &&
+         std::ranges::any_of(directive_arguments(rest), is_option);
+}
+
 }  // namespace
 
-JobScript parse_job_script(std::string_view bytes, const std::string& file, std::string_view prefix) {
-  JobScript script{.text = with_unix_line_ends(bytes)};
+JobScript parse_job_script(std::string_view bytes, const std::string& file, std::string_view prefix,
+                           StrayWords stray_words) {
+  JobScript script{.text = with_unix_line_ends(bytes), .stray_words = stray_words};
   if (trim(script.text).empty())
     throw Error(fmt::format("{} is empty.", file), "A job needs a command to run.");
 
@@ -55,7 +65,7 @@ JobScript parse_job_script(std::string_view bytes, const std::string& file, std:
     const std::string_view line = next_line();
     const SourcePosition where{file, number};
     if (first_command != 0) {
-      if (!is_directive(line, prefix)) continue;
+      if (!is_directive(line, prefix, stray_words)) continue;
       script.notices.push_back(
           located(where, fmt::format("this {} line has no effect: it follows the command on line {}.", prefix,
                                      first_command)));
@@ -67,7 +77,7 @@ JobScript parse_job_script(std::string_view bytes, const std::string& file, std:
     }
     if (!prefix.empty() && line.starts_with(std::string(prefix) + "\u00A0"))
       throw Error(where, fmt::format("a no-break space follows {}.", prefix), "Type its spaces again.");
-    if (is_directive(line, prefix)) {
+    if (is_directive(line, prefix, stray_words)) {
       std::string text(line.substr(prefix.size()));
       while (text.ends_with('\\')) {
         text.pop_back();
@@ -84,6 +94,10 @@ JobScript parse_job_script(std::string_view bytes, const std::string& file, std:
   return script;
 }
 
+std::filesystem::path script_source(const Arguments& operands) {
+  return operands.empty() || operands.front() == "-" ? "/dev/stdin" : operands.front();
+}
+
 std::string read_script(const Arguments& operands) {
   return operands.empty() || operands.front() == "-" ? read_all(STDIN_FILENO, "the script", longest_script)
                                                      : read_file(operands.front(), longest_script);
@@ -91,10 +105,16 @@ std::string read_script(const Arguments& operands) {
 
 void for_each_option(const JobScript& script, const CommandLine& line, Usage usage,
                      const std::function<void(const std::string&, const std::string&)>& apply) {
-  usage.most_operands = 0;
+  usage.most_operands = script.stray_words == StrayWords::skip ? any_number : 0;
   for (const Directive& directive : script.directives) {
     at_position(directive.where, [&] {
-      for (const auto& [name, value] : parse(usage, directive.arguments).options) apply(name, value);
+      const CommandLine given = parse(usage, directive.arguments);
+      for (const auto& [name, value] : given.options) apply(name, value);
+      for (const std::string& word : given.operands) {
+        report(
+            program_invocation_short_name,
+            located(directive.where, fmt::format("{} has no effect: it belongs to no option.", quote(word))));
+      }
     });
   }
   for (const auto& [name, value] : line.options) apply(name, value);

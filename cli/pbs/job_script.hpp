@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -15,18 +16,24 @@ struct Directive {
   Arguments arguments;
 };
 
+// What becomes of a word in a directive that is neither an option nor its value. Torque skips it.
+enum class StrayWords { skip, refuse };
+
 struct JobScript {
   // As a shell needs it: without a byte-order mark, and with Unix line ends.
   std::string text;
   // Those before the first command.
   std::vector<Directive> directives;
   std::vector<std::string> notices;
+  StrayWords stray_words = StrayWords::skip;
 };
 
 // `file` names the script in errors and notices. With an empty prefix, no line is a directive.
-JobScript parse_job_script(std::string_view bytes, const std::string& file, std::string_view prefix = "#PBS");
+JobScript parse_job_script(std::string_view bytes, const std::string& file, std::string_view prefix = "#PBS",
+                           StrayWords stray_words = StrayWords::skip);
 
 // The file that the first operand names, or standard input.
+std::filesystem::path script_source(const Arguments& operands);
 std::string read_script(const Arguments& operands);
 
 // The script's options and then the command line's, each with its value.

@@ -3,8 +3,21 @@
 #include "cli/commands.hpp"
 #include "cli/job_actions.hpp"
 #include "cli/pbs/attribute_options.hpp"
+#include "cli/pbs/job_options.hpp"
+#include "queue/job_environment.hpp"
 
 namespace berth::cli {
+namespace {
+
+// Only the queue knows a job's variables. To check a new output path, qalter assumes those of a job that was
+// submitted from here without -v.
+StreamContext assumed_context() {
+  const std::filesystem::path directory = std::filesystem::current_path();
+  return {directory, environment_before_start(
+                         {.environment = JobOptions("", current_environment(), directory).job_variables()})};
+}
+
+}  // namespace
 
 int qalter(const Arguments& arguments) {
   const CommandLine line = parse(
@@ -19,10 +32,10 @@ int qalter(const Arguments& arguments) {
        .fewest_operands = 1,
        .most_operands = any_number},
       arguments);
-  AttributeOptions options({}, std::filesystem::current_path());
+  AttributeOptions options;
   for (const auto& [option, value] : line.options) options.apply(option, value);
   if (options.umask()) throw Error("a change of umask is not supported.");
-  JobAttributes changes = options.finish(current_environment());
+  JobAttributes changes = options.finish(current_environment(), assumed_context());
   if (const auto holds = line.value("holds")) changes.holds = parse_holds(*holds);
   const std::string members = line.value("array").value_or("");
   const auto range_and_limit = split(members, '%');

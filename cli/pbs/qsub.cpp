@@ -85,7 +85,7 @@ int qsub(const Arguments& arguments) {
     for (const char* const stream : {"output", "error"}) options.apply(stream, "/dev/null");
     if (!all.has("execute")) script.text.clear();
   }
-  JobSpec spec = options.finish(std::move(script.text));
+  JobSpec spec = options.finish(std::move(script.text), script_source(line.operands));
   if (command) spec.arguments = {"-c", line.operands.front()};
   if (!spec.attributes.mail_points.value_or("").empty() && !on_slurm && find_sendmail().empty())
     report("qsub", "-m has no effect: this machine has no sendmail.");

@@ -87,4 +87,26 @@ TEST_CASE("options that would lose the job or its output are refused") {
   CHECK_FAILS(options.finish("date"), "which is not a directory");
 }
 
+TEST_CASE("dependencies add up") {
+  const test::ScratchDirectory home;
+  JobOptions options("job", {{"HOME", home.path}}, home.path);
+  for (const char* const list :
+       {"depend=afterok:1", "depend=before:2,depend=afterok:3", "depend=", "depend=before:2"})
+    options.apply("attributes", list);
+  CHECK(options.finish("date").attributes.depend == "afterok:1,before:2,afterok:3");
+}
+
+TEST_CASE("a stray word hides no option from qsub") {
+  const Usage usage{.options = attribute_options({})};
+  const std::string text = "#PBS -j oe job.log -N a\n#PBS log -A b\n#PBS lines follow\n#pbs has -l\ndate\n";
+  std::string seen;
+  const auto note = [&](const std::string& option, const std::string& value) {
+    seen += option + "=" + value + " ";
+  };
+  for_each_option(parse_job_script(text, "job"), {}, usage, note);
+  CHECK(seen == "join=oe name=a account=b ");
+  CHECK_FAILS(for_each_option(parse_job_script(text, "job", "#PBS", StrayWords::refuse), {}, usage, note),
+              "\"job.log\" is not expected");
+}
+
 }  // namespace berth::cli

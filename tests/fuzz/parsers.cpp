@@ -17,6 +17,7 @@
 #include "maui_policy/resource_list.hpp"
 #include "nodeagent/cluster/slurm_client.hpp"
 #include "queue/engines/torque/survey.hpp"
+#include "queue/path_variables.hpp"
 #include "queue/scheduler/schedule.hpp"
 #include "queue/simulation/trace.hpp"
 #include "runtime/shmem/settings.hpp"
@@ -97,6 +98,9 @@ void mpirun_files(const std::string& input) {
 }
 
 void short_texts(const std::string& input) {
+  const auto any_variable = [](std::string_view name) { return std::optional<std::string>(name); };
+  expand_variables(input.substr(0, 256), any_variable);
+  require(expand_variables(literal_pattern(input), any_variable).text == input);
   const auto texts = sections(input, 7);
   parse_job_id(texts[0]);
   parse_array_request(texts[1]);

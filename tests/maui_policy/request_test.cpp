@@ -57,4 +57,29 @@ TEST_CASE("a bad request is refused, naming the fault") {
   for (const auto& fault : faults) CHECK_FAILS(parse_resource_list(fault.first), fault.second);
 }
 
+TEST_CASE("sizes are read as Torque reads them") {
+  for (const char* const size : {"2gb", "2G", "2gbb", "2GBytes", "256mw"})
+    CHECK(parse_size(size, "mem") == Bytes{std::int64_t{2} << 30});
+  CHECK(parse_size("1pb", "mem") == Bytes{std::int64_t{1} << 50});
+  for (const char* const size : {"2gib", "2bb", "2xb", "2.5gb", "2gb:ppn=4", "2pb"})
+    CHECK_FAILS(parse_size(size, "mem"), "Give a whole number");
+}
+
+TEST_CASE("a later -l never changes the kind of request unremarked") {
+  const std::vector<std::string> kinds = {"nodes=2:ppn=4", "procs=3", "NCPUS=1"};
+  for (const std::string& first : kinds) {
+    for (const std::string& second : kinds) {
+      ResourceOptions options;
+      CHECK(options.add(first + ",mem=1gb").empty());
+      CHECK(options.add("walltime=10").empty());
+      if (first != second && (first == kinds.back() || second == kinds.back())) {
+        CHECK_FAILS(options.add(second), "together are not supported");
+        continue;
+      }
+      CHECK(options.add(second).empty() == (first == second));
+      CHECK(options.request().slots() == parse_resource_list(second).slots());
+    }
+  }
+}
+
 }  // namespace berth

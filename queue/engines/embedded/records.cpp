@@ -29,7 +29,7 @@ BERTH_MEMBERS(Job, key, id, name, owner, group, account, queue, resources, outpu
               directory, interactive, rerunnable, mail_points, mail_users, holds, not_before, boost,
               dependencies, announced_dependencies, array_request, members, slot_limit, state, comment, hosts,
               mpi_type, session, suspended, submitted, released, started, ended, cpu_time, exit_status,
-              binding_rule, priority)
+              binding_rule, priority, output_pattern, error_pattern)
 
 BERTH_MEMBERS(MatchPolicy, exact_node, exact_proc)
 BERTH_MEMBERS(SourceText, path, text)

@@ -117,7 +117,7 @@ std::string Service::submit(const JobSpec& spec) {
   const JobNumber number = dispatcher_.store().next_number();
   const Time now = seconds_now();
   Job whole = new_job(job_key(number), !array.indices.empty(), spec, now);
-  apply(spec.attributes, whole);
+  apply(spec.attributes, whole, spec.environment);
   check(whole);
   whole.slot_limit = array.slot_limit.value_or(0);
   whole.array_request = spec.array;
@@ -131,7 +131,7 @@ std::string Service::submit(const JobSpec& spec) {
   for (const ArrayIndex index : array.indices) {
     Job& member = jobs.emplace_back(new_job(job_key(number, index), false, spec, now));
     member.resources = whole.resources;
-    apply(common, member);
+    apply(common, member, spec.environment);
   }
   roster().file(jobs, [&] { dispatcher_.store().save(number, spec); });
   dispatcher_.note_change();
@@ -175,13 +175,16 @@ void Service::alter(const Selection& jobs, const JobAttributes& changes) {
                      "Cannot modify attribute while job running: " + selected.front().id);
     std::ranges::move(set_dependencies(selected.front(), *changes.depend), std::back_inserter(selected));
   }
+  const Environment environment = changes.output_path || changes.error_path
+                                      ? dispatcher_.store().spec(number_of(selected.front().key)).environment
+                                      : Environment{};
   std::vector<std::pair<JobKey, Seconds>> walltimes;
   // An array's members mostly ask the same, and need one check.
   std::map<std::string, std::string> checked;
   change(selected, [&](Job& job) {
     if (!own.contains(job.key)) return;
     const Job before = job;
-    apply(changes, job);
+    apply(changes, job, environment);
     if (runs(job)) check_change_while_running(before, job);
     if (std::tie(job.resources, job.queue, job.account, job.group) ==
         std::tie(before.resources, before.queue, before.account, before.group))

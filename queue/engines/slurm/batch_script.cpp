@@ -13,6 +13,7 @@
 #include "nodeagent/cluster/slurm_client.hpp"
 #include "queue/engines/embedded/records.hpp"
 #include "queue/engines/slurm/geometry.hpp"
+#include "queue/engines/slurm/stream_files.hpp"
 #include "queue/job_environment.hpp"
 
 namespace berth::slurm {
@@ -90,6 +91,7 @@ void run_batch_script(const std::filesystem::path& file) {
   environment["PBS_SERVER"] = environment["PBS_O_SERVER"] = "slurm";
 
   ::umask(spec.umask);
+  settle_stream_files(job, spec, environment);
   if (::chdir(spec.directory.c_str()) != 0) throw_errno("enter " + spec.directory);
   replace_environment(environment);
   // Not in TMPDIR, which may be mounted noexec.

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <array>
-#include <boost/algorithm/string/replace.hpp>
 
 #include "base/text.hpp"
 #include "maui_policy/resource_list.hpp"
+#include "queue/engines/slurm/stream_files.hpp"
 #include "queue/pbs_error.hpp"
 
 namespace berth::slurm {
@@ -42,19 +42,6 @@ std::string mail_types(const std::string& points) {
 
 std::string start_time(Time time) {
   return fmt::format("now+{}", std::max(time - seconds_now(), Seconds{}).count());
-}
-
-std::string file_pattern(const std::string& path, char stream, const Job& job, bool in_array) {
-  const auto escaped = [](const std::string& text) {
-    if (text.find('\\') != std::string::npos)
-      throw no_counterpart(fmt::format("the backslash in {}", quote(text)),
-                           "Name another file with -o and -e.");
-    return boost::replace_all_copy(text, "%", "%%");
-  };
-  const bool named_after_job = path.ends_with('/') || path.find("PBS_JOBNAME") != std::string::npos;
-  return stream_path(escaped(path), stream,
-                     {in_array ? "%A[%a].slurm" : "%j.slurm", named_after_job ? escaped(job.name) : "",
-                      in_array ? "%A" : "%j", in_array ? "%a" : ""});
 }
 
 // In a file, since one argument cannot hold a large cluster's.
@@ -111,12 +98,8 @@ std::vector<std::string> sbatch_options(const Job& job, const JobSpec& spec, con
   options.add("comment", fmt::format("{}{}", request_mark, job.resources));
   options.add("chdir", spec.directory);
   options.add("open-mode", spec.lsf ? "append" : "truncate");
-  const auto pattern = [&](char stream) {
-    return file_pattern((stream == 'o' ? given.output_path : given.error_path).value(), stream, job,
-                        !spec.array.empty());
-  };
-  options.add("output", pattern(job.join == Join::into_error ? 'e' : 'o'));
-  if (job.join == Join::none) options.add("error", pattern('e'));
+  options.add("output", file_pattern(job.join == Join::into_error ? 'e' : 'o', job, spec));
+  if (job.join == Join::none) options.add("error", file_pattern('e', job, spec));
   if (given.queue) options.add("partition", *given.queue);
   if (!job.account.empty()) options.add("account", job.account);
   if (!job.holds.empty()) options.add("hold");
