@@ -70,7 +70,7 @@ Database::Database(const std::filesystem::path& path, std::span<const char* cons
   const bool keep_log = survives == Survives::crash && (no_log || log_size < longest_kept_log);
   sqlite3_db_config(opened, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, keep_log ? 1 : 0, nullptr);
   execute("PRAGMA foreign_keys = ON");
-  set(survives);
+  execute(survives == Survives::power_cut ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
 
   const auto newest = std::ssize(migrations);
   if (format_version() == newest) return;
@@ -89,14 +89,6 @@ Database::Database(const std::filesystem::path& path, std::span<const char* cons
   }
   execute(fmt::format("PRAGMA user_version = {}", newest));
   transaction.commit();
-}
-
-void Database::set(Survives survives) {
-  // This one acts when it is prepared, so it cannot be kept.
-  check(handle_.get(), sqlite3_exec(handle_.get(),
-                                    survives == Survives::power_cut ? "PRAGMA synchronous = FULL"
-                                                                    : "PRAGMA synchronous = NORMAL",
-                                    nullptr, nullptr, nullptr));
 }
 
 std::int64_t Database::format_version() {

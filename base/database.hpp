@@ -48,8 +48,6 @@ class Database {
   // The rows must be gone before the same SQL is used again.
   Rows query(std::string_view sql, std::initializer_list<SqlValue> values = {});
   void execute(std::string_view sql, std::initializer_list<SqlValue> values = {});
-  // For the commits from now on.
-  void set(Survives survives);
 
  private:
   friend class Transaction;

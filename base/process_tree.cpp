@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -71,6 +72,31 @@ bool is_marked(pid_t pid, const std::string& mark) {
   return false;
 }
 
+// The inherited mark is the soft value of RLIMIT_LOCKS, which Linux has not enforced since 2.4.25. A user
+// without a cgroup of their own has nothing else that every descendant keeps and that /proc shows.
+rlim_t mark_of(const ProcessIdentity& process) {
+  constexpr int bits_in_a_pid = 22;
+  return rlim_t{1} << 62 | static_cast<rlim_t>(process.start_tick) << bits_in_a_pid |
+         static_cast<rlim_t>(process.pid);
+}
+
+void set_mark(rlim_t mark) {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_LOCKS, &limit);
+  limit.rlim_cur = std::min(mark, limit.rlim_max);
+  ::setrlimit(RLIMIT_LOCKS, &limit);
+}
+
+bool bears_mark(pid_t pid, rlim_t mark) {
+  constexpr std::string_view label = "Max file locks";
+  std::ifstream limits(fmt::format("/proc/{}/limits", pid));
+  for (std::string line; std::getline(limits, line);) {
+    if (line.starts_with(label))
+      return trim(std::string_view(line).substr(label.size())).starts_with(fmt::format("{} ", mark));
+  }
+  return false;
+}
+
 std::optional<uid_t> user_of(pid_t pid) {
   // Not the owner of the directory, which a process can make root. The first number is its real user.
   std::ifstream status(fmt::format("/proc/{}/status", pid));
@@ -133,12 +159,28 @@ void signal_process(const ProcessIdentity& process, int signal) {
     ::syscall(SYS_pidfd_send_signal, handle.get(), signal, nullptr, 0);
 }
 
-void end_session(const ProcessIdentity& leader) {
+void mark_descendants() { set_mark(mark_of(identify(::getpid()))); }
+
+void drop_inherited_mark() { set_mark(RLIM_INFINITY); }
+
+void end_orphans_of(const ProcessIdentity& leader) {
+  if (leader.boot != this_boot()) return;
   // The kernel reuses no id while a session bears it, so a successor proves that the session is gone.
   const auto holder = status_of(leader.pid);
-  if (leader.boot != this_boot() || (holder && holder->start_tick != leader.start_tick)) return;
-  for (const ProcessStatus& process : all_processes()) {
-    if (process.session == leader.pid) ::kill(process.pid, SIGKILL);
+  const bool session_remains = !holder || holder->start_tick == leader.start_tick;
+  // One that is stuck in the kernel must not hold up the queue.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  // They may fork while they are being killed, so the search goes on until it finds none.
+  for (bool found = true; found && std::chrono::steady_clock::now() < deadline; ::poll(nullptr, 0, 1)) {
+    found = false;
+    for (const ProcessStatus& status : all_processes()) {
+      if (status.start_tick < leader.start_tick) continue;
+      if (!(session_remains && status.session == leader.pid) && !bears_mark(status.pid, mark_of(leader)))
+        continue;
+      const ProcessIdentity process{status.pid, status.start_tick, leader.boot};
+      found = found || is_alive(process);
+      signal_process(process, SIGKILL);
+    }
   }
 }
 

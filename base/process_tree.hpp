@@ -29,8 +29,13 @@ bool is_alive(const ProcessIdentity& process);
 Fd open_process(const ProcessIdentity& process);
 void signal_process(const ProcessIdentity& process, int signal);
 
-// Kills whatever is left in the session that `leader` led.
-void end_session(const ProcessIdentity& leader);
+// Gives this process a mark that all its descendants inherit. They keep it through setsid, `env -i` and the
+// loss of their parent, so they can be found after this process has been killed.
+void mark_descendants();
+void drop_inherited_mark();
+// Kills whatever bears the mark of `leader`, or is left in the session that it led. Waits a little for the
+// end.
+void end_orphans_of(const ProcessIdentity& leader);
 
 // Kills the user's processes that were started with this NAME=VALUE in their environment, and their
 // descendants, but not this process or its ancestors. `before` sees them first. Waits a little for their end.

@@ -18,6 +18,7 @@ int down(const Arguments& arguments) {
       arguments);
   const embedded::Home home{berth_home()};
   if (!home.connect()) {
+    home.check_not_used_elsewhere();
     home.set_started_by_user(false);
     report("berth", "the queue is not running.");
     return 0;

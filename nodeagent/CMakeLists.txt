@@ -1,5 +1,6 @@
 add_library(berth_nodeagent STATIC
   adapter.cpp agent.cpp checks.cpp cores.cpp grant.cpp grant_environment.cpp ledger.cpp probe.cpp step.cpp verbs.cpp
+  pinned_cores.cpp
   launch/adapter_figures.cpp launch/binding.cpp launch/connect_back.cpp launch/launcher.cpp launch/output_relay.cpp
   launch/pmi_server.cpp launch/program.cpp launch/rank_records.cpp
   cluster/admission.cpp cluster/context_report.cpp cluster/grant_file.cpp cluster/site_file.cpp cluster/slurm_client.cpp

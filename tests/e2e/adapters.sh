@@ -65,16 +65,8 @@ same "$(granted b --ranks 2 --no-sharing)" 'IPATH_UNIT=1 PSM_SHAREDCONTEXTS_MAX=
 holds "$(ulimit -l 64 && diagnosis)" 'FAULT  locked memory: the limit is 64kb'
 holds "$(BERTH_SCRATCH=absent diagnosis)" 'FAULT  scratch'
 
-# This machine's own cores: inside the caller's affinity, and each job of the queue on its own.
+# This machine's own cores are those inside the caller's affinity.
 new_node
 unset HWLOC_SYNTHETIC
 last=$(taskset -cp $$ | grep -oE '[0-9]+$')
 same "$(taskset -c "$last" berth probe --json | jq .cores)" 1
-if (($(berth probe --json | jq .cores) > 1)); then
-  show="grep Cpus_allowed_list /proc/self/status | cut -f2"
-  first=$(submit_held "$show")
-  second=$(submit_held "mpirun $show")
-  touch go
-  [[ $(output "$first") != "$(output "$second")" ]]
-  [[ $(output "$second") != "$(eval "$show")" ]]
-fi

@@ -65,3 +65,46 @@ holds "$(field "$(submit true -k oe -o elsewhere)" output_path)" "$HOME/STDIN.o"
 same "$(output "$(submit 'ulimit -t; ulimit -v' -l cput=1:00,pvmem=2gb)" | xargs)" '60 2097152'
 exits 172 'Unknown queue "long"' submit true -q long
 exits 1 'mem' submit true -l mem=1000tb
+
+# Options that are given twice, in the script and on the command line.
+exits 2 'STDIN:2: "nodes=2:ppn=4" and "ncpus=1" together' submit $'#PBS -l nodes=2:ppn=4\n#PBS -l ncpus=1\ntrue'
+exits 2 'together are not supported' submit $'#PBS -l ncpus=1\ntrue' -l nodes=2
+exits 2 'together are not supported' berth place --nodes nodes -l nodes=2 -l ncpus=1
+exits 0 '"procs=1" replaces "nodes=2"' submit $'#PBS -l nodes=2\ntrue' -l procs=1
+first=$(submit true -h)
+second=$(submit true)
+job=$(submit "#PBS -W depend=afterok:$first"$'\ntrue' -W "depend=afterok:$second")
+berth wait "$second"
+same "$(states "$job")" H
+qrls "$first"
+berth wait "$job"
+exits 0 'STDIN:1: "job.log" has no effect' submit $'#PBS -j oe job.log\n#PBS -l mem=2mbb\ntrue'
+
+# Output paths have the job's variables, even those that it gets only when it starts.
+# shellcheck disable=SC2016 # qsub expands these.
+{
+  mkdir '$HOME' "$HOME/2"
+  job=$(submit 'echo one' -l nodes=2 -v TAG=blue -o 'run.${PBS_JOBID%%.*}.${PBS_NUM_NODES}.$TAG.log')
+  same "$(output "$job") $(field "$job" output_path)" "one $work/run.${job%%.*}.2.blue.log"
+  job=$(submit 'echo two' -l nodes=2 -N named -o '${HOME}/$PBS_NP/')
+  same "$(output "$job") $(field "$job" output_path)" "two $HOME/2/named.o${job%%.*}"
+  same "$(field "$(submit true -o '$PBS_O_WORKDIR/logs' -N x)" output_path | sed 's/[0-9]*$//')" "$work/logs/x.o"
+  same "$(cd '$HOME' && field "$(submit true -o '${UNSET:-log}')" output_path)" "$work/\$HOME/log"
+  rm -r '$HOME'
+  job=$(submit 'echo three' -h -v TAG=red)
+  qalter -h n -o '$HOME/$TAG.$PBS_NP' "$job"
+  berth wait "$job"
+  same "$(<"$HOME/red.1")" three
+  exits 2 '"$UNSET" has no value in the job' submit true -o '$UNSET/log'
+  job=$(submit 'echo four' -o '$(touch owned)`touch owned`' 2>notice)
+  holds "$(<notice)" 'stays in the output path'
+  same "$(output "$job") $(field "$job" output_path)" "four $work/"'$(touch owned)`touch owned`'
+  [[ ! -e owned && ! -e $HOME/owned ]]
+}
+ln -s job.pbs link
+exits 2 '-o would overwrite' qsub -o link job.pbs
+exits 2 '-e would overwrite' qsub -e job.pbs <./link
+
+echo 'CLASSCFG[default] MAXJOB=1' >maui.cfg
+berth reload >/dev/null
+berth wait "$(submit true -q default)"

@@ -4,7 +4,9 @@
 
 #include "maui_policy/explain.hpp"
 #include "queue/engines/embedded/shepherd.hpp"
+#include "queue/job_environment.hpp"
 #include "queue/scheduler/cycle.hpp"
+#include "tempdirs/tempdir.hpp"
 
 namespace berth::embedded {
 namespace {
@@ -98,8 +100,8 @@ bool Dispatcher::start(JobKey key) {
   Job job = waiting;
   WaitingShepherd shepherd;
   try {
-    auto hosts = pool_->reserve(job.id, allotments, schedule.jobs().at(key).demand().shares_contexts);
-    if (!hosts) {
+    auto allocation = pool_->reserve(job.id, allotments, schedule.jobs().at(key).demand().shares_contexts);
+    if (!allocation) {
       // If the ledger shows why, the job may fit elsewhere at once.
       const bool was_changed = std::exchange(changed_, false);
       refresh_nodes();
@@ -111,12 +113,16 @@ bool Dispatcher::start(JobKey key) {
     Placement placement;
     for (const Allotment& host : allotments) placement.push_back({host.node, host.slots});
     job.state = JobState::running;
-    job.hosts = *std::move(hosts);
+    job.hosts = std::move(allocation->hosts);
     job.started = schedule.stay_of(key).span.start;
     job.comment = explain_placement(request, placement, schedule.policy().placement);
     job.mpi_type = mpi_type(request, pool_->cluster()[placement.front().node], schedule.policy().placement);
-    shepherd = start_shepherd(home_, job, store_.spec(number_of(key)),
-                              pool_->agent(job.hosts.front().name).grant_of(job.id).value());
+    JobSpec spec = store_.spec(number_of(key));
+    if (!job.output_pattern.empty() || !job.error_pattern.empty())
+      expand_stream_paths(job, job_environment(job, spec, home_.node_file(key)));
+    shepherd = start_shepherd(home_, job, std::move(spec),
+                              pool_->agent(job.hosts.front().name).grant_of(job.id).value(),
+                              allocation->pinned_cores);
     job.session = shepherd.process.pid;
     // Recorded before the script may run, so that no crash can make it run twice.
     roster_->record_start(job, shepherd.process);
@@ -164,7 +170,7 @@ void Dispatcher::note_end(JobKey key, const ProcessIdentity& shepherd) {
 void Dispatcher::shepherd_ended(JobKey key, const ProcessIdentity& shepherd) {
   Job job = roster_->running().at(key);
   const auto ending = read_ending(home_, key);
-  if (!ending) end_session(shepherd);
+  if (!ending) end_orphans_of(shepherd);
   // Virtual nodes have a ledger each, but one /dev/shm.
   const auto others_since = [&] {
     FileTime oldest = FileTime::max();
@@ -173,9 +179,12 @@ void Dispatcher::shepherd_ended(JobKey key, const ProcessIdentity& shepherd) {
     }
     return oldest;
   };
-  pool_->release(job.id, job.hosts, {ending.has_value(), others_since});
+  const auto release = [&] { pool_->release(job.id, job.hosts, {ending.has_value(), others_since}); };
   changed_ = true;
-  if (ending && !ending->began) return roster_->record_return(job);
+  if (ending && !ending->began) {
+    release();
+    return roster_->record_return(job);
+  }
 
   const Ending outcome = ending.value_or(
       Ending{.exit_status = exit_status::lost,
@@ -187,9 +196,16 @@ void Dispatcher::shepherd_ended(JobKey key, const ProcessIdentity& shepherd) {
   job.cpu_time = outcome.cpu_time;
   job.ended = std::max(outcome.time, job.started.value());
   if (!outcome.comment.empty()) job.comment = outcome.comment;
-  roster_->record_ends({job});
-  std::error_code ignored;
-  std::filesystem::remove_all(home_.spool(key), ignored);
+  try {
+    roster_->record_ends({job}, release);
+  } catch (const Error&) {
+    // The job's own scratch files may be what fills the disk. They can go once its ending is safe in the
+    // spool.
+    if (ending) flush_ending(home_, key);
+    release();
+    throw;
+  }
+  remove_tempdir(home_.spool(key));
 }
 
 }  // namespace berth::embedded

@@ -2,20 +2,57 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
+#include <thread>
+#include <utility>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/process_tree.hpp"
+#include "base/text.hpp"
 
 namespace berth::embedded {
 namespace {
 
 constexpr const char* socket_name = "queue.sock";
 constexpr const char* started_by_user_name = "started-by-user";
+constexpr const char* server_lock_name = "queue.lock";
+// The server and each shepherd hold a shared lock on this. A network file system drops the locks of a machine
+// that has restarted, so they tell a machine that is at work from one that has gone.
+constexpr const char* in_use_name = "in-use.lock";
+// "HOST BOOT_ID" of the machine that started the last server.
+constexpr const char* last_machine_name = "queue.host";
+
+struct LastMachine {
+  std::string host;
+  std::string boot;
+};
+
+// Both members are empty if no server has left a record.
+LastMachine last_machine(const std::filesystem::path& root) {
+  if (!std::filesystem::exists(root / last_machine_name)) return {};
+  const std::string text = read_file(root / last_machine_name);
+  const auto fields = words(text);
+  return fields.size() == 2 ? LastMachine{printable(fields[0]), std::string(fields[1])} : LastMachine{};
+}
+
+Fd open_lock(const std::filesystem::path& path) { return open_file(path, O_RDWR | O_CREAT | O_NOFOLLOW); }
+
+// Empty if another process has a lock on the file.
+Fd try_lock_file(const std::filesystem::path& path) {
+  Fd file = open_lock(path);
+  if (::flock(file.get(), LOCK_EX | LOCK_NB) == 0) return file;
+  if (errno != EWOULDBLOCK) throw_errno("lock " + path.string());
+  return {};
+}
 
 // An address holds only 108 bytes, so the socket is reached through its open directory.
 int at_socket(int (*call)(int, const sockaddr*, socklen_t), const Fd& socket,
@@ -42,7 +79,45 @@ void Home::set_started_by_user(bool started) const {
     std::filesystem::remove(root / started_by_user_name);
   }
   // The choice must outlast a power cut.
-  ::fsync(open_file(root, O_RDONLY | O_DIRECTORY).get());
+  flush_to_disk(root);
+}
+
+void Home::check_not_used_elsewhere() const {
+  const auto [host, boot] = last_machine(root);
+  if (boot.empty() || boot == this_boot() || try_lock_file(root / in_use_name)) return;
+  throw Error(
+      fmt::format("the queue in {} is in use on {}, and a queue serves one machine.", root.native(), host),
+      fmt::format("Run this command on {}. For a separate queue on this machine, set BERTH_HOME to "
+                  "another directory.",
+                  host));
+}
+
+Fd Home::mark_in_use() const {
+  Fd file = open_lock(root / in_use_name);
+  if (TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_SH)) != 0)
+    throw_errno("lock " + (root / in_use_name).string());
+  return file;
+}
+
+Home::ServerLocks Home::lock_for_server() const {
+  // A server that is on its way out closes its socket a moment before it drops the lock.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
+  Fd only_server = try_lock_file(root / server_lock_name);
+  while (!only_server && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    only_server = try_lock_file(root / server_lock_name);
+  }
+  check_not_used_elsewhere();
+  const auto [host, boot] = last_machine(root);
+  if (!only_server) {
+    throw Error(fmt::format("the queue in {} has a server on {} that does not answer here.", root.native(),
+                            host.empty() ? "some host" : host),
+                "Run this command on that host, or end its `berth queue server` process. For a separate "
+                "queue,\nset BERTH_HOME to another directory.");
+  }
+  if (host != host_name() || boot != this_boot())
+    write_file(root / last_machine_name, fmt::format("{} {}\n", host_name(), this_boot()));
+  return {std::move(only_server), mark_in_use()};
 }
 
 Fd Home::listen() const {
@@ -70,9 +145,7 @@ Fd Home::connect() const {
   return socket;
 }
 
-Fd lock_file(const std::filesystem::path& path) {
-  return lock(open_file(path, O_RDWR | O_CREAT | O_NOFOLLOW), path);
-}
+Fd lock_file(const std::filesystem::path& path) { return lock(open_lock(path), path); }
 
 pid_t own_peer(const Fd& socket) {
   ucred peer{};

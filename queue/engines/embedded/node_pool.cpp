@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "nodeagent/cores.hpp"
+#include "nodeagent/pinned_cores.hpp"
 #include "nodeagent/probe.hpp"
 
 namespace berth::embedded {
@@ -49,16 +50,43 @@ std::vector<NodeIndex> NodePool::refresh(const std::function<bool(const std::str
   return changed;
 }
 
-std::optional<std::vector<HostShare>> NodePool::reserve(const std::string& job,
-                                                        std::span<const Allotment> allotments,
-                                                        bool shares_contexts) const {
+// On real cores, the job is pinned to ones that no other queue's job is pinned to. If there are too few, it
+// is not pinned at all, so that the kernel can move it to whichever cores fall idle.
+std::variant<Grant, Refusal> NodePool::reserve_on_node(const std::string& job, const Allotment& share,
+                                                       const Claim& claim, Fd& pinned_cores) const {
+  const Terms terms{.allotted = share.contexts};
+  Machine machine = probe(share.node);
+  // Another try is needed only if two queues choose the same core at the same moment.
+  constexpr int most_tries = 3;
+  for (int tries = 0; tries < most_tries && !machine.threads.empty(); ++tries) {
+    PinnedCores pins;
+    Machine part = machine;
+    if (!claim.exclusive) part.cores = pins.unpinned(machine.cores);
+    if (Slots{std::ssize(part.cores)} < claim.ranks) break;
+    part.other_cores += Slots{std::ssize(machine.cores) - std::ssize(part.cores)};
+    auto answer = agent(share.node).reserve(job, claim, part, terms);
+    const auto* const granted = std::get_if<Grant>(&answer);
+    if (granted == nullptr) break;
+    if (pins.pin(granted->cores) || claim.exclusive) {
+      pinned_cores = pins.release();
+      return answer;
+    }
+    agent(share.node).release(job, {.processes_are_gone = true, .others_since = FileTime::min});
+  }
+  machine.threads.clear();
+  return agent(share.node).reserve(job, claim, machine, terms);
+}
+
+std::optional<NodePool::Allocation> NodePool::reserve(const std::string& job,
+                                                      std::span<const Allotment> allotments,
+                                                      bool shares_contexts) const {
   std::vector<HostShare> hosts;
+  Fd pinned_cores;
   try {
     for (const Allotment& share : allotments) {
       const Claim claim{share.slots, share.access == Access::single_job, allotments.size() > 1,
                         shares_contexts};
-      const auto answer =
-          agent(share.node).reserve(job, claim, probe(share.node), {.allotted = share.contexts});
+      const auto answer = reserve_on_node(job, share, claim, pinned_cores);
       const auto* const grant = std::get_if<Grant>(&answer);
       if (grant == nullptr) break;
       hosts.push_back({cluster_[share.node].name, share.slots, total(grant->contexts), grant->cores});
@@ -68,7 +96,7 @@ std::optional<std::vector<HostShare>> NodePool::reserve(const std::string& job,
     release(job, hosts);
     throw;
   }
-  if (hosts.size() == allotments.size()) return hosts;
+  if (hosts.size() == allotments.size()) return Allocation{std::move(hosts), std::move(pinned_cores)};
   release(job, hosts);
   return std::nullopt;
 }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "nodeagent/agent.hpp"
@@ -29,8 +30,13 @@ class NodePool {
   bool held_from_outside() const { return held_from_outside_; }
 
   // All of the hosts or nothing.
-  std::optional<std::vector<HostShare>> reserve(const std::string& job, std::span<const Allotment> allotments,
-                                                bool shares_contexts) const;
+  struct Allocation {
+    std::vector<HostShare> hosts;
+    // To be kept open while the job runs; see PinnedCores. Empty if the job is not pinned.
+    Fd pinned_cores;
+  };
+  std::optional<Allocation> reserve(const std::string& job, std::span<const Allotment> allotments,
+                                    bool shares_contexts) const;
   void release(const std::string& job, const std::vector<HostShare>& hosts,
                const Parting& parting = {}) const;
   // Releases the grants that have lapsed and those of jobs that the predicate picks, and sweeps orphans.
@@ -43,6 +49,8 @@ class NodePool {
   const Agent& agent(NodeIndex node) const { return agent(cluster_[node].name); }
   std::filesystem::path sysfs_of(NodeIndex node) const;
   Machine probe(NodeIndex node) const;
+  std::variant<Grant, Refusal> reserve_on_node(const std::string& job, const Allotment& share,
+                                               const Claim& claim, Fd& pinned_cores) const;
 
   std::filesystem::path home_;
   std::filesystem::path sysfs_;

@@ -134,10 +134,7 @@ void Roster::file(const std::vector<Job>& jobs, const std::function<void()>& fir
 std::vector<Job> Roster::save_progress(std::vector<Job> jobs, const std::function<void()>& also) {
   std::map<JobKey, Job> arrays;
   std::size_t waiting = waiting_;
-  // A job's output is not flushed either. If a power cut undoes its end, it is rightly reported as lost.
-  const bool only_exits =
-      std::ranges::all_of(jobs, [](const Job& each) { return each.started && each.ended; });
-  Transaction transaction = store_.transaction(only_exits ? Survives::crash : Survives::power_cut);
+  Transaction transaction = store_.transaction();
   for (const Job& now : jobs) {
     const Job before = job(now.key);
     waiting = waiting + (is_waiting(now) ? 1 : 0) - (is_waiting(before) ? 1 : 0);
@@ -175,10 +172,12 @@ void Roster::record_return(Job job) {
   admit(job);
 }
 
-void Roster::record_ends(std::vector<Job> jobs) {
+void Roster::record_ends(std::vector<Job> jobs, std::function<void()> once_saved) {
   while (!jobs.empty()) {
+    const std::vector<Job> saved = save_progress(std::exchange(jobs, {}));
+    if (once_saved) std::exchange(once_saved, nullptr)();
     std::set<JobNumber> numbers;
-    for (const Job& job : save_progress(std::exchange(jobs, {}))) {
+    for (const Job& job : saved) {
       schedule_.remove(job.key, job.ended.value());
       running_.erase(job.key);
       if (!index_of(job.key)) blocked_.erase(number_of(job.key));

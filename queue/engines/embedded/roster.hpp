@@ -39,7 +39,8 @@ class Roster {
   void record_start(const Job& job, const ProcessIdentity& shepherd);
   // For a job whose script never began.
   void record_return(Job job);
-  void record_ends(std::vector<Job> jobs);
+  // `once_saved` runs when the ends are on disk, and before anything else hears of them.
+  void record_ends(std::vector<Job> jobs, std::function<void()> once_saved = {});
   // Tells the schedule afresh about a job that is stored as it is.
   void reschedule(const Job& job, Time not_before = {});
 

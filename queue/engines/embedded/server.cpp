@@ -10,6 +10,7 @@
 #include "base/connection.hpp"
 #include "base/error.hpp"
 #include "base/process.hpp"
+#include "base/process_tree.hpp"
 #include "base/text.hpp"
 #include "queue/engines/embedded/records.hpp"
 #include "queue/engines/embedded/verbs.hpp"
@@ -117,9 +118,12 @@ void run_server(const Home& home, Fd starter) {
   constexpr std::size_t clients_and_jobs = 65536;
   allow_open_files(clients_and_jobs);
   ::umask(077);
-  const Fd only_server = lock_file(home.server_lock());
+  // A job may have started this server, which must not be taken for one of that job's processes.
+  drop_inherited_mark();
+  Home::ServerLocks locks;
   std::optional<Server> server;
   try {
+    locks = home.lock_for_server();
     server.emplace(home);
   } catch (const std::exception& fault) {
     // The reply to the starter's first request.

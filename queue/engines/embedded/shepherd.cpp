@@ -8,6 +8,7 @@
 #include <csignal>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "base/error.hpp"
 #include "base/event_loop.hpp"
@@ -31,7 +32,6 @@ constexpr int control_descriptor = 4;
 constexpr int brief_descriptor = 5;
 
 fs::path script_file(const Home& home, JobKey job) { return home.spool(job) / "script"; }
-fs::path node_file(const Home& home, JobKey job) { return home.spool(job) / "nodes"; }
 fs::path control_file(const Home& home, JobKey job) { return home.spool(job) / "control"; }
 fs::path ending_file(const Home& home, JobKey job) { return home.spool(job) / "ending"; }
 
@@ -56,6 +56,7 @@ class Shepherd {
     loop_.on_signals({SIGCHLD}, [this](int) { reap(); });
     if (read_up_to(STDIN_FILENO, 1, "the server's word").empty()) return {.began = false};
     adopt_orphans();
+    mark_descendants();
     mail("b", "Begun execution");
     try {
       start_script();
@@ -70,9 +71,12 @@ class Shepherd {
     rusage usage{};
     ::getrusage(RUSAGE_CHILDREN, &usage);
     ending_.cpu_time = Seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec);
+    return ending_;
+  }
+
+  void mail_ending() const {
     mail(fmt::format("e{}{}", ending_.exit_status != 0 ? "f" : "", ending_.comment.empty() ? "" : "a"),
          fmt::format("Execution terminated\nExit_status={}\n{}", ending_.exit_status, ending_.comment));
-    return ending_;
   }
 
  private:
@@ -107,7 +111,7 @@ class Shepherd {
 
     Command command{
         .arguments = job_command(job_, spec_, script_file(home_, job_.key)),
-        .environment = job_environment(job_, spec_, node_file(home_, job_.key)),
+        .environment = job_environment(job_, spec_, home_.node_file(job_.key)),
         .descriptors = {(input ? input : errors_).get(), (output ? output : errors_).get(), errors_.get()},
         .new_process_group = !job_.interactive};
     command.environment["BERTH_HOME"] = home_.root;
@@ -203,14 +207,15 @@ class Shepherd {
 
 void WaitingShepherd::begin() const { write_all(gate.get(), "!", "the job's shepherd"); }
 
-WaitingShepherd start_shepherd(const Home& home, const Job& job, JobSpec spec, const Grant& grant) {
+WaitingShepherd start_shepherd(const Home& home, const Job& job, JobSpec spec, const Grant& grant,
+                               const Fd& pinned_cores) {
   make_private_directory(home.spool(job.key));
   // Each shepherd inherits this. If a server died in the middle of a start, its shepherd leaves first.
   const Fd spool = lock(open_file(home.spool(job.key), O_RDONLY | O_DIRECTORY), home.spool(job.key));
   fs::remove(ending_file(home, job.key));
   // Here, a full disk leaves the job waiting. In the shepherd, it would end it.
   write_file(script_file(home, job.key), spec.script, 0700);
-  write_file(node_file(home, job.key), node_file_text(job));
+  write_file(home.node_file(job.key), node_file_text(job));
   const EnvironmentChange change = grant_environment(grant, spec.environment);
   change.apply_to(spec.environment);
   const Fd brief =
@@ -223,8 +228,13 @@ WaitingShepherd start_shepherd(const Home& home, const Job& job, JobSpec spec, c
   const Fd control = open_file(control_file(home, job.key), O_RDWR | O_NONBLOCK);
 
   auto [gate, gate_end] = socket_pair();
+  const Fd in_use = home.mark_in_use();
+  std::vector descriptors = {gate_end.get(), 1, 2, spool.get(), control.get(), brief.get(), in_use.get()};
+  // spawn() moves them in order, so this one must not have a number that an earlier one is about to get.
+  const Fd pins(pinned_cores ? ::fcntl(pinned_cores.get(), F_DUPFD_CLOEXEC, descriptors.size()) : -1);
+  if (pins) descriptors.push_back(pins.get());
   const pid_t pid = spawn({.arguments = {berth_program(), "queue", "shepherd", short_id(job.key)},
-                           .descriptors = {gate_end.get(), 1, 2, spool.get(), control.get(), brief.get()},
+                           .descriptors = descriptors,
                            .blocked_signals = {SIGTERM},
                            .new_session = true});
   return {identify(pid), std::move(gate)};
@@ -245,6 +255,11 @@ std::optional<Ending> read_ending(const Home& home, JobKey job) {
   return ending;
 }
 
+void flush_ending(const Home& home, JobKey job) {
+  for (const fs::path& path : {ending_file(home, job), home.spool(job), home.spools(), home.root})
+    flush_to_disk(path);
+}
+
 void run_shepherd(const Home& home, JobKey key) {
   const pid_t server = ::getppid();
   const Json brief = decode(read_all(Fd(brief_descriptor).get(), "the shepherd's brief", longest_message));
@@ -255,8 +270,13 @@ void run_shepherd(const Home& home, JobKey key) {
   ending.time = seconds_now();
   ::umask(077);
   write_ending(home, key, ending);
-  // A running server gives the grants back too, and twice would slow every job.
-  if (!ending.began || ::getppid() == server) return;
+  // A running server puts the end on disk and gives the grants back, and doing both twice would slow every
+  // job.
+  const bool server_is_gone = ::getppid() != server;
+  if (!ending.began || (!server_is_gone && job.mail_points.empty())) return;
+  flush_ending(home, key);
+  shepherd.mail_ending();
+  if (!server_is_gone) return;
   for (const HostShare& host : job.hosts) {
     reporting_faults("job " + job.id,
                      [&] { Agent(home.root, host.name).release(job.id, {.processes_are_gone = true}); });

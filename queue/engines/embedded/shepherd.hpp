@@ -30,8 +30,9 @@ struct WaitingShepherd {
   void begin() const;
 };
 
-// `grant` is that of the job's first host.
-WaitingShepherd start_shepherd(const Home& home, const Job& job, JobSpec spec, const Grant& grant);
+// `grant` is that of the job's first host. The shepherd keeps `pinned_cores` open, unless it is empty.
+WaitingShepherd start_shepherd(const Home& home, const Job& job, JobSpec spec, const Grant& grant,
+                               const Fd& pinned_cores);
 
 struct Order {
   enum Verb : std::int64_t { cancel, signal, walltime };
@@ -44,6 +45,8 @@ void tell_shepherd(const Home& home, JobKey job, Order order);
 
 // Nothing if the shepherd was killed.
 std::optional<Ending> read_ending(const Home& home, JobKey job);
+// Returns when the ending would survive a power cut.
+void flush_ending(const Home& home, JobKey job);
 
 // The shepherd's own main function.
 void run_shepherd(const Home& home, JobKey key);

@@ -41,7 +41,6 @@ Store::Store(const std::filesystem::path& file) : database_(file, queue_migratio
 std::optional<Setup> Store::setup() { return first<Setup>(database_.query("SELECT record FROM setup")); }
 
 void Store::save(const Setup& setup) {
-  database_.set(Survives::power_cut);
   database_.execute("REPLACE INTO setup VALUES (1, ?)", {Blob{encode(setup)}});
 }
 

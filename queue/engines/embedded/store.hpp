@@ -9,16 +9,13 @@
 
 namespace berth::embedded {
 
-// The queue's database. Jobs are saved within a transaction.
+// The queue's database. Jobs are saved within a transaction, and each commit survives a power cut.
 class Store {
  public:
   using Visitor = std::function<void(Job)>;
 
   explicit Store(const std::filesystem::path& file);
-  Transaction transaction(Survives survives = Survives::power_cut) {
-    database_.set(survives);
-    return Transaction(database_);
-  }
+  Transaction transaction() { return Transaction(database_); }
 
   std::optional<Setup> setup();
   void save(const Setup& setup);
