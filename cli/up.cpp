@@ -1,8 +1,14 @@
 #include <fmt/format.h>
 
+#include <filesystem>
+
+#include "base/environment.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/site_files.hpp"
+#include "nodeagent/probe.hpp"
 #include "queue/engines/embedded/client.hpp"
 #include "queue/engines/embedded/setup.hpp"
 
@@ -17,33 +23,59 @@ void print_queue_state(Engine& queue, std::string_view news) {
              counted(slots.count, "slot"), title(queue.policy().match));
 }
 
-void configure_queue(const SiteSources& sources, std::string_view news) {
+// `last` gives the sysfs, unless the environment names one.
+void configure_queue(const SiteSources& sources, const embedded::Setup& last, embedded::LastSite last_site,
+                     std::string_view news) {
   // Read here first, so that a bad file starts no server.
   report_findings(embedded::site_of({sources}));
-  embedded::Client queue({berth_home()}, with_absolute_paths(sources));
+  const std::string sysfs = variable("BERTH_SYSFS") ? sysfs_root().native() : last.sysfs;
+  embedded::Client queue({berth_home()}, {with_absolute_paths(sources), sysfs}, last_site);
   print_queue_state(queue, news);
+}
+
+// The queue keeps the text of its files, so it needs none of them to start again.
+void report_edited_files(const SiteSources& sources) {
+  for (const SourceText& source : files_of(sources)) {
+    std::error_code absent;
+    if (!std::filesystem::is_regular_file(source.path, absent)) continue;
+    reporting_faults("berth", [&] {
+      if (read_file(source.path) == source.text) return;
+      report("berth",
+             fmt::format("{} has changed since the queue read it. `berth reload` applies the change.",
+                         source.path));
+    });
+  }
 }
 
 }  // namespace
 
 int up(const Arguments& arguments) {
   const CommandLine line = parse(
-      {.synopsis = "berth up [--nodes FILE] [--config FILE] [--lsf PATH]",
+      {.synopsis = "berth up [--nodes FILE] [--config FILE] [--lsf PATH] [--reset]",
        .summary =
-           "Start the embedded queue, and return when it is ready. Without --nodes, this machine is the\n"
-           "one node; with it, each line is a virtual node. A running queue takes the files that are\n"
-           "named, and keeps its others.",
+           "Start the embedded queue, and return when it is ready. The queue keeps the site that it had\n"
+           "last, except for the files that are named. Each line of a nodes file is a virtual node; a\n"
+           "queue without one has this machine as its one node.",
        .example = "berth up --nodes nodes --config maui.cfg",
-       .options = {nodes_option, config_option, lsf_option}},
+       .options = {nodes_option,
+                   config_option,
+                   lsf_option,
+                   {"reset", nullptr, "first forget the last site's files, offline nodes and reservations"}}},
       arguments);
   require_embedded_queue("`berth up`");
-  const bool running = engine_is_up();
-  if (running && line.options.empty()) {
-    print_queue_state(*open_engine(), "is already up");
+  const embedded::Home home{berth_home()};
+  const bool reset = line.has("reset");
+  const embedded::Setup last = reset ? embedded::Setup{} : stored_setup(home).value_or(embedded::Setup{});
+  SiteSources sources = last.sources;
+  if (line.options.empty() && home.connect()) {
+    embedded::Client queue(home, IfDown::fail);
+    print_queue_state(queue, "is already up");
   } else {
-    configure_queue(read_sources(line, running ? open_engine()->sources() : SiteSources{}), "is up");
+    sources = read_sources(line, sources);
+    configure_queue(sources, last, reset ? embedded::LastSite::forget : embedded::LastSite::keep, "is up");
   }
-  embedded::Home{berth_home()}.set_started_by_user(true);
+  home.set_started_by_user(true);
+  report_edited_files(sources);
   return 0;
 }
 
@@ -53,7 +85,9 @@ int reload(const Arguments& arguments) {
          .example = "berth doctor && berth reload"},
         arguments);
   require_embedded_queue("`berth reload`");
-  configure_queue(read_again(open_engine()->sources()), "has read its files again");
+  const SiteSources sources = read_again(open_engine()->sources());
+  configure_queue(sources, embedded::stored_setup({berth_home()}).value(), embedded::LastSite::keep,
+                  "has read its files again");
   return 0;
 }
 

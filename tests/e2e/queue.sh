@@ -67,6 +67,36 @@ berth down --cancel
 same "$(find "$TMPDIR" "$BERTH_HOME/spool" -mindepth 1)" ''
 same "$(hosts "$(submit true -l nodes=2:ppn=2)")" n1=4
 
+# So does `berth up`, after a stop or a crash, and without the files.
+site() { echo "$(pbsnodes --json | jq -c 'map(.name)') $(pbsnodes -l | wc -l) $(qstat -Q --json | jq length) $(berth policy)"; }
+echo 'CLASSCFG[long] MAXJOB=1' >limits.cfg
+berth up --config limits.cfg >/dev/null
+berth policy exactproc >/dev/null
+pbsnodes -o n2
+rm limits.cfg
+berth down
+[[ ! -e $BERTH_HOME/started-by-user ]]
+berth up >/dev/null
+same "$(site)" '["n1","n2"] 1 2 exactproc'
+server=$(server_pid)
+kill -9 "$server"
+eventually gone "$server"
+[[ -e $BERTH_HOME/started-by-user ]]
+echo 'n[1-3] np=4' >nodes
+exits 0 'nodes has changed since the queue read it' berth up
+same "$(site)" '["n1","n2"] 1 2 exactproc'
+berth down
+berth up --nodes nodes >/dev/null
+same "$(site)" '["n1","n2","n3"] 1 2 exactproc'
+
+# A reset forgets all but the jobs.
+job=$(submit true -h)
+berth up --reset --nodes nodes >/dev/null
+same "$(site)" '["n1","n2","n3"] 0 1 pack'
+berth down
+berth up --reset >/dev/null
+same "$(site) $(states "$job")" "[\"$(hostname -s)\"] 0 1 pack H"
+
 # Many at once, into a home whose path is too long for a socket's address, start one queue.
 berth down --cancel
 BERTH_HOME=$work/$(printf 'long%.0s' {1..40})
@@ -74,3 +104,4 @@ for _ in {1..8}; do submit true >>ids & done
 wait
 same "$(cut -d. -f1 ids | sort -n | xargs)" '1 2 3 4 5 6 7 8'
 xargs berth wait <ids
+[[ ! -e $BERTH_HOME/started-by-user ]]

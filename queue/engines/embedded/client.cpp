@@ -10,6 +10,7 @@
 #include "base/process.hpp"
 #include "nodeagent/probe.hpp"
 #include "queue/engines/embedded/records.hpp"
+#include "queue/engines/embedded/store.hpp"
 #include "tempdirs/tempdir.hpp"
 
 namespace berth::embedded {
@@ -61,22 +62,28 @@ Result Client::call(std::string_view verb, const Arguments&... arguments) {
 
 Client::Client(Home home, IfDown if_down) : home_(std::move(home)), socket_(home_.connect()) {
   if (socket_) return;
+  home_.check_not_used_elsewhere();
   if (if_down == IfDown::fail) {
     throw Error(fmt::format("no queue is running in {}.", home_.root.native()), "Start it with `berth up`.");
   }
-  connect_or_start("resume", {});
+  connect_or_start("resume", {.sysfs = sysfs_root()});
 }
 
-Client::Client(Home home, const SiteSources& sources) : home_(std::move(home)) {
-  connect_or_start("configure", sources);
+Client::Client(Home home, const Setup& setup, LastSite last_site) : home_(std::move(home)) {
+  connect_or_start(last_site == LastSite::forget ? "reset" : "configure", setup);
 }
 
-void Client::connect_or_start(std::string_view first_verb, const SiteSources& sources) {
+void Client::connect_or_start(std::string_view first_verb, const Setup& setup) {
   make_private_directory(home_.root);
   const Fd only_starter = lock_file(home_.start_lock());
   socket_ = home_.connect();
   if (!socket_) socket_ = start_server(home_);
-  call(first_verb, Setup{sources, sysfs_root()});
+  call(first_verb, setup);
+}
+
+std::optional<Setup> stored_setup(const Home& home) {
+  home.check_not_used_elsewhere();
+  return std::filesystem::exists(home.database()) ? Store(home.database()).setup() : std::nullopt;
 }
 
 std::string Client::submit(const JobSpec& spec) { return call<std::string>("submit", spec); }

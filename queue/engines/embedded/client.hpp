@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
 #include "base/message.hpp"
 #include "queue/engines/embedded/home.hpp"
@@ -8,13 +9,19 @@
 
 namespace berth::embedded {
 
+// What becomes of the offline marks and the reservations when the queue is given a site.
+enum class LastSite { keep, forget };
+
+// The setup that the queue had last, whether or not it runs. Nothing if it has never been up.
+std::optional<Setup> stored_setup(const Home& home);
+
 // The embedded queue, as commands see it.
 class Client : public Engine {
  public:
   // A queue that is started here carries on with the setup it had last.
   Client(Home home, IfDown if_down);
-  // `berth up`: starts the queue if need be, and gives it this site.
-  Client(Home home, const SiteSources& sources);
+  // `berth up`: starts the queue if need be, and gives it the setup's sources and sysfs.
+  Client(Home home, const Setup& setup, LastSite last_site);
 
   std::string submit(const JobSpec& spec) override;
   void cancel(const Selection& jobs, const Seconds& grace) override;
@@ -41,7 +48,7 @@ class Client : public Engine {
   std::size_t stop();
 
  private:
-  void connect_or_start(std::string_view first_verb, const SiteSources& sources);
+  void connect_or_start(std::string_view first_verb, const Setup& setup);
   Json exchange(std::string_view verb, Json arguments);
   template <class Result = void, class... Arguments>
   Result call(std::string_view verb, const Arguments&... arguments);

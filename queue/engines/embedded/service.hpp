@@ -38,6 +38,8 @@ class Service : public Engine {
 
   // `berth up`. The marks and reservations stay.
   void configure(const Setup& given);
+  // `berth up --reset`. The marks and reservations go, and the jobs stay.
+  void reset(const Setup& given) { dispatcher_.adopt({given.sources, given.sysfs}); }
   // Carries on with the stored setup, or with `fallback` if there is none. Does nothing once there is one.
   void resume(const Setup& fallback);
 

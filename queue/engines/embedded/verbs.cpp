@@ -42,6 +42,7 @@ const std::map<std::string, Verb>& verbs() {
       {"release", verb(&Service::release)},
       {"reservations", verb(&Service::reservations)},
       {"reserve", verb(&Service::reserve)},
+      {"reset", verb(&Service::reset)},
       {"resume", verb(&Service::resume)},
       {"run", verb(&Service::run)},
       {"set_match_policy", verb(&Service::set_match_policy)},
