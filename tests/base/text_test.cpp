@@ -61,8 +61,8 @@ TEST_CASE("a deeply nested message is refused, and does not overflow the stack")
     CHECK_FAILS(decode(nested(level, 1'000'000)), "limit of 64 levels");
   }
   // Arrays, text and bytes of indefinite length, and tags.
-  for (const std::string_view level : {"\x9F", "\x7F", "\x5F", "\xC6"})
-    CHECK_FAILS(decode(nested(level, 1'000'000)), "berth never writes");
+  for (const char level : {'\x9F', '\x7F', '\x5F', '\xC6'})
+    CHECK_FAILS(decode(std::string(1'000'000, level)), "berth never writes");
 }
 
 TEST_CASE("whatever is encoded is decoded, and no part of it is") {
