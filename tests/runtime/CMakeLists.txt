@@ -13,8 +13,8 @@ set_tests_properties(unit.transport PROPERTIES TIMEOUT 300)
 add_executable(mpi_tests
   collectives_test.cpp communicators_test.cpp datatypes_test.cpp errors_test.cpp files_test.cpp mpi_main.cpp point_to_point_test.cpp)
 target_sources(mpi_tests PRIVATE
-  attributes_test.cpp intercommunicators_test.cpp overlap_test.cpp profiling_layer.cpp threads_test.cpp
-  topologies_test.cpp windows_test.cpp)
+  attributes_test.cpp deep_datatypes_test.cpp intercommunicators_test.cpp overlap_test.cpp profiling_layer.cpp
+  threads_test.cpp topologies_test.cpp windows_test.cpp)
 target_include_directories(mpi_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(mpi_tests PRIVATE berth_runtime doctest::doctest)
 

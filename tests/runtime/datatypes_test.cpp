@@ -73,6 +73,16 @@ Model wrapped(const Model& inner, Dice& dice) {
   return outer;
 }
 
+// The same type map, under more levels than berth walks by recursion. Frees the type that it is given.
+MPI_Datatype nested_deeply(MPI_Datatype type) {
+  for (int level = 0; level < 35; ++level) {
+    MPI_Datatype inner = type;
+    MPI_Type_contiguous(1, inner, &type);
+    MPI_Type_free(&inner);
+  }
+  return type;
+}
+
 Ints sent_to_self(const void* buffer, MPI_Datatype type, int ints) {
   MPI_Type_commit(&type);
   Ints flat = filled(ints);
@@ -178,7 +188,10 @@ TEST_CASE_FIXTURE(Isolated, "random types have the standard's bounds, and move t
     CAPTURE(seed);
     Dice dice(seed);
     Model model;
-    for (int depth = dice.between(1, 3); depth > 0; --depth) model = wrapped(model, dice);
+    for (int depth = dice.between(1, 3); depth > 0; --depth) {
+      model = wrapped(model, dice);
+      if (seed % 10 == 0) model.type = nested_deeply(model.type);
+    }
     MPI_Type_commit(&model.type);
     std::array<MPI_Aint, 4> bounds{};
     MPI_Type_get_extent(model.type, bounds.data(), &bounds[1]);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <type_traits>
+#include <vector>
 
 namespace berth::mpi {
 namespace {
@@ -79,6 +80,46 @@ void walk(const Datatype& type, Address address, std::size_t skip, std::size_t l
   }
 }
 
+// walk() takes stack for each level of a type, and a program's threads may have little.
+constexpr std::size_t deepest_recursion = 32;
+
+// As walk(), but it goes through the upper levels of the type with a stack on the heap.
+template <class Visit>
+[[gnu::noinline]] void walk_deep(const Datatype& whole, Address start, std::size_t offset, std::size_t size,
+                                 Visit& visit) {
+  struct Part {
+    const Datatype* type;
+    Address address;
+    std::size_t skip;
+    std::size_t left;
+  };
+  for (std::vector<Part> parts{{&whole, start, offset, size}}; !parts.empty();) {
+    const auto [type, address, skip, left] = parts.back();
+    parts.pop_back();
+    if (type->contiguous || type->depth <= deepest_recursion) {
+      walk(*type, address, skip, left, visit);
+      continue;
+    }
+    // The block that holds the first byte comes next, and then the rest of this part.
+    const Piece& piece =
+        *(std::ranges::upper_bound(type->pieces, skip % type->size, {}, &Piece::packed_before) - 1);
+    const std::size_t block_size = piece.length * piece.type->size;
+    const std::size_t in_piece = skip % type->size - piece.packed_before;
+    const std::size_t length = std::min(block_size - in_piece % block_size, left);
+    const Address block = address + static_cast<MPI_Aint>(skip / type->size) * type->extent +
+                          piece.displacement + static_cast<MPI_Aint>(in_piece / block_size) * piece.stride;
+    if (length < left) parts.push_back({type, address, skip + length, left - length});
+    parts.push_back({piece.type.get(), block, in_piece % block_size, length});
+  }
+}
+
+template <class Visit>
+void walk_data(const Data& data, std::size_t offset, std::size_t length, Visit& visit) {
+  if (length == 0) return;
+  data.type->depth <= deepest_recursion ? walk(*data.type, data.address, offset, length, visit)
+                                        : walk_deep(*data.type, data.address, offset, length, visit);
+}
+
 // `Length` may be a constant, which makes each copy one load and one store.
 template <class Length>
 void copy_each(Address to, MPI_Aint to_stride, Address from, MPI_Aint from_stride, Length length,
@@ -124,7 +165,7 @@ void copy_runs(Address to, MPI_Aint to_stride, Address from, MPI_Aint from_strid
     copy_runs(address_of(packed), static_cast<MPI_Aint>(runs.length), runs.start, runs.stride, runs);
     packed += runs.length * runs.count;
   };
-  if (length > 0) walk(*type, address, offset, length, copy);
+  walk_data(*this, offset, length, copy);
 }
 
 [[gnu::noinline]] void Data::scatter(std::size_t offset, const std::byte* packed, std::size_t length) const {
@@ -132,7 +173,7 @@ void copy_runs(Address to, MPI_Aint to_stride, Address from, MPI_Aint from_strid
     copy_runs(runs.start, runs.stride, address_of(packed), static_cast<MPI_Aint>(runs.length), runs);
     packed += runs.length * runs.count;
   };
-  if (length > 0) walk(*type, address, offset, length, copy);
+  walk_data(*this, offset, length, copy);
 }
 
 void Data::for_each_run(std::size_t offset, std::size_t length,
@@ -141,7 +182,7 @@ void Data::for_each_run(std::size_t offset, std::size_t length,
     for (std::size_t index = 0; index < runs.count; ++index)
       visit(runs.start + static_cast<MPI_Aint>(index) * runs.stride, runs.length);
   };
-  if (length > 0) walk(*type, address, offset, length, each);
+  walk_data(*this, offset, length, each);
 }
 
 void Data::copy_to(const Data& destination) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace berth::mpi {
 namespace {
@@ -59,7 +60,30 @@ void derive_bounds(Datatype& whole, const std::vector<Piece>& pieces, Padding pa
   whole.resized = resized;
 }
 
+void take_parts(Datatype& type, std::vector<TypeRef>& parts) {
+  const auto take = [&](TypeRef& part) {
+    // Letting go of any other destroys nothing.
+    if (part->use_count() == 1) parts.push_back(std::move(part));
+    part.reset();
+  };
+  for (Piece& piece : type.pieces) take(piece.type);
+  for (TypeRef& part : type.recipe.types) take(part);
+  type.pieces.clear();
+  type.recipe.types.clear();
+}
+
 }  // namespace
+
+// Each part that goes with this type is emptied before it is destroyed, so destructors do not nest.
+Datatype::~Datatype() {
+  std::vector<TypeRef> unused;
+  take_parts(*this, unused);
+  while (!unused.empty()) {
+    const auto part = boost::const_pointer_cast<Datatype>(unused.back());
+    unused.pop_back();
+    take_parts(*part, unused);
+  }
+}
 
 boost::intrusive_ptr<Datatype> compose(std::vector<Piece> pieces, Padding padding) {
   boost::intrusive_ptr<Datatype> whole(new Datatype);
@@ -79,6 +103,7 @@ boost::intrusive_ptr<Datatype> compose(std::vector<Piece> pieces, Padding paddin
       fail(MPI_ERR_TYPE, "the type's size is more than an address can hold");
     }
     whole->basic_elements += piece.blocks * piece.length * type.basic_elements;
+    whole->depth = std::max(whole->depth, type.depth + 1);
     whole->alignment = std::max(whole->alignment, type.alignment);
     const bool first = piece.packed_before == 0;
     whole->element = first || whole->element == type.element ? type.element : MPI_DATATYPE_NULL;

@@ -37,8 +37,14 @@ struct Recipe {
   std::vector<TypeRef> types{};
 };
 
-// A tree, so a type takes memory in proportion to its description and not to its data.
+// A tree, so a type takes memory in proportion to its description and not to its data. A program may nest
+// types deeper than any stack allows, so code must not recurse over one without a look at `depth`.
 struct Datatype : boost::intrusive_ref_counter<Datatype, boost::thread_unsafe_counter> {
+  Datatype() = default;
+  Datatype(const Datatype&) = default;
+  Datatype& operator=(const Datatype&) = delete;
+  ~Datatype();
+
   std::size_t size = 0;
   MPI_Aint lb = 0;
   MPI_Aint extent = 0;
@@ -61,6 +67,8 @@ struct Datatype : boost::intrusive_ref_counter<Datatype, boost::thread_unsafe_co
   bool committed = false;
   // Empty for a basic type. No piece is empty.
   std::vector<Piece> pieces;
+  // The levels of pieces below this type.
+  std::size_t depth = 0;
   // Null, or the kernel for each predefined operation. That is null in turn where MPI does not define it.
   Kernel (*kernel_for)(MPI_Op) = nullptr;
   // Only a predefined type has a handle for good.

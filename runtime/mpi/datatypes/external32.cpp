@@ -93,9 +93,18 @@ Encoding encoding_of(MPI_Datatype basic) {
 }  // namespace
 
 std::size_t external32_size(const Datatype& type) {
-  if (type.basic != MPI_DATATYPE_NULL) return type.basic_elements * encoding_of(type.basic).size;
   std::size_t size = 0;
-  for (const Piece& piece : type.pieces) size += piece.blocks * piece.length * external32_size(*piece.type);
+  // Each is a type, and how many elements of it there are in all.
+  for (std::vector<std::pair<const Datatype*, std::size_t>> parts{{&type, 1}}; !parts.empty();) {
+    const auto [part, count] = parts.back();
+    parts.pop_back();
+    if (part->basic != MPI_DATATYPE_NULL) {
+      size += count * part->basic_elements * encoding_of(part->basic).size;
+      continue;
+    }
+    for (const Piece& piece : part->pieces)
+      parts.emplace_back(piece.type.get(), count * piece.blocks * piece.length);
+  }
   return size;
 }
 

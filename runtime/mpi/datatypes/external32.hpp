@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <vector>
 
 #include "runtime/mpi/datatypes/data.hpp"
 
@@ -11,10 +12,27 @@ namespace berth::mpi {
 // Calls `visit(basic, count)` for each stretch of one named type in the signature of so many elements.
 template <class Visit>
 void for_each_basic(const Datatype& type, std::size_t count, const Visit& visit) {
+  struct Level {
+    const Datatype* type;
+    std::size_t elements_left;
+    std::size_t next_piece = 0;
+  };
   if (type.size == 0) return;
   if (type.basic != MPI_DATATYPE_NULL) return visit(type.basic, count * type.basic_elements);
-  for (; count > 0; --count) {
-    for (const Piece& piece : type.pieces) for_each_basic(*piece.type, piece.blocks * piece.length, visit);
+  for (std::vector<Level> path{{&type, count}}; !path.empty();) {
+    Level& level = path.back();
+    if (level.elements_left == 0) {
+      path.pop_back();
+      continue;
+    }
+    const Piece& piece = level.type->pieces[level.next_piece];
+    if (++level.next_piece == level.type->pieces.size()) level = {level.type, level.elements_left - 1};
+    const std::size_t elements = piece.blocks * piece.length;
+    if (piece.type->basic != MPI_DATATYPE_NULL) {
+      visit(piece.type->basic, elements * piece.type->basic_elements);
+    } else {
+      path.push_back({piece.type.get(), elements});
+    }
   }
 }
 

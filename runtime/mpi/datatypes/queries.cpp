@@ -13,31 +13,33 @@ int as_int(std::optional<std::size_t> count) {
   return count && *count <= std::numeric_limits<int>::max() ? static_cast<int>(*count) : MPI_UNDEFINED;
 }
 
-// How many basic elements the first `bytes` of the packed form hold. Nothing if they end inside one.
-std::optional<std::size_t> elements_in(const Datatype& type, std::size_t bytes) {
-  std::size_t elements = bytes / type.size * type.basic_elements;
-  bytes %= type.size;
-  if (bytes == 0) return elements;
-  for (const Piece& piece : type.pieces) {
-    const std::size_t taken = std::min(bytes, piece.blocks * piece.length * piece.type->size);
-    const auto inside = elements_in(*piece.type, taken);
-    if (!inside) return std::nullopt;
-    elements += *inside;
-    bytes -= taken;
+// Takes the start of the packed form that is `amount` long by one measure, and gives its length by the other.
+// The measures are bytes and basic elements. Gives nothing if that start ends inside a basic element.
+std::optional<std::size_t> convert_length(const Datatype& whole, std::size_t amount,
+                                          std::size_t Datatype::*from, std::size_t Datatype::*to) {
+  std::size_t result = 0;
+  for (const Datatype* type = &whole;;) {
+    result += amount / type->*from * type->*to;
+    amount %= type->*from;
+    if (amount == 0) return result;
+    if (type->pieces.empty()) return std::nullopt;
+    // Whole pieces count here, and the next round looks into the one in which the amount ends.
+    for (const Piece& piece : type->pieces) {
+      type = piece.type.get();
+      const std::size_t elements = piece.blocks * piece.length;
+      if (amount < elements * type->*from) break;
+      amount -= elements * type->*from;
+      result += elements * type->*to;
+    }
   }
-  return bytes == 0 ? std::optional(elements) : std::nullopt;
 }
 
-// The bytes that so many basic elements take at the start of the packed form.
+std::optional<std::size_t> elements_in(const Datatype& type, std::size_t bytes) {
+  return convert_length(type, bytes, &Datatype::size, &Datatype::basic_elements);
+}
+
 std::size_t bytes_for(const Datatype& type, std::size_t elements) {
-  std::size_t bytes = elements / type.basic_elements * type.size;
-  elements %= type.basic_elements;
-  for (auto piece = type.pieces.begin(); elements > 0; ++piece) {
-    const std::size_t taken = std::min(elements, piece->blocks * piece->length * piece->type->basic_elements);
-    bytes += bytes_for(*piece->type, taken);
-    elements -= taken;
-  }
-  return bytes;
+  return convert_length(type, elements, &Datatype::basic_elements, &Datatype::size).value_or(0);
 }
 
 template <class Item>

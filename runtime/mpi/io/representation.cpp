@@ -4,7 +4,9 @@
 #include <limits>
 #include <map>
 #include <memory>
+#include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "runtime/mpi/api.hpp"
 #include "runtime/mpi/datatypes/external32.hpp"
@@ -106,13 +108,27 @@ Conversions& conversions() {
 
 TypeRef Representation::layout_of(const Datatype& type) const {
   if (conversion == nullptr) return &type;
-  if (type.recipe.types.empty()) {
-    if (type.size == 0) return &type;
-    return compose({{.length = conversion->size_of(type), .type = &datatype_of(MPI_BYTE)}});
+  std::unordered_map<const Datatype*, TypeRef> layouts;
+  const auto from_its_parts = [&](const Datatype& next) -> TypeRef {
+    if (next.recipe.types.empty()) {
+      if (next.size == 0) return &next;
+      return compose({{.length = conversion->size_of(next), .type = &datatype_of(MPI_BYTE)}});
+    }
+    Recipe recipe = next.recipe;
+    for (TypeRef& part : recipe.types) part = layouts.at(part.get());
+    return build(std::move(recipe));
+  };
+  // A type stays on the stack until all its parts have their layouts.
+  for (std::vector<const Datatype*> stack{&type}; !stack.empty();) {
+    const Datatype* const next = stack.back();
+    for (const TypeRef& part : next->recipe.types) {
+      if (!layouts.contains(part.get())) stack.push_back(part.get());
+    }
+    if (stack.back() != next) continue;
+    stack.pop_back();
+    if (!layouts.contains(next)) layouts.emplace(next, from_its_parts(*next));
   }
-  Recipe recipe = type.recipe;
-  for (TypeRef& part : recipe.types) part = layout_of(*part);
-  return build(std::move(recipe));
+  return layouts.at(&type);
 }
 
 Representation representation_named(std::string_view name) {

@@ -1,17 +1,18 @@
 #include "runtime/mpi/io/view.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
+#include <vector>
 
 #include "runtime/mpi/arguments.hpp"
 
 namespace berth::mpi::io {
 namespace {
 
-bool goes_forward(const Datatype& type, Overlap overlap) {
-  if (type.contiguous) return true;
+// It does not look inside the pieces.
+bool pieces_go_forward(const Datatype& type, Overlap overlap) {
   MPI_Aint reached = type.true_lb;
-  const Datatype* checked = nullptr;
   for (const Piece& piece : type.pieces) {
     const Datatype& inner = *piece.type;
     // How far after the start of an element, and of a block, the next may start.
@@ -22,8 +23,21 @@ bool goes_forward(const Datatype& type, Overlap overlap) {
     if (start < reached || (piece.length > 1 && inner.extent < element) ||
         (piece.blocks > 1 && piece.stride < block))
       return false;
-    if (std::exchange(checked, &inner) != &inner && !goes_forward(inner, overlap)) return false;
     reached = start + static_cast<MPI_Aint>(piece.blocks - 1) * piece.stride + block;
+  }
+  return true;
+}
+
+bool goes_forward(const Datatype& whole, Overlap overlap) {
+  std::unordered_set<const Datatype*> seen;
+  for (std::vector<const Datatype*> unchecked{&whole}; !unchecked.empty();) {
+    const Datatype& type = *unchecked.back();
+    unchecked.pop_back();
+    if (type.contiguous) continue;
+    if (!pieces_go_forward(type, overlap)) return false;
+    for (const Piece& piece : type.pieces) {
+      if (seen.insert(piece.type.get()).second) unchecked.push_back(piece.type.get());
+    }
   }
   return true;
 }
