@@ -1,5 +1,9 @@
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <chrono>
 #include <filesystem>
 #include <fstream>
@@ -11,6 +15,18 @@
 #include <vector>
 
 #include "tests/runtime/support.hpp"
+
+namespace {
+int data_syncs = 0;
+bool data_sync_fails = false;
+}  // namespace
+
+// It takes the place of the C library's.
+extern "C" int fdatasync(int fildes) {
+  ++data_syncs;
+  errno = EIO;
+  return data_sync_fails ? -1 : static_cast<int>(::syscall(SYS_fdatasync, fildes));
+}
 
 namespace berth::test {
 namespace {
@@ -483,6 +499,25 @@ TEST_CASE_FIXTURE(InFolder, "berth: a program's own representation converts both
   MPI_Status status;
   MPI_File_read(file, all.data(), size() + 1, MPI_INT, &status);
   CHECK(std::tuple(count_in(status), all) == std::tuple(size(), counting(size() + 1, 1)));
+}
+
+TEST_CASE_FIXTURE(InFolder, "berth: closing syncs what was written, and every rank hears if that fails") {
+  open();
+  const int own = rank();
+  MPI_File_write_at(file, 4L * own, &own, 1, MPI_INT, MPI_STATUS_IGNORE);
+  data_syncs = 0;
+  MPI_File_close(&file);
+  CHECK(data_syncs == 1);
+
+  open(MPI_MODE_RDONLY);
+  MPI_File_close(&file);
+  CHECK(data_syncs == 1);
+
+  REQUIRE(try_open(MPI_MODE_WRONLY) == MPI_SUCCESS);
+  data_sync_fails = rank() == size() - 1;
+  CHECK(file_error(MPI_File_close(&file)) == MPI_ERR_IO);
+  CHECK(MPI_File_close(&file) == MPI_SUCCESS);
+  data_sync_fails = false;
 }
 
 }  // namespace berth::test

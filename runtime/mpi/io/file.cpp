@@ -115,7 +115,10 @@ void api::file_open(Comm& comm, std::string_view name, int mode, MPI_Info hints,
 // After a fault the handle stays, for the error handler's sake, and can be closed again.
 void api::file_close(MPI_File& handle) {
   File& file = file_of(handle);
-  io::on_all_ranks(file.comm, [&] { file.posix->close(); });
+  // The standard has this call sync the file first. For a file that is about to be deleted, nobody could
+  // tell.
+  const bool syncs = !file.has(MPI_MODE_RDONLY | MPI_MODE_DELETE_ON_CLOSE);
+  io::on_all_ranks(file.comm, [&] { syncs ? file.posix->flush_and_close() : file.posix->close(); });
   io::on_all_ranks(file.comm, [&] {
     file.shared->remove_counter();
     const bool deletes = file.comm.rank == 0 && file.has(MPI_MODE_DELETE_ON_CLOSE);

@@ -120,6 +120,17 @@ void PosixFile::close() {
     cannot("close", path_);
 }
 
+void PosixFile::flush_and_close() {
+  if (descriptor_ < 0) return;
+  try {
+    flush();
+  } catch (const Failure&) {
+    ::close(std::exchange(descriptor_, -1));
+    throw;
+  }
+  close();
+}
+
 PosixFile::Lock::Lock(const PosixFile& file, Way way, Range range)
     : descriptor_(file.descriptor_), range_(range) {
   if (set(way == Way::read ? F_RDLCK : F_WRLCK) != 0) cannot("lock", file.path_);

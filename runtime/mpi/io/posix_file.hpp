@@ -40,6 +40,8 @@ class PosixFile {
   void flush() const;
   // Some file systems report a failed write only here.
   void close();
+  // The file is closed even if the flush fails.
+  void flush_and_close();
 
   // Waits for the range. Readers share it. NFS drops its cache of the file at a lock, and writes it back
   // after.
