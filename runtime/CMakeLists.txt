@@ -17,11 +17,12 @@ set_target_properties(berth-psm-allocator PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${
 
 # What the MPI and OpenSHMEM libraries each have inside.
 add_library(berth_transport OBJECT
-  bootstrap/job.cpp bootstrap/machines.cpp bootstrap/pmi_client.cpp bootstrap/watch.cpp
+  bootstrap/job.cpp bootstrap/join_machine.cpp bootstrap/launcher_support.cpp bootstrap/machines.cpp
+  bootstrap/pmi_client.cpp bootstrap/watch.cpp
   transport/network.cpp transport/ofi/ofi_wire.cpp transport/ofi/provider.cpp transport/psm/psm_wire.cpp
   transport/shared_wire.cpp
   transport/shm/board.cpp transport/shm/direct_copy.cpp transport/shm/endpoint.cpp transport/shm/idler.cpp
-  transport/shm/segment.cpp transport/shm/shared_memory.cpp)
+  transport/shm/memory_exchange.cpp transport/shm/segment.cpp transport/shm/shared_memory.cpp)
 target_include_directories(berth_transport PUBLIC ${PROJECT_SOURCE_DIR} ${generated})
 target_include_directories(berth_transport SYSTEM PRIVATE ${FABRIC_INCLUDE_DIR} ${PSM_INCLUDE_DIR})
 target_link_libraries(berth_transport PUBLIC Boost::headers)
@@ -49,10 +50,11 @@ endfunction()
 add_library(berth_runtime SHARED
   mpi/attributes.cpp mpi/bsend.cpp mpi/comm.cpp mpi/comm_constructors.cpp mpi/completion.cpp mpi/entry.cpp
   mpi/error.cpp mpi/generalized_requests.cpp mpi/group.cpp mpi/info.cpp mpi/point_to_point.cpp mpi/probes.cpp
-  mpi/status.cpp mpi/world.cpp
+  mpi/share_memory.cpp mpi/status.cpp mpi/world.cpp
   mpi/collectives/collective.cpp mpi/collectives/exchanges.cpp mpi/collectives/neighbours.cpp mpi/collectives/op.cpp
   mpi/collectives/reductions.cpp mpi/collectives/schedule.cpp mpi/collectives/sitting.cpp mpi/collectives/tiers.cpp
-  mpi/messages/matcher.cpp mpi/messages/messenger.cpp mpi/messages/messenger_network.cpp
+  mpi/messages/flow_control.cpp mpi/messages/matcher.cpp mpi/messages/messenger.cpp
+  mpi/messages/messenger_flow.cpp mpi/messages/messenger_network.cpp
   mpi/messages/messenger_threads.cpp mpi/messages/tally.cpp mpi/messages/waits.cpp
   mpi/topologies/graphs.cpp mpi/topologies/grids.cpp mpi/topologies/topology.cpp
   ${generated}/bindings.cpp ${generated}/runtime/mpi/api.hpp ${mpi_h})

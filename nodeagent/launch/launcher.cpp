@@ -15,6 +15,7 @@
 #include "nodeagent/launch/adapter_figures.hpp"
 #include "nodeagent/launch/output_relay.hpp"
 #include "nodeagent/launch/pmi_server.hpp"
+#include "nodeagent/launch/rank_descriptors.hpp"
 #include "nodeagent/launch/rank_records.hpp"
 #include "nodeagent/step.hpp"
 #include "tempdirs/shared_memory.hpp"
@@ -26,7 +27,7 @@ class Launcher {
  public:
   Launcher(Fd control, launch::Order order)
       : order_(std::move(order)),
-        pmi_(order_.world_size, order_.mapping),
+        pmi_(order_.world_size, order_.mapping, ancestor_of_ranks(control)),
         records_(order_.tasks, order_.wants_figures),
         mpirun_(loop_, std::move(control), Framing::messages,
                 {[this](std::string_view bytes) { obey(decode(bytes)); }, [this] { loop_.stop(); }}),
@@ -51,6 +52,8 @@ class Launcher {
   struct Rank {
     launch::Task task;
     pid_t pid;
+    // `pmi` owns this descriptor.
+    int pmi_socket;
     launch::Stage stage = launch::Stage::started;
     std::unique_ptr<Connection> pmi;
   };
@@ -125,7 +128,7 @@ class Launcher {
     command.environment["PMI_RANK"] = std::to_string(task.rank);
     command.environment["MPI_LOCALRANKID"] = std::to_string(local_ranks(command.environment).first + local);
     command.descriptors = {input, out.get(), errors.get(), theirs.get()};
-    ranks_.push_back({task, spawn(command)});
+    ranks_.push_back({task, spawn(command), ours.get()});
     const auto received = [this, local](std::string_view line) {
       sending_faults([&] { serve(local, line); });
     };
@@ -135,7 +138,8 @@ class Launcher {
 
   void serve(std::size_t local, std::string_view line) {
     Rank& rank = ranks_[local];
-    PmiServer::Answer answer = pmi_.handle(line, {rank.task.program, records_.place_of(local)});
+    PmiServer::Answer answer = pmi_.handle(line, {rank.task.program, local});
+    if (answer.with_descriptors) return send_rank_descriptors(rank.pmi_socket, answer.reply, records_.file());
     if (!answer.reply.empty()) rank.pmi->send(std::move(answer.reply));
     switch (answer.event) {
       case PmiServer::Event::none: break;

@@ -9,7 +9,8 @@
 
 namespace berth {
 
-PmiServer::PmiServer(int world_size, const std::string& mapping) : world_size_(world_size) {
+PmiServer::PmiServer(int world_size, const std::string& mapping, pid_t ancestor)
+    : world_size_(world_size), ancestor_(ancestor) {
   if (!mapping.empty()) known_["PMI_process_mapping"] = mapping;
 }
 
@@ -31,8 +32,12 @@ PmiServer::Answer PmiServer::handle(std::string_view line, const Asker& asker) {
     known_[fields["key"]] = unshared_[fields["key"]] = fields["value"];
     return {"cmd=put_result rc=0 msg=success\n"};
   }
+  if (command == "get" && fields["key"] == "berth-launcher") {
+    return {
+        .reply = fmt::format("cmd=get_result rc=0 msg=success value={},{}\n", asker.local_rank, ancestor_),
+        .with_descriptors = true};
+  }
   if (command == "get") {
-    known_["berth-watch"] = asker.record;
     const auto found = known_.find(fields["key"]);
     if (found == known_.end()) return {"cmd=get_result rc=-1 msg=key_not_found value=unknown\n"};
     return {fmt::format("cmd=get_result rc=0 msg=success value={}\n", found->second)};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <map>
 #include <string>
 #include <string_view>
@@ -17,6 +19,8 @@ class PmiServer {
     std::string reply;
     Event event = Event::none;
     int abort_code = 0;
+    // The reply must go by send_rank_descriptors().
+    bool with_descriptors = false;
   };
 
   static constexpr std::string_view barrier_reply = "cmd=barrier_out\n";
@@ -24,12 +28,11 @@ class PmiServer {
   // What differs between the ranks.
   struct Asker {
     std::size_t program = 0;
-    // The value of the key "berth-watch".
-    std::string record;
+    std::size_t local_rank = 0;
   };
 
-  // `mapping` is PMI_process_mapping, or empty.
-  PmiServer(int world_size, const std::string& mapping);
+  // `mapping` is PMI_process_mapping, or empty. `ancestor` is from ancestor_of_ranks().
+  PmiServer(int world_size, const std::string& mapping, pid_t ancestor);
 
   // Throws on a command that it does not know.
   Answer handle(std::string_view line, const Asker& asker);
@@ -40,6 +43,7 @@ class PmiServer {
 
  private:
   int world_size_;
+  pid_t ancestor_;
   KeyValues known_;
   KeyValues unshared_;
 };

@@ -1,7 +1,6 @@
 #include "nodeagent/launch/rank_records.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -36,10 +35,6 @@ RankRecords::RankRecords(std::vector<launch::Task> tasks, bool wants_figures)
   write_all(file_.get(), {reinterpret_cast<const char*>(blank.data()), blank.size() * sizeof(Record)},
             "the ranks' records");
   ::fcntl(file_.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW);
-}
-
-std::string RankRecords::place_of(std::size_t local_rank) const {
-  return fmt::format("{},/proc/{}/fd/{}", local_rank, ::getpid(), file_.get());
 }
 
 RankRecords::Record RankRecords::read(std::size_t local_rank) const {

@@ -12,8 +12,8 @@ class RankRecords {
  public:
   RankRecords(std::vector<launch::Task> tasks, bool wants_figures);
 
-  // What a rank needs to find its own.
-  std::string place_of(std::size_t local_rank) const;
+  // The records are in the order of the tasks.
+  const Fd& file() const { return file_; }
 
   launch::Sample sample();
   // Only for a rank that has finalized.

@@ -5,10 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <bit>
 #include <cstdio>
 #include <cstdlib>
-#include <random>
 
 #include "runtime/transport/ofi/ofi_wire.hpp"
 #include "runtime/transport/psm/psm_wire.hpp"
@@ -58,15 +56,6 @@ bool agree_on_psm(const PmiClient& pmi, const Machines& machines) {
   return pmi.share("berth-transport", chosen, 0) == "psm";
 }
 
-JobKey agree_on_key(const PmiClient& pmi) {
-  JobKey key{};
-  std::random_device random;
-  std::ranges::generate(key, [&] { return static_cast<std::uint8_t>(random()); });
-  const std::string shared = pmi.share("berth-key", {key.begin(), key.end()}, 0);
-  std::ranges::copy(shared.substr(0, key.size()), key.begin());
-  return key;
-}
-
 // PSM shares contexts by these, and not every launcher sets them.
 void name_local_ranks(const Machines& machines, ProcessId self) {
   const auto place = std::ranges::find(machines.here, self) - machines.here.begin();
@@ -95,12 +84,13 @@ void Job::leave() {
   delete this;
 }
 
-std::unique_ptr<shm::Segment> Job::open_segment(Layer layer) const {
+std::unique_ptr<shm::Segment> Job::open_segment(Layer layer) {
   const ProcessId leader = machines.here.front();
   auto made = pmi.rank() == leader ? std::make_unique<shm::Segment>(machines.here) : nullptr;
-  const std::string address = pmi.share(layer == Layer::mpi ? "berth-segment" : "berth-shmem-segment",
-                                        made ? made->address() : "", leader);
-  return made ? std::move(made) : std::make_unique<shm::Segment>(machines.here, address);
+  const auto offer =
+      pmi.share_value(layer == Layer::mpi ? "berth-segment" : "berth-shmem-segment",
+                      made ? memory_exchange.offer(made->memory(), machines.here.size() - 1) : 0, leader);
+  return made ? std::move(made) : std::make_unique<shm::Segment>(machines.here, memory_exchange.take(offer));
 }
 
 std::vector<ProcessId> Job::elsewhere() const {
@@ -113,9 +103,9 @@ std::vector<ProcessId> Job::elsewhere() const {
 
 void Job::open_wire() {
   const bool use_psm = agree_on_psm(pmi, machines);
-  key_ = agree_on_key(pmi);
+  keys_ = pmi.share_value("berth-keys", random_value<NetworkKeys>(), 0);
   name_local_ranks(machines, pmi.rank());
-  auto wire = use_psm ? psm::open_wire(key_, pmi.size()) : ofi::open_wire(node_name(), pmi.size());
+  auto wire = use_psm ? psm::open_wire(keys_.psm, pmi.size()) : ofi::open_wire(node_name(), pmi.size());
   pmi.put("berth-address", wire->address());
   pmi.barrier();
   wire->connect(elsewhere(), [this](ProcessId peer) {
@@ -136,10 +126,7 @@ Network* Job::open_network(Layer layer) {
       addresses_[static_cast<std::size_t>(peer)] = pmi.get("berth-address", peer);
   }
   auto& network = networks_.at(static_cast<std::size_t>(layer));
-  // The layers' tags differ in the top one of their 56 bits.
-  const auto tag =
-      (std::bit_cast<std::array<std::uint64_t, 2>>(key_)[0] >> 8) ^ (static_cast<std::uint64_t>(layer) << 55);
-  network = std::make_unique<Network>(*wire_, tag, pmi.rank(), pmi.size());
+  network = std::make_unique<Network>(*wire_, keys_.tag_of(layer), keys_.secret, pmi.rank(), pmi.size());
   return network.get();
 }
 

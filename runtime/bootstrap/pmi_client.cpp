@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,6 +15,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <span>
 #include <stdexcept>
 #include <utility>
 
@@ -54,16 +56,42 @@ bool send_line(int socket, const std::string& request) {
   return TEMP_FAILURE_RETRY(::send(socket, line.data(), line.size(), MSG_NOSIGNAL)) == std::ssize(line);
 }
 
+// Without PMI, each of a launcher's processes would silently run the whole problem alone.
+void require_lone_process() {
+  struct Launcher {
+    // It holds the number of processes that the launcher started.
+    const char* variable;
+    const char* name;
+    const char* remedy;
+  };
+  // Slurm comes last, since the others may run inside one of its steps.
+  constexpr std::array launchers{
+      Launcher{"OMPI_COMM_WORLD_SIZE", "Open MPI's launcher", "Use berth's mpirun"},
+      Launcher{"PMI_SIZE", "the launcher", "Use berth's mpirun, and let any wrapper pass on PMI_FD"},
+      Launcher{"SLURM_STEP_NUM_TASKS", "srun", "Use srun --mpi=pmi2, or berth's mpirun"}};
+  bool is_known_alone = false;
+  for (const auto& [variable, name, remedy] : launchers) {
+    const char* const count = std::getenv(variable);
+    if (count == nullptr || *count == '\0') continue;
+    if (std::string_view(count) != "1") {
+      throw std::runtime_error(std::string(name) + " started " + count +
+                               " processes without PMI-1, so they cannot form one job. " + remedy +
+                               ". To run each as a job of its own, put mpirun -np 1 before the program");
+    }
+    is_known_alone = true;
+  }
+  if (std::getenv("PMI_PORT") != nullptr || (std::getenv("PMIX_RANK") != nullptr && !is_known_alone)) {
+    throw std::runtime_error(
+        "this launcher's PMIx or PMI_PORT start-up is not supported. Use berth's mpirun, or srun "
+        "--mpi=pmi2");
+  }
+}
+
 }  // namespace
 
 PmiClient::PmiClient() {
   if (std::getenv("PMI_FD") == nullptr) {
-    // Or each of its processes would silently run the whole problem alone.
-    if (std::getenv("PMI_PORT") != nullptr || std::getenv("PMIX_RANK") != nullptr) {
-      throw std::runtime_error(
-          "this launcher's PMIx or PMI_PORT start-up is not supported. Use berth's mpirun, or srun "
-          "--mpi=pmi2");
-    }
+    require_lone_process();
     return;
   }
   socket_ = number_in("PMI_FD");
@@ -72,6 +100,11 @@ PmiClient::PmiClient() {
   if (rank_ >= size_) throw std::runtime_error("PMI_RANK is not below PMI_SIZE");
   if (std::cmp_greater(size_, most_in_a_job))
     throw std::runtime_error("the job is past the limit of " + std::to_string(most_in_a_job) + " ranks");
+  if (struct stat line{}; ::fstat(socket_, &line) != 0 || !S_ISSOCK(line.st_mode)) {
+    throw std::runtime_error("descriptor " + std::to_string(socket_) +
+                             ", which PMI_FD names, is no longer the launcher's socket. A wrapper must "
+                             "leave it open, as Python's subprocess does with close_fds=False");
+  }
   ::fcntl(socket_, F_SETFD, FD_CLOEXEC);
   // A rank whose launcher is killed would wait for its peers for ever.
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -79,13 +112,17 @@ PmiClient::PmiClient() {
   store_ = " kvsname=" + field(ask("cmd=get_my_kvsname"), "kvsname");
 }
 
-std::string PmiClient::exchange(const std::string& request, const std::function<void()>& meanwhile) const {
+std::string PmiClient::exchange(const std::string& request, const std::function<void()>& meanwhile,
+                                DescriptorPair* attached) const {
   std::string reply;
+  DescriptorPair unwanted;
   std::array<char, 1024> chunk{};
   const bool open = send_line(socket_, request);
   for (pollfd line{socket_, POLLIN}; open && meanwhile && ::poll(&line, 1, 1) <= 0;) meanwhile();
   while (!reply.ends_with('\n')) {
-    const ssize_t got = open ? TEMP_FAILURE_RETRY(::recv(socket_, chunk.data(), chunk.size(), 0)) : 0;
+    const ssize_t got = open ? receive_descriptors(socket_, std::as_writable_bytes(std::span(chunk)),
+                                                   attached != nullptr ? *attached : unwanted)
+                             : 0;
     if (got <= 0) throw std::runtime_error("the launcher does not answer on PMI_FD");
     reply.append(chunk.data(), static_cast<std::size_t>(got));
   }
@@ -94,7 +131,9 @@ std::string PmiClient::exchange(const std::string& request, const std::function<
 
 std::string PmiClient::ask(const std::string& request) const {
   std::string reply = exchange(request);
-  if (is_refusal(reply)) throw std::runtime_error("the launcher refused \"" + request + "\"");
+  // The message leaves out a value, which may be the job's secret.
+  if (is_refusal(reply))
+    throw std::runtime_error("the launcher refused \"" + request.substr(0, request.find(" value=")) + "\"");
   return reply;
 }
 
@@ -102,10 +141,17 @@ int PmiClient::program_number() const {
   return socket_ < 0 ? 0 : std::max(0, std::stoi(field(ask("cmd=get_appnum"), "appnum")));
 }
 
-std::string PmiClient::setting(const std::string& key) const {
+std::string PmiClient::setting(const std::string& key, DescriptorPair* attached) const {
   if (socket_ < 0) return {};
-  const std::string reply = exchange("cmd=get" + store_ + " key=" + key);
+  const std::string reply = exchange("cmd=get" + store_ + " key=" + key, {}, attached);
   return is_refusal(reply) ? "" : field(reply, "value");
+}
+
+// The launcher made the socket, so this finds it behind any number of wrappers.
+pid_t PmiClient::launcher_pid() const {
+  ucred maker{};
+  socklen_t size = sizeof maker;
+  return ::getsockopt(socket_, SOL_SOCKET, SO_PEERCRED, &maker, &size) == 0 ? maker.pid : 0;
 }
 
 // In hexadecimal, since a value may hold no blank or "=".

@@ -1,14 +1,22 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <array>
+#include <bit>
 #include <functional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
+
+#include "runtime/descriptor.hpp"
 
 namespace berth {
 
 // A rank's line to its launcher, in the PMI-1 wire protocol. A process without a launcher is a job of one.
 class PmiClient {
  public:
+  // Throws if the process is one of several that a launcher has started without PMI-1.
   PmiClient();
 
   int rank() const { return rank_; }
@@ -17,8 +25,10 @@ class PmiClient {
   // Which of mpirun's programs this is.
   int program_number() const;
 
-  // What the launcher itself has put under the key, or nothing.
-  std::string setting(const std::string& key) const;
+  // What the launcher itself has put under the key, or nothing. berth's may attach descriptors.
+  std::string setting(const std::string& key, DescriptorPair* attached = nullptr) const;
+  // Zero if there is no launcher, or it is outside this process's PID namespace.
+  pid_t launcher_pid() const;
 
   // After the next barrier, any rank can get the bytes. Each rank has its own keys.
   void put(std::string_view key, std::string_view bytes) const;
@@ -26,12 +36,22 @@ class PmiClient {
   void barrier(const std::function<void()>& meanwhile = {}) const;
   // A barrier in which the caller gets the bytes of `owner`.
   std::string share(std::string_view key, const std::string& bytes, int owner) const;
+  template <class Value>
+  Value share_value(std::string_view key, const Value& value, int owner) const {
+    auto bytes = std::bit_cast<std::array<char, sizeof value>>(value);
+    const std::string shared = share(key, {bytes.begin(), bytes.end()}, owner);
+    if (shared.size() != bytes.size())
+      throw std::runtime_error("the launcher gave a damaged value for " + std::string(key));
+    shared.copy(bytes.data(), bytes.size());
+    return std::bit_cast<Value>(bytes);
+  }
 
   void finalize();
   [[noreturn]] void abort(int code) const;
 
  private:
-  std::string exchange(const std::string& request, const std::function<void()>& meanwhile = {}) const;
+  std::string exchange(const std::string& request, const std::function<void()>& meanwhile = {},
+                       DescriptorPair* attached = nullptr) const;
   std::string ask(const std::string& request) const;
 
   int socket_ = -1;

@@ -3,8 +3,9 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <string>
 #include <string_view>
+
+#include "runtime/descriptor.hpp"
 
 namespace berth {
 
@@ -41,8 +42,8 @@ static_assert(sizeof(Record) == 1024);
 
 class Watch {
  public:
-  // `place` is the launcher's "INDEX,PATH". Without one, or if it is out of reach, nobody watches.
-  explicit Watch(const std::string& place);
+  // Without the launcher's file of records, nobody watches.
+  Watch(Descriptor records, std::size_t index);
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
   ~Watch();

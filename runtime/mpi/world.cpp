@@ -20,7 +20,7 @@ bool finalized_already = false;
 }  // namespace
 
 World::World()
-    : messenger(*segment, network, self(), pmi.size(), job.watch.record()),
+    : messenger(*segment, network, self(), pmi.size(), job.watch.record(), job.launcher.ancestor),
       crowded(std::ssize(machines.here) > segment->commons().cpus) {
   Members everyone;
   for (ProcessId process = 0; process < pmi.size(); ++process) everyone.push_back({process, 0});

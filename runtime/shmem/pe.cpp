@@ -18,13 +18,6 @@ namespace {
 // Zero before shmem_init.
 pid_t starter = 0;
 
-// Or each of its tasks would silently run the whole problem alone.
-void refuse_srun_without_pmi() {
-  const char* const tasks = std::getenv("SLURM_STEP_NUM_TASKS");
-  if (std::getenv("PMI_FD") == nullptr && tasks != nullptr && std::string_view(tasks) != "1")
-    fail("srun gave the PEs no way to find each other. Use srun --mpi=pmi2, or oshrun");
-}
-
 // The standard allows a program that called start_pes just to end, and others do it too.
 void finish_at_exit(int status, void* /*unused*/) {
   if (status != 0 || ::getpid() != starter) return;
@@ -107,7 +100,6 @@ int start(int wanted_level) {
   if (running_pe != nullptr) return self().thread_level;
   if (starter != 0) fail("OpenSHMEM cannot start again after shmem_finalize");
   starter = ::getpid();
-  refuse_srun_without_pmi();
   try {
     running_pe = new Pe(std::clamp(wanted_level, SHMEM_THREAD_SINGLE, SHMEM_THREAD_MULTIPLE));
   } catch (const std::system_error& error) {

@@ -25,7 +25,7 @@ std::span<std::byte> reserve_addresses(std::size_t size) {
 
 }  // namespace
 
-SymmetricMemory::SymmetricMemory(const Job& job, const shm::Segment& segment, std::size_t own_words,
+SymmetricMemory::SymmetricMemory(Job& job, const shm::Segment& segment, std::size_t own_words,
                                  std::size_t heap_size)
     : heap_start_(whole_pages(own_words)), neighbours_(static_cast<std::size_t>(job.pmi.size())) {
   const std::span globals = writable_globals();
@@ -42,9 +42,9 @@ SymmetricMemory::SymmetricMemory(const Job& job, const shm::Segment& segment, st
   const std::vector<ProcessId>& here = job.machines.here;
   const std::size_t total = share * here.size();
   if (job.pmi.rank() == here.front()) memory_ = std::make_unique<shm::SharedMemory>(total);
-  const std::string address =
-      job.pmi.share("berth-shmem-memory", memory_ ? memory_->address() : "", here.front());
-  if (!memory_) memory_ = std::make_unique<shm::SharedMemory>(total, address, true);
+  const auto offer = job.pmi.share_value(
+      "berth-shmem-memory", memory_ ? job.memory_exchange.offer(*memory_, here.size() - 1) : 0, here.front());
+  if (!memory_) memory_ = std::make_unique<shm::SharedMemory>(total, job.memory_exchange.take(offer));
   // A core dump would fill every page of every PE's heap.
   ::madvise(memory_->data(), total, MADV_DONTDUMP);
   for (std::size_t place = 0; place < here.size(); ++place)

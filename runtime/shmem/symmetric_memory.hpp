@@ -59,7 +59,7 @@ class SymmetricMemory {
   static constexpr std::size_t greatest_alignment = std::size_t{1} << 30;
 
   // Every PE makes one. PE 0's sizes count.
-  SymmetricMemory(const Job& job, const shm::Segment& segment, std::size_t own_words, std::size_t heap_size);
+  SymmetricMemory(Job& job, const shm::Segment& segment, std::size_t own_words, std::size_t heap_size);
   SymmetricMemory(const SymmetricMemory&) = delete;
   SymmetricMemory& operator=(const SymmetricMemory&) = delete;
   ~SymmetricMemory();

@@ -4,12 +4,21 @@
 #include <memory>
 #include <vector>
 
+#include "runtime/memcheck.hpp"
+#include "runtime/secret.hpp"
 #include "runtime/transport/shared_wire.hpp"
 
 namespace berth {
 
 // Carries packets between machines, each sender's in order, and long messages straight between buffers.
 // An `owner` is the caller's name for a send or receive. It is handed back when that is complete.
+//
+// Any process that can reach this machine can send to the wire, so only messages with the job's secret count:
+//  - A packet has the secret in its header, and is dropped without it.
+//  - A direct transfer has no header. It has a random tag that is used once, and a trailer follows it under
+//  the
+//    same tag with the secret. The wire matches a sender's messages in order, so a right trailer proves that
+//    the data before it came from the same sender. The receive does not complete without that proof.
 class Network {
  public:
   static constexpr std::size_t largest_packet = 65536;
@@ -20,7 +29,7 @@ class Network {
   };
 
   // The wire must close before this ends.
-  Network(SharedWire& wire, std::uint64_t key_tag, ProcessId self, int processes);
+  Network(SharedWire& wire, std::uint64_t packet_tag, Secret secret, ProcessId self, int processes);
 
   // A send is never refused, so a caller that can wait asks this first.
   bool has_room(ProcessId to) const {
@@ -54,6 +63,7 @@ class Network {
   static constexpr std::size_t listening_flights = 32;
 
   struct Header {
+    Secret secret;
     Label label;
     ProcessId sender;
     std::uint32_t sequence;
@@ -63,10 +73,15 @@ class Network {
     Header header;
     std::array<std::byte, largest_packet> payload;
   };
-  enum class Role { sending, listening, landing };
+  enum class Role { sending, listening, landing, awaiting_trailer };
   struct Flight : Operation {
     Role role = Role::sending;
     void* owner = nullptr;
+    bool issued = false;
+    // A direct transfer's data and its trailer point to each other, until one of them is complete.
+    Flight* partner = nullptr;
+    Secret trailer{};
+    // Null until the flight first carries a packet.
     std::unique_ptr<Buffer> buffer;
   };
   struct Peer {
@@ -81,15 +96,20 @@ class Network {
   Flight& take_flight(Role role, ProcessId other, std::uint64_t tag, void* owner);
   Flight& start_packet(ProcessId to, std::uint8_t kind, Label label, std::size_t length);
   void listen(Flight& flight);
+  void issue_with_trailer(Flight& data, Role trailer_role, Secret trailer);
   void issue(Flight& flight);
   bool try_issue(Flight& flight);
   void retry_refused();
+  void take_packet(Flight& flight, const Handlers& handlers);
   void deliver_in_order(const Handlers& handlers);
 
   ProcessId self_;
-  // The tag of packets. A stranger's messages lack it, and match no receive.
-  std::uint64_t key_tag_;
-  std::uint64_t direct_receives_ = 0;
+  std::uint64_t packet_tag_;
+  Secret secret_;
+  // The tags of direct transfers count up from a start that only this process knows.
+  std::uint64_t next_direct_tag_ = random_value<std::uint64_t>();
+  // Memcheck does not see an adapter's writes, so under it each buffer is zeroed before it receives.
+  bool zeroes_buffers_ = under_memcheck();
   std::vector<Peer> peers_;
   std::deque<Flight> flights_;
   std::vector<Flight*> idle_;

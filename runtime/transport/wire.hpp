@@ -11,7 +11,7 @@
 
 namespace berth {
 
-// Random, and the same for all processes of a job.
+// PSM's name for a job: random, and the same for all its processes.
 using JobKey = std::array<std::uint8_t, 16>;
 
 // A send or receive that the wire holds until it is complete.
@@ -22,7 +22,8 @@ struct Operation {
   ProcessId peer = -1;
   // Only the low 56 bits may be set.
   std::uint64_t tag = 0;
-  // A complete receive has the part that was filled.
+  // A complete receive has the part that was filled. A receive from anyone has nothing if the message was too
+  // long.
   std::span<std::byte> bytes;
   // For SharedWire.
   void* user = nullptr;
@@ -36,7 +37,8 @@ class WireFailure : public std::runtime_error {
             cause) {}
 };
 
-// Tagged messages between machines: what PSM and libfabric have in common. They may complete in any order.
+// Tagged messages between machines: what PSM and libfabric have in common. One sender's match receives in
+// order, but they may complete in any order.
 class Wire {
  public:
   using AddressOf = std::function<std::string(ProcessId)>;

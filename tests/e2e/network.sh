@@ -31,6 +31,9 @@ SHMEM_ENABLE_TEAM_OPT=1 SHMEM_TEAM_OPT_LEVEL=3 WITH_THREADS=1 oshrun -H n2,n3 -n
 for order in 'S+M+s+m' 'M+S+m+s'; do oshrun -H n1:2,n2:2 "$runtime/shmem/with_mpi" "$order"; done
 exits 1 'deadlock: every rank is blocked in OpenSHMEM' oshrun -H n1,n2 "$runtime/shmem/misuse" leave
 
+# No collective or window counts on a short send being buffered.
+CONGESTED=1 mpirun -H n1:2,n2:1,n3:2 "$runtime/mpi_tests"
+
 # Only messages between machines use the network, and only a job that spans machines loads its library.
 holds "$(mpirun -H n1:2,n2 -M=ipath "$runtime/traffic" 2>&1)" 'Interconnect bytes sent (min=0 @ 1, max=100'
 # In a collective, one rank speaks for each machine.
@@ -52,6 +55,16 @@ same "$(in_job mpirun "$runtime/identify")" '0/3 berth n1 0 1 1/3 berth n2 1 2 2
 
 # The rest loads the library into programs that were built without sanitizers.
 if ldd "$runtime/identify" | grep libasan >/dev/null; then exit; fi
+
+for provider in '' 'tcp;ofi_rxm'; do
+  with_provider=(env ${provider:+"FI_PROVIDER=$provider"})
+  # A flood is bounded, and a stranger's messages change nothing.
+  "${with_provider[@]}" mpirun -H n1,n2:4,n3:4 "$runtime/flood" send 65536
+  "${with_provider[@]}" mpirun -H n1,n2 "$runtime/flood" isend 4096
+  same "$("${with_provider[@]}" mpirun -H n1,n2 "$runtime/stranger" ranks)" 'got 7'
+  same "$(sorted "${with_provider[@]}" mpirun -H n1,n2 "$runtime/stranger" ofi)" \
+    'cannot reach rank 0: a process outside the job has sent data in its place got 7'
+done
 
 mpicc.openmpi "$source_dir/tests/runtime/identify.c" -o for-openmpi
 same "$(in_job mpirun ./for-openmpi)" '0/3 Open n1 0 1 1/3 Open n2 1 2 2/3 Open n2 1 2'
@@ -81,3 +94,12 @@ for layout in block cyclic; do
   same "$(srun --mpi=pmi2 -N2 -n5 -m $layout "$runtime/identify" | cut -d' ' -f1 | sort | xargs)" '0/5 1/5 2/5 3/5 4/5'
 done
 srun --mpi=pmi2 -N2 -n4 "$runtime/mixed" 5
+srun --mpi=pmi2 -N2 -n4 unshare --user --map-root-user --pid --fork "$runtime/neighbours" >/dev/null
+same "$(srun --mpi=pmi2 -N2 -n2 "$runtime/stranger" ranks)" 'got 7'
+
+# Without PMI, srun's tasks refuse to run as unrelated jobs. A process that is alone runs.
+exits 15 'Use srun --mpi=pmi2' srun -N2 -n2 "$runtime/identify"
+exits 15 'srun started 2 processes' srun --mpi=none -n1 "$runtime/identify" : -n1 "$runtime/identify"
+exits 1 'Use srun --mpi=pmi2' srun --mpi=none -n3 "$runtime/shmem/teams"
+sbatch --quiet --wait -n4 -o alone --wrap "$runtime/identify && srun -N1 -n1 $runtime/identify && srun -n2 mpirun -np 1 $runtime/identify"
+same "$(cut -d' ' -f1 alone | xargs)" '0/1 0/1 0/1 0/1'

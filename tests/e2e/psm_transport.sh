@@ -15,6 +15,10 @@ but_sleeping="'--test-case-exclude=*a rank sleeps*'"
 passes "mpirun $runtime/mpi_tests $but_sleeping" nodes=2
 passes "mpirun $runtime/mpi_tests $but_sleeping" nodes=1:ppn=3+2
 passes "mpirun $runtime/mixed 1" nodes=2:ppn=8
+passes "CONGESTED=1 mpirun $runtime/mpi_tests $but_sleeping" nodes=1:ppn=2+1
+passes "mpirun $runtime/flood send 32768" nodes=3
+same "$(sorted in_job "mpirun $runtime/stranger psm" nodes=2)" \
+  'cannot reach rank 0: a process outside the job has sent data in its place got 7'
 integrity=$(in_job 'mpirun NPmpich2 -i -n 20 -u 4194304' nodes=2)
 netpipe_passed "$integrity"
 

@@ -16,7 +16,7 @@ namespace berth::fuzz {
 namespace {
 
 void pmi_server(const std::string& input) {
-  PmiServer server(2, "(vector,(0,1,2))");
+  PmiServer server(2, "(vector,(0,1,2))", 1);
   for (const std::string_view line : split(input, '\n')) {
     const std::string reply = server.handle(line, {}).reply;
     require(reply.empty() || reply.find('\n') == reply.size() - 1);

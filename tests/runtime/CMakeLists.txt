@@ -1,6 +1,9 @@
-set(shm_sources board.cpp endpoint.cpp idler.cpp segment.cpp shared_memory.cpp)
+set(shm_sources board.cpp endpoint.cpp idler.cpp memory_exchange.cpp segment.cpp shared_memory.cpp)
 list(TRANSFORM shm_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/transport/shm/)
-add_executable(transport_tests ring_test.cpp transport_test.cpp ${shm_sources})
+set(other_sources mpi/messages/flow_control.cpp transport/network.cpp transport/shared_wire.cpp)
+list(TRANSFORM other_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
+add_executable(transport_tests
+  flow_control_test.cpp network_test.cpp ring_test.cpp transport_test.cpp ${shm_sources} ${other_sources})
 target_link_libraries(transport_tests PRIVATE test_main Threads::Threads)
 if(NOT BERTH_SANITIZERS)
   target_compile_options(transport_tests PRIVATE -fsanitize=thread -O1)
@@ -25,6 +28,20 @@ endforeach()
 
 add_executable(identify identify.c)
 target_link_libraries(identify PRIVATE berth_runtime)
+
+add_executable(flood flood.cpp)
+target_include_directories(flood PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(flood PRIVATE berth_runtime)
+
+add_executable(neighbours neighbours.c)
+target_compile_definitions(neighbours PRIVATE _GNU_SOURCE)
+target_link_libraries(neighbours PRIVATE berth_runtime)
+
+add_executable(stranger stranger.cpp)
+target_link_libraries(stranger PRIVATE berth_transport berth_runtime berth_shmem)
+# PSM's allocator is looked for beside the code that loads it.
+add_custom_command(TARGET stranger POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:berth-psm-allocator> ${CMAKE_CURRENT_BINARY_DIR})
 
 # Compiled here for the warnings and the lint. e2e/hdf5.sh builds it with MPICH.
 find_path(PARALLEL_HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/mpich REQUIRED)
@@ -56,6 +73,10 @@ endforeach()
 mpi_test(without_direct_copy env BERTH_DIRECT_COPY=0 ${mpirun} -np 3 $<TARGET_FILE:mpi_tests>)
 # Rank 1 alone may not reach the others, so half of each long message falls back to the ring.
 mpi_test(with_one_sided_copy ${mpirun} -np 3 sh -c "BERTH_DIRECT_COPY=$((PMI_RANK != 1)) exec \"$0\"" $<TARGET_FILE:mpi_tests>)
+# No collective or window may count on a short send being buffered.
+foreach(ranks 2 9)
+  mpi_test(congested_${ranks}_ranks env CONGESTED=1 ${mpirun} -np ${ranks} $<TARGET_FILE:mpi_tests>)
+endforeach()
 mpi_test(deep_trees env BERTH_CPUS=1024 ${mpirun} -np 21 $<TARGET_FILE:mpi_tests> --source-file=*collectives*)
 
 if(BERTH_SANITIZERS)
@@ -64,6 +85,12 @@ else()
   set(runs 10)
   mpi_test(no_system_calls no_system_calls)
   set_tests_properties(mpi.no_system_calls PROPERTIES SKIP_RETURN_CODE 77)
+  # These measure memory, which a sanitizer multiplies.
+  mpi_test(flood_of_short_sends ${mpirun} -np 2 $<TARGET_FILE:flood> send 4)
+  mpi_test(flood_from_many ${mpirun} -np 17 $<TARGET_FILE:flood> send 16384)
+  mpi_test(flood_of_isends ${mpirun} -np 3 $<TARGET_FILE:flood> isend 4096)
+  mpi_test(flood_of_gathers ${mpirun} -np 4 $<TARGET_FILE:flood> gather 1024)
+  mpi_test(flood_of_accumulates env BERTH_DIRECT_COPY=0 ${mpirun} -np 2 $<TARGET_FILE:flood> accumulate 1048576)
 endif()
 foreach(ranks 5 8 16 64)
   mpi_test(mixed_${ranks}_ranks sh -ec "for seed in $(seq ${runs})\n do \"$@\" $seed $stop\n stop=stop\n done" sh

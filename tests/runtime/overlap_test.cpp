@@ -78,7 +78,8 @@ static Ints oldest_matches(const Ints& patterns, const Ints& tags) {
   return matches;
 }
 
-TEST_CASE_FIXTURE(Isolated, "long queues of receives and of messages match as short ones do") {
+TEST_CASE_FIXTURE(Isolated, "long queues of receives and of messages match as short ones do" *
+                                doctest::test_suite("buffered")) {
   constexpr int count = 600;
   for (const bool receives_first : {true, false}) {
     Dice dice(receives_first ? 1 : 2);

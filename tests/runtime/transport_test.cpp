@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include <algorithm>
+#include <deque>
 #include <numeric>
 #include <span>
 #include <thread>
@@ -6,6 +9,7 @@
 
 #include "runtime/transport/shm/board.hpp"
 #include "runtime/transport/shm/idler.hpp"
+#include "runtime/transport/shm/memory_exchange.hpp"
 #include "tests/support/checks.hpp"
 
 // Threads stand in for processes here, so that ThreadSanitizer sees both ends of each exchange.
@@ -112,6 +116,32 @@ TEST_CASE("a post stays until all have read it, on boards that share their rooms
       board.done(step);
     }
   });
+}
+
+TEST_CASE("each taker gets the memory that it asks for, among many offers at once") {
+  const DescriptorPair queue = connected_sockets();
+  const auto copy_of_queue = [&] {
+    return DescriptorPair{Descriptor(::dup(queue[0].get())), Descriptor(::dup(queue[1].get()))};
+  };
+  std::deque<MemoryExchange> exchanges;
+  std::vector<MemoryExchange::OfferId> offers;
+  for (ProcessId id = 0; id < members; ++id) exchanges.emplace_back(copy_of_queue(), id);
+  for (std::size_t number = 0; number < 40; ++number) {
+    const SharedMemory memory(1);
+    *memory.data() = static_cast<std::byte>(number);
+    offers.push_back(exchanges[number % members].offer(memory, members));
+  }
+  run_processes(segment_for_all(), [&](Process& self) {
+    std::vector<std::size_t> order(offers.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::shuffle(order, std::mt19937(static_cast<unsigned>(self.id)));
+    for (const std::size_t number : order) {
+      const SharedMemory memory(1, exchanges[static_cast<std::size_t>(self.id)].take(offers[number]));
+      CHECK(*memory.data() == static_cast<std::byte>(number));
+    }
+  });
+  char left_over = 0;
+  CHECK(::recv(queue[1].get(), &left_over, 1, MSG_DONTWAIT) == -1);
 }
 
 }  // namespace berth::shm

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <span>
 
 #include "tests/runtime/support.hpp"
@@ -175,6 +176,45 @@ TEST_CASE_FIXTURE(Isolated, "berth: a bad access is refused at the origin, by th
   CHECK(MPI_Win_free(&win) == MPI_ERR_RMA_SYNC);
   MPI_Win_unlock(right(), win);
   CHECK(MPI_Win_free(&win) == MPI_SUCCESS);
+}
+
+TEST_CASE_FIXTURE(Isolated, "berth: a rank that only polls its own window still serves the others") {
+  if (size() == 1) return;
+  // It is there for a probe that always finds it.
+  MPI_Request stray = MPI_REQUEST_NULL;
+  MPI_Isend(nullptr, 0, MPI_INT, rank(), 9, world, &stray);
+  with_each_flavour([](MPI_Win win, std::span<int> own, auto at) {
+    MPI_Win_lock_all(0, win);
+    for (int way = 0; way < 5; ++way) {
+      // Rank 1 writes only after a long message from rank 0, which may need rank 0's help to arrive.
+      Ints token = filled(100'000);
+      MPI_Request request = MPI_REQUEST_NULL;
+      MPI_Request sending = MPI_REQUEST_NULL;
+      if (rank() == 1) {
+        MPI_Recv(token.data(), 100'000, MPI_INT, 0, 0, world, MPI_STATUS_IGNORE);
+        MPI_Accumulate(&way, 1, MPI_INT, 0, at(0, 0), 1, MPI_INT, MPI_REPLACE, win);
+        MPI_Win_flush(0, win);
+      }
+      if (rank() == 0) MPI_Isend(token.data(), 100'000, MPI_INT, 1, 0, world, &sending);
+      for (int seen = -1, found = 0; rank() == 0 && seen != way;) {
+        if (way == 0) MPI_Rget(&seen, 1, MPI_INT, 0, at(0, 0), 1, MPI_INT, win, &request);
+        if (way == 1)
+          MPI_Rget_accumulate(nullptr, 0, MPI_INT, &seen, 1, MPI_INT, 0, at(0, 0), 1, MPI_INT, MPI_NO_OP, win,
+                              &request);
+        if (way == 2) MPI_Rput(&way, 1, MPI_INT, 0, at(0, 1), 1, MPI_INT, win, &request);
+        if (way == 3) MPI_Raccumulate(&way, 1, MPI_INT, 0, at(0, 2), 1, MPI_INT, MPI_REPLACE, win, &request);
+        if (way == 4) MPI_Iprobe(0, 9, world, &found, MPI_STATUS_IGNORE);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        if (way >= 2) seen = std::atomic_ref(own[0]).load();
+      }
+      MPI_Wait(&sending, MPI_STATUS_IGNORE);
+      if (rank() == 0) CHECK(own[0] == way);
+      MPI_Barrier(world);
+    }
+    MPI_Win_unlock_all(win);
+  });
+  MPI_Recv(nullptr, 0, MPI_INT, rank(), 9, world, MPI_STATUS_IGNORE);
+  MPI_Wait(&stray, MPI_STATUS_IGNORE);
 }
 
 }  // namespace berth::test

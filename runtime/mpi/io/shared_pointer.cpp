@@ -4,33 +4,23 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
-#include <random>
+#include <cstdint>
 #include <string>
 
-#include "runtime/mpi/io/agreement.hpp"
+#include "runtime/mpi/collectives/collective.hpp"
+#include "runtime/mpi/share_memory.hpp"
+#include "runtime/secret.hpp"
 
 namespace berth::mpi::io {
 
 SharedPointer::SharedPointer(Comm& comm, const std::filesystem::path& folder) {
-  const bool in_file = spans_machines(comm);
-  std::array<char, 128> name{};
-  on_first_rank(comm, [&] {
-    const std::string text = in_file ? ".berth-pointer-" + std::to_string(std::random_device()()) + "-" +
-                                           std::to_string(::getpid())
-                                     : memory_.emplace(sizeof seen_).address();
-    copy_text(text, name.data(), name.size());
-  });
-  name = from_root(name, 0, comm);
-  if (in_file) {
-    path_ = folder / name.data();
+  if (!spans_machines(comm)) {
+    memory_ = share_memory(sizeof seen_, comm);
     return;
   }
-  on_all_ranks(comm, [&] {
-    if (!memory_) memory_.emplace(sizeof seen_, name.data());
-  });
-  if (memory_) memory_->close_descriptor();
+  const std::uint64_t name = from_root(comm.rank == 0 ? random_value<std::uint64_t>() : 0, 0, comm);
+  path_ = folder / (".berth-pointer-" + std::to_string(name));
 }
 
 MPI_Offset SharedPointer::advance(MPI_Offset distance) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 
 #include "runtime/mpi/comm.hpp"
@@ -34,7 +35,7 @@ class SharedPointer {
   MPI_Offset origin_ = 0;
   // The counter never falls, so in a collective call it is the most that any rank has seen.
   MPI_Offset seen_ = 0;
-  std::optional<shm::SharedMemory> memory_;
+  std::unique_ptr<shm::SharedMemory> memory_;
   std::filesystem::path path_;
   std::optional<PosixFile> file_;
 };

@@ -34,13 +34,18 @@ Matcher::~Matcher() { arrivals_.clear_and_dispose(std::default_delete<Arrival>()
   }
 }
 
-[[gnu::noinline]] Arrival& Matcher::keep(const Envelope& message, std::size_t size) {
+[[gnu::noinline]] Arrival& Matcher::keep(const Envelope& message, std::size_t size,
+                                         std::span<const std::byte> payload) {
   if (spares_.empty()) spares_.push_back(std::make_unique<Arrival>());
   Arrival& arrival = *spares_.back().release();
   spares_.pop_back();
   arrival.envelope = message;
   arrival.size = size;
   arrival.offer.ticket = 0;
+  // A short message must not keep the memory of a long one, since flow control counts only its own size.
+  if (arrival.payload.capacity() > payload.size() + payload.size() / 4 + 64)
+    arrival.payload = std::vector<std::byte>();
+  arrival.payload.assign(payload.begin(), payload.end());
   arrivals_.push_back(arrival);
   by_peer_and_tag_.push(arrival);
   by_tag_.push(arrival);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "runtime/mpi/messages/match_queue.hpp"
@@ -41,7 +42,7 @@ class Matcher {
   }
 
   Arrival* find_arrival(const Envelope& pattern) { return arrivals_.empty() ? nullptr : search(pattern); }
-  Arrival& keep(const Envelope& message, std::size_t size);
+  Arrival& keep(const Envelope& message, std::size_t size, std::span<const std::byte> payload);
   // No receive or probe finds it any more.
   static std::unique_ptr<Arrival> take(Arrival& arrival);
   void recycle(std::unique_ptr<Arrival> arrival);

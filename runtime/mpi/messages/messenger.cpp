@@ -26,14 +26,16 @@ void receive_whole(Transfer& receive, const Envelope& envelope, const std::byte*
 }  // namespace
 
 Messenger::Messenger(const shm::Segment& segment, Network* network, ProcessId self, int processes,
-                     Record& record)
+                     Record& record, pid_t ancestor)
     : endpoint_(segment, self),
       network_(network),
-      direct_(segment, self),
+      direct_(segment, self, ancestor),
       record_(record),
       tally_(record.wants_figures != 0 ? std::make_unique<Tally>(processes) : nullptr),
       peers_(static_cast<std::size_t>(processes)),
-      network_handlers_{[this](const Packet& packet) { handle(packet); },
+      budget_(processes),
+      credit_window_(credit_window(peers_.size() - segment.members().size())),
+      network_handlers_{[this](const Packet& packet) { handle_from_network(packet); },
                         [this](void* owner) { handle_completion(*static_cast<Transfer*>(owner)); }} {
   for (const ProcessId member : segment.members()) peer(member).remote = false;
 }
@@ -57,7 +59,8 @@ void Messenger::flush() {
   const Arrival* const stray =
       matcher_.first_arrival([](const Arrival& arrival) { return !is_internal(arrival.envelope.label); });
   record_.pulse(std::string(current_call) + ", waiting for " + awaited +
-                    (stray != nullptr ? "; no receive matches " + describe_message(stray->envelope) : ""),
+                    (stray != nullptr ? "; no receive matches " + describe_message(stray->envelope) : "") +
+                    (budget_.throttles_any() ? "; its buffer for unexpected messages is full" : ""),
                 has_unfinished());
 }
 
@@ -76,7 +79,7 @@ void Messenger::start_receive(Transfer& receive) {
   arrival->offer.ticket == 0
       ? receive_whole(receive, arrival->envelope, arrival->payload.data(), arrival->size)
       : accept(receive, arrival->envelope, arrival->offer);
-  matcher_.recycle(std::move(arrival));
+  discard_unexpected(std::move(arrival));
 }
 
 [[gnu::noinline]] bool Messenger::do_chores() {
@@ -114,8 +117,7 @@ bool Messenger::handle(const Packet& packet) {
 [[gnu::noinline]] void Messenger::handle_unusual(Packet packet) {
   if (packet.kind != whole)
     return packet.kind == piece || packet.kind == last_piece ? handle_piece(packet) : handle_control(packet);
-  matcher_.keep({packet.sender, packet.label}, packet.length)
-      .payload.assign(packet.payload, packet.payload + packet.length);
+  keep_unexpected(packet, packet.length, {packet.payload, packet.length});
 }
 
 [[gnu::noinline]] void Messenger::handle_piece(const Packet& packet) {
@@ -136,7 +138,7 @@ bool Messenger::handle(const Packet& packet) {
       count_receive(control.size, true);
       return accept(*receive, {packet.sender, packet.label}, control);
     }
-    matcher_.keep({packet.sender, packet.label}, control.size).offer = control;
+    keep_unexpected(packet, control.size, {}).offer = control;
   } else if (packet.kind == invitation) {
     Transfer& send = send_with(control.ticket);
     if (direct_.write(packet.sender, control.buffer + control.start, send.data.dense_at(control.start),
@@ -160,7 +162,7 @@ bool Messenger::handle(const Packet& packet) {
       return a.envelope.peer == packet.sender && a.offer.ticket == control.ticket;
     });
     if (arrival == nullptr) return;
-    matcher_.recycle(Matcher::take(*arrival));
+    discard_unexpected(Matcher::take(*arrival));
     from.withdrawals_to_confirm.push_back(control.ticket);
     note_backlog(packet.sender);
   } else {
@@ -195,6 +197,10 @@ bool Messenger::send_control(ProcessId to, Kind kind, Label label, Control contr
 // Sends the packet that the transfer is waiting to send. False if there is no room for it.
 bool Messenger::try_next_step(Transfer& transfer) {
   const ProcessId to = transfer.envelope.peer;
+  if (transfer.step == Step::to_send_whole && is_throttled_by(to)) {
+    transfer.step = Step::to_offer;
+    if (tally_) tally_->count_send(to, transfer.data.size(), false);
+  }
   if (transfer.step == Step::to_send_whole) {
     if (!send_whole(transfer.data, transfer.envelope, transfer.data.size())) return false;
     finish_with_last_packet(transfer);

@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <thread>
 #include <vector>
 
 #include "runtime/bootstrap/watch.hpp"
+#include "runtime/mpi/messages/flow_control.hpp"
 #include "runtime/mpi/messages/matcher.hpp"
 #include "runtime/mpi/messages/tally.hpp"
 #include "runtime/mpi/messages/waits.hpp"
@@ -22,23 +24,27 @@ namespace berth::mpi {
 //  2. Once there is a receive, the receiver invites the sender to write the second half straight into its
 //     buffer, reads the first half itself, and accepts. Either copy may be skipped or fail.
 //  3. The sender streams what is still missing through a ring, in pieces. The last piece may be empty.
+// A short message takes these steps too while its receiver has too many unexpected ones: see
+// flow_control.hpp.
 class Messenger {
  public:
-  // `network` is null for a job on one machine.
-  Messenger(const shm::Segment& segment, Network* network, ProcessId self, int processes, Record& record);
+  // `network` is null for a job on one machine. `ancestor` is for DirectCopy.
+  Messenger(const shm::Segment& segment, Network* network, ProcessId self, int processes, Record& record,
+            pid_t ancestor);
 
   // The fast path: true if the message has gone, with no Transfer needed.
   bool try_send_now(const Data& data, const Envelope& envelope) {
     const std::size_t size = data.size();
     return size <= shm::Endpoint::largest_packet && envelope.peer != no_process &&
            !peer(envelope.peer).remote && peer(envelope.peer).outbox.empty() &&
-           send_whole<false>(data, envelope, size);
+           !endpoint_.is_throttled_by(envelope.peer) && send_whole<false>(data, envelope, size);
   }
 
   // For shortcuts.hpp. A try returns false, with nothing done, in all but the plainest case.
   bool try_send_in_lane(const std::byte* bytes, std::size_t size, ProcessId to, Label label) {
     const Peer& receiver = peer(to);
     if (size > shm::Endpoint::largest_packet || receiver.remote || receiver.backlogged || tally_ ||
+        endpoint_.is_throttled_by(to) ||
         !endpoint_.try_send_in_lane(to, whole, label, size,
                                     [&](std::byte* payload) { copy_bytes(payload, bytes, size); })) {
       return false;
@@ -113,14 +119,21 @@ class Messenger {
   // Makes what progress it can without blocking.
   template <class Condition>
   bool test(Condition&& met) {
+    if (met()) {
+      // The program may be making this call in a loop only so that others get served, as while it polls a
+      // window.
+      if (++tests_met_at_once_ % 16 == 0) progress();
+      return true;
+    }
     // Bounded, or a flood from a peer could keep the call from returning.
     for (int pass = 0; pass < passes_per_test; ++pass) {
+      if (!progress()) {
+        has_threads() ? give_way_to_threads() : idler_.give_way();
+        return false;
+      }
       if (met()) return true;
-      if (progress()) continue;
-      has_threads() ? give_way_to_threads() : idler_.give_way();
-      return false;
     }
-    return met();
+    return false;
   }
 
   // One look for work. False if there was none.
@@ -156,8 +169,11 @@ class Messenger {
     last_piece,
     withdrawal,
     withdrawn,
-    clearance
+    clearance,
+    credit
   };
+  // These are the packets that can become unexpected messages.
+  static bool needs_credit(std::uint8_t kind) { return kind == whole || kind == offer; }
 
   struct Peer {
     // Waiting for room in a ring, in order.
@@ -166,6 +182,10 @@ class Messenger {
     List<Transfer> streaming;
     List<Transfer> filling;
     std::vector<std::uint64_t> withdrawals_to_confirm;
+    // Only for a remote peer: what this process has taken of its window, and what it has yet to return.
+    std::size_t credit_used = 0;
+    std::size_t credit_owed = 0;
+    bool throttles_us = false;
     bool backlogged = false;
     bool remote = true;
   };
@@ -179,8 +199,12 @@ class Messenger {
   template <bool may_be_remote = true, class Fill>
   bool send_packet(ProcessId to, Kind kind, Label label, std::size_t length, Fill&& fill) {
     if (may_be_remote && peer(to).remote) {
-      // Only data waits for room.
-      if ((kind == whole || kind == piece) && !network_->has_room(to)) return false;
+      // These two answer a packet at once, and have no queue to wait in.
+      if (kind != clearance && kind != credit && !network_->has_room(to)) return false;
+      if (needs_credit(kind)) {
+        if (peer(to).credit_used >= credit_window_) return false;
+        peer(to).credit_used += credit_for(length);
+      }
       on_network([&] { network_->send(to, kind, label, length, fill); });
     } else if (kind == piece || kind == last_piece ? !endpoint_.try_send_bulk(to, kind, length, fill)
                                                    : !endpoint_.try_send(to, kind, label, length, fill)) {
@@ -234,6 +258,15 @@ class Messenger {
   void handle_control(const Packet& packet);
   void accept(Transfer& receive, const Envelope& envelope, Control offered);
 
+  Arrival& keep_unexpected(const Packet& packet, std::size_t size, std::span<const std::byte> payload);
+  void discard_unexpected(std::unique_ptr<Arrival> arrival);
+  bool is_throttled_by(ProcessId receiver) {
+    return peer(receiver).remote ? peer(receiver).throttles_us : endpoint_.is_throttled_by(receiver);
+  }
+  void tell_throttle(ProcessId sender);
+  void send_credit(ProcessId sender);
+  void handle_from_network(const Packet& packet);
+
   bool send_control(ProcessId to, Kind kind, Label label, Control control);
   bool try_next_step(Transfer& transfer);
   void post(Transfer& transfer);
@@ -271,7 +304,10 @@ class Messenger {
   std::thread::id first_thread_ = std::this_thread::get_id();
   bool several_threads_ = false;
   std::uint8_t receives_in_lanes_ = 0;
+  std::uint8_t tests_met_at_once_ = 0;
   Matcher matcher_;
+  UnexpectedBudget budget_;
+  std::size_t credit_window_;
   Network::Handlers network_handlers_;
 };
 

@@ -20,7 +20,10 @@ class Fetch final : public Activity {
 };
 
 MPI_Request request_awaiting(Pending reply) {
-  return reply ? request_for(std::make_unique<Fetch>(std::move(reply))) : finished_send;
+  if (reply) return request_for(std::make_unique<Fetch>(std::move(reply)));
+  // A wait for this request will return at once, and so will serve nobody.
+  let_others_work();
+  return finished_send;
 }
 
 Data place_in(Window& window, const Target& target) {
@@ -114,7 +117,7 @@ void api::compare_and_swap(const void* operand, const void* expected, void* resu
 
 void api::rput(const Data& data, const Target& target, Window& window, MPI_Request& request) {
   put(data, target, window);
-  request = finished_send;
+  request = request_awaiting(nullptr);
 }
 
 void api::rget(const Data& result, const Target& target, Window& window, MPI_Request& request) {
@@ -124,7 +127,7 @@ void api::rget(const Data& result, const Target& target, Window& window, MPI_Req
 void api::raccumulate(const Data& data, const Target& target, const Op& op, Window& window,
                       MPI_Request& request) {
   accumulate(data, target, op, window);
-  request = finished_send;
+  request = request_awaiting(nullptr);
 }
 
 void api::rget_accumulate(const MaybeData& operand, const Data& result, const Target& target, const Op& op,

@@ -56,11 +56,6 @@ const std::list<Transfer>& awaited_completions(const Window& window) {
   return *window.completions;
 }
 
-// The program may be polling a window, and the rank that it waits for may need this process or its CPU.
-void let_others_work() {
-  world().messenger.test([] { return false; });
-}
-
 }  // namespace
 
 void api::win_fence(int assertions, Window& window) {
@@ -76,7 +71,12 @@ void api::win_post(const Group& origins, int /*assertions*/, Window& window) {
   for (const int rank : ranks) {
     world().messenger.start_receive(
         window.completions->emplace_back(raw_data(nullptr, 0), window.comm.from(rank, completed)));
-    send(raw_data(nullptr, 0), rank, posted, window.comm);
+    // This call must not wait for the origin's MPI_Win_start, as a blocking send would under flow control.
+    Transfer& notice = window.completions->emplace_back(raw_data(nullptr, 0), window.comm.to(rank, posted));
+    world().messenger.start_send(notice);
+    world().messenger.wait_until(
+        [&] { return notice.finished() || notice.step == Transfer::Step::awaiting_acceptance; },
+        [&] { return "rank " + std::to_string(notice.envelope.peer); });
   }
 }
 

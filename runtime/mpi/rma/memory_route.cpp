@@ -1,7 +1,7 @@
 #include <atomic>
 
-#include "runtime/mpi/collectives/collective.hpp"
 #include "runtime/mpi/rma/window.hpp"
+#include "runtime/mpi/share_memory.hpp"
 
 namespace berth::mpi {
 namespace {
@@ -16,27 +16,6 @@ struct alignas(shm::line_pair) Guards {
 };
 
 std::uint64_t ticket_step(Lock kind) { return kind == Lock::exclusive ? 1 : std::uint64_t{1} << 32; }
-
-// All ranks fail if one does.
-std::unique_ptr<shm::SharedMemory> share_memory(std::size_t size, Comm& comm) {
-  std::unique_ptr<shm::SharedMemory> memory;
-  std::string cause = "another rank could not map it";
-  const auto attempt = [&](auto... arguments) {
-    try {
-      memory = std::make_unique<shm::SharedMemory>(size, arguments...);
-    } catch (const std::runtime_error& failure) {
-      cause = failure.what();
-    }
-  };
-  std::array<char, 128> address{};
-  if (comm.rank == 0) attempt();
-  if (memory) copy_text(memory->address(), address.data(), address.size());
-  address = from_root(address, 0, comm);
-  if (comm.rank != 0 && address.front() != '\0') attempt(std::string(address.data()));
-  if (std::ranges::count(from_all(memory ? 1 : 0, comm), 0) > 0) throw Failure(MPI_ERR_NO_MEM, cause);
-  memory->close_descriptor();
-  return memory;
-}
 
 // Every rank maps all the memory, so no access or lock needs its target's help.
 class MemoryRoute final : public Route {

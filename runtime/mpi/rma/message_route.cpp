@@ -26,6 +26,8 @@ class MessageRoute final : public Route {
   std::shared_ptr<const Reply> start(int rank, const Access& access) override {
     if (rank == window_.comm.rank) {
       apply(access, access.target.type->element);
+      // The program may be polling for a change that another rank has asked this process to make.
+      world().messenger.progress();
       return nullptr;
     }
     if (copy_directly(rank, access)) return nullptr;

@@ -53,7 +53,8 @@ struct Window {
   std::optional<std::vector<int>> started;
   std::vector<Lock> locks;
   bool locked_all = false;
-  // Between MPI_Win_post and the end of its epoch: a receive for each origin's notice.
+  // Between MPI_Win_post and the end of its epoch: for each origin, the notice to it and a receive for its
+  // own.
   std::optional<std::list<Transfer>> completions;
 
   MPI_Win handle = MPI_WIN_NULL;
@@ -62,6 +63,12 @@ struct Window {
   Info hints;
   Attributes attributes;
 };
+
+// For a call that a program may repeat to poll a window. The rank that it waits for may need this process to
+// serve a request or a message, or may need its CPU.
+inline void let_others_work() {
+  world().messenger.test([] { return false; });
+}
 
 // Collective, for ranks of one machine. Makes the memory, and sets each exposure's base.
 std::unique_ptr<Route> route_through_memory(Window& window, bool contiguous);

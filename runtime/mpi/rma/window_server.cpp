@@ -57,20 +57,35 @@ bool WindowServer::advance() {
   Messenger& messenger = world().messenger;
   bool any = false;
   while (Arrival* const arrival = messenger.probe(envelope(any_process, order_tag))) {
-    Parcel& parcel = incoming_[arrival->envelope.peer].emplace_back(Bytes(arrival->size), arrival->envelope);
-    messenger.receive_taken(parcel.transfer, Matcher::take(*arrival));
+    incoming_[arrival->envelope.peer].waiting.push_back(Matcher::take(*arrival));
     any = true;
   }
   for (auto origin = incoming_.begin(); origin != incoming_.end();) {
-    std::list<Parcel>& parcels = origin->second;
-    for (; !parcels.empty() && parcels.front().transfer.finished(); any = true) {
-      carry_out(parcels.front());
-      parcels.pop_front();
-    }
-    origin = parcels.empty() ? incoming_.erase(origin) : std::next(origin);
+    any = serve(origin->second) || any;
+    origin = origin->second.receiving.empty() ? incoming_.erase(origin) : std::next(origin);
   }
   while (!outgoing_.empty() && outgoing_.front().transfer.finished()) outgoing_.pop_front();
   return any;
+}
+
+// False if it could do nothing. Afterwards, orders wait only if others are being received.
+bool WindowServer::serve(Incoming& orders) {
+  constexpr std::size_t most_bytes_receiving = std::size_t{1} << 20;
+  for (bool any = false;; any = true) {
+    if (!orders.receiving.empty() && orders.receiving.front().transfer.finished()) {
+      carry_out(orders.receiving.front());
+      orders.bytes_receiving -= orders.receiving.front().bytes.size();
+      orders.receiving.pop_front();
+    } else if (!orders.waiting.empty() && orders.bytes_receiving < most_bytes_receiving) {
+      std::unique_ptr<Arrival>& arrival = orders.waiting.front();
+      Parcel& parcel = orders.receiving.emplace_back(Bytes(arrival->size), arrival->envelope);
+      orders.bytes_receiving += arrival->size;
+      world().messenger.receive_taken(parcel.transfer, std::move(arrival));
+      orders.waiting.pop_front();
+    } else {
+      return any;
+    }
+  }
 }
 
 void WindowServer::await_sends() {

@@ -58,11 +58,20 @@ class WindowServer final : public Task {
     Transfer transfer;
   };
 
+  // One origin's orders, oldest first. Only the first few get a buffer, or a fast origin would fill this
+  // process's memory with the data of long ones.
+  struct Incoming {
+    std::list<Parcel> receiving;
+    std::size_t bytes_receiving = 0;
+    std::list<std::unique_ptr<Arrival>> waiting;
+  };
+
+  bool serve(Incoming& orders);
   void send(const Envelope& to, Bytes bytes);
   void carry_out(const Parcel& parcel);
   void grant_locks(LockQueue& queue);
 
-  std::unordered_map<ProcessId, std::list<Parcel>> incoming_;
+  std::unordered_map<ProcessId, Incoming> incoming_;
   std::list<Parcel> outgoing_;
   int last_reply_tag_ = order_tag;
 };

@@ -77,7 +77,7 @@ class OfiWire final : public Wire {
     if (unread_.empty()) {
       const ssize_t count = fi_cq_read(queue_.get(), entries_.data(), entries_.size());
       if (count == -FI_EAGAIN) return nullptr;
-      if (count == -FI_EAVAIL) fail_from_queue();
+      if (count == -FI_EAVAIL) return take_failed_operation();
       check(count);
       unread_ = std::span(entries_).first(static_cast<std::size_t>(count));
     }
@@ -116,11 +116,12 @@ class OfiWire final : public Wire {
     owner.reset(made);
   }
 
+  WireFailure failure(int error, ProcessId peer) const {
+    return {peer, "libfabric's " + provider_ + " provider says: " + BERTH_FIND(library_, fi_strerror)(error)};
+  }
+
   void check(ssize_t result, ProcessId peer = -1) const {
-    if (result < 0) {
-      throw WireFailure(peer, "libfabric's " + provider_ + " provider says: " +
-                                  BERTH_FIND(library_, fi_strerror)(static_cast<int>(-result)));
-    }
+    if (result < 0) throw failure(static_cast<int>(-result), peer);
   }
 
   bool taken(ssize_t result, const Operation& operation) const {
@@ -128,10 +129,15 @@ class OfiWire final : public Wire {
     return result == 0;
   }
 
-  void fail_from_queue() const {
+  // Throws, unless the fault is only that someone sent more than a receive from anyone has room for.
+  Operation* take_failed_operation() const {
     fi_cq_err_entry fault{};
     check(fi_cq_readerr(queue_.get(), &fault, 0));
-    check(-fault.err, fault.op_context != nullptr ? static_cast<Operation*>(fault.op_context)->peer : -1);
+    auto* const operation = static_cast<Operation*>(fault.op_context);
+    const ProcessId peer = operation != nullptr ? operation->peer : -1;
+    if (fault.err != FI_ETRUNC || operation == nullptr || peer >= 0) throw failure(fault.err, peer);
+    operation->bytes = {};
+    return operation;
   }
 
   fi_addr_t address_for(ProcessId peer) {

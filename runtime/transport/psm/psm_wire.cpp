@@ -86,8 +86,13 @@ class PsmWire final : public Wire {
     if (result == PSM_MQ_NO_COMPLETIONS) return nullptr;
     check(result);
     psm_mq_status_t status{};
-    check(test_(&request, &status));
+    const psm_error_t outcome = test_(&request, &status);
     auto* const operation = static_cast<Operation*>(status.context);
+    if (status.error_code == PSM_MQ_TRUNCATION && operation->peer < 0) {
+      operation->bytes = {};
+      return operation;
+    }
+    check(outcome);
     check(status.error_code, operation->peer);
     if (operation->peer < 0) operation->bytes = operation->bytes.first(status.nbytes);
     return operation;

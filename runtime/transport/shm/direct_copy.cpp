@@ -1,12 +1,15 @@
 #include "runtime/transport/shm/direct_copy.hpp"
 
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <string_view>
+
+#include "runtime/memcheck.hpp"
 
 namespace berth::shm {
 namespace {
@@ -16,13 +19,28 @@ bool enabled() {
   return setting == nullptr || std::string_view(setting) != "0";
 }
 
+// Zero rules out direct copies in both directions. Memcheck would not see a peer's write, and would report
+// the data as uninitialised.
+ino_t own_pid_namespace() {
+  struct stat identity {};
+  return !under_memcheck() && ::stat("/proc/self/ns/pid", &identity) == 0 ? identity.st_ino : 0;
+}
+
 }  // namespace
 
-DirectCopy::DirectCopy(const Segment& segment, ProcessId self)
-    : segment_(segment), reachable_(static_cast<std::size_t>(segment.members().back()) + 1, enabled()) {
+DirectCopy::DirectCopy(const Segment& segment, ProcessId self, pid_t ancestor)
+    : segment_(segment),
+      pid_namespace_(own_pid_namespace()),
+      reachable_(static_cast<std::size_t>(segment.members().back()) + 1, enabled() && pid_namespace_ != 0) {
   segment.mailbox(self).pid = ::getpid();
-  // Where Yama restricts ptrace, this lets in the launcher's other children, and nobody else.
-  if (enabled() && segment.members().size() > 1) ::prctl(PR_SET_PTRACER, ::getppid());
+  segment.mailbox(self).pid_namespace = pid_namespace_;
+  // Where Yama restricts ptrace, this lets in the ancestor's descendants, and nobody else.
+  if (enabled() && segment.members().size() > 1 && ancestor != 0) ::prctl(PR_SET_PTRACER, ancestor);
+}
+
+// Here, a pid from another namespace would name some other process, or this one.
+bool DirectCopy::may_reach(ProcessId peer) const {
+  return reachable_[static_cast<std::size_t>(peer)] && segment_.mailbox(peer).pid_namespace == pid_namespace_;
 }
 
 template <class Call>

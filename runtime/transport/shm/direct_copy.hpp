@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <vector>
 
@@ -11,9 +13,10 @@ namespace berth::shm {
 // rules may forbid that, so each call may fail, and the caller then goes through a ring.
 class DirectCopy {
  public:
-  DirectCopy(const Segment& segment, ProcessId self);
+  // `ancestor` is the process that the segment's members descend from, or zero if it is unknown.
+  DirectCopy(const Segment& segment, ProcessId self, pid_t ancestor);
 
-  bool may_reach(ProcessId peer) const { return reachable_[static_cast<std::size_t>(peer)]; }
+  bool may_reach(ProcessId peer) const;
   bool read(ProcessId peer, std::byte* theirs, std::byte* ours, std::size_t length);
   bool write(ProcessId peer, std::byte* theirs, std::byte* ours, std::size_t length);
 
@@ -22,6 +25,7 @@ class DirectCopy {
   bool copy(Call call, ProcessId peer, std::byte* theirs, std::byte* ours, std::size_t length);
 
   const Segment& segment_;
+  ino_t pid_namespace_;
   std::vector<bool> reachable_;
 };
 

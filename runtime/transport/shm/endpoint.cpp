@@ -16,7 +16,11 @@ constexpr std::uint32_t packets_before_lane = 64;
 Endpoint::Endpoint(const Segment& segment, ProcessId self)
     : segment_(segment), self_(self), own_(segment.mailbox(self)), readers_{Reader(RingView(own_.inbox))} {
   routes_.resize(static_cast<std::size_t>(segment.members().back()) + 1);
-  for (const ProcessId member : segment.members()) route_to(member).mailbox = &segment.mailbox(member);
+  for (const ProcessId member : segment.members()) {
+    Route& route = route_to(member);
+    route.mailbox = &segment.mailbox_for_sending(member);
+    route.throttled = &route.mailbox->throttled[segment.place_of(self)];
+  }
   processes_on_cpu();
 }
 

@@ -71,6 +71,15 @@ class Endpoint {
 
   Mailbox& mailbox_of(ProcessId member) { return *route_to(member).mailbox; }
 
+  // A flag for the flow control of the layer above. Nobody waits for it to change, so it needs no ordering or
+  // wake-up.
+  void throttle(ProcessId sender, bool throttled) {
+    own_.throttled[segment_.place_of(sender)].store(throttled, std::memory_order_relaxed);
+  }
+  bool is_throttled_by(ProcessId receiver) {
+    return route_to(receiver).throttled->load(std::memory_order_relaxed);
+  }
+
   // After a store that the mailbox's owner may be waiting for. There is no fence between that and the load,
   // since one would stall each send for a line transfer. So an owner that is just falling asleep can be
   // missed, and its sleep has a time limit.
@@ -111,6 +120,7 @@ class Endpoint {
 
   struct Route {
     Mailbox* mailbox = nullptr;
+    const std::atomic<bool>* throttled = nullptr;
     SoleWriter lane;
     bool has_lane = false;
     // Taken, but the receiver has not been told yet.

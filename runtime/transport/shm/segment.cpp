@@ -1,11 +1,16 @@
 #include "runtime/transport/shm/segment.hpp"
 
+#include <fcntl.h>
 #include <sys/sysinfo.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "runtime/memcheck.hpp"
 
 namespace berth::shm {
 namespace {
@@ -34,15 +39,27 @@ std::size_t segment_size(std::size_t members) {
   return sizeof(Commons) + seats_size(members) + sizeof(Mailbox) * members;
 }
 
+std::optional<SharedMemory> view_for_memcheck(const SharedMemory& memory, std::size_t members) {
+  if (!under_memcheck()) return std::nullopt;
+  return std::make_optional<SharedMemory>(segment_size(members),
+                                          Descriptor(::fcntl(memory.descriptor(), F_DUPFD_CLOEXEC, 0)));
+}
+
 }  // namespace
 
 Segment::Segment(std::vector<ProcessId> members)
-    : members_(std::move(members)), memory_(segment_size(members_.size())) {
+    : members_(std::move(members)),
+      memory_(segment_size(members_.size())),
+      sending_view_(view_for_memcheck(memory_, members_.size())) {
   commons().cpus = usable_cpus();
 }
 
-Segment::Segment(std::vector<ProcessId> members, const std::string& address)
-    : members_(std::move(members)), memory_(segment_size(members_.size()), address) {}
+Segment::Segment(std::vector<ProcessId> members, Descriptor descriptor)
+    : members_(std::move(members)),
+      memory_(segment_size(members_.size()), std::move(descriptor)),
+      sending_view_(view_for_memcheck(memory_, members_.size())) {
+  memory_.close_descriptor();
+}
 
 std::size_t Segment::place_of(ProcessId member) const {
   return static_cast<std::size_t>(std::ranges::lower_bound(members_, member) - members_.begin());
@@ -54,8 +71,14 @@ Seat& Segment::seat(ProcessId member, std::size_t number) const {
                                  sizeof(Commons))[number * members_.size() + place_of(member)];
 }
 
-Mailbox& Segment::mailbox(ProcessId member) const {
-  return reinterpret_cast<Mailbox*>(memory_.data() + sizeof(Commons) +
+Mailbox& Segment::mailbox(ProcessId member) const { return mailbox_in(memory_, member); }
+
+Mailbox& Segment::mailbox_for_sending(ProcessId member) const {
+  return mailbox_in(sending_view_ ? *sending_view_ : memory_, member);
+}
+
+Mailbox& Segment::mailbox_in(const SharedMemory& mapping, ProcessId member) const {
+  return reinterpret_cast<Mailbox*>(mapping.data() + sizeof(Commons) +
                                     seats_size(members_.size()))[place_of(member)];
 }
 

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "runtime/transport/shm/ring.hpp"
@@ -50,9 +50,13 @@ struct alignas(page) Mailbox {
   alignas(line_pair) std::atomic<Sleep> sleep;
   // Another process sleeps until this one makes room in a ring, takes a step on a board, or is unlocked.
   std::atomic<bool> watched;
-  // Set before the process sends its first packet.
+  // Both are set before the process sends its first packet. The pid is valid only inside that namespace,
+  // which is zero if others must not copy to or from the process's own memory.
   pid_t pid;
+  ino_t pid_namespace;
   alignas(line_pair) std::atomic<std::uint32_t> lanes_taken;
+  // For each sender, by its place in the segment: the owner wants no eager messages from it for now.
+  alignas(line_pair) std::array<std::atomic<bool>, most_processes> throttled;
 
   // Anyone may write here. A peer that talks often takes a lane for itself.
   Inbox inbox;
@@ -73,20 +77,27 @@ class Segment {
  public:
   // `members` are in order.
   explicit Segment(std::vector<ProcessId> members);
-  // `address` is that of a segment whose maker is still alive.
-  Segment(std::vector<ProcessId> members, const std::string& address);
+  // Maps the segment that another member has made.
+  Segment(std::vector<ProcessId> members, Descriptor descriptor);
 
-  std::string address() const { return memory_.address(); }
+  const SharedMemory& memory() const { return memory_; }
   const std::vector<ProcessId>& members() const { return members_; }
   Commons& commons() const { return *reinterpret_cast<Commons*>(memory_.data()); }
   Seat& seat(ProcessId member, std::size_t number) const;
   Mailbox& mailbox(ProcessId member) const;
+  // The same mailbox, at the address through which packets are written to it.
+  Mailbox& mailbox_for_sending(ProcessId member) const;
+  // Its index in members().
+  std::size_t place_of(ProcessId member) const;
 
  private:
-  std::size_t place_of(ProcessId member) const;
+  Mailbox& mailbox_in(const SharedMemory& mapping, ProcessId member) const;
 
   std::vector<ProcessId> members_;
   SharedMemory memory_;
+  // A second mapping, only under Memcheck. If a process sent itself undefined bytes through the mapping that
+  // it reads, Memcheck would call those addresses undefined even after other processes had written there.
+  std::optional<SharedMemory> sending_view_;
 };
 
 }  // namespace berth::shm

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "runtime/bootstrap/machines.hpp"
+#include "runtime/bootstrap/pmi_client.hpp"
+#include "runtime/descriptor.hpp"
+#include "runtime/transport/shm/memory_exchange.hpp"
+
+namespace berth {
+
+// Gives all ranks of a machine the same MemoryExchange. Every process of the job calls this.
+//
+// The machine's first rank makes the exchange, binds a socket to an abstract name, and publishes that name
+// and a secret through PMI. Each other rank sends it the secret and a socket for the reply, and gets the
+// exchange's descriptors. An abstract name is in no file system, so nothing is left after a crash, and it is
+// the same in all user, PID and mount namespaces. Any user can send to it, which is why the secret is needed.
+//
+// `socket` is the launcher's, if it gave one.
+shm::MemoryExchange join_machine(const PmiClient& pmi, const Machines& machines, Descriptor socket);
+
+}  // namespace berth

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <link.h>
+
+#include <cstddef>
+#include <string_view>
+
+namespace berth {
+
+// Whether Valgrind's Memcheck runs this process. Memcheck does not see what another process or an adapter
+// writes to this one's memory, so the transports must deliver data in ways that it can follow.
+inline bool under_memcheck() {
+  const auto is_memcheck = [](dl_phdr_info* library, std::size_t /*size*/, void* /*unused*/) {
+    return std::string_view(library->dlpi_name).find("/vgpreload_memcheck") != std::string_view::npos ? 1 : 0;
+  };
+  return ::dl_iterate_phdr(is_memcheck, nullptr) != 0;
+}
+
+}  // namespace berth

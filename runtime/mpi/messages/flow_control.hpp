@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "runtime/transport/packet.hpp"
+
+// The arithmetic that bounds a rank's unexpected messages. messenger_flow.cpp acts on it.
+namespace berth::mpi {
+
+// Counts the memory of a rank's unexpected messages, and decides which senders to throttle. A throttled
+// sender uses rendezvous for every size, so its data waits in its own buffer. Its envelopes still arrive in
+// order, so every receive can still find its message.
+class UnexpectedBudget {
+ public:
+  static constexpr std::size_t limit = std::size_t{64} << 20;
+
+  explicit UnexpectedBudget(int processes);
+
+  // True if the sender must now be throttled.
+  bool charge(ProcessId sender, std::size_t bytes);
+  // Gives the senders that are no longer throttled.
+  std::vector<ProcessId> refund(ProcessId sender, std::size_t bytes);
+
+  bool throttles(ProcessId sender) const { return senders_[static_cast<std::size_t>(sender)].throttled; }
+  bool throttles_any() const { return !throttled_.empty(); }
+
+ private:
+  struct Sender {
+    std::size_t bytes = 0;
+    bool throttled = false;
+  };
+
+  // Each sender may have this much even beyond the limit. So one rank's flood does not stop a program that
+  // counts on a few short sends from other ranks being buffered.
+  std::size_t reserve_;
+  std::size_t total_ = 0;
+  std::vector<Sender> senders_;
+  std::vector<ProcessId> throttled_;
+};
+
+// A sender on another machine learns late that it is throttled. To bound what it sends meanwhile, it may have
+// only a window of messages that the receiver has not yet acknowledged with a credit. This gives the window's
+// size.
+std::size_t credit_window(std::size_t remote_processes);
+
+// What a message takes of the window. The fixed part stands for the network library's own buffer.
+constexpr std::size_t credit_for(std::size_t payload) { return payload + 4096; }
+
+}  // namespace berth::mpi

@@ -1,0 +1,55 @@
+#include "runtime/transport/shm/memory_exchange.hpp"
+
+#include <poll.h>
+#include <sched.h>
+
+#include <span>
+#include <stdexcept>
+#include <utility>
+
+namespace berth::shm {
+namespace {
+
+struct MemoryOffer {
+  MemoryExchange::OfferId id;
+  std::uint64_t takers_left;
+};
+
+// If the descriptor is lost, the offer goes back without it. Its takers then fail, and do not wait for ever.
+void put_back(int socket, const MemoryOffer& offer, const Descriptor& memory) {
+  if (memory && send_descriptors(socket, std::as_bytes(std::span(&offer, 1)), {memory.get()})) return;
+  if (TEMP_FAILURE_RETRY(::send(socket, &offer, sizeof offer, MSG_NOSIGNAL)) < 0)
+    throw_system_error("pass on shared memory");
+}
+
+}  // namespace
+
+MemoryExchange::MemoryExchange(DescriptorPair sockets, ProcessId self)
+    : sockets_(std::move(sockets)), last_id_(static_cast<OfferId>(self) * (~OfferId{0} / most_in_a_job)) {}
+
+MemoryExchange::OfferId MemoryExchange::offer(const SharedMemory& memory, std::size_t takers) {
+  const MemoryOffer offer{++last_id_, takers};
+  if (takers == 0) return offer.id;
+  // A Unix socket counts as writable while it is under a quarter full. New offers wait for that, so that
+  // there is room to put back the others.
+  pollfd room{sockets_[0].get(), POLLOUT};
+  TEMP_FAILURE_RETRY(::poll(&room, 1, 10'000));
+  if (!send_descriptors(sockets_[0].get(), std::as_bytes(std::span(&offer, 1)), {memory.descriptor()}))
+    throw_system_error("offer shared memory to other ranks");
+  return offer.id;
+}
+
+Descriptor MemoryExchange::take(OfferId id) const {
+  for (;; ::sched_yield()) {
+    MemoryOffer offer{};
+    DescriptorPair attached;
+    if (receive_descriptors(sockets_[1].get(), std::as_writable_bytes(std::span(&offer, 1)), attached) <= 0)
+      throw_system_error("take shared memory from another rank");
+    if (offer.id != id || --offer.takers_left > 0) put_back(sockets_[0].get(), offer, attached[0]);
+    if (offer.id != id) continue;
+    if (!attached[0]) throw std::runtime_error("cannot share memory, since a rank has too many open files");
+    return std::move(attached[0]);
+  }
+}
+
+}  // namespace berth::shm
