@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sched.h>
+#include <unistd.h>
 
 #include <span>
 #include <stdexcept>
@@ -22,6 +23,14 @@ void put_back(int socket, const MemoryOffer& offer, const Descriptor& memory) {
     throw_system_error("pass on shared memory");
 }
 
+// A Unix socket counts as writable while it is under a quarter full. New offers wait for that, so that there
+// is room to put back the others. A blocking poll would wake all who wait each time that a message is taken.
+void await_room(int socket) {
+  constexpr int most_naps = 2000;
+  pollfd room{socket, POLLOUT};
+  for (int naps = 0; naps < most_naps && ::poll(&room, 1, 0) <= 0; ++naps) ::usleep(5000);
+}
+
 }  // namespace
 
 MemoryExchange::MemoryExchange(DescriptorPair sockets, ProcessId self)
@@ -30,17 +39,17 @@ MemoryExchange::MemoryExchange(DescriptorPair sockets, ProcessId self)
 MemoryExchange::OfferId MemoryExchange::offer(const SharedMemory& memory, std::size_t takers) {
   const MemoryOffer offer{++last_id_, takers};
   if (takers == 0) return offer.id;
-  // A Unix socket counts as writable while it is under a quarter full. New offers wait for that, so that
-  // there is room to put back the others.
-  pollfd room{sockets_[0].get(), POLLOUT};
-  TEMP_FAILURE_RETRY(::poll(&room, 1, 10'000));
+  await_room(sockets_[0].get());
   if (!send_descriptors(sockets_[0].get(), std::as_bytes(std::span(&offer, 1)), {memory.descriptor()}))
     throw_system_error("offer shared memory to other ranks");
   return offer.id;
 }
 
 Descriptor MemoryExchange::take(OfferId id) const {
-  for (;; ::sched_yield()) {
+  // After so many, the search has gone round the queue. The offer is then with a process that needs a CPU.
+  constexpr int looks_between_yields = 128;
+  for (int looks = 1;; ++looks) {
+    if (looks % looks_between_yields == 0) ::sched_yield();
     MemoryOffer offer{};
     DescriptorPair attached;
     if (receive_descriptors(sockets_[1].get(), std::as_writable_bytes(std::span(&offer, 1)), attached) <= 0)
