@@ -37,6 +37,25 @@ void with_each_flavour(Test test) {
   }
 }
 
+// Gives the first int of rank 0's window, after a call that can complete without any other rank.
+int poll_own_window(int way, MPI_Win win, std::span<int> own, MPI_Aint first) {
+  const MPI_Aint second = first + MPI_Aint{sizeof(int)};
+  MPI_Request request = MPI_REQUEST_NULL;
+  int seen = -1;
+  switch (way) {
+    case 0: MPI_Rget(&seen, 1, MPI_INT, 0, first, 1, MPI_INT, win, &request); break;
+    case 1:
+      MPI_Rget_accumulate(nullptr, 0, MPI_INT, &seen, 1, MPI_INT, 0, first, 1, MPI_INT, MPI_NO_OP, win,
+                          &request);
+      break;
+    case 2: MPI_Rput(&way, 1, MPI_INT, 0, second, 1, MPI_INT, win, &request); break;
+    case 3: MPI_Raccumulate(&way, 1, MPI_INT, 0, second, 1, MPI_INT, MPI_REPLACE, win, &request); break;
+    default: MPI_Iprobe(0, 9, world, &seen, MPI_STATUS_IGNORE);
+  }
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  return way < 2 ? seen : std::atomic_ref(own[0]).load();
+}
+
 }  // namespace
 
 TEST_CASE_FIXTURE(Isolated, "puts and gets of each size and layout take effect by the next fence") {
@@ -188,7 +207,6 @@ TEST_CASE_FIXTURE(Isolated, "berth: a rank that only polls its own window still 
     for (int way = 0; way < 5; ++way) {
       // Rank 1 writes only after a long message from rank 0, which may need rank 0's help to arrive.
       Ints token = filled(100'000);
-      MPI_Request request = MPI_REQUEST_NULL;
       MPI_Request sending = MPI_REQUEST_NULL;
       if (rank() == 1) {
         MPI_Recv(token.data(), 100'000, MPI_INT, 0, 0, world, MPI_STATUS_IGNORE);
@@ -196,17 +214,7 @@ TEST_CASE_FIXTURE(Isolated, "berth: a rank that only polls its own window still 
         MPI_Win_flush(0, win);
       }
       if (rank() == 0) MPI_Isend(token.data(), 100'000, MPI_INT, 1, 0, world, &sending);
-      for (int seen = -1, found = 0; rank() == 0 && seen != way;) {
-        if (way == 0) MPI_Rget(&seen, 1, MPI_INT, 0, at(0, 0), 1, MPI_INT, win, &request);
-        if (way == 1)
-          MPI_Rget_accumulate(nullptr, 0, MPI_INT, &seen, 1, MPI_INT, 0, at(0, 0), 1, MPI_INT, MPI_NO_OP, win,
-                              &request);
-        if (way == 2) MPI_Rput(&way, 1, MPI_INT, 0, at(0, 1), 1, MPI_INT, win, &request);
-        if (way == 3) MPI_Raccumulate(&way, 1, MPI_INT, 0, at(0, 2), 1, MPI_INT, MPI_REPLACE, win, &request);
-        if (way == 4) MPI_Iprobe(0, 9, world, &found, MPI_STATUS_IGNORE);
-        MPI_Wait(&request, MPI_STATUS_IGNORE);
-        if (way >= 2) seen = std::atomic_ref(own[0]).load();
-      }
+      while (rank() == 0 && poll_own_window(way, win, own, at(0, 0)) != way) continue;
       MPI_Wait(&sending, MPI_STATUS_IGNORE);
       if (rank() == 0) CHECK(own[0] == way);
       MPI_Barrier(world);

@@ -61,13 +61,12 @@ void derive_bounds(Datatype& whole, const std::vector<Piece>& pieces, Padding pa
 }
 
 void take_parts(Datatype& type, std::vector<TypeRef>& parts) {
-  const auto take = [&](TypeRef& part) {
+  const auto take = [&](TypeRef part) {
     // Letting go of any other destroys nothing.
     if (part->use_count() == 1) parts.push_back(std::move(part));
-    part.reset();
   };
-  for (Piece& piece : type.pieces) take(piece.type);
-  for (TypeRef& part : type.recipe.types) take(part);
+  for (Piece& piece : type.pieces) take(std::move(piece.type));
+  for (TypeRef& part : type.recipe.types) take(std::move(part));
   type.pieces.clear();
   type.recipe.types.clear();
 }
