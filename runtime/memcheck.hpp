@@ -16,4 +16,13 @@ inline bool under_memcheck() {
   return ::dl_iterate_phdr(is_memcheck, nullptr) != 0;
 }
 
+// For a structure that is about to be sent. Memcheck would report its padding as uninitialised in the system
+// call.
+template <class Value>
+void clear_padding([[maybe_unused]] Value& value) {
+#if __has_builtin(__builtin_clear_padding)
+  __builtin_clear_padding(&value);
+#endif
+}
+
 }  // namespace berth

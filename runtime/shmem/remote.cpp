@@ -3,6 +3,7 @@
 #include <csignal>
 #include <utility>
 
+#include "runtime/memcheck.hpp"
 #include "runtime/shmem/pe.hpp"
 
 namespace berth::shmem {
@@ -92,7 +93,8 @@ bool Remote::busy() {
   return network_.busy() || open_questions_ > 0;
 }
 
-void Remote::send_packet(ProcessId to, Kind kind, const Request& request, const std::byte* data) {
+void Remote::send_packet(ProcessId to, Kind kind, Request request, const std::byte* data) {
+  clear_padding(request);
   const Strided packing{request.shape.element, request.shape.count, 1, request.shape.from_stride};
   const std::size_t length = sizeof request + (data != nullptr ? packing.bytes() : 0);
   on_network([&] {

@@ -54,7 +54,7 @@ class Remote {
   Peer& peer(ProcessId pe) { return peers_[static_cast<std::size_t>(pe)]; }
   std::uint64_t send(ProcessId to, Kind kind, const Request& request, Sequel sequel,
                      const std::byte* data = nullptr);
-  void send_packet(ProcessId to, Kind kind, const Request& request, const std::byte* data);
+  void send_packet(ProcessId to, Kind kind, Request request, const std::byte* data);
   void await(ProcessId pe, std::uint64_t question);
   void handle(const Packet& packet);
   bool poll_locked();

@@ -66,6 +66,8 @@ for provider in '' 'tcp;ofi_rxm'; do
     'cannot reach rank 0: a process outside the job has sent data in its place got 7'
 done
 
+mpirun -H n1,n2 valgrind --quiet --error-exitcode=9 "$runtime/neighbours" >/dev/null
+
 mpicc.openmpi "$source_dir/tests/runtime/identify.c" -o for-openmpi
 same "$(in_job mpirun ./for-openmpi)" '0/3 Open n1 0 1 1/3 Open n2 1 2 2/3 Open n2 1 2'
 # Not an MPI program: over TCP, Debian's MPICH often hangs in MPI_Finalize.

@@ -2,6 +2,7 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "runtime/memcheck.hpp"
 #include "runtime/mpi/collectives/schedule.hpp"
 #include "runtime/mpi/collectives/tiers.hpp"
 
@@ -89,6 +90,7 @@ Value from_root(Value value, int root, Comm& comm) {
 template <class Value>
 std::vector<Value> from_all(const Value& own, Comm& comm) {
   std::vector<Value> all(comm.own_side().peers.size(), own);
+  for (Value& each : all) clear_padding(each);
   Schedule schedule(comm);
   share_blocks(bytes_of(all.front()), comm.own_side(), schedule);
   schedule.finish();

@@ -1,3 +1,4 @@
+#include "runtime/memcheck.hpp"
 #include "runtime/mpi/rma/window_server.hpp"
 
 namespace berth::mpi {
@@ -120,6 +121,7 @@ class MessageRoute final : public Route {
     }
     remote.unconfirmed = !result;
     order.window = window_.exposure(rank).handle;
+    clear_padding(order);
     std::memcpy(bytes.data(), &order, sizeof order);
     server_->send_order(process, std::move(bytes));
     return reply;
