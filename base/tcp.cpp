@@ -48,17 +48,17 @@ Fd connect_to(const std::string& address, std::optional<Seconds> timeout) {
                                                           tcp::resolver::numeric_service, fault)) {
     const tcp::endpoint peer = entry.endpoint();
     Fd socket(::socket(peer.protocol().family(), SOCK_STREAM | SOCK_CLOEXEC, 0));
-    watch_line(socket, timeout);
+    watch_line(socket.get(), timeout);
     if (::connect(socket.get(), peer.data(), static_cast<socklen_t>(peer.size())) == 0) return socket;
     fault.assign(errno, boost::system::system_category());
   }
   throw Error(fmt::format("cannot connect to {}: {}.", quote(address), fault.message()));
 }
 
-void watch_line(const Fd& socket, std::optional<Seconds> timeout) {
+void watch_line(int socket, std::optional<Seconds> timeout) {
   const auto set = [&](int level, int option, std::int64_t value) {
     const int number = static_cast<int>(std::min<std::int64_t>(value, std::numeric_limits<int>::max()));
-    ::setsockopt(socket.get(), level, option, &number, sizeof number);
+    ::setsockopt(socket, level, option, &number, sizeof number);
   };
   set(IPPROTO_TCP, TCP_NODELAY, 1);
   if (!timeout) return;

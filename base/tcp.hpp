@@ -24,6 +24,6 @@ Fd connect_to(const std::string& address, std::optional<Seconds> timeout);
 
 // Sends short messages at once. With a timeout, the socket fails when the peer's machine has not answered
 // for so long, even while nothing is sent.
-void watch_line(const Fd& socket, std::optional<Seconds> timeout);
+void watch_line(int socket, std::optional<Seconds> timeout);
 
 }  // namespace berth

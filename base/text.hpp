@@ -23,6 +23,8 @@ std::vector<Line> content_lines(std::string_view text, std::string_view comment_
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> words(std::string_view text);
 std::string_view trim(std::string_view text);
+// Of an Error's text, this is the cause without the remedy.
+inline std::string_view first_line(std::string_view text) { return text.substr(0, text.find('\n')); }
 std::string lower_case(std::string_view text);
 std::string upper_case(std::string_view text);
 bool same_ignoring_case(std::string_view a, std::string_view b);

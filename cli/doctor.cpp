@@ -9,9 +9,43 @@
 #include "cli/site_files.hpp"
 #include "nodeagent/checks.hpp"
 #include "nodeagent/probe.hpp"
-#include "queue/engine.hpp"
+#include "queue/engines/cluster_engine.hpp"
 
 namespace berth::cli {
+
+namespace {
+
+std::vector<Check> check_this_machine(const SiteFile& site) {
+  const std::vector<Unit> units = probe_units(sysfs_root());
+  std::vector<Check> checks = check_node(units);
+  if (const auto manager = detected_manager()) {
+    checks.push_back(
+        {"site",
+         fmt::format("there is no site file, so commands go to {} ({}), with berth's default policy.",
+                     manager->name, manager->evidence),
+         fmt::format("As root, run `berth setup {}`.", to_string(manager->site->manager))});
+  }
+  if (site.manager == Manager::embedded) return checks;
+  if (const auto scratch = std::ranges::find(checks, "scratch", &Check::topic);
+      scratch != checks.end() && scratch->remedy.empty() && site.scratch.empty())
+    scratch->result = "jobs keep a TMPDIR that the site gives them. Other " + scratch->result;
+  std::ranges::move(check_setup(site, units), std::back_inserter(checks));
+  return checks;
+}
+
+// The site's files as they are now.
+SiteSources site_sources(const SiteFile& site) {
+  if (site.manager == Manager::embedded) {
+    const bool is_up = !detected_manager() && engine_is_up();
+    return is_up ? read_again(open_engine()->sources()) : SiteSources{};
+  }
+  // Slurm has its own scheduler, and a Torque node need not have maui.cfg.
+  return site.manager == Manager::torque && std::filesystem::exists(site.config)
+             ? read_again(sources_of(site))
+             : SiteSources{};
+}
+
+}  // namespace
 
 int doctor(const Arguments& arguments) {
   const CommandLine line = parse(
@@ -26,21 +60,10 @@ int doctor(const Arguments& arguments) {
       arguments);
   const bool files_named = line.has("nodes") || line.has("config") || line.has("lsf");
   const SiteFile site = files_named ? SiteFile{} : this_site();
-  const bool on_cluster = site.manager != Manager::embedded;
-  if (on_cluster) use_ledger_of(site);
-  std::vector<Check> checks;
-  if (!files_named) {
-    const std::vector<Unit> units = probe_units(sysfs_root());
-    checks = check_node(units);
-    if (on_cluster) std::ranges::move(check_setup(site, units), std::back_inserter(checks));
-  }
-  // Slurm has its own scheduler, and a Torque node need not have maui.cfg.
-  const bool has_queue_files =
-      on_cluster ? site.manager == Manager::torque && std::filesystem::exists(site.config) : engine_is_up();
-  const std::vector<Finding> findings = read_site(files_named       ? read_sources(line)
-                                                  : has_queue_files ? read_again(open_engine()->sources())
-                                                                    : SiteSources{})
-                                            .findings;
+  if (site.manager != Manager::embedded) use_ledger_of(site);
+  const std::vector<Check> checks = files_named ? std::vector<Check>{} : check_this_machine(site);
+  const std::vector<Finding> findings =
+      read_site(files_named ? read_sources(line) : site_sources(site)).findings;
   const auto count = [&](Support support) {
     return std::ranges::count(findings, support, [](const Finding& each) { return each.verdict.support; });
   };

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "base/process.hpp"
 #include "cli/commands.hpp"
 #include "nodeagent/cluster/admission.hpp"
 #include "nodeagent/cluster/context_report.hpp"
@@ -26,7 +27,7 @@ Usage hook_usage(std::size_t operands) {
 }
 
 SiteFile cluster_site() {
-  SiteFile site = read_site_file(system_site_file);
+  SiteFile site = site_of_hooks();
   if (site.manager == Manager::embedded)
     throw Error(fmt::format("{} names no resource manager.", system_site_file),
                 "Run `berth setup` on this node.");
@@ -51,7 +52,7 @@ int hook_prologue(const Arguments& arguments) {
   const SiteFile site = become_root_hook();
   if (site.manager == Manager::torque)
     return torque::run_prologue(site, operands.front(), operands.back(), given) ? 0 : requeue_status;
-  slurm::run_prolog(site, operands.front(), variable(given, "SLURMD_NODENAME").value_or(host_name()));
+  slurm::run_prolog(site, operands.front(), given);
   return 0;
 }
 
@@ -79,11 +80,33 @@ int hook_env(const Arguments& arguments) {
   return 0;
 }
 
+// `berth hook task COMMAND...` is the first process of each TM task that berth starts. As with the job
+// starter, the command runs whatever goes wrong here.
+int hook_task(const Arguments& command) {
+  if (command.empty()) throw Error("only mpirun and tmrsh can start this command.");
+  reporting_faults("berth", [] {
+    const SiteFile site = site_of_hooks();
+    if (site.manager != Manager::torque) return;
+    Environment environment = current_environment();
+    const EnvironmentChange change =
+        task_environment(site, variable("PBS_JOBID").value_or(""), host_name(), environment);
+    const bool job_starter_has_said_it = environment.contains(grant_file_variable);
+    if (!change.notice.empty() && !job_starter_has_said_it)
+      report("berth", host_name() + ": " + change.notice);
+    change.apply_to(environment);
+    replace_environment(environment);
+  });
+  replace_process(command);
+}
+
 }  // namespace
 
 int hook(const Arguments& arguments) {
-  static constexpr std::array<Subcommand, 4> stages = {
-      {{"prologue", hook_prologue}, {"epilogue", hook_epilogue}, {"env", hook_env}, {"report", hook_report}}};
+  static constexpr std::array<Subcommand, 5> stages = {{{"prologue", hook_prologue},
+                                                        {"epilogue", hook_epilogue},
+                                                        {"env", hook_env},
+                                                        {"report", hook_report},
+                                                        {"task", hook_task}}};
   return dispatch(hook_usage(0), stages, arguments);
 }
 

@@ -11,6 +11,7 @@
 #include "base/process.hpp"
 #include "cli/commands.hpp"
 #include "nodeagent/cluster/site_file.hpp"
+#include "queue/engine.hpp"
 #include "queue/pbs_error.hpp"
 
 namespace berth::cli {
@@ -114,7 +115,7 @@ void occupy_standard_descriptors() {
 // Where Torque is the engine, its own commands are the right ones, even with berth's first in PATH.
 void defer_to_torque(const Program& program, Arguments arguments) {
   if (!program.convention.torque_numbers && program.name != "pbsdsh") return;
-  const SiteFile site = this_site();
+  const SiteFile site = engine_site();
   if (site.manager != Manager::torque) return;
   arguments.insert(arguments.begin(), site.command(program.name));
   replace_process(arguments);

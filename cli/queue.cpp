@@ -6,6 +6,7 @@
 #include "queue/engines/embedded/server.hpp"
 #include "queue/engines/embedded/shepherd.hpp"
 #include "queue/engines/slurm/batch_script.hpp"
+#include "queue/engines/torque/server_calls.hpp"
 
 namespace berth::cli {
 namespace {
@@ -41,14 +42,27 @@ int batch(const Arguments& arguments) {
   slurm::run_batch_script(line.operands.front());
 }
 
+int torque_calls(const Arguments& arguments) {
+  const CommandLine line =
+      parse({.synopsis = "berth queue torque-calls TORQUE_PREFIX",
+             .summary = "Make the calls to Torque's server that `berth sched` must not wait for.",
+             .example = "berth sched",
+             .fewest_operands = 1,
+             .most_operands = 1},
+            arguments);
+  torque::serve_job_calls(line.operands.front());
+  return 0;
+}
+
 }  // namespace
 
 int queue(const Arguments& arguments) {
-  static constexpr std::array<Subcommand, 3> processes = {
-      {{"server", server}, {"shepherd", shepherd}, {"batch", batch}}};
-  return dispatch(
-      {.synopsis = "berth queue server|shepherd|batch", .summary = summary, .example = "berth up"}, processes,
-      arguments);
+  static constexpr std::array<Subcommand, 4> processes = {
+      {{"server", server}, {"shepherd", shepherd}, {"batch", batch}, {"torque-calls", torque_calls}}};
+  return dispatch({.synopsis = "berth queue server|shepherd|batch|torque-calls",
+                   .summary = summary,
+                   .example = "berth up"},
+                  processes, arguments);
 }
 
 }  // namespace berth::cli

@@ -7,6 +7,15 @@
 
 namespace berth::cli {
 
+namespace {
+
+// pbs_mom kills a task's processes when its first one ends, which would hit a daemon in the act of detaching.
+// So, as under sshd, the task lasts until every process has closed the command's output.
+constexpr const char* until_output_closes =
+    R"(set -o pipefail; { /bin/bash -c "$1" 2>&1 >&3 3>&- | /bin/cat >&2; } 3>&1 | /bin/cat)";
+
+}  // namespace
+
 int tmrsh(const Arguments& arguments) {
   const CommandLine line =
       parse({.synopsis = "tmrsh NODE COMMAND...",
@@ -19,8 +28,11 @@ int tmrsh(const Arguments& arguments) {
             arguments);
   Environment environment = current_environment();
   for (const char* const name : local_variables) environment.erase(name);
+  environment.erase("TMPDIR");
   const std::string command = fmt::to_string(fmt::join(line.operands.begin() + 1, line.operands.end(), " "));
-  return torque::run_tasks(this_site(), {{line.operands.front(), {"/bin/bash", "-c", command}, environment}});
+  return torque::run_tasks(
+      this_site(),
+      {{line.operands.front(), {"/bin/bash", "-c", until_output_closes, "tmrsh", command}, environment}});
 }
 
 }  // namespace berth::cli

@@ -85,7 +85,7 @@ int reload(const Arguments& arguments) {
          .example = "berth doctor && berth reload"},
         arguments);
   require_embedded_queue("`berth reload`");
-  const SiteSources sources = read_again(open_engine()->sources());
+  const SiteSources sources = read_again(embedded::Client({berth_home()}, IfDown::fail).sources());
   configure_queue(sources, embedded::stored_setup({berth_home()}).value(), embedded::LastSite::keep,
                   "has read its files again");
   return 0;

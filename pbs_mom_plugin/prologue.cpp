@@ -34,7 +34,17 @@ bool spans_nodes(const Environment& given) {
   return std::ranges::any_of(names, [&](std::string_view name) { return name != names.front(); });
 }
 
-// The server takes a suspended job off its nodes' lists. Their moms still have a file for it: "12-3.head.JB".
+// When prologue.parallel fails, pbs_mom reports an error until it is told to stop, and the server marks the
+// node down. The mom is waiting for this hook, so it will get to this request just after the failure.
+void forgive_failure(const SiteFile& site) {
+  const Fd nothing = memory_file();
+  spawn({.arguments = {site.command("momctl"), "-q", "clearmsg"},
+         .descriptors = {nothing.get(), nothing.get(), nothing.get()},
+         .new_session = true});
+}
+
+}  // namespace
+
 std::set<std::string> jobs_of_mom(const SiteFile& site) {
   std::set<std::string> ids;
   for (const auto& entry : std::filesystem::directory_iterator(site.torque_home + "/mom_priv/jobs")) {
@@ -46,17 +56,6 @@ std::set<std::string> jobs_of_mom(const SiteFile& site) {
   }
   return ids;
 }
-
-// When prologue.parallel fails, pbs_mom reports an error until it is told to stop, and the server marks the
-// node down. The mom is waiting for this hook, so it will get to this request just after the failure.
-void forgive_failure(const SiteFile& site) {
-  const Fd nothing = memory_file();
-  spawn({.arguments = {site.command("momctl"), "-q", "clearmsg"},
-         .descriptors = {nothing.get(), nothing.get(), nothing.get()},
-         .new_session = true});
-}
-
-}  // namespace
 
 bool run_prologue(const SiteFile& site, const std::string& job, const std::string& user,
                   const Environment& given) {
@@ -75,7 +74,7 @@ bool run_prologue(const SiteFile& site, const std::string& job, const std::strin
                         .spans_nodes = spans_nodes(given),
                         .shares_contexts = hint.find(unshared_hint) == std::string::npos,
                         .alone = jobs.size() == 1 && hint.find(alone_hint) != std::string::npos};
-  const auto shortage = admit_job(site, arrival, [&] {
+  const auto shortage = admit_job(site, arrival, [&](const std::vector<std::string>& /*granted*/) {
     std::set<std::string> ids = jobs_of_mom(site);
     for (const auto& [id, slots] : parse_node_jobs(server.nodes(node.name).at(0)["jobs"])) ids.insert(id);
     return ids;

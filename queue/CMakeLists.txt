@@ -11,6 +11,8 @@ add_library(berth_queue STATIC
   engines/cluster_engine.cpp
   engines/slurm/batch_script.cpp engines/slurm/engine.cpp engines/slurm/geometry.cpp engines/slurm/listings.cpp
   engines/slurm/stream_files.cpp engines/slurm/submission.cpp
-  engines/torque/dry_run.cpp engines/torque/engine.cpp engines/torque/mirror.cpp engines/torque/scheduler.cpp
+  engines/torque/attribute_checks.cpp engines/torque/connection_probes.cpp engines/torque/dry_run.cpp
+  engines/torque/engine.cpp engines/torque/job_comments.cpp engines/torque/job_starts.cpp engines/torque/mirror.cpp
+  engines/torque/scheduler.cpp engines/torque/server_calls.cpp engines/torque/server_rules.cpp
   engines/torque/setbacks.cpp engines/torque/survey.cpp engines/torque/usage.cpp)
 target_link_libraries(berth_queue PUBLIC berth_maui_policy berth_nodeagent)

@@ -1,20 +1,57 @@
 #include "queue/engine.hpp"
 
+#include "base/text.hpp"
 #include "queue/engines/embedded/client.hpp"
 #include "queue/engines/slurm/engine.hpp"
 #include "queue/engines/torque/engine.hpp"
 
 namespace berth {
 
+namespace {
+
+constexpr std::string_view private_queue_hint =
+    "For a private queue that runs jobs on this machine, run `berth up`.";
+
+bool engine_is_chosen() { return site_is_named() || embedded::Home{berth_home()}.was_started_by_user(); }
+
+}  // namespace
+
+std::optional<ConfiguredManager> detected_manager() {
+  if (engine_is_chosen()) return std::nullopt;
+  const std::vector<ConfiguredManager> managers = configured_managers();
+  if (managers.empty()) return std::nullopt;
+  if (managers.size() == 1 && managers.front().site) return managers.front();
+  std::vector<std::string> names;
+  names.reserve(managers.size());
+  for (const ConfiguredManager& manager : managers)
+    names.push_back(fmt::format("{} ({})", manager.name, manager.evidence));
+  throw Error(
+      fmt::format("this machine is configured for {}, {}.", listed(names),
+                  managers.size() == 1 ? "which berth does not support" : "and no site file chooses one"),
+      fmt::format("Use {} own commands{}. {}", managers.size() == 1 ? "its" : "their",
+                  managers.size() == 1 ? "" : ", or have root run `berth setup`", private_queue_hint));
+}
+
+SiteFile engine_site() {
+  const auto manager = detected_manager();
+  return manager ? manager->site.value() : this_site();
+}
+
 std::unique_ptr<Engine> open_engine(IfDown if_down) {
-  const SiteFile site = this_site();
+  const SiteFile site = engine_site();
   if (site.manager == Manager::torque) return torque::open_engine(site);
   if (site.manager == Manager::slurm) return slurm::open_engine(site);
-  return std::make_unique<embedded::Client>(embedded::Home{berth_home()}, if_down);
+  const embedded::Home home{berth_home()};
+  // This question can take a while, so it is asked only when a job would start a private queue.
+  if (if_down == IfDown::start && !engine_is_chosen() && !home.connect() && finds_configless_slurm()) {
+    throw Error("a Slurm controller answers on this machine, but there is no slurm.conf and no site file.",
+                fmt::format("Set SLURM_CONF_SERVER to the controller's name. {}", private_queue_hint));
+  }
+  return std::make_unique<embedded::Client>(home, if_down);
 }
 
 bool engine_is_up() {
-  return this_site().manager != Manager::embedded ||
+  return engine_site().manager != Manager::embedded ||
          static_cast<bool>(embedded::Home{berth_home()}.connect());
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "nodeagent/cluster/configured_managers.hpp"
 #include "queue/job.hpp"
 #include "queue/pbs_error.hpp"
 #include "queue/scheduler/forecast.hpp"
@@ -122,6 +123,12 @@ class Engine {
 inline constexpr Seconds usual_grace{2};
 
 enum class IfDown { fail, start };
+
+// The manager that this machine is configured for, if neither a site file nor the user's `berth up` has
+// chosen an engine. It throws if there are several, or one that berth cannot use.
+std::optional<ConfiguredManager> detected_manager();
+// That manager's site, or else this_site().
+SiteFile engine_site();
 
 // The engine that this user's commands talk to.
 std::unique_ptr<Engine> open_engine(IfDown if_down = IfDown::fail);

@@ -9,6 +9,7 @@
 #include "base/fd.hpp"
 #include "base/text.hpp"
 #include "cli/mpirun/launchers.hpp"
+#include "nodeagent/cluster/grant_file.hpp"
 
 namespace berth::cli {
 namespace {
@@ -17,7 +18,8 @@ std::vector<std::string> exported_names() {
   std::vector<std::string> names;
   for (const auto& [name, value] : current_environment()) {
     const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-    if (!name.empty() && std::ranges::all_of(name, plain) && name != "HOSTNAME" && name != "PWD")
+    if (!name.empty() && std::ranges::all_of(name, plain) && name != "HOSTNAME" && name != "PWD" &&
+        name != kept_tmpdir_variable)
       names.push_back(name);
   }
   return names;

@@ -49,6 +49,18 @@ RankPlace find_place(const std::vector<Host>& runs) {
           total};
 }
 
+Claim claim_on(const std::string& node, const std::vector<Host>& runs) {
+  Claim claim{.ranks = {}, .needs_fabric = false};
+  for (const Host& run : runs) {
+    if (run.name == node) {
+      claim.ranks += run.slots;
+    } else {
+      claim.needs_fabric = true;
+    }
+  }
+  return claim;
+}
+
 // ssh has a standard input for each node, srun one for all, and TM none.
 std::string read_secrets(const std::string& starter) {
   if (starter == "tm") return variable(secrets_variable).value_or("");
@@ -100,7 +112,8 @@ int agent_rank(const Arguments& arguments) {
     if (option == "env")
       program.variables[value.substr(0, value.find('='))] = value.substr(value.find('=') + 1);
   }
-  const RankPlace place = find_place(parse_host_runs(line.required("nodes")));
+  const std::vector<Host> runs = parse_host_runs(line.required("nodes"));
+  const RankPlace place = find_place(runs);
   const auto grant = own_grant(variable("PBS_JOBID").value_or(""), place.node);
   const Binding binding{
       parse_binding_level(line.value("bind-to").value_or("none")),
@@ -108,6 +121,8 @@ int agent_rank(const Arguments& arguments) {
   Binder(binding, grant, place.local_ranks, {0, place.local_ranks}).move_to(place.local_rank);
 
   Command command = command_for(program);
+  if (grant && grant->family != nullptr)
+    check_context_limit(*grant->family, claim_on(place.node, runs), command.environment);
   if (!command.directory.empty()) std::filesystem::current_path(command.directory);
   replace_environment(node_environment(std::move(command.environment), place.node, grant, "mpirun"));
   replace_process(command.arguments);

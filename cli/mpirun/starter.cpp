@@ -70,7 +70,7 @@ class RemoteStarter : public Starter {
 
   std::string invite(const StartRequest& request) {
     return doorway_.invite([timeout = settings.timeouts.node, connected = request.connected](Fd line) {
-      watch_line(line, timeout);
+      watch_line(line.get(), timeout);
       connected(std::move(line));
     });
   }

@@ -78,7 +78,7 @@ int qsub(const Arguments& arguments) {
   });
   const bool interactive = all.has("interactive");
   if (all.has("execute") && !interactive) throw Error("-x is only for an interactive job.", "Add -I.");
-  const bool on_slurm = this_site().manager == Manager::slurm;
+  const bool on_slurm = engine_site().manager == Manager::slurm;
   if (interactive && on_slurm) throw Error("-I is not supported on Slurm.", "Use salloc, or srun --pty.");
   if (interactive && all.has("array")) throw Error("an array cannot be interactive.", "Leave out -t or -I.");
   if (interactive) {

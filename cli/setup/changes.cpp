@@ -38,7 +38,7 @@ void replace_file(const fs::path& path, const std::string& text, std::optional<m
   const fs::path file = fs::weakly_canonical(path);
   struct stat old {};
   const bool existed = ::stat(file.c_str(), &old) == 0;
-  const std::string draft = file.native() + ".new";
+  const std::string draft = file.native() + ".berth-new";
   const Fd out = open_file(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
   write_all(out.get(), text, draft);
   if ((existed && ::fchown(out.get(), old.st_uid, old.st_gid) != 0) ||
@@ -70,6 +70,10 @@ void Changes::move(const fs::path& from, const fs::path& to) {
   steps_.push_back({Step::Kind::move, from, to});
 }
 
+void Changes::run(const std::string& description, std::function<void()> action) {
+  steps_.push_back({.kind = Step::Kind::run, .text = description, .action = std::move(action)});
+}
+
 std::vector<std::string> Changes::files() const {
   std::set<std::string> names;
   for (const Step& step : steps_) names.insert(step.file);
@@ -78,7 +82,8 @@ std::vector<std::string> Changes::files() const {
 
 std::string Changes::description() const {
   std::string text;
-  for (const auto& [kind, file, after, mode, before] : steps_) {
+  for (const auto& [kind, file, after, mode, before, action] : steps_) {
+    if (kind == Step::Kind::run) text += after + "\n";
     if (kind == Step::Kind::remove) text += fmt::format("remove {}\n", file.native());
     if (kind == Step::Kind::make_directory) text += fmt::format("create {}/\n", file.native());
     if (kind == Step::Kind::move) text += fmt::format("move {} to {}\n", file.native(), after);
@@ -99,6 +104,7 @@ void Changes::apply() const {
       case Step::Kind::remove: fs::remove(step.file); break;
       case Step::Kind::make_directory: fs::create_directories(step.file); break;
       case Step::Kind::move: fs::rename(step.file, step.text); break;
+      case Step::Kind::run: step.action(); break;
     }
   }
 }

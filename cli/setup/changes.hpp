@@ -3,13 +3,14 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace berth::cli {
 
-// Changes to files, which can be shown before they are made.
+// Changes to a site, which can be shown before they are made.
 class Changes {
  public:
   // These three leave out what is so already. A file that exists keeps its owner, and its mode unless one is
@@ -18,6 +19,8 @@ class Changes {
   void remove(const std::filesystem::path& file);
   void make_directory(const std::filesystem::path& directory);
   void move(const std::filesystem::path& from, const std::filesystem::path& to);
+  // For a change that is not to a file.
+  void run(const std::string& description, std::function<void()> action);
 
   bool empty() const { return steps_.empty(); }
   std::vector<std::string> files() const;
@@ -27,13 +30,14 @@ class Changes {
 
  private:
   struct Step {
-    enum class Kind { write, remove, make_directory, move } kind;
+    enum class Kind { write, remove, make_directory, move, run } kind;
     std::filesystem::path file;
-    // What to write, or where to move it.
+    // What to write, where to move it, or what the action does.
     std::string text;
     std::optional<mode_t> mode;
     // Absent for a file that is new.
     std::optional<std::string> before;
+    std::function<void()> action;
   };
   std::vector<Step> steps_;
 };

@@ -7,13 +7,13 @@
 #include <algorithm>
 #include <array>
 
-#include "base/tcp.hpp"
+#include "base/environment.hpp"
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/setup/installation.hpp"
+#include "cli/setup/torque_checks.hpp"
 #include "nodeagent/cluster/slurm_client.hpp"
 #include "nodeagent/grant.hpp"
-#include "queue/engines/torque/scheduler.hpp"
-#include "queue/engines/torque/survey.hpp"
 
 namespace berth::cli {
 namespace fs = std::filesystem;
@@ -39,40 +39,13 @@ void check_files(const SiteFile& site, std::vector<Check>& checks) {
   }
 }
 
-Check check_scheduler(const torque::Client& server) {
-  if (!same_ignoring_case(server.server()["scheduling"], "true"))
-    return {"scheduler", "the server has scheduling turned off.",
-            "Run qmgr -c 'set server scheduling = true'."};
-  try {
-    connect_to(torque::scheduler_address(), Seconds(5));
-    return {"scheduler", "one listens for the server."};
-  } catch (const Error&) {
-    return {"scheduler", "none listens on " + torque::scheduler_address() + ".",
-            "Run `systemctl start berth-sched`."};
-  }
-}
-
-void check_torque(const SiteFile& site, std::vector<Check>& checks) {
-  const torque::Client server(site);
-  checks.push_back({"server", fmt::format("Torque {} answers.", server.server()["pbs_version"])});
-  if (is_this_machine(server.server().name)) checks.push_back(check_scheduler(server));
-  for (const torque::Status& status : server.nodes()) {
-    if (!is_this_machine(status.name)) continue;
-    site.command("momctl");
-    checks.push_back(
-        torque::read_node(status).report
-            ? Check{"mom", "it reports this node's contexts."}
-            : Check{"mom", "it does not report this node's contexts.",
-                    "Have pbs_mom read its config again, with SIGHUP, and wait for its next status."});
-  }
-}
-
 void check_slurm(const SiteFile& site, const std::vector<Unit>& units, std::vector<Check>& checks) {
   const slurm::Client slurm(site);
   const std::string config = slurm.run({"scontrol", "show", "config"});
   const bool taken_up = std::ranges::any_of(split(config, '\n'), [](std::string_view line) {
     const auto [name, value] = split_assignment(line);
-    return name == "Prolog" && value == own_file("prolog").native();
+    // From 24.05, there is a numbered line for each prolog.
+    return (name == "Prolog" || name == "Prolog[0]") && value == own_file("prolog").native();
   });
   checks.push_back(taken_up ? Check{"slurm", "it runs berth's hooks."}
                             : Check{"slurm", "it does not run berth's hooks.",

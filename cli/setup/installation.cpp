@@ -65,6 +65,7 @@ bool is_own_script(const fs::path& file) {
 Changes plan_setup(const SiteFile& site, const ContextCounts& counts) {
   Changes changes;
   if (read_site_file(system_site_file) != site) changes.write(system_site_file, to_string(site));
+  changes.remove(undone_site_file);
   changes.make_directory(site.state);
   site.manager == Manager::torque ? plan_torque_setup(changes, site)
                                   : plan_slurm_setup(changes, site, counts);
@@ -74,12 +75,8 @@ Changes plan_setup(const SiteFile& site, const ContextCounts& counts) {
   return changes;
 }
 
-Changes plan_undo(const SiteFile& site) {
-  Changes changes;
-  site.manager == Manager::torque ? plan_torque_undo(changes, site) : plan_slurm_undo(changes, site);
+void plan_units_undo(Changes& changes) {
   for (const char* const unit : {agent_unit, sched_unit}) changes.remove(unit_directory / unit);
-  changes.remove(system_site_file);
-  return changes;
 }
 
 }  // namespace berth::cli

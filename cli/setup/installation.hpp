@@ -14,12 +14,16 @@ namespace berth::cli {
 using ContextCounts = std::map<std::string, Contexts>;
 
 Changes plan_setup(const SiteFile& site, const ContextCounts& counts = {});
-Changes plan_undo(const SiteFile& site);
 
 void plan_torque_setup(Changes& changes, const SiteFile& site);
 void plan_torque_undo(Changes& changes, const SiteFile& site);
 void plan_slurm_setup(Changes& changes, const SiteFile& site, const ContextCounts& counts);
 void plan_slurm_undo(Changes& changes, const SiteFile& site);
+
+void plan_units_undo(Changes& changes);
+// The scripts that the manager's config names. The two undo plans above leave them in place.
+std::filesystem::path job_starter_script(const SiteFile& site);
+std::vector<std::filesystem::path> slurm_scripts();
 
 // A script from share/berth, with a shell word for @BERTH@, @LOG@ and each of these.
 std::string filled_script(const std::string& name, const SiteFile& site,

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/setup/installation.hpp"
+#include "cli/setup/undo.hpp"
 #include "cli/site_files.hpp"
 #include "maui_policy/request.hpp"
 #include "nodeagent/grant.hpp"
@@ -31,7 +32,8 @@ Usage setup_usage() {
                    "Slurm's count for each node, or for one NodeName line; by default this machine's"},
                   {"state", "DIRECTORY",
                    "for the ledger, on each node's own disk; by default /var/lib/berth"},
-                  {"scratch", "A:B", "where jobs' TMPDIRs go; by default /tmp"},
+                  {"scratch", "A:B",
+                   "where jobs' TMPDIRs go; by default they keep the site's own, or else get one in /tmp"},
                   {"sysfs", "DIRECTORY", "stand-in adapters, for a trial"}},
       .fewest_operands = 1,
       .most_operands = 1};
@@ -43,7 +45,7 @@ SiteFile chosen_site(const CommandLine& line) {
   if (name != "torque" && name != "slurm")
     throw Error(fmt::format("the resource manager {} is not supported.", quote(name)),
                 "Use torque or slurm.");
-  SiteFile site = read_site_file(system_site_file);
+  SiteFile site = line.has("undo") ? site_of_hooks() : read_site_file(system_site_file);
   if (site.manager != Manager::embedded && to_string(site.manager) != name) {
     throw Error(fmt::format("berth is set up for {} here.", to_string(site.manager)),
                 fmt::format("First run `berth setup {} --undo --apply`.", to_string(site.manager)));
@@ -82,14 +84,26 @@ ContextCounts chosen_counts(const CommandLine& line, const SiteFile& site) {
   return counts;
 }
 
-const char* next_steps(const SiteFile& site, bool undoing) {
-  if (site.manager == Manager::slurm)
-    return undoing ? "Now restart slurmctld, and slurmd on each node. After that, a second --undo removes "
-                     "the hooks."
-                   : "Now restart slurmctld, and slurmd on each node. Then run `berth doctor`.";
-  return undoing ? "Now send pbs_mom a SIGHUP. On the server, start Maui in place of berth-sched."
-                 : "Now send pbs_mom a SIGHUP. On the server, start berth-sched in place of Maui. Then run "
-                   "`berth doctor`.";
+// `afterwards` says what the administrator must do once the changes are made.
+void show_and_apply(const CommandLine& line, const Changes& changes, const std::string& afterwards) {
+  fmt::print("{}", changes.description());
+  if (line.has("apply")) changes.apply();
+  if (changes.empty()) {
+    fmt::print("There is nothing to change.\n");
+  } else {
+    fmt::print("{}\n", line.has("apply") ? afterwards : "Nothing has changed yet. Add --apply.");
+  }
+}
+
+void undo_setup(const CommandLine& line, const SiteFile& site) {
+  use_ledger_of(site);
+  const Undo undo = plan_undo(site);
+  if (undo.next_steps.empty())
+    return show_and_apply(line, undo.changes, "berth is out of this machine's manager.");
+  const std::string afterwards =
+      fmt::format("{}\nThen run this command again, to finish.", fmt::join(undo.next_steps, "\n"));
+  if (undo.changes.empty()) return fmt::print("{}\n", afterwards);
+  show_and_apply(line, undo.changes, afterwards);
 }
 
 }  // namespace
@@ -97,15 +111,18 @@ const char* next_steps(const SiteFile& site, bool undoing) {
 int setup(const Arguments& arguments) {
   const CommandLine line = parse(setup_usage(), arguments);
   const SiteFile site = chosen_site(line);
-  const bool undoing = line.has("undo");
+  if (line.has("undo")) {
+    undo_setup(line, site);
+    return 0;
+  }
   // So that a bad file stops the setup, and not every job.
   if (line.has("config")) read_site(sources_of(site));
-  const Changes changes = undoing ? plan_undo(site) : plan_setup(site, chosen_counts(line, site));
-  fmt::print("{}", changes.description());
-  if (line.has("apply")) changes.apply();
-  fmt::print("{}\n", changes.empty()     ? "There is nothing to change."
-                     : line.has("apply") ? next_steps(site, undoing)
-                                         : "Nothing has changed yet. Add --apply.");
+  show_and_apply(
+      line, plan_setup(site, chosen_counts(line, site)),
+      site.manager == Manager::slurm
+          ? "Now restart slurmctld, and slurmd on each node. Then run `berth doctor`."
+          : "Now send pbs_mom a SIGHUP. On the server, start berth-sched in place of Maui. Then run "
+            "`berth doctor`.");
   return 0;
 }
 

@@ -9,10 +9,16 @@
 #include "base/text.hpp"
 #include "cli/setup/installation.hpp"
 #include "nodeagent/cluster/slurm_client.hpp"
+#include "nodeagent/cluster/slurm_conf.hpp"
 
 namespace berth::cli {
 namespace fs = std::filesystem;
 namespace {
+
+using slurm::config_files;
+using slurm::Statement;
+using slurm::statements_in;
+using slurm::value_in;
 
 struct SlurmHook {
   const char* key;
@@ -24,47 +30,6 @@ constexpr auto slurm_hooks = std::to_array<SlurmHook>({{"Prolog", "prolog", "nod
                                                        {"Epilog", "epilog", "node-hook", "epilogue"},
                                                        {"TaskProlog", "task-prolog", "task-prolog", ""}});
 
-// A line of slurm.conf, with those that continue it.
-struct Statement {
-  std::vector<std::string_view> lines;
-  // Without comments and backslashes.
-  std::string text;
-};
-
-std::vector<Statement> statements_in(std::string_view text) {
-  std::vector<Statement> statements;
-  bool continued = false;
-  for (const std::string_view line : split(text, '\n')) {
-    Statement& statement = continued ? statements.back() : statements.emplace_back();
-    const std::string_view content = trim(line.substr(0, line.find('#')));
-    continued = content.ends_with('\\');
-    statement.lines.push_back(line);
-    statement.text += (statement.text.empty() ? "" : " ") +
-                      std::string(content.substr(0, content.size() - (continued ? 1 : 0)));
-  }
-  return statements;
-}
-
-// slurm.conf first, and then all that it includes.
-void gather_files(const fs::path& file, const fs::path& directory, std::vector<fs::path>& files) {
-  if (std::ranges::count(files, file) > 0) return;
-  files.push_back(file);
-  const std::string text = read_file(file);
-  for (const Statement& statement : statements_in(text)) {
-    if (const auto fields = words(statement.text);
-        fields.size() == 2 && same_ignoring_case(fields[0], "include"))
-      gather_files(directory / fields[1], directory, files);
-  }
-}
-
-std::vector<fs::path> config_files(const SiteFile& site) {
-  if (!fs::exists(site.slurm_conf))
-    throw Error(fmt::format("there is no {}.", site.slurm_conf), "Name it with --slurm-conf.");
-  std::vector<fs::path> files;
-  gather_files(site.slurm_conf, fs::path(site.slurm_conf).parent_path(), files);
-  return files;
-}
-
 std::string with_items(std::string list, std::initializer_list<std::string_view> items) {
   for (const std::string_view item : items) {
     if (!find_name(split(list, ','), item)) list += (list.empty() ? "" : ",") + std::string(item);
@@ -72,18 +37,9 @@ std::string with_items(std::string list, std::initializer_list<std::string_view>
   return list;
 }
 
-// The value of KEY among the words of a statement. Empty if it has none.
-std::string value_in(std::string_view text, std::string_view key) {
-  for (const std::string_view word : words(text)) {
-    if (const auto [name, value] = split_assignment(word); value && same_ignoring_case(name, key))
-      return std::string(*value);
-  }
-  return {};
-}
-
 class ConfigEditor {
  public:
-  explicit ConfigEditor(ContextCounts counts) : counts_(std::move(counts)) {}
+  ConfigEditor(SiteFile site, ContextCounts counts) : site_(std::move(site)), counts_(std::move(counts)) {}
 
   // Takes out what berth's own lines will say, and gives the nodes their contexts.
   std::string edit(const std::string& current) {
@@ -102,7 +58,7 @@ class ConfigEditor {
     return fmt::to_string(fmt::join(lines, "\n"));
   }
 
-  // What the site had, by the key in lower case.
+  // What the site had, by the key in lower case. Several values have a line each.
   std::map<std::string, std::string> taken;
   std::set<std::string> node_lines;
   bool has_mpi_default = false;
@@ -113,6 +69,14 @@ class ConfigEditor {
     return count > Contexts{} ? std::optional(count) : std::nullopt;
   }
 
+  // From 24.05, Slurm runs each of several Prolog or Epilog lines. Before that, it ignores all but the last.
+  bool may_repeat(const std::string& key) const {
+    if (key != "prolog" && key != "epilog") return false;
+    // "slurm 24.05.3" or "slurm-wlm 22.05.8"
+    const std::string version = slurm::Client(site_).run({"scontrol", "--version"});
+    return words(version).size() == 2 && words(version).back() >= "24.05";
+  }
+
   std::optional<std::string> replacement_for(const std::string& text) {
     const auto [name, value] = split_assignment(text);
     const std::string key = lower_case(name);
@@ -121,10 +85,10 @@ class ConfigEditor {
     if (key != "prolog" && key != "epilog" && key != "taskprolog" && key != "prologflags" &&
         key != "grestypes")
       return std::nullopt;
-    if (words(value.value_or("")).size() > 1 || taken.contains(key))
+    if (words(value.value_or("")).size() > 1 || (taken.contains(key) && !may_repeat(key)))
       throw Error(fmt::format("{} in slurm.conf is not supported.", quote(text)),
                   fmt::format("Give {} once, on a line of its own.", name));
-    taken[key] = value.value_or("");
+    taken[key] += fmt::format("{}{}", taken[key].empty() ? "" : "\n", value.value_or(""));
     std::erase(taken[key], '"');
     return "";
   }
@@ -150,6 +114,7 @@ class ConfigEditor {
     return line + "Gres=" + with_items(gres, {fmt::format("contexts:{}", count)});
   }
 
+  SiteFile site_;
   ContextCounts counts_;
   ContextCounts earlier_;
   std::string default_gres_;
@@ -158,8 +123,8 @@ class ConfigEditor {
 }  // namespace
 
 void plan_slurm_setup(Changes& changes, const SiteFile& site, const ContextCounts& counts) {
-  const std::vector<fs::path> files = config_files(site);
-  ConfigEditor editor(counts);
+  const std::vector<fs::path> files = config_files(site.slurm_conf);
+  ConfigEditor editor(site, counts);
   std::vector<std::string> texts;
   texts.reserve(files.size());
   for (const fs::path& file : files) texts.push_back(editor.edit(read_file(file)));
@@ -186,11 +151,15 @@ void plan_slurm_setup(Changes& changes, const SiteFile& site, const ContextCount
 }
 
 void plan_slurm_undo(Changes& changes, const SiteFile& site) {
-  for (const fs::path& file : config_files(site)) changes.write(file, without_own_lines(read_file(file)));
-  // A slurmd that has yet to read slurm.conf again would drain its node without these. So they go the second
-  // time.
-  if (!changes.empty()) return;
-  for (const SlurmHook& hook : slurm_hooks) changes.remove(own_file(hook.file));
+  for (const fs::path& file : config_files(site.slurm_conf))
+    changes.write(file, without_own_lines(read_file(file)));
+}
+
+std::vector<fs::path> slurm_scripts() {
+  std::vector<fs::path> scripts;
+  scripts.reserve(slurm_hooks.size());
+  for (const SlurmHook& hook : slurm_hooks) scripts.push_back(own_file(hook.file));
+  return scripts;
 }
 
 }  // namespace berth::cli

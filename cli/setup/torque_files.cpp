@@ -71,7 +71,7 @@ void plan_mom_config(Changes& changes, const SiteFile& site) {
     lines.push_back(name == "$job_starter" ? replaced_line(line) : std::string(line));
   }
   // Jobs' users cannot read mom_priv. The second line is for a pbs_mom without the resource plugin.
-  const fs::path starter = mom_directory(site).replace_filename("berth-job-starter");
+  const fs::path starter = job_starter_script(site);
   changes.write(starter, filled_script("job-starter", site, values), 0755);
   lines.insert(
       lines.begin(),
@@ -81,6 +81,8 @@ void plan_mom_config(Changes& changes, const SiteFile& site) {
 }
 
 }  // namespace
+
+fs::path job_starter_script(const SiteFile& site) { return fs::path(site.torque_home) / "berth-job-starter"; }
 
 void plan_torque_setup(Changes& changes, const SiteFile& site) {
   if (!fs::is_directory(site.torque_home))
@@ -111,7 +113,6 @@ void plan_torque_undo(Changes& changes, const SiteFile& site) {
   const fs::path directory = mom_directory(site);
   if (const fs::path config = directory / "config"; fs::exists(config))
     changes.write(config, without_own_lines(read_file(config)));
-  changes.remove(mom_directory(site).replace_filename("berth-job-starter"));
   std::error_code absent;
   auto left = std::distance(fs::directory_iterator(directory / site_hooks, absent), {});
   for (const std::string_view name : mom_hooks) {

@@ -12,17 +12,12 @@ namespace {
 
 void dismiss_departed(const SiteFile& site, const std::string& newcomer, const JobCensus& census) {
   // Listed first: a job that arrives later is not among them.
-  std::vector<std::string> granted;
-  std::error_code none_yet;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(grant_file(site, newcomer).parent_path(), none_yet))
-    granted.push_back(entry.path().filename());
+  const std::vector<std::string> granted = granted_jobs(site);
   if (granted.empty()) return;
-  const std::set<std::string> present = census();
+  const std::set<std::string> present = census(granted);
   for (const std::string& job : granted) {
     // The newcomer's own is from an earlier try.
     if (present.contains(job) && job != newcomer) continue;
-    if (job.ends_with(".new")) continue;
     report("berth", "releasing the grant that job " + quote(job) + " left behind.");
     reporting_faults("berth", [&] { dismiss_job(site, job); });
   }

@@ -29,8 +29,8 @@ struct Arrival {
 // for each core, or for each thread.
 Machine in_slots(const Machine& hardware, const std::set<int>& slots, Slots node_slots);
 
-// The jobs that the manager has on this node.
-using JobCensus = std::function<std::set<std::string>()>;
+// Given the jobs that hold a grant on this node, it names at least those that the manager still has here.
+using JobCensus = std::function<std::set<std::string>(const std::vector<std::string>&)>;
 
 // Grants and publishes the job's share, after releasing those of jobs whose epilogue was lost. Gives the
 // reason if contexts are short, and throws on any other obstacle.

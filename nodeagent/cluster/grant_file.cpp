@@ -14,6 +14,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, ranks, exclusive, needs_fabric, shares
 
 namespace {
 
+std::filesystem::path grants_directory(const SiteFile& site) {
+  return std::filesystem::path(site.state) / "grants";
+}
+
 std::optional<Grant> read_grant(const std::filesystem::path& file) {
   if (::access(file.c_str(), R_OK) != 0) return std::nullopt;
   const Json copy = decode(read_file(file));
@@ -23,6 +27,22 @@ std::optional<Grant> read_grant(const std::filesystem::path& file) {
                copy.at("contexts").get<ContextsByUnit>(),
                copy.at("tempdir").get<std::string>(),
                copy.at("cpus").get<std::set<int>>()};
+}
+
+// Open MPI's daemon must stay in its TM task, or pbs_mom neither accounts for the ranks nor ends them with
+// the job. A tmrsh then stays for each node, and Open MPI allows only 128 of those by default.
+void start_open_mpi_with(const std::string& remote_shell, EnvironmentChange& change,
+                         const Environment& current) {
+  if (current.contains("OMPI_MCA_plm_rsh_agent") || current.contains("PRTE_MCA_plm_ssh_agent")) return;
+  // Version 5 has other names for the same settings.
+  for (const auto& [launcher, daemon] :
+       {std::pair<std::string, std::string>("OMPI_MCA_plm_rsh", "OMPI_MCA_orte"),
+        {"PRTE_MCA_plm_ssh", "PRTE_MCA_prte"}}) {
+    change.set.insert({{launcher + "_agent", remote_shell},
+                       {launcher + "_no_tree_spawn", "1"},
+                       {launcher + "_num_concurrent", "100000"},
+                       {daemon + "_leave_session_attached", "1"}});
+  }
 }
 
 // Hydra would copy the first node's values over the others'. A launcher that goes through the manager hands
@@ -35,8 +55,24 @@ void keep_launchers_local(EnvironmentChange& change, const SiteFile& site, const
     if (site.manager == Manager::torque)
       change.set.insert({{"HYDRA_LAUNCHER", "rsh"}, {"HYDRA_LAUNCHER_EXEC", remote_shell}});
   }
-  if (site.manager == Manager::torque && !current.contains("OMPI_MCA_plm_rsh_agent"))
-    change.set.insert({{"OMPI_MCA_plm_rsh_agent", remote_shell}, {"OMPI_MCA_plm_rsh_no_tree_spawn", "1"}});
+  if (site.manager == Manager::torque) start_open_mpi_with(remote_shell, change, current);
+}
+
+// The TMPDIR that the process has without berth, such as from pbs_mom's $tmpdir or Slurm's TaskProlog. It
+// stays unless the site file names a scratch space.
+std::optional<std::string> tmpdir_to_keep(const SiteFile& site, const Environment& current) {
+  namespace fs = std::filesystem;
+  auto given = variable(current, "TMPDIR");
+  if (!site.scratch.empty() || !given || !given->starts_with('/')) return std::nullopt;
+  const fs::path directory = (fs::path(*given) / "").lexically_normal().parent_path();
+  // Slurm itself fills in /tmp, and a directory of berth's belongs to another node or job.
+  if (directory == "/tmp" || directory.filename().native().starts_with("berth.")) return std::nullopt;
+  const auto is_writable = [](const fs::path& path) { return ::access(path.c_str(), W_OK | X_OK) == 0; };
+  if (is_writable(directory)) return given;
+  // Slurm makes the directory after the TaskProlog.
+  const bool will_be_made =
+      site.manager == Manager::slurm && errno == ENOENT && is_writable(directory.parent_path());
+  return will_be_made ? given : std::nullopt;
 }
 
 }  // namespace
@@ -44,7 +80,16 @@ void keep_launchers_local(EnvironmentChange& change, const SiteFile& site, const
 std::filesystem::path grant_file(const SiteFile& site, const std::string& job) {
   if (job.empty() || job.starts_with('.') || job.find('/') != std::string::npos)
     throw Error(fmt::format("{} is not a job's id.", quote(job)));
-  return std::filesystem::path(site.state) / "grants" / job;
+  return grants_directory(site) / job;
+}
+
+std::vector<std::string> granted_jobs(const SiteFile& site) {
+  std::vector<std::string> jobs;
+  std::error_code none_yet;
+  for (const auto& entry : std::filesystem::directory_iterator(grants_directory(site), none_yet)) {
+    if (entry.path().extension() != ".new") jobs.push_back(entry.path().filename());
+  }
+  return jobs;
 }
 
 void publish_grant(const std::filesystem::path& file, const Grant& grant, Owner owner) {
@@ -82,6 +127,11 @@ EnvironmentChange task_environment(const SiteFile& site, const std::string& job,
   change.set.insert({{grant_file_variable, file},
                      {"BERTH_NODE", node},
                      {"BERTH_ENGINE", std::string(to_string(site.manager))}});
+  if (const auto kept = tmpdir_to_keep(site, current)) {
+    change.set["TMPDIR"] = change.set[kept_tmpdir_variable] = *kept;
+  } else if (current.contains(kept_tmpdir_variable)) {
+    change.unset.emplace(kept_tmpdir_variable);
+  }
   keep_launchers_local(change, site, current);
   return change;
 }

@@ -53,7 +53,7 @@ void apply_site_key(SiteFile& site, const std::string& name, std::string_view va
 
 std::string_view to_string(Manager manager) { return manager_names[static_cast<std::size_t>(manager)]; }
 
-std::filesystem::path SiteFile::command(std::string_view name) const {
+std::optional<std::filesystem::path> SiteFile::find_command(std::string_view name) const {
   const std::string search = prefix.empty() ? variable("PATH").value_or("") + ":/usr/local/bin:/usr/bin"
                                             : fmt::format("{0}/bin:{0}/sbin", prefix);
   for (const std::filesystem::path directory : split(search, ':')) {
@@ -63,6 +63,11 @@ std::filesystem::path SiteFile::command(std::string_view name) const {
         std::filesystem::canonical(file, absent).filename() != "berth")
       return file;
   }
+  return std::nullopt;
+}
+
+std::filesystem::path SiteFile::command(std::string_view name) const {
+  if (const auto file = find_command(name)) return *file;
   throw Error(fmt::format("there is no {} in {}.", name, prefix.empty() ? "PATH" : prefix),
               fmt::format("Name the directory that holds its bin with `berth setup {} --prefix`.",
                           to_string(manager)));
@@ -96,6 +101,10 @@ SiteFile read_site_file(const std::filesystem::path& file) {
   return std::filesystem::exists(file) ? parse_site_file(read_file(file), file) : SiteFile{};
 }
 
+SiteFile site_of_hooks() {
+  return read_site_file(std::filesystem::exists(system_site_file) ? system_site_file : undone_site_file);
+}
+
 std::filesystem::path site_file_path() { return variable("BERTH_SITE").value_or(system_site_file); }
 
 SiteFile this_site() {
@@ -104,9 +113,14 @@ SiteFile this_site() {
   return named ? parse_site_file(read_file(*named), *named) : read_site_file(system_site_file);
 }
 
+bool site_is_named() {
+  return variable("BERTH_ENGINE") == "embedded" || variable("BERTH_SITE") ||
+         std::filesystem::exists(system_site_file);
+}
+
 void use_ledger_of(const SiteFile& site) {
   ::setenv("BERTH_HOME", site.state.c_str(), 0);
-  ::setenv("BERTH_SCRATCH", site.scratch.c_str(), 0);
+  ::setenv("BERTH_SCRATCH", site.scratch.empty() ? "/tmp" : site.scratch.c_str(), 0);
   ::setenv("BERTH_SYSFS", site.sysfs.c_str(), 0);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,9 @@ enum class Manager { embedded, torque, slurm };
 std::string_view to_string(Manager manager);
 
 inline constexpr const char* system_site_file = "/etc/berth/site.conf";
+// `berth setup --undo` moves the site file here, until the manager has let go of the hooks and the last job
+// with a grant has ended.
+inline constexpr const char* undone_site_file = "/etc/berth/undone.conf";
 
 // How berth is set up on a cluster. `berth setup` writes it.
 struct SiteFile {
@@ -21,12 +25,15 @@ struct SiteFile {
   std::string policy;
   // On each node's own disk.
   std::string state = "/var/lib/berth";
-  std::string scratch = "/tmp";
+  // If empty, jobs keep a TMPDIR that the site gives them, and otherwise get one in /tmp.
+  std::string scratch;
   std::string sysfs = "/sys";
   std::string torque_home = "/var/spool/torque";
   std::string slurm_conf = "/etc/slurm/slurm.conf";
 
   // One of the manager's own commands, and never berth's of that name.
+  std::optional<std::filesystem::path> find_command(std::string_view name) const;
+  // The same, but it throws if there is none.
   std::filesystem::path command(std::string_view name) const;
 
   bool operator==(const SiteFile&) const = default;
@@ -38,10 +45,14 @@ std::string to_string(const SiteFile& site);
 // A file that is absent chooses the embedded queue.
 SiteFile read_site_file(const std::filesystem::path& file);
 
-// BERTH_SITE, or the system's. Hooks take only the system's.
+// The system's site file, or the one of an undo that is not complete. No variable changes it.
+SiteFile site_of_hooks();
+// BERTH_SITE, or the system's.
 std::filesystem::path site_file_path();
 // What this user's commands go by. A job of the embedded queue stays with that.
 SiteFile this_site();
+// Whether a file or a variable says so, or this_site() only gives the defaults.
+bool site_is_named();
 
 // Points this process's agent at the site's ledger, scratch space and adapters, unless variables say
 // otherwise.

@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
+#include "nodeagent/cluster/slurm_conf.hpp"
 #include "nodeagent/cores.hpp"
 
 namespace berth::slurm {
@@ -121,7 +122,10 @@ std::vector<Holding> parse_holdings(std::string_view record) {
 }
 
 Contexts contexts_in_gres(std::string_view list) {
-  for (const std::string_view gres : split(list, ',')) {
+  for (std::string_view gres : split(list, ',')) {
+    for (const std::string_view prefix : {"gres:", "gres/"}) {
+      if (gres.starts_with(prefix)) gres.remove_prefix(prefix.size());
+    }
     const auto fields = split(gres.substr(0, gres.find('(')), ':');
     if (fields.front() == "contexts") return {parse_integer(fields.back()).value_or(1)};
   }
@@ -129,13 +133,17 @@ Contexts contexts_in_gres(std::string_view list) {
 }
 
 std::vector<std::string> step_command(const SiteFile& site, const std::string& nodes, std::size_t count) {
-  // The task is to have all of the job's CPUs. --cpu-bind=none would warn where Slurm cannot bind.
   std::vector<std::string> command = {"env",
                                       "--unset=SLURM_CPU_BIND",
                                       site.command("srun"),
                                       "--nodelist=" + nodes,
                                       fmt::format("--nodes={}", count),
                                       fmt::format("--ntasks={}", count)};
+  // The task starts all of its node's ranks, so it must have all of the job's CPUs there. A hint of the
+  // job's, or the site's CpuBind, would bind it to one. Where Slurm cannot bind, srun would warn of this
+  // option.
+  if (may_bind_tasks(variable("SLURM_CONF").value_or(site.slurm_conf)))
+    command.emplace_back("--cpu-bind=none");
   for (const std::string_view option :
        words("--ntasks-per-node=1 --distribution=block --overlap --whole "
              "--mpi=none --export=ALL --kill-on-bad-exit=1 --wait=0 --quiet --"))

@@ -45,7 +45,8 @@ std::vector<Slots> expand_counts(std::string_view list);
 // cannot hide the true ones. So a node that comes twice is left out.
 std::vector<Holding> parse_holdings(std::string_view record);
 
-// The count of contexts in a list such as "gpu:2,contexts:4(S:0)".
+// The count of contexts in a list such as "gpu:2,contexts:4(S:0)". A job's list has "gres:" before each
+// name, or "gres/" from Slurm 23.11.
 Contexts contexts_in_gres(std::string_view list);
 
 // srun and its options, for one task on each of so many nodes, beside whatever else the job runs there.

@@ -77,8 +77,11 @@ int run_tasks(const SiteFile& site, const std::vector<RemoteTask>& tasks) {
     const RemoteTask& task = tasks[index];
     const auto node = nodes.find(lower_case(task.node));
     if (node == nodes.end()) throw Error(fmt::format("{} is not one of this job's nodes.", quote(task.node)));
+    // Torque 2.5 does not start tasks through the job starter, so each looks up its node's grant itself.
+    std::vector<std::string> arguments = {berth_program(), "hook", "task"};
+    arguments.insert(arguments.end(), task.arguments.begin(), task.arguments.end());
     check_tm(function<int(int, char**, char**, TmNode, TmTask*, TmEvent*)>(site, "tm_spawn")(
-                 static_cast<int>(task.arguments.size()), c_strings(task.arguments).data(),
+                 static_cast<int>(arguments.size()), c_strings(arguments).data(),
                  c_strings(assignments(task.environment)).data(), node->second, &ids[index], &event),
              "start a task on " + task.node);
     starting[event] = index;

@@ -52,6 +52,10 @@ const std::string& Status::operator[](std::string_view attribute) const {
   return found != attributes.end() ? found->second : absent;
 }
 
+bool Status::is_true(std::string_view attribute) const {
+  return same_ignoring_case((*this)[attribute], "true");
+}
+
 Client::Client(SiteFile site)
     : site_(std::move(site)),
       last_fault_(static_cast<int*>(find_symbol(site_, "pbs_errno"))),

@@ -21,6 +21,7 @@ struct Status {
 
   // Empty if it is not set.
   const std::string& operator[](std::string_view attribute) const;
+  bool is_true(std::string_view attribute) const;
 };
 
 // The server has understood a request, and said no. Any other Error means that the line to it has failed.

@@ -51,6 +51,9 @@ Environment node_environment(Environment environment, const std::string& node,
   const EnvironmentChange change =
       grant ? grant_environment(*grant, environment) : grantless_environment(environment);
   change.apply_to(environment);
+  // This comes from the launcher's own environment, because the rank's holds the first node's.
+  if (const auto kept = variable(kept_tmpdir_variable); kept && variable("BERTH_ENGINE") != "embedded")
+    environment["TMPDIR"] = *kept;
   if (!change.notice.empty()) report(program, node + ": " + change.notice);
   return environment;
 }

@@ -132,6 +132,11 @@ Job ClusterEngine::wait_for(const std::string& id) {
 
 void ClusterEngine::set_match_policy(const MatchPolicy& policy) {
   const std::filesystem::path file = site_file_path();
+  if (!std::filesystem::exists(file)) {
+    throw Error(fmt::format("there is no {} to keep the policy in.", file.native()),
+                fmt::format("As root, run `berth setup {} --policy {}`.", to_string(site.manager),
+                            to_string(policy)));
+  }
   const std::string before = read_file(file);
   std::string text;
   for (const std::string_view line : split(trim(before), '\n')) {

@@ -102,6 +102,8 @@ void Schedule::enqueue(const Applicant& applicant) {
                            : std::nullopt;
     profile.accounts.push_back(accounts_.open("array " + applicant.array, Limits{{limit}}));
   }
+  if (applicant.site_limits[Counted::jobs])
+    profile.accounts.push_back(accounts_.open("the site", applicant.site_limits));
   const BackfillPolicy& backfill = policy_->backfill;
   if (policy_->weights.depend_on_walltime() ||
       (backfill.order == BackfillPolicy::Order::best_fit && backfill.metric != BackfillPolicy::Metric::procs))

@@ -27,6 +27,8 @@ struct Applicant {
   // At most so many jobs of this array run at once. 0 is no limit.
   std::string array;
   std::int64_t slot_limit = 0;
+  // On all of the site's jobs together.
+  Limits site_limits;
 };
 
 // A request with its demand. Jobs that ask the same of the same hosts share one.

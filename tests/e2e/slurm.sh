@@ -12,8 +12,13 @@ start_cluster
 
 # A site with hooks of its own, but no Epilog, and its nodes in another file.
 mkdir prologs
+mkdir -m 1777 site-scratch
 for hook in prologs/1 prologs/2; do printf '#!/bin/sh\necho %s >>%s/ran.$SLURM_JOB_ID\n' $hook "$work" >$hook; done
-printf '#!/bin/sh\necho export SITE_TASK_PROLOG=ran\n' >task-prolog
+cat >task-prolog <<EOF
+#!/bin/sh
+echo export SITE_TASK_PROLOG=ran
+echo "export TMPDIR=$work/site-scratch/\$SLURMD_NODENAME"
+EOF
 chmod +x prologs/* task-prolog
 printf '%s\n' 'NodeName=DEFAULT RealMemory=4000' "NodeName=n[1-2] CPUs=8 \\" '  Features=mpich  # the old ones' \
   'NodeName=n3 CPUs=8 Features=openmpi' 'NodeName=n4 CPUs=16 Features=openmpi,big' >nodes.conf
@@ -42,6 +47,12 @@ for node in n2 n3 n4; do on $node mkdir "$disk/state"; done
 slurmctld
 for node in "${nodes[@]}"; do on "$node" slurmd; done
 
+restart_slurm() {
+  local daemon
+  for daemon in $(<slurmctld.pid) $(cat slurmd-n?.pid); do kill "$daemon" && eventually gone "$daemon"; done
+  slurmctld
+  for node in "${nodes[@]}"; do on "$node" slurmd; done
+}
 start_now() { qrls "$1"; }
 is_in_service() { [[ $(sinfo --noheader --nodes "$1" --format %T) != *dr* ]]; }
 # shellcheck source=tests/support/cluster_cases.sh
@@ -59,6 +70,23 @@ same "$(<"$HOME/a%jb.e${job%.*}")" oops
 same "$(about "$job" output_path)" "$work/100% \$x/a%jb.o${job%.*}"
 holds "$(as_ann qstat -f "$job")" 'Resource_List.walltime = 00:02:00'
 same "$(grep -m 1 prologs "ran.${job%.*}") $(grep -c prologs/1 "ran.${job%.*}")" 'prologs/2 2'
+
+# Output paths have the job's variables, even those that Slurm's own patterns lack.
+job=$(as_ann qsub -j oe -l nodes=2:ppn=8 -v TAG=blue -o 'run.${PBS_JOBID%%.*}.$PBS_NUM_NODES.$TAG' <<<'echo out; echo err >&2')
+as_ann berth wait "$job"
+same "$(xargs <"$HOME/run.${job%.*}.2.blue")" 'out err'
+[[ ! -e $HOME/STDIN.o${job%.*} ]]
+for word in first second; do as_ann berth wait "$(as_ann qsub -o '$HOME/np$PBS_NP' -e 'e.${PBS_JOBID%%.*}' <<<"echo $word")"; done
+same "$(<"$HOME/np1")" second
+
+# Without --scratch, a job keeps the TMPDIR that the site's TaskProlog gives it on each node.
+sed -i.with-scratch '/^scratch/d' /etc/berth/site.conf
+same "$(ann_runs 'for mpi in "" "-mpi mpich"; do mpirun $mpi printenv TMPDIR; done | sort -u' -l nodes=n2+n3)" \
+  "$work/site-scratch/n2 $work/site-scratch/n3"
+mv /etc/berth/site.conf{.with-scratch,}
+
+# srun has nothing to say about mpirun's or pbsdsh's steps, although this Slurm cannot bind.
+same "$(ann_runs 'mpirun hostname; pbsdsh -o hostname' -l nodes=n2+n3)" 'n2 n2 n3 n3'
 
 # Cray's example of a team, on 2 nodes of 4 PEs.
 evens=$(for member in 0 1 2 3; do echo "PE $((2 * member)) is $member of 4: level 2, 4 bytes, sum 12"; done)
@@ -134,8 +162,28 @@ same "$(setup_faults n3)" gres
 echo >>/etc/berth/epilog
 same "$(setup_faults n1)" hooks
 echo '# a later edit' >>slurm.conf
-berth setup slurm --undo --apply >/dev/null
+running=$(ann_holds true -l nodes=n1:ppn=8+n2:ppn=8)
+waiting=$(ann_submits 'echo ran' -l nodes=n1:ppn=8+n2:ppn=8)
+array=$(ann_submits true -l nodes=n1:ppn=8+n2:ppn=8 -t 1-2)
+holds "$(berth setup slurm --undo --apply)" "take the contexts out of the request of job ${waiting%.*}"
 same "$(sed '$d' slurm.conf && cat nodes.conf)" "$before"
 same "$(tail -n 1 slurm.conf)" '# a later edit'
+# No job is harmed, even one that comes before the restart. The undo is finished when the last with a grant ends.
+late=$(ann_submits 'echo ran' -l nodes=n1:ppn=8+n2:ppn=8)
+# This one comes from a login host that is still set up.
+cat slurm.conf - <<<GresTypes=contexts >old-slurm.conf
+elsewhere=$(SLURM_CONF=$work/old-slurm.conf as_ann sbatch --parsable -w n1 -n 8 --gres contexts:1 --wrap true)
+restart_slurm
+holds "$(berth setup slurm --undo --apply)" "Wait for the jobs that berth has admitted here: ${running%.*}."
+finish_jobs "$running"
+same "$(output_of "$waiting") $(output_of "$late")" 'ran ran'
+as_ann berth wait "$array" "$elsewhere"
 berth setup slurm --undo --apply >/dev/null
+is_clean n1
 same "$(find /etc/berth /etc/systemd/system -path '*berth?*')" ''
+
+# Without a site file, qsub has gone on using Slurm. It does not guess among managers, nor run a job here.
+same "$(ann_runs 'echo $BERTH_ENGINE' -l nodes=n3)" slurm
+holds "$(as_ann berth doctor || true)" 'there is no site file, so commands go to Slurm (SLURM_CONF)'
+PBS_DEFAULT=head exits 2 'configured for Torque (PBS_DEFAULT) and Slurm (SLURM_CONF)' ann_submits true
+[[ ! -e $HOME/.local/state/berth/queue.db ]]

@@ -110,6 +110,55 @@ holds "$(as_ann showstart "$waiting")" 'Earliest start in'
 same "$(as_ann showq --json | jq -c 'map_values(length)')" '{"active":1,"blocked":2,"idle":1}'
 as_ann qdel "$never" "$unknown"
 
+# A queue can be tied to nodes, however its jobs ask. The doctor names what berth does not honour.
+qmgr() { for order; do "$torque/bin/qmgr" -c "$order"; done; }
+finish_jobs "$running"
+same "$(output_of "$waiting")" 16
+qmgr 'set node n3 properties = fat' 'set node n2 properties = ib' 'create queue fat queue_type = execution' \
+  'set queue fat '{started,enabled}' = true' 'set queue fat resources_default.neednodes = fat'
+for request in nodes=1:ppn=4 procs=2 ncpus=2 walltime=1:00; do same "$(ann_runs hostname -q fat -l $request)" n3; done
+qmgr 'set queue fat resources_default.nodes = 1:ppn=2'
+same "$(ann_runs 'cat $PBS_NODEFILE' -q fat)" 'n3 n3'
+qmgr 'unset queue fat resources_default.'{nodes,neednodes} 'set queue fat features_required = ib'
+same "$(ann_runs hostname -q fat) $(ann_runs hostname -q fat -l feature=ib)" 'n2 n2'
+qmgr 'set server node_pack = true'
+holds "$(berth doctor || true)" 'FAULT  server: node_pack = '
+qmgr 'unset server node_pack'
+
+# As under ssh, a command that detaches a process through tmrsh does not lose it, however slow that process is.
+detach="(sleep 0.3; exec setsid sh -c 'exec >/dev/null 2>&1; sleep 0.3; touch detached') &"
+same "$(ann_runs "$prefix/lib/tmrsh n2 \"$detach\"; timeout 60 sh -c 'until [ -e detached ]; do sleep 0.1; done'; ls detached
+  $prefix/lib/tmrsh n2 'exit 3'; echo \$?" -l nodes=n1+n2)" '3 detached'
+# Open MPI's daemon does not detach at all, so its ranks stay in a session that pbs_mom knows.
+same "$(ann_runs 'mpirun.openmpi --bind-to none --host n2 sh -c "ps -o args= -p \$PPID" | grep -c -e --daemonize
+  true' -l nodes=n1+n2)" 0
+
+# Torque 2.5 starts a job's other processes without the job starter.
+if [[ -z $real_torque ]]; then
+  qmgr 'act as version 2.5'
+  same "$(ann_runs 'for launcher in mpirun mpiexec.hydra; do $launcher ~/show; done' -l nodes=n3+n4 | tr ' ' -)" \
+    n3-0-1-n3-0-1-n4-1-1-n4-1-1
+  qmgr 'act as version 6.1'
+fi
+
+# shellcheck source=tests/support/torque_hangs.sh
+source "$source_dir/tests/support/torque_hangs.sh"
+
+# Without --scratch, a job keeps the TMPDIR that each of its moms gives it.
+for node in n2 n3; do
+  on $node mkdir -m 1777 "$disk/$node"
+  on $node tee -a "$mom_priv/config" <<<"\$tmpdir $disk/$node" >/dev/null
+  signal_mom HUP $node
+done
+tmpdirs() { ann_runs 'for mpi in "" "-mpi openmpi" "-mpi mpich"; do mpirun $mpi printenv TMPDIR; done | xargs dirname | sort -u' "$@"; }
+same "$(tmpdirs -l nodes=n2+n3)" "$disk/scratch"
+sed -i.with-scratch '/^scratch/d' /etc/berth/site.conf
+same "$(tmpdirs -l nodes=n2+n3)" "$disk/n2 $disk/n3"
+mv /etc/berth/site.conf{.with-scratch,}
+on n2 sed -i '/^$tmpdir/d' "$mom_priv/config"
+running=$(ann_holds true -l nodes=4:ppn=8)
+waiting=$(ann_submits 'wc -l <$PBS_NODEFILE' -l nodes=2:ppn=8)
+
 # It outlives a bad config, and the server. Its own restart loses nothing either.
 echo 'RESERVATIONDEPTH many' >>maui.cfg
 kill -HUP "$scheduler"
@@ -143,6 +192,26 @@ if [[ -z $real_torque ]]; then
   done
 fi
 
+job=$(ann_holds true -l nodes=n2)
 kill "$scheduler" && wait "$scheduler"
-for node in n2 n4; do on $node berth setup torque --undo --apply --torque-home "$torque_home" >/dev/null; done
+
+# An undo harms no job, and is finished when the last one with a grant has ended. The nodes share /etc.
+undo() { on "$1" berth setup torque --undo --apply; }
+for node in n4 n2; do said=$(undo $node) && signal_mom HUP $node; done
+holds "$said" "Wait for the jobs that berth has admitted here: $job."
 same "$(mom_files n2 && mom_files n4)" "$before"
+touch "$HOME/$job.go"
+has_left_n2() { [[ -z $(on n2 find "$mom_priv/jobs" -name '*.JB') ]]; }
+eventually has_left_n2
+holds "$(undo n2)" "remove the scratch directory of job $job"
+is_clean n2
+on n2 test ! -e "$torque_home/berth-job-starter"
+same "$(ls /etc/berth)" ''
+
+# Without a site file, qsub is still Torque's, unless the user has asked for a queue of their own.
+PATH=$PATH:$torque/bin
+holds "$("$torque/bin/qstat" -f "$(ann_submits true -h -N no_site_file)")" no_site_file
+as_ann berth up >/dev/null
+same "$(ann_runs 'echo $BERTH_ENGINE')" embedded
+as_ann berth down
+holds "$("$torque/bin/qstat" -f "$(ann_submits true -h -N after_down)")" after_down

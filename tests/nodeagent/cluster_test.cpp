@@ -40,6 +40,8 @@ TEST_CASE("Slurm's lists expand") {
   CHECK(slurm::expand_counts("4(x2),3") == std::vector<Slots>{{4}, {4}, {3}});
   CHECK_FAILS(slurm::expand_counts("4(x"), "is not a list of counts");
   CHECK(slurm::contexts_in_gres("gpu:a100:2(S:0),contexts:16") == Contexts{16});
+  CHECK(slurm::contexts_in_gres("gres:contexts:2") == Contexts{2});
+  CHECK(slurm::contexts_in_gres("gres/gpu:1,gres/contexts:2") == Contexts{2});
   CHECK(slurm::contexts_in_gres("gpu:2") == Contexts{});
 }
 

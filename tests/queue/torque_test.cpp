@@ -1,3 +1,6 @@
+#include "base/text.hpp"
+#include "queue/engines/torque/attribute_checks.hpp"
+#include "queue/engines/torque/job_comments.hpp"
 #include "queue/engines/torque/mirror.hpp"
 #include "queue/engines/torque/setbacks.hpp"
 #include "queue/engines/torque/usage.hpp"
@@ -40,7 +43,115 @@ std::vector<JobNumber> run_once(Mirror& mirror, Survey& survey, Time now = noon)
 using Numbers = std::vector<JobNumber>;
 const SiteSources exact_sources{.match = MatchPolicy{.exact_node = true}};
 
+// Where a cycle puts these jobs, on n1, n2 and n10. Only n2 has the property "fat".
+std::string placed(const Attributes& server, Attributes queue, const std::vector<Attributes>& jobs,
+                   const std::string& maui = "") {
+  queue["started"] = "True";
+  Survey survey{.rules = read_server({"head", server}, {{"batch", queue}})};
+  for (const std::string name : {"n10", "n2", "n1"}) {
+    survey.nodes.push_back(
+        read_node({name, {{"state", "free"}, {"np", "4"}, {"properties", name == "n2" ? "fat,ib" : "ib"}}}));
+  }
+  for (const Attributes& job : jobs)
+    survey.jobs.push_back(seen_job(static_cast<int>(survey.jobs.size()), job));
+  Mirror mirror(survey, {.maui = {"maui.cfg", "NODEALLOCATIONPOLICY FIRSTAVAILABLE\n" + maui}}, noon);
+  run_once(mirror, survey);
+  std::vector<std::string> locations;
+  for (const SeenJob& seen : survey.jobs)
+    locations.push_back(seen.job.started ? location_of(seen.job.hosts) : "waits");
+  return fmt::to_string(fmt::join(locations, " "));
+}
+
+// Those with a remedy get a "!".
+std::string summary(const std::vector<Check>& checks) {
+  std::vector<std::string> names;
+  names.reserve(checks.size());
+  for (const Check& check : checks)
+    names.push_back(std::string(words(check.result).front()) + (check.remedy.empty() ? "" : "!"));
+  return fmt::to_string(fmt::join(names, " "));
+}
+
 }  // namespace
+
+TEST_CASE("a queue's or the server's neednodes ties jobs to its nodes") {
+  const Attributes fat = {{"resources_default.neednodes", "fat"}};
+  // As the server fills in a job that asks for nodes, for procs, and for neither.
+  const std::vector<Attributes> jobs = {
+      {{"Resource_List.nodes", "1:ppn=1"}, {"Resource_List.neednodes", "1:ppn=1"}},
+      {{"Resource_List.procs", "2"}, {"Resource_List.neednodes", "fat"}},
+      {{"Resource_List.neednodes", "fat"}},
+      {{"Resource_List.ncpus", "1"}, {"Resource_List.neednodes", "fat"}}};
+  CHECK(placed({}, fat, jobs) == "n2:ppn=1 n2:ppn=2 n2:ppn=1 waits");
+  CHECK(placed(fat, {}, jobs) == "n2:ppn=1 n2:ppn=2 n2:ppn=1 waits");
+
+  const std::vector<Attributes> three(3, {{"Resource_List.nodes", "1:ppn=4"}});
+  const auto with_default = [&](const char* needed) {
+    return placed(fat, {{"resources_default.neednodes", needed}}, three);
+  };
+  CHECK(with_default("1") == "n10:ppn=4 n2:ppn=4 n1:ppn=4");
+  CHECK(with_default("1:ppn=2:ib:fat#shared") == "n2:ppn=4 waits waits");
+  CHECK(with_default("n1") == "n1:ppn=4 waits waits");
+  CHECK(with_default("n1+1:fat") == "n2:ppn=4 n1:ppn=4 waits");
+  CHECK(with_default("n1:fat") == "waits waits waits");
+  CHECK(placed({}, {{"resources_default.neednodes", "n1+n2"}, {"acl_hosts", "n1,n10"}}, three) ==
+        "n1:ppn=4 waits waits");
+}
+
+TEST_CASE("a queue's acl_hosts names whole hosts") {
+  const std::vector<Attributes> three(3, {{"Resource_List.nodes", "1:ppn=4"}});
+  CHECK(placed({}, {{"acl_hosts", "n"}}, three) == "waits waits waits");
+  CHECK(placed({}, {{"acl_hosts", "n1*"}}, three) == "n10:ppn=4 n1:ppn=4 waits");
+  CHECK(placed({}, {{"acl_hosts", "-n10,+n*"}}, three) == "n2:ppn=4 n1:ppn=4 waits");
+  CHECK(placed({}, {{"acl_hosts", "login"}, {"acl_host_enable", "True"}}, three) ==
+        "n10:ppn=4 n2:ppn=4 n1:ppn=4");
+}
+
+TEST_CASE("the limits and priorities of the server and its queues hold") {
+  const std::vector<Attributes> jobs = {{{"egroup", "a"}},
+                                        {{"egroup", "b"}},
+                                        {{"euser", "bob"}, {"egroup", "a"}},
+                                        {{"euser", "cy"}, {"egroup", "c"}}};
+  for (const bool on_server : {true, false}) {
+    const auto with = [&](const Attributes& limit) {
+      return on_server ? placed(limit, {}, jobs) : placed({}, limit, jobs);
+    };
+    CHECK(with({{"max_running", "2"}}) == "n10:ppn=1 n10:ppn=1 waits waits");
+    CHECK(with({{"max_user_run", "1"}}) == "n10:ppn=1 waits n10:ppn=1 n10:ppn=1");
+    CHECK(with({{"max_group_run", "1"}}) == "n10:ppn=1 n10:ppn=1 waits n10:ppn=1");
+    CHECK(with({{"max_running", "0"}}) == "n10:ppn=1 n10:ppn=1 n10:ppn=1 n10:ppn=1");
+  }
+  CHECK(placed({{"job_exclusive_on_use", "True"}}, {}, jobs) == "n10:ppn=1 n2:ppn=1 n1:ppn=1 waits");
+  CHECK(placed({}, {}, {{{"Resource_List.feature", "fat|slow,ib,ib"}}}) == "n2:ppn=1");
+  CHECK(placed({}, {{"resources_max.ncpus", "3"}}, {{{"Resource_List.procs", "4"}}, {}}) ==
+        "waits n10:ppn=1");
+  CHECK(placed({}, {{"resources_max.nodect", "1"}}, {{{"Resource_List.procs", "5"}}, {}}) ==
+        "waits n10:ppn=1");
+  const std::vector<Attributes> rivals = {{{"queue", "other"}, {"Resource_List.nodes", "n1:ppn=4"}},
+                                          {{"Resource_List.nodes", "n1:ppn=4"}}};
+  CHECK(placed({}, {{"Priority", "10"}}, rivals, "CLASSWEIGHT 1") == "waits n1:ppn=4");
+  CHECK(placed({}, {{"Priority", "10"}}, rivals) == "n1:ppn=4 waits");
+}
+
+TEST_CASE("the doctor names each attribute that bears on placement") {
+  CHECK(summary(check_server_attributes({"head",
+                                         {{"max_user_run", "4"},
+                                          {"node_pack", "True"},
+                                          {"cray_enabled", "False"},
+                                          {"keep_completed", "300"},
+                                          {"resources_available.nodect", "99"},
+                                          {"resources_available.mem", "1gb"},
+                                          {"resources_default.walltime", "01:00:00"},
+                                          {"resources_default.arch", "x86"}}})) ==
+        "max_user_run resources_available.mem! node_pack! resources_default.arch!");
+  const auto queue = check_queue_attributes(
+      {"fat", {{"resources_default.neednodes", "fat"}, {"hostlist", "n1"}, {"Priority", "5"}}}, {});
+  CHECK(summary(queue) == "resources_default.neednodes hostlist! Priority");
+  CHECK(queue.back().result.find("no effect") != std::string::npos);
+  CHECK(summary(check_node_attributes(
+            {{"n1", {{"ntype", "time-shared"}}}, {"n2", {{"ntype", "cluster"}}}})) == "ntype!");
+  CHECK(summary(check_job_attributes({{"1.head", {{"job_state", "Q"}, {"Resource_List.software", "x"}}},
+                                      {"2.head", {{"job_state", "Q"}}}})) == "1.head!");
+}
 
 TEST_CASE("a Torque job's request is read as Maui reads it") {
   const auto resources = [](const Attributes& attributes) { return seen_job(1, attributes).job.resources; };
@@ -84,9 +195,9 @@ TEST_CASE("the scheduler counts its own grants until the nodes report them") {
 
 TEST_CASE("the server's queues and unknown jobs bind the schedule") {
   Survey survey = two_nodes("");
-  survey.queues["batch"] =
+  survey.rules.queues["batch"] =
       read_queue({"batch", {{"started", "True"}, {"max_user_run", "2"}, {"acl_hosts", "n1"}}});
-  survey.queues["night"] = read_queue({"night", {{"started", "False"}}});
+  survey.rules.queues["night"] = read_queue({"night", {{"started", "False"}}});
   survey.nodes.front().jobs = parse_node_jobs("0-7/9.elsewhere");
   survey.jobs = {seen_job(1, {{"Resource_List.nodes", "1:ppn=12"}}),
                  seen_job(2, {{"queue", "night"}}),
@@ -96,7 +207,7 @@ TEST_CASE("the server's queues and unknown jobs bind the schedule") {
                  seen_job(6, {})};
   Mirror mirror(survey, {}, noon);
   CHECK(run_once(mirror, survey) == Numbers{4, 5});
-  CHECK(mirror.location_of(job_key(4)) == "n1:ppn=1");
+  CHECK(location_of(mirror.hosts_of(job_key(4))) == "n1:ppn=1");
   CHECK(mirror.exclusion(job_key(2))->text == "The queue night is stopped. qstart starts it.");
   CHECK(mirror.exclusion(job_key(3))->text ==
         "berth cannot place it: no QLIST or QDEF gives this job the QOS \"high\".");

@@ -29,10 +29,11 @@ start_server() {
   "$torque/sbin/pbs_server" "$@"
   eventually server_answers
 }
+# The test has process ids of its own.
+server_process() { pgrep -ox pbs_server; }
 stop_server() {
   local server
-  # The test has process ids of its own.
-  server=$(pgrep -ox pbs_server)
+  server=$(server_process)
   kill -KILL "$server"
   eventually gone "$server"
 }

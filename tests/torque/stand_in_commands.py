@@ -29,7 +29,7 @@ def qsub(arguments: list[str]) -> None:
     user = pwd.getpwuid(os.getuid()).pw_name
     job = {'Job_Name': 'STDIN', 'euser': user, 'egroup': user, 'job_state': 'Q', 'Hold_Types': 'n',
            'Variable_List': f'PBS_O_WORKDIR={os.getcwd()}'}
-    for option, value in getopt.getopt(arguments, 'd:j:l:hnN:v:W:')[0]:
+    for option, value in getopt.getopt(arguments, 'd:j:l:hnN:q:v:W:')[0]:
         if option == '-l':
             job.update(('Resource_List.' + item).partition('=')[::2] for item in value.split(','))
         elif option == '-h':
@@ -38,6 +38,8 @@ def qsub(arguments: list[str]) -> None:
             job['node_exclusive'] = 'True'
         elif option == '-N':
             job['Job_Name'] = value
+        elif option == '-q':
+            job['queue'] = value
         elif option == '-v':
             job['Variable_List'] += ',' + value
         elif option == '-W':

@@ -2,12 +2,24 @@
 import os
 import pwd
 import signal
+import socket
 import subprocess
+import sys
+import threading
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
 PLAIN = {'PATH': '/usr/bin:/bin'}
+# The part of a mom that a test can stop. It answers each connection, and closes it.
+LISTENER = '''
+import signal, socket
+signal.signal(signal.SIGHUP, signal.SIG_IGN)
+listener = socket.create_server(('', 15002), backlog=512)
+print(flush=True)
+while True:
+    listener.accept()[0].close()
+'''
 
 
 @dataclass
@@ -40,12 +52,24 @@ class Mom:
     # It is single-threaded, so a request waits for a hook's end.
     busy: bool = False
     error: str = ''
+    properties: str = ''
+    is_old: bool = False
 
     def command(self, *words: str) -> list[str]:
         return ['nsenter', '--target', self.process, '--net', '--uts', '--mount', *words]
 
     def file(self, name: str) -> Path:
         return Path(f'/proc/{self.process}/root{self.home}') / name
+
+    def listen(self) -> None:
+        listener = subprocess.Popen(self.command(sys.executable, '-ISc', LISTENER), stdout=subprocess.PIPE)
+        assert listener.stdout is not None
+        listener.stdout.readline()
+        self.file('mom_priv/mom.lock').write_text(f'{listener.pid}\n')
+
+    def await_answer(self) -> None:
+        with socket.create_connection((self.name, 15002)) as line:
+            line.recv(1)
 
     def setting(self, name: str) -> str:
         lines = (line.split('#')[0].split(maxsplit=1) for line in self.file('mom_priv/config').read_text().splitlines())
@@ -82,14 +106,22 @@ class Mom:
         self.busy = False
         return status
 
+    def make_tmpdir(self, job: Job, user: pwd.struct_passwd) -> dict[str, str]:
+        if not (root := self.setting('$tmpdir')):
+            return {}
+        self.output_of('install', '-d', '-m', '700', '-o', user.pw_name, f'{root}/{job.name}')
+        return {'TMPDIR': f'{root}/{job.name}'}
+
     def start_task(self, job: Job, arguments: list[str], variables: dict[str, str], output: str = '',
                    input_text: str = '') -> int:
         user = pwd.getpwnam(job.attributes['euser'])
-        environment = {**PLAIN, **job.variables(), 'HOME': user.pw_dir, 'PBS_JOBID': job.name,
+        # Torque 2.5 starts only the job's shell through the job starter.
+        starter = [] if job.tasks and self.is_old else self.setting('$job_starter').split()
+        environment = {**PLAIN, **job.variables(), **self.make_tmpdir(job, user), 'HOME': user.pw_dir, 'PBS_JOBID': job.name,
                        'PBS_JOBCOOKIE': 'cookie', 'PBS_ENVIRONMENT': 'PBS_BATCH',
                        'PBS_TASKNUM': str(len(job.tasks) + 1), **self.local_variables(job), **variables}
         command = self.command('setpriv', '--reuid', user.pw_name, '--regid', str(user.pw_gid), '--init-groups',
-                               'env', '-C', user.pw_dir, *self.setting('$job_starter').split(), *arguments)
+                               'env', '-C', user.pw_dir, *starter, *arguments)
         with open(output or job.attributes['Output_Path'].split(':')[1], 'a') as stream:
             task = subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=stream, stderr=stream,
                                     start_new_session=True)
@@ -97,15 +129,26 @@ class Mom:
         with task.stdin:
             task.stdin.write(input_text.encode())
         job.tasks.append(task)
+        threading.Thread(target=end_task, args=(task,)).start()
         return len(job.tasks) - 1
+
+
+def kill_task(task: 'subprocess.Popen[bytes]') -> None:
+    try:
+        os.killpg(task.pid, signal.SIGKILL)
+    except ProcessLookupError:
+        pass
+
+
+def end_task(task: 'subprocess.Popen[bytes]') -> None:
+    """When a task's first process ends, the mom kills those that have not left its session yet."""
+    task.wait()
+    kill_task(task)
 
 
 def kill_tasks(job: Job) -> None:
     for task in job.tasks:
-        try:
-            os.killpg(task.pid, signal.SIGKILL)
-        except ProcessLookupError:
-            pass
+        kill_task(task)
 
 
 def exit_status(task: 'subprocess.Popen[bytes]') -> int:
@@ -131,4 +174,7 @@ def run_job(job: Job, moms: list[Mom]) -> int:
     for mom in others:
         mom.run_hook('epilogue.parallel', job)
     first.run_hook('epilogue', job)
+    for mom in moms:
+        if root := mom.setting('$tmpdir'):
+            mom.output_of('rm', '-rf', f'{root}/{job.name}')
     return status

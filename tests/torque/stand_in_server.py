@@ -3,6 +3,8 @@
 Stands in for pbs_server, with the attributes and error numbers of Torque 6.1.3. Each request is a method of Server.
 """
 import itertools
+import os
+import signal
 import socket
 import socketserver
 import struct
@@ -53,6 +55,8 @@ class Server:
         self.lock = threading.Lock()
         self.is_up = True
         self.next_run = ''
+        self.attributes = {'scheduling': 'True', 'query_other_jobs': 'True', 'pbs_version': 'stand-in'}
+        self.queues = {'batch': {'queue_type': 'Execution', 'started': 'True'}}
 
     def job(self, name: str) -> Job:
         if (job := self.jobs.get(name.split('.')[0] + '.n1')) is None:
@@ -63,10 +67,10 @@ class Server:
         return []
 
     def statserver(self) -> Fields:
-        return listing({'n1': {'scheduling': 'True', 'query_other_jobs': 'True', 'pbs_version': 'stand-in'}})
+        return listing({'n1': self.attributes})
 
     def statque(self) -> Fields:
-        return listing({'batch': {'queue_type': 'Execution', 'started': 'True'}})
+        return listing(self.queues)
 
     def statnode(self, name: str) -> Fields:
         if name and name not in self.moms:
@@ -75,6 +79,7 @@ class Server:
             'state': ('down' if 'ERROR' in mom.report['status'] else
                       'free' if len(mom.jobs) < mom.slots else 'job-exclusive'),
             'np': str(mom.slots),
+            'properties': mom.properties,
             'jobs': ','.join(f'{slots_of(mom, job)}/{job}' for job in dict.fromkeys(mom.jobs.values())),
             **mom.report} for mom in self.moms.values() if name in ('', mom.name)})
 
@@ -91,7 +96,16 @@ class Server:
         number = len(self.jobs)
         given = dict(zip(pairs[::2], pairs[1::2]))
         given['Output_Path'] += str(number)
-        job = self.jobs[f'{number}.n1'] = Job(f'{number}.n1', script, {'queue': 'batch', 'qtime': now(), **given})
+        queue = self.queues[given.setdefault('queue', 'batch')]
+        for key, value in [*queue.items(), *self.attributes.items()]:
+            if key.startswith('resources_default.'):
+                given.setdefault(key.replace('resources_default', 'Resource_List'), value)
+        if 'Resource_List.nodes' in given:
+            given['Resource_List.neednodes'] = given['Resource_List.nodes']
+        if 'features_required' in queue:
+            features = [given.get('Resource_List.feature'), queue['features_required']]
+            given['Resource_List.feature'] = ','.join(filter(None, features))
+        job = self.jobs[f'{number}.n1'] = Job(f'{number}.n1', script, {'qtime': now(), **given})
         call_scheduler()
         return [job.name]
 
@@ -108,10 +122,10 @@ class Server:
             job.attributes.update(job_state='C', comp_time=now())
         return []
 
-    def signal(self, name: str, signal: str) -> Fields:
+    def signal(self, name: str, action: str) -> Fields:
         """Only the server's side of suspend and resume."""
         job = self.job(name)
-        job.attributes['job_state'] = {'suspend': 'S', 'resume': 'R'}[signal]
+        job.attributes['job_state'] = {'suspend': 'S', 'resume': 'R'}[action]
         self.free_slots(job)
         return []
 
@@ -120,12 +134,25 @@ class Server:
             mom.jobs = {slot: holder for slot, holder in mom.jobs.items() if holder != job.name}
 
     def runjob(self, name: str, location: str) -> Fields:
-        job = self.job(name)
-        fault, self.next_run = self.next_run, ''
+        """The server answers only when the job's first mom has, but serves other requests meanwhile."""
+        with self.lock:
+            job = self.job(name)
+            fault, self.next_run = self.next_run, ''
+            moms = self.assign_hosts(job, location, fault)
+        if fault == 'stop_mom':
+            os.kill(int(moms[0].file('mom_priv/mom.lock').read_text()), signal.SIGSTOP)
+        moms[0].await_answer()
+        job.attributes['substate'] = '42'
+        threading.Thread(target=self.see_through, args=(job, moms)).start()
+        if fault == 'start_and_hang_up':
+            raise ConnectionError
+        return []
+
+    def assign_hosts(self, job: Job, location: str, fault: str) -> list[Mom]:
         if fault == 'hang_up':
             raise ConnectionError
         if fault == 'delete':
-            self.delete(name)
+            self.delete(job.name)
         if job.attributes['job_state'] not in 'QH':
             raise Refusal(15018, 'Request invalid for state of job')
         parts = (part.split(':ppn=') for part in location.split('+'))
@@ -136,13 +163,10 @@ class Server:
             free = [slot for slot in range(mom.slots) if slot not in mom.jobs]
             mom.jobs.update(dict.fromkeys(free[:count], job.name))
         job.hosts = [mom.name for mom, count in shares for _ in range(count)]
-        job.attributes.update(job_state='R', start_time=now(),
+        job.attributes.update(job_state='R', substate='40', start_time=now(),
                               start_count=str(int(job.attributes.get('start_count', 0)) + 1),
                               exec_host='+'.join(f'{mom.name}/{slots_of(mom, job.name)}' for mom, _ in shares))
-        threading.Thread(target=self.see_through, args=(job, [mom for mom, _ in shares])).start()
-        if fault == 'start_and_hang_up':
-            raise ConnectionError
-        return []
+        return [mom for mom, _ in shares]
 
     def see_through(self, job: Job, moms: list[Mom]) -> None:
         records = [mom.file(f'mom_priv/jobs/{job.name}.JB') for mom in moms]
@@ -182,15 +206,32 @@ class Server:
         if order in ('stop', 'start'):
             self.is_up = order == 'start'
             call_scheduler()
+        elif order.startswith('on next runjob '):
+            self.next_run = order.split()[-1]
+        elif order.startswith('act as version '):
+            for mom in self.moms.values():
+                mom.is_old = order.endswith('2.5')
         else:
-            self.next_run = order.removeprefix('on next runjob ')
+            self.manage(*order.replace(' = ', ' ').split())
         return []
+
+    def manage(self, verb: str, kind: str, *words: str) -> None:
+        """qmgr's create, set and unset, with one attribute at a time."""
+        if kind == 'node':
+            self.moms[words[0]].properties = words[2]
+            return
+        attributes = self.attributes if kind == 'server' else self.queues.setdefault(words[0], {})
+        name, *value = words if kind == 'server' else words[1:]
+        if verb == 'unset':
+            del attributes[name]
+        else:
+            attributes[name] = value[0]
 
     def answer(self, verb: str, *arguments: str) -> Fields:
         if not self.is_up and verb != 'control':
             raise ConnectionError
         try:
-            if verb in ('tm_obit', 'clearmsg'):
+            if verb in ('tm_obit', 'clearmsg', 'runjob'):
                 return ['0', '', *getattr(self, verb)(*arguments)]
             with self.lock:
                 return ['0', '', *getattr(self, verb)(*arguments)]
@@ -215,6 +256,8 @@ def main(path: str, home: str, plugin_host: str, *nodes: str) -> None:
             except ConnectionError:
                 pass
 
+    for mom in moms:
+        mom.listen()
     take_statuses()
     listener = socketserver.ThreadingUnixStreamServer(path, Handler)
     Path(path).chmod(0o666)

@@ -37,6 +37,13 @@ void fill_in_start(Job& job) {
     job.hosts.push_back({allocation[job.hosts.size()].node, slots});
 }
 
+// A directory that goes when the job does, if berth has made one. The site's own TMPDIR may outlast the job.
+std::filesystem::path job_directory(const std::string& node) {
+  const auto grant = own_grant("", node);
+  return grant && std::filesystem::is_directory(grant->tempdir) ? grant->tempdir
+                                                                : std::filesystem::temp_directory_path();
+}
+
 // Those of a job that qsub -V ran in give way to this one's. srun is to start as many tasks as mpirun.
 void take_slurm_variables(Environment& environment, const Job& job) {
   std::erase_if(environment, [](const auto& entry) { return entry.first.starts_with("SLURM"); });
@@ -78,11 +85,14 @@ void run_batch_script(const std::filesystem::path& file) {
   spec.script = text.substr(end + 1);
   fill_in_start(job);
 
-  // It goes with the job's TMPDIR.
-  std::string node_file = std::filesystem::temp_directory_path() / ".nodes.XXXXXX";
+  const std::string node = variable("SLURMD_NODENAME").value_or(host_name());
+  std::string node_file = job_directory(node) / ".nodes.XXXXXX";
   write_all(Fd(::mkstemp(node_file.data())).get(), node_file_text(job), node_file);
   Environment environment = job_environment(job, spec, node_file);
-  const std::string node = variable("SLURMD_NODENAME").value_or(host_name());
+  // The TaskProlog has decided whether the job keeps the site's TMPDIR. One that qsub -V has copied does not
+  // count.
+  environment.erase("TMPDIR");
+  if (const auto kept = variable(kept_tmpdir_variable)) environment["TMPDIR"] = *kept;
   const EnvironmentChange change = task_environment({.manager = Manager::slurm, .state = this_site().state},
                                                     variable("SLURM_JOB_ID").value(), node, environment);
   take_slurm_variables(environment, job);

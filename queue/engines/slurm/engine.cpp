@@ -24,7 +24,9 @@ class SlurmEngine final : public ClusterEngine {
     apply(spec.attributes, job);
     const Site local = site_on(list_partitions(slurm_).named(spec.attributes.queue.value_or("")).nodes);
     const Request request = parse_resource_list(job.resources);
-    const Geometry geometry = geometry_of(request, local.cluster, local.policy.placement);
+    Geometry geometry = geometry_of(request, local.cluster, local.policy.placement);
+    // After an undo the controller may still list contexts, but it is about to forget them.
+    if (!site_is_named()) geometry.contexts = {};
     job.mpi_type = mpi_type(request, local.cluster[geometry.example], local.policy.placement);
     std::vector<std::string> command = sbatch_options(job, spec, geometry, local);
     command.insert(command.begin(), "sbatch");

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/replace.hpp>
 
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "maui_policy/resource_list.hpp"
 #include "nodeagent/adapter.hpp"
@@ -96,6 +96,14 @@ void read_wait(const Row& row, Job& job) {
   if (job.state == JobState::waiting) job.not_before = parse_epoch(row.at("EligibleTime"));
 }
 
+// squeue prints "CODE:SIGNAL" from Slurm 23.02, and a raw wait status before.
+Exit exit_in(std::string_view text) {
+  const auto fields = split(text, ':');
+  const auto first = static_cast<int>(count_in(fields.front()));
+  if (fields.size() > 1) return {first, static_cast<int>(count_in(fields.back()))};
+  return WIFSIGNALED(first) ? Exit{.signal = WTERMSIG(first)} : Exit{.code = WEXITSTATUS(first)};
+}
+
 void read_state(const Row& row, Job& job) {
   const std::string& state = row.at("State");
   if (state == "PENDING" || state.starts_with("REQUEUE") || state == "SPECIAL_EXIT" ||
@@ -113,12 +121,12 @@ void read_state(const Row& row, Job& job) {
   job.ended = parse_epoch(row.at("EndTime")).value_or(seconds_now());
   job.comment = fmt::format("Slurm has it as {}.", state);
   if (!job.started) return;
-  const auto status = static_cast<int>(count_in(row.at("exit_code")));
-  job.exit_status = state == "TIMEOUT"                    ? exit_status::over_walltime
-                    : state == "NODE_FAIL"                ? exit_status::lost
-                    : WIFSIGNALED(status)                 ? exit_status::signal_base + WTERMSIG(status)
-                    : status == 0 && state != "COMPLETED" ? exit_status::signal_base + SIGTERM
-                                                          : WEXITSTATUS(status);
+  const Exit exit = exit_in(row.at("exit_code"));
+  job.exit_status = state == "TIMEOUT"                       ? exit_status::over_walltime
+                    : state == "NODE_FAIL"                   ? exit_status::lost
+                    : exit.signal != 0                       ? exit_status::signal_base + exit.signal
+                    : exit.code == 0 && state != "COMPLETED" ? exit_status::signal_base + SIGTERM
+                                                             : exit.code;
 }
 
 // "afterok:22(unfulfilled),afterany:23_*(unfulfilled)"
@@ -137,6 +145,8 @@ std::vector<Dependency> dependencies_in(const std::string& text) {
 
 ListedJob read_row(const Row& row) {
   const JobKey key = job_key(count_in(row.at("ArrayJobID")), parse_integer(row.at("ArrayTaskID")));
+  // From Slurm 24.05, a job without a file for its errors lists none.
+  const std::string& errors = row.at(row.at("STDERR").empty() ? "STDOUT" : "STDERR");
   Job job{.key = key,
           .id = job_id(key),
           .name = printable(row.at("Name")),
@@ -146,8 +156,8 @@ ListedJob read_row(const Row& row) {
           .queue = row.at("Partition"),
           .resources = to_resource_list(request_of(row)),
           .output_path = file_of(row.at("STDOUT"), row),
-          .error_path = file_of(row.at("STDERR"), row),
-          .join = row.at("STDOUT") == row.at("STDERR") ? Join::into_output : Join::none,
+          .error_path = file_of(errors, row),
+          .join = row.at("STDOUT") == errors ? Join::into_output : Join::none,
           .directory = row.at("WorkDir"),
           .rerunnable = row.at("Requeue") != "0",
           .boost = -static_cast<int>(parse_integer(row.at("Nice")).value_or(0)),
@@ -175,7 +185,7 @@ void add_hosts(Job& job, const Row& row, const std::vector<Holding>& holdings) {
   given.reserve(holdings.size());
   for (const Holding& holding : holdings) given.push_back({std::ssize(holding.cpus)});
   const bool from_qsub = row.at("Comment").starts_with(request_mark);
-  const Contexts contexts = contexts_in_gres(boost::replace_all_copy(row.at("tres-per-node"), "gres:", ""));
+  const Contexts contexts = contexts_in_gres(row.at("tres-per-node"));
   for (const Slots slots : from_qsub ? used_slots(given, parse_resource_list(job.resources)) : given) {
     const Holding& holding = holdings[job.hosts.size()];
     job.hosts.push_back({holding.node,
@@ -204,8 +214,11 @@ Node node_in(const Row& row) {
 }
 
 NodeStatus status_of(const Node& node, const Row& row) {
-  const std::string& state = row.at("StateComplete");
-  const auto is = [&](const char* word) { return state.find(word) != std::string::npos; };
+  // Such as "idle+drain" or "idle+powered_down". Slurm wakes a node that is powered down when a job needs it.
+  const auto states = split(row.at("StateComplete"), '+');
+  const auto is = [&](std::string_view word) {
+    return std::ranges::any_of(states, [&](std::string_view state) { return state.starts_with(word); });
+  };
   const Contexts contexts = node.fabric.value_or(Fabric{}).installed;
   return {node.name,
           node.cores,

@@ -37,13 +37,10 @@ void DryRun::compare_starts(Mirror imagined, const Survey& survey, Time now) con
   imagined.follow(before, now);
   std::ranges::stable_sort(newcomers, {}, &Job::started);
   for (const Job& job : newcomers) {
-    std::string hosts;
-    for (const HostShare& host : job.hosts)
-      hosts += fmt::format("{}{}:ppn={}", hosts.empty() ? "" : "+", host.name, host.slots);
     const bool fits =
         imagined.exclusion(job.key) == nullptr && force_start(imagined.schedule(), job.key, now);
-    log_line(fmt::format("Job {} was started on {}. berth would have {}.", job.id, hosts,
-                         fits ? "chosen " + imagined.location_of(job.key) : "kept it waiting"));
+    log_line(fmt::format("Job {} was started on {}. berth would have {}.", job.id, location_of(job.hosts),
+                         fits ? "chosen " + location_of(imagined.hosts_of(job.key)) : "kept it waiting"));
     if (job.ended) imagined.forget(job.key, now);
   }
 }
@@ -52,11 +49,12 @@ void DryRun::log_decisions(Mirror imagined, const Survey& survey, Time now) {
   run_cycle(imagined.schedule(), now);
   BriefReasons reasons(imagined.schedule(), now);
   std::map<JobKey, std::string> decisions;
-  for (const auto& [job, obstacle, starts, modified] : survey.jobs) {
+  for (const SeenJob& seen : survey.jobs) {
+    const Job& job = seen.job;
     if (job.started || job.ended) continue;
     const std::string reason = imagined.waiting_reason(job.key, reasons);
     const std::string& decision = decisions[job.key] =
-        reason.empty() ? fmt::format("would start on {}.", imagined.location_of(job.key))
+        reason.empty() ? fmt::format("would start on {}.", location_of(imagined.hosts_of(job.key)))
                        : "would wait: " + reason;
     if (decision != decisions_[job.key]) log_line(fmt::format("Job {} {}", job.id, decision));
   }

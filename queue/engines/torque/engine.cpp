@@ -9,6 +9,9 @@
 namespace berth::torque {
 namespace {
 
+// The server still has such a node as up, so only the scheduler's comment tells.
+bool waits_for_hung_mom(const Job& job) { return job.comment.find(hung_mom_remark) != std::string::npos; }
+
 class TorqueEngine final : public ClusterEngine {
  public:
   using ClusterEngine::ClusterEngine;
@@ -35,6 +38,10 @@ class TorqueEngine final : public ClusterEngine {
     const JobKey key = explanation.job.key;
     const Schedule& schedule = mirror().schedule();
     if (explanation.job.started || !schedule.jobs().contains(key)) return explanation;
+    if (waits_for_hung_mom(explanation.job)) {
+      explanation.forecast = Forecast{Forecast::Doubt::undisclosed};
+      return explanation;
+    }
     explanation.forecast = survey().shows_all_jobs ? forecast_start(schedule, key, now_)
                                                    : Forecast{Forecast::Doubt::undisclosed};
     const Reason reason = reason_for_waiting(schedule, key, now_, Detail::full, short_id);
@@ -45,8 +52,9 @@ class TorqueEngine final : public ClusterEngine {
 
   std::vector<NodeStatus> nodes() override {
     std::vector<NodeStatus> all;
-    for (const auto& [node, jobs, report, offline, note] : survey().nodes) {
-      const ContextReport contexts = report.value_or(ContextReport{});
+    for (const SeenNode& seen : survey().nodes) {
+      const Node& node = seen.node;
+      const ContextReport contexts = seen.report.value_or(ContextReport{});
       NodeStatus& status = all.emplace_back(NodeStatus{node.name,
                                                        node.cores,
                                                        node.free(),
@@ -56,9 +64,9 @@ class TorqueEngine final : public ClusterEngine {
                                                        contexts.usable,
                                                        contexts.free,
                                                        {},
-                                                       {offline, note},
-                                                       !node.up && !offline});
-      for (const auto& [job, slots] : jobs) {
+                                                       {seen.offline, seen.note},
+                                                       !node.up && !seen.offline});
+      for (const auto& [job, slots] : seen.jobs) {
         status.jobs.push_back({job, {slots.begin(), slots.end()}});
         status.free = std::max(Slots{}, status.free - Slots{std::ssize(slots)});
       }
@@ -68,7 +76,7 @@ class TorqueEngine final : public ClusterEngine {
 
   std::vector<QueueStatus> queues() override {
     std::vector<QueueStatus> all;
-    for (const auto& [name, queue] : survey().queues)
+    for (const auto& [name, queue] : survey().rules.queues)
       all.push_back(queue_status(name, mirror().site().policy));
     return all;
   }
@@ -108,7 +116,7 @@ class TorqueEngine final : public ClusterEngine {
       if (entry != schedule.jobs().end()) job.hosts = mirror().job(job.key).hosts;
       if (!reasons || job.started || job.ended) continue;
       const Reason reason = entry == schedule.jobs().end() ? *mirror().exclusion(job.key) : brief.of(job.key);
-      job.binding_rule = reason.rule;
+      job.binding_rule = waits_for_hung_mom(job) ? "offline" : reason.rule;
       if (job.comment.empty()) job.comment = reason.text;
       if (entry != schedule.jobs().end())
         job.priority = schedule.priority_of(entry->second.profile, entry->second.turn, now_);

@@ -23,13 +23,11 @@ bool same_to_the_schedule(const Job& a, const Job& b) {
   return facts(a) == facts(b) && std::ranges::equal(a.hosts, b.hosts, {}, share, share);
 }
 
-std::string first_line(std::string_view text) { return std::string(text.substr(0, text.find('\n'))); }
-
 }  // namespace
 
 Mirror::Mirror(const Survey& survey, SiteSources sources, Time now, const std::vector<Job>& history)
     : sources_(std::move(sources)),
-      queues_(survey.queues),
+      rules_(survey.rules),
       site_(site_of(survey, sources_)),
       names_(site_.cluster),
       schedule_(site_, now, utc_offset(now)) {
@@ -46,7 +44,7 @@ bool Mirror::suits(const Survey& survey, const SiteSources& sources) const {
     return std::tie(node.name, node.cores, node.properties, node.memory);
   };
   return sources.maui.text == sources_.maui.text && sources.match == sources_.match &&
-         survey.queues == queues_ &&
+         survey.rules == rules_ &&
          std::ranges::equal(
              survey.nodes, nodes_, {}, [&](const SeenNode& seen) { return make(seen.node); }, make);
 }
@@ -58,7 +56,8 @@ std::optional<Reason> Mirror::reason_to_exclude(const Survey& survey, const Seen
   if (job.state != JobState::queued)
     return Reason{"start_time", "The server is keeping it for its start time or its files."};
   if (!seen.obstacle.empty()) return Reason{"never", "berth cannot place it: " + seen.obstacle};
-  if (const auto queue = queues_.find(job.queue); queue != queues_.end() && !queue->second.started)
+  if (const auto queue = rules_.queues.find(job.queue);
+      queue != rules_.queues.end() && !queue->second.started)
     return Reason{"hold", fmt::format("The queue {} is stopped. qstart starts it.", job.queue)};
   if (!survey.scheduling) return Reason{"hold", "Scheduling is turned off on the server."};
   return std::nullopt;
@@ -75,7 +74,8 @@ void Mirror::count_contexts(const Survey& survey, Job& job) const {
   for (HostShare& host : job.hosts) {
     const auto index = names_.find(host.name);
     if (!index || !survey.nodes[*index].node.fabric) continue;
-    const auto& [node, jobs, report, offline, note] = survey.nodes[*index];
+    const Node& node = survey.nodes[*index].node;
+    const auto& report = survey.nodes[*index].report;
     if (const auto grant = report->grants.find(short_id(job.key)); grant != report->grants.end()) {
       host.contexts = grant->second;
     } else if (counted.contains(host.name)) {
@@ -93,6 +93,8 @@ void Mirror::enter(const Job& job) {
   // The server lets in any QOS.
   if (!job.started)
     with_defaults({{job.owner, job.group, job.account, job.queue, ""}}, applicant.request.qos, site_.policy);
+  if (const auto most = rules_.shared.most_running)
+    applicant.site_limits[Counted::jobs] = Limit{*most, *most};
   schedule_.enqueue(applicant);
   entered_[job.key] = job;
   if (!job.started) return;
@@ -142,7 +144,7 @@ void Mirror::follow(const Survey& survey, Time now, const std::map<JobKey, std::
     try {
       if (!entered_.contains(key)) enter(job);
     } catch (const Error& fault) {
-      exclusions_[key] = {"never", "berth cannot place it: " + first_line(fault.what())};
+      exclusions_[key] = {"never", fmt::format("berth cannot place it: {}", first_line(fault.what()))};
     }
   }
   follow_nodes(survey);
@@ -150,8 +152,10 @@ void Mirror::follow(const Survey& survey, Time now, const std::map<JobKey, std::
 }
 
 void Mirror::follow_nodes(const Survey& survey) {
+  hung_nodes_.clear();
   for (NodeIndex index = 0; index < survey.nodes.size(); ++index) {
     const SeenNode& seen = survey.nodes[index];
+    if (seen.is_hung) hung_nodes_.push_back(seen.node.name);
     Load load{.contexts = seen.report ? seen.report->held_outside() : Contexts{}};
     for (const auto& [id, slots] : seen.jobs) {
       const auto parsed = parse_job_id(id);
@@ -167,11 +171,17 @@ void Mirror::follow_nodes(const Survey& survey) {
   }
 }
 
+std::vector<HostShare> Mirror::hosts_of(JobKey key) const {
+  std::vector<HostShare> hosts;
+  for (const Allotment& host : schedule_.stay_of(key).hosts)
+    hosts.push_back({site_.cluster[host.node].name, host.slots, host.contexts});
+  return hosts;
+}
+
 void Mirror::confirm_start(JobKey key, Time now) {
   Job& job = entered_.at(key);
   job.started = now;
-  for (const Allotment& host : schedule_.stay_of(key).hosts)
-    job.hosts.push_back({site_.cluster[host.node].name, host.slots, host.contexts});
+  job.hosts = hosts_of(key);
 }
 
 void Mirror::forget(JobKey key, Time now) {
@@ -179,31 +189,18 @@ void Mirror::forget(JobKey key, Time now) {
   entered_.erase(key);
 }
 
-std::string Mirror::location_of(JobKey key) const {
-  std::vector<std::string> hosts;
-  for (const Allotment& host : schedule_.stay_of(key).hosts)
-    hosts.push_back(fmt::format("{}:ppn={}", site_.cluster[host.node].name, host.slots));
-  return fmt::to_string(fmt::join(hosts, "+"));
-}
-
 std::string Mirror::waiting_reason(JobKey key, BriefReasons& reasons) const {
   if (const Reason* const reason = exclusion(key)) return printable(reason->text);
   const auto entry = schedule_.jobs().find(key);
   if (entry == schedule_.jobs().end() || entry->second.stage == Schedule::Stage::running) return {};
-  return printable(reasons.of(key).text);
+  const Reason reason = reasons.of(key);
+  if (reason.rule != "offline" || hung_nodes_.empty()) return printable(reason.text);
+  return printable(fmt::format("{} {} {}.", reason.text, hung_mom_remark, listed(hung_nodes_)));
 }
 
 const Reason* Mirror::exclusion(JobKey key) const {
   const auto found = exclusions_.find(key);
   return found != exclusions_.end() ? &found->second : nullptr;
-}
-
-bool is_news(std::string reason, std::string comment, Seconds age) {
-  if (age < std::chrono::minutes(1)) {
-    for (std::string* const text : {&reason, &comment})
-      std::erase_if(*text, [](char c) { return c >= '0' && c <= '9'; });
-  }
-  return !reason.empty() && reason != comment;
 }
 
 }  // namespace berth::torque

@@ -9,6 +9,9 @@
 
 namespace berth::torque {
 
+// In a waiting job's comment, this comes before the nodes whose mom has hung.
+inline constexpr std::string_view hung_mom_remark = "pbs_mom does not answer on";
+
 // A schedule that follows a Torque server from one survey to the next, so that its plans and its own count of
 // contexts last. The server is always right.
 class Mirror {
@@ -23,7 +26,7 @@ class Mirror {
   // Jobs in `kept_back` stay out, for these reasons.
   void follow(const Survey& survey, Time now, const std::map<JobKey, std::string>& kept_back = {});
 
-  // For a job that the cycle has started: the server has, or has not.
+  // For a job that the cycle has started: the start is under way, or has come to nothing.
   void confirm_start(JobKey key, Time now);
   void forget(JobKey key, Time now);
 
@@ -33,8 +36,8 @@ class Mirror {
   const Site& site() const { return site_; }
   Schedule& schedule() { return schedule_; }
   const Schedule& schedule() const { return schedule_; }
-  // For a job that the schedule has as running: "n1:ppn=8+n2:ppn=8".
-  std::string location_of(JobKey key) const;
+  // For a job that the schedule has as running.
+  std::vector<HostShare> hosts_of(JobKey key) const;
   // In one line. Empty for a job that does not wait.
   std::string waiting_reason(JobKey key, BriefReasons& reasons) const;
 
@@ -45,7 +48,7 @@ class Mirror {
   void follow_nodes(const Survey& survey);
 
   SiteSources sources_;
-  std::map<std::string, SeenQueue> queues_;
+  ServerRules rules_;
   // As the server has them, before maui.cfg.
   Cluster nodes_;
   Site site_;
@@ -53,10 +56,7 @@ class Mirror {
   Schedule schedule_;
   std::map<JobKey, Job> entered_;
   std::map<JobKey, Reason> exclusions_;
+  std::vector<std::string> hung_nodes_;
 };
-
-// Whether a reason should replace a comment of this age. Some hold a time that changes with every cycle, and
-// the server writes a job to disk for each change.
-bool is_news(std::string reason, std::string comment, Seconds age);
 
 }  // namespace berth::torque

@@ -6,13 +6,18 @@
 
 #include <csignal>
 
+#include <future>
+
 #include "base/event_loop.hpp"
+#include "base/process.hpp"
 #include "base/tcp.hpp"
 #include "base/text.hpp"
 #include "maui_policy/explain.hpp"
 #include "nodeagent/cluster/torque_library.hpp"
 #include "queue/engines/cluster_engine.hpp"
 #include "queue/engines/torque/dry_run.hpp"
+#include "queue/engines/torque/job_comments.hpp"
+#include "queue/engines/torque/job_starts.hpp"
 #include "queue/engines/torque/setbacks.hpp"
 #include "queue/engines/torque/usage.hpp"
 #include "queue/scheduler/cycle.hpp"
@@ -25,7 +30,6 @@ using std::chrono::milliseconds;
 
 // Anyone can call the port, so calls cannot make cycles follow closer than this.
 constexpr milliseconds shortest_rest{100};
-constexpr Seconds time_for_comments{2};
 
 // What a job is told as it starts: why it is there, and what its prologues cannot see for themselves.
 Attributes start_attributes(const Schedule& schedule, JobKey key) {
@@ -43,6 +47,23 @@ Attributes start_attributes(const Schedule& schedule, JobKey key) {
                                            entry.demand().shares_contexts ? "" : unshared_hint);
   }
   return changes;
+}
+
+// Nothing can be scheduled without the server's state, so the scheduler waits for it. A second thread tells
+// the log if that takes long.
+Survey await_survey(const SiteFile& site) {
+  std::future<void> watchdog;
+  // However this function ends, the promise ends first, and that releases the thread.
+  std::promise<void> surveying;
+  watchdog = std::async(std::launch::async, [ended = surveying.get_future()] {
+    if (ended.wait_for(answer_timeout) == std::future_status::ready) return;
+    log_line(
+        fmt::format("Torque's server has not listed its jobs and nodes in {} s. No job starts until it has.",
+                    answer_timeout.count()));
+    ended.wait();
+    log_line("The wait for Torque's server is over.");
+  });
+  return take_survey(Client(site));
 }
 
 class Scheduler {
@@ -125,8 +146,9 @@ class Scheduler {
   }
 
   Seconds cycle() {
-    const Client server(site_);
-    const Survey survey = take_survey(server);
+    while (reap_child()) continue;
+    Survey survey = await_survey(site_);
+    starts_.amend(survey);
     const Time now = seconds_now();
     if (mirror_) record_usage(mirror_->ended_jobs(survey, now), now);
     follow_config(survey, now);
@@ -136,7 +158,9 @@ class Scheduler {
     }
     setbacks_.follow(survey, now);
     mirror_->follow(survey, now, setbacks_.reasons(now));
-    const bool all_told = start_jobs(server, now) && write_comments(server, survey, now);
+    start_jobs(now);
+    const bool all_told = comments_.renew(*mirror_, survey, now);
+    make_calls();
     const Time next = std::min(setbacks_.next_end(now), mirror_->schedule().next_event(now));
     return all_told ? std::min(next, now + options_.interval) - now : Seconds{};
   }
@@ -174,55 +198,41 @@ class Scheduler {
       reporting_faults("berth", [&] { usage_->add(ended, now - span); });
   }
 
-  // False if room is left that the cycle had given away.
-  bool start_jobs(const Client& server, Time now) {
+  void start_jobs(Time now) {
     Schedule& schedule = mirror_->schedule();
-    const std::vector<JobKey> chosen = run_cycle(schedule, now);
-    bool all_started = true;
-    for (auto key = chosen.begin(); key != chosen.end(); ++key) {
-      const Job& job = mirror_->job(*key);
-      const std::string location = mirror_->location_of(*key);
-      try {
-        server.alter(job.id, start_attributes(schedule, *key));
-        server.run(job.id, location);
-        log_line(fmt::format("Started job {} on {}.", job.id, location));
-        mirror_->confirm_start(*key, now);
-      } catch (const Refused& refusal) {
-        if (refusal.code == unknown_job || refusal.code == wrong_state) {
-          log_line(fmt::format("Job {} was deleted or changed before it could start.", job.id));
-        } else {
-          setbacks_.add(
-              job, fmt::format("The server refused to start it on {}: {}.", location, refusal.what()), now);
-        }
-        mirror_->forget(*key, now);
-        all_started = false;
-      } catch (const Error&) {
-        // The next survey tells whether this one started.
-        for (; key != chosen.end(); ++key) mirror_->forget(*key, now);
-        throw;
-      }
+    for (const JobKey key : run_cycle(schedule, now)) {
+      mirror_->confirm_start(key, now);
+      const Job& job = mirror_->job(key);
+      starts_.add(job, {job.id, start_attributes(schedule, key), location_of(job.hosts)});
     }
-    return all_started;
   }
 
-  // False if time ran out. Jobs that have none yet come first, or a long queue's end might never get one.
-  bool write_comments(const Client& server, const Survey& survey, Time now) const {
-    const Clock::time_point deadline = Clock::now() + time_for_comments;
-    BriefReasons reasons(mirror_->schedule(), now);
-    for (const bool has_one : {false, true}) {
-      for (const auto& [job, obstacle, starts, modified] : survey.jobs) {
-        if (job.comment.empty() == has_one) continue;
-        const std::string reason = mirror_->waiting_reason(job.key, reasons);
-        if (!is_news(reason, job.comment, now - modified)) continue;
-        if (Clock::now() > deadline) return false;
-        try {
-          server.alter(job.id, {{"comment", reason}});
-        } catch (const Refused&) {
-          // It has gone, or is in transit.
-        }
-      }
+  void make_calls() {
+    starts_.send_ready();
+    comments_.send_next();
+  }
+
+  void start_finished(const Job& job, const CallResult& result) {
+    const std::string location = location_of(job.hosts);
+    if (result.kind == CallResult::Kind::done)
+      return log_line(fmt::format("Started job {} on {}.", job.id, location));
+    if (result.kind == CallResult::Kind::failed) {
+      // The next survey tells whether it has started all the same.
+      setbacks_.add(job, fmt::format("Its start on {} failed: {}", location, first_line(result.text)),
+                    seconds_now());
+    } else if (result.code == unknown_job || result.code == wrong_state) {
+      log_line(fmt::format("Job {} was deleted or changed before it could start.", job.id));
+    } else {
+      setbacks_.add(job, fmt::format("The server refused to start it on {}: {}.", location, result.text),
+                    seconds_now());
     }
-    return true;
+    take_back(job);
+  }
+
+  // The job has used nothing, and its room goes to others.
+  void take_back(const Job& job) {
+    mirror_->forget(job.key, job.started.value());
+    wake_in({});
   }
 
   SchedulerOptions options_;
@@ -233,6 +243,12 @@ class Scheduler {
   std::optional<UsageLog> usage_;
   std::unique_ptr<Mirror> mirror_;
   Setbacks setbacks_;
+  ServerCalls calls_{loop_, site_.prefix, [this] { make_calls(); }};
+  JobStarts starts_{loop_,
+                    calls_,
+                    {[this](const Job& job, const CallResult& result) { start_finished(job, result); },
+                     [this](const Job& job) { take_back(job); }, [this] { wake_in({}); }}};
+  JobComments comments_{calls_};
   DryRun dry_run_;
   std::string fault_;
   std::string config_fault_;
@@ -242,7 +258,7 @@ class Scheduler {
 
 }  // namespace
 
-std::string scheduler_address() { return host_name() + ":15004"; }
+std::string scheduler_address() { return host_name() + ":" + scheduler_port; }
 
 void run_scheduler(const SchedulerOptions& options) { Scheduler(options).run(); }
 

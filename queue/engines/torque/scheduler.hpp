@@ -17,6 +17,7 @@ struct SchedulerOptions {
 };
 
 // Where a server on this machine calls, unless it was told otherwise.
+inline constexpr const char* scheduler_port = "15004";
 std::string scheduler_address();
 
 // Until SIGTERM or SIGINT. It throws only before its first cycle.

@@ -17,12 +17,19 @@ void Setbacks::add(const Job& job, const std::string& cause, Time now) {
 
 void Setbacks::follow(const Survey& survey, Time now) {
   std::map<JobKey, Setback> lasting;
-  for (const auto& [job, obstacle, starts, modified] : survey.jobs) {
+  for (const SeenJob& seen : survey.jobs) {
+    const Job& job = seen.job;
     if (job.ended) continue;
     // The server counts some of the starts that it refuses.
-    if (job.state == JobState::queued && starts > 0 &&
-        std::exchange(setbacks_[job.key].starts, starts) < starts && setbacks_[job.key].until <= now)
-      add(job, "It is back in the queue after a start. A node may have been short of contexts.", now);
+    if (job.state == JobState::queued && seen.starts > 0 &&
+        std::exchange(setbacks_[job.key].starts, seen.starts) < seen.starts &&
+        setbacks_[job.key].until <= now) {
+      add(job,
+          seen.was_requeued_by_prologue
+              ? "A node sent it back to the queue. If contexts were short, that node's hooks.log says so."
+              : "It is back in the queue after a start.",
+          now);
+    }
     lasting.insert(setbacks_.extract(job.key));
   }
   setbacks_ = std::move(lasting);

@@ -19,8 +19,6 @@ constexpr auto others_business = std::to_array<std::string_view>(
     {"nodes", "neednodes", "nodect", "procs", "procct", "ncpus", "cput", "pcput", "vmem", "pvmem", "file",
      "nice", "other", "prologue", "epilogue", "cpuclock"});
 
-bool is_true(const std::string& value) { return same_ignoring_case(value, "true"); }
-
 // The value of NAME in "A=1,B=2".
 std::string item_of(std::string_view list, std::string_view name) {
   for (const std::string_view item : split(list, ',')) {
@@ -29,16 +27,28 @@ std::string item_of(std::string_view list, std::string_view name) {
   return {};
 }
 
-// A queue's defaults often add nodes=1 or ncpus=1 beside what the user asked for.
+// Defaults of the queue or the server often add nodes=1, ncpus=1 or neednodes beside what the user asked for.
+// The server copies nodes into neednodes, where an administrator may change it.
 std::string asked_shape(const Status& job) {
-  std::string nodes = job["Resource_List.neednodes"];
-  if (nodes.empty()) nodes = job["Resource_List.nodes"];
   const std::string& procs = job["Resource_List.procs"];
   const std::string& ncpus = job["Resource_List.ncpus"];
-  const bool names_nodes = !nodes.empty() && nodes != "1";
-  if (names_nodes && !procs.empty()) throw Error("nodes= and procs= together are not supported.");
-  if (names_nodes) return "nodes=" + nodes;
-  return !procs.empty() ? "procs=" + procs : !ncpus.empty() ? "ncpus=" + ncpus : "nodes=1";
+  const bool counts_slots = !procs.empty() || !ncpus.empty();
+  std::string nodes = job["Resource_List.nodes"];
+  // Without nodes, neednodes is a default, and the queue's rules already keep the job to what it names.
+  if (const std::string& needed = job["Resource_List.neednodes"];
+      !needed.empty() && !(nodes.empty() && counts_slots))
+    nodes = needed;
+  if (!counts_slots || (!nodes.empty() && nodes != "1" && nodes != "1:ppn=1")) {
+    if (!procs.empty()) throw Error("nodes= and procs= together are not supported.");
+    return "nodes=" + (nodes.empty() ? "1" : nodes);
+  }
+  return !procs.empty() ? "procs=" + procs : "ncpus=" + ncpus;
+}
+
+// The server appends a queue's features_required to the job's own, with commas.
+std::string all_features(std::string_view list) {
+  const auto features = split(list, ',');
+  return features.size() == 1 ? std::string(list) : fmt::format("({})", fmt::join(features, ")&("));
 }
 
 // A comma would let a value add resources that the server has not checked against its limits.
@@ -56,12 +66,13 @@ Request read_request(const Status& job) {
   for (const auto& [attribute, value] : job.attributes) {
     if (!attribute.starts_with(list_prefix)) continue;
     const std::string name = attribute.substr(list_prefix.size());
-    if (std::ranges::count(others_business, name) == 0) apply_one(request, fmt::format("{}={}", name, value));
+    if (std::ranges::count(others_business, name) > 0) continue;
+    apply_one(request, fmt::format("{}={}", name, name == "feature" ? all_features(value) : value));
   }
   if (!job["x"].empty()) {
     for (const std::string& resource : extension_resources(job["x"])) apply_one(request, resource);
   }
-  if (is_true(job["node_exclusive"])) request.access = Access::single_job;
+  if (job.is_true("node_exclusive")) request.access = Access::single_job;
   Environment variables;
   for (const Family& family : families())
     variables.emplace(family.sharing_variable, item_of(job["Variable_List"], family.sharing_variable));
@@ -74,7 +85,7 @@ Request stand_in_request(const Status& status, const Job& job) {
   Request request{.procs = Slots{}};
   for (const HostShare& host : job.hosts) *request.procs += host.slots;
   request.procs = std::max(*request.procs, Slots{1});
-  if (is_true(status["node_exclusive"])) request.access = Access::single_job;
+  if (status.is_true("node_exclusive")) request.access = Access::single_job;
   try {
     apply_resource_list(request, "walltime=" + status["Resource_List.walltime"]);
   } catch (const Error&) {
@@ -144,6 +155,8 @@ std::optional<SeenJob> read_job(const Status& status) {
       {},
       parse_integer(status["start_count"]).value_or(0),
       parse_epoch(status["mtime"]).value_or(Time{})};
+  // These are JOB_EXEC_RETRY and JOB_EXEC_RETRY_PROLOGUE.
+  seen.was_requeued_by_prologue = status["exit_status"] == "-3" || status["exit_status"] == "-14";
   Job& job = seen.job;
   if (const auto index = index_of(job.key); index && job.name.ends_with(fmt::format("-{}", *index)))
     job.name.erase(job.name.rfind('-'));
@@ -151,8 +164,7 @@ std::optional<SeenJob> read_job(const Status& status) {
   try {
     job.resources = to_resource_list(read_request(status));
   } catch (const Error& fault) {
-    const std::string_view text = fault.what();
-    seen.obstacle = text.substr(0, text.find('\n'));
+    seen.obstacle = first_line(fault.what());
     job.resources = to_resource_list(stand_in_request(status, job));
   }
   return seen;
@@ -173,6 +185,9 @@ SeenNode read_node(const Status& status) {
   const auto states = split(status["state"], ',');
   seen.node.up = std::ranges::all_of(
       states, [](std::string_view state) { return state == "free" || state.starts_with("job-"); });
+  if (const std::string& power = status["power_state"]; !power.empty() && power != "Running")
+    seen.node.up = false;
+  seen.mom_port = status["mom_service_port"].empty() ? "15002" : status["mom_service_port"];
   seen.offline = std::ranges::count(states, "offline") > 0;
   seen.note = status["note"];
   seen.report = read_report(status);
@@ -181,17 +196,17 @@ SeenNode read_node(const Status& status) {
   return seen;
 }
 
-SeenQueue read_queue(const Status& status) {
-  // As in Maui, a list of hosts that the server does not enforce on submitters names the queue's nodes.
-  return {is_true(status["started"]), parse_integer(status["max_running"]),
-          parse_integer(status["max_user_run"]),
-          is_true(status["acl_host_enable"]) ? "" : status["acl_hosts"]};
+std::string location_of(const std::vector<HostShare>& hosts) {
+  std::string location;
+  for (const HostShare& host : hosts)
+    location += fmt::format("{}{}:ppn={}", location.empty() ? "" : "+", host.name, host.slots);
+  return location;
 }
 
 Survey take_survey(const Client& server) {
   const Status own = server.server();
-  Survey survey{is_true(own["scheduling"]), is_true(own["query_other_jobs"]) || ::geteuid() == 0};
-  for (const Status& queue : server.queues()) survey.queues[queue.name] = read_queue(queue);
+  Survey survey{own.is_true("scheduling"), own.is_true("query_other_jobs") || ::geteuid() == 0,
+                read_server(own, server.queues())};
   // Jobs come first, so that one that starts in between shows as slots that are taken.
   for (const Status& status : server.jobs()) {
     if (auto seen = read_job(status)) survey.jobs.push_back(*std::move(seen));
@@ -204,19 +219,7 @@ Site site_of(const Survey& survey, const SiteSources& sources) {
   Cluster cluster;
   for (const SeenNode& seen : survey.nodes) cluster.push_back(seen.node);
   Site site = read_site(sources, std::move(cluster));
-  RulesByName& classes = site.policy.rules[Credential::queue];
-  for (const auto& [name, queue] : survey.queues) {
-    if (queue == SeenQueue{queue.started}) continue;
-    CredentialRules& rules =
-        classes.named.try_emplace(name, classes.fallback.value_or(CredentialRules{})).first->second;
-    const auto fill_in = [](Limits& limits, std::int64_t most) {
-      limits[Counted::jobs] = limits[Counted::jobs].value_or(Limit{most, most});
-    };
-    if (queue.most_running > 0) fill_in(rules.limits, *queue.most_running);
-    if (queue.most_running_for_a_user > 0)
-      fill_in(rules.sublimits[{Credential::user, ""}], *queue.most_running_for_a_user);
-    if (rules.hosts.empty()) rules.hosts = queue.hosts;
-  }
+  apply_rules(survey.rules, site);
   return site;
 }
 

@@ -7,6 +7,7 @@
 
 #include "nodeagent/cluster/context_report.hpp"
 #include "nodeagent/cluster/torque_client.hpp"
+#include "queue/engines/torque/server_rules.hpp"
 #include "queue/job.hpp"
 
 // A Torque server's state, in berth's terms.
@@ -19,6 +20,8 @@ struct SeenJob {
   // How often the server has started it.
   std::int64_t starts = 0;
   Time modified;
+  // A prologue ended its last start, and asked for it to be requeued.
+  bool was_requeued_by_prologue = false;
 };
 
 struct SeenNode {
@@ -27,24 +30,16 @@ struct SeenNode {
   std::optional<ContextReport> report;
   bool offline = false;
   std::string note;
-};
-
-// What Maui takes from a queue.
-struct SeenQueue {
-  bool started = true;
-  std::optional<std::int64_t> most_running;
-  std::optional<std::int64_t> most_running_for_a_user;
-  // Empty for all nodes.
-  std::string hosts;
-
-  bool operator==(const SeenQueue&) const = default;
+  std::string mom_port;
+  // The server has it as up, but the scheduler has found that its pbs_mom does not answer.
+  bool is_hung = false;
 };
 
 struct Survey {
   bool scheduling = true;
   // An ordinary user may be shown only their own.
   bool shows_all_jobs = true;
-  std::map<std::string, SeenQueue> queues;
+  ServerRules rules;
   std::vector<SeenNode> nodes;
   std::vector<SeenJob> jobs;
 };
@@ -52,7 +47,8 @@ struct Survey {
 // Nothing for one whose id berth cannot read.
 std::optional<SeenJob> read_job(const Status& status);
 SeenNode read_node(const Status& status);
-SeenQueue read_queue(const Status& status);
+// As the server takes a job's hosts: "n1:ppn=8+n2:ppn=8".
+std::string location_of(const std::vector<HostShare>& hosts);
 Survey take_survey(const Client& server);
 
 // maui.cfg over the server's nodes and queues.
