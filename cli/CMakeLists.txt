@@ -5,7 +5,7 @@ add_library(berth_cli STATIC
   maui/checkjob.cpp maui/maui_text.cpp maui/reservations.cpp maui/showq.cpp maui/showstart.cpp
   mpirun/console.cpp mpirun/doorway.cpp mpirun/fleet.cpp mpirun/foreign.cpp mpirun/hosts.cpp mpirun/launchers.cpp
   mpirun/lines.cpp mpirun/linkage.cpp mpirun/lsf_type.cpp mpirun/mpirun.cpp mpirun/node_commands.cpp mpirun/plan.cpp
-  mpirun/progress.cpp mpirun/settings.cpp mpirun/starter.cpp mpirun/statistics.cpp
+  mpirun/progress.cpp mpirun/settings.cpp mpirun/singleton_guard.cpp mpirun/starter.cpp mpirun/statistics.cpp
   mpirun/supervisor.cpp
   pbs/attribute_options.cpp pbs/full_status.cpp pbs/interactive.cpp pbs/job_options.cpp pbs/job_script.cpp
   pbs/pbsdsh.cpp pbs/pbsnodes.cpp pbs/qalter.cpp pbs/qdel.cpp pbs/qhold.cpp pbs/qrun.cpp pbs/qsig.cpp pbs/qstat.cpp

@@ -62,9 +62,12 @@ std::vector<po::option> take_one_dash_option(const Usage& usage, std::vector<std
   std::vector<std::string> values;
   if (equals != std::string::npos) values.push_back(word.substr(equals + 1));
   const std::string_view form = option->value != nullptr ? option->value : "";
-  const std::size_t needed = form.starts_with("[=") ? 0 : words(form).size();
+  std::size_t needed = form.starts_with("[=") ? 0 : words(form).size();
   auto next = rest.begin() + 1;
-  while (values.size() < needed && next != rest.end()) values.push_back(*next++);
+  if (values.empty() && needed > 0 && next != rest.end()) values.push_back(*next++);
+  // As in MPICH and Intel MPI, NAME=VALUE in one word stands for both values.
+  if (needed == 2 && !values.empty() && values.front().find('=') != std::string::npos) needed = 1;
+  if (values.size() < needed && next != rest.end()) values.push_back(*next++);
   if (values.size() < needed) throw po::error(fmt::format("{} needs {}", spelling, form));
   if (form.empty() && !values.empty()) throw po::error(fmt::format("{} takes no value", spelling));
   rest.erase(rest.begin(), next);

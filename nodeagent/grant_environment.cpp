@@ -131,6 +131,17 @@ EnvironmentChange grantless_environment(const Environment& current) {
   return change;
 }
 
+void check_context_limit(const Family& family, const Claim& claim, const Environment& current) {
+  const auto limit = wished_limit(family, current);
+  // With sharing turned off, PSM does not read the limit.
+  if (!limit || !claim.needs_fabric || sharing_is_off(current, &family)) return;
+  const Contexts need{divide_rounding_up(claim.ranks.count, family.ranks_per_context)};
+  if (need <= *limit) return;
+  throw Error(fmt::format("{}={} is too low: that carries {}, and this node has {}.", family.limit_variable,
+                          *limit, counted(limit->count * family.ranks_per_context, "rank"), claim.ranks),
+              fmt::format("Unset it, or raise it to {}.", need));
+}
+
 Grant usable_part(Grant grant, const Environment& current) {
   const Contexts need{grant.claim.ranks.count};
   if (grant.family == nullptr || !sharing_is_off(current, grant.family) || total(grant.contexts) >= need)

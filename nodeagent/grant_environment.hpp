@@ -31,6 +31,9 @@ EnvironmentChange grant_environment(const Grant& grant, const Environment& curre
 // For a job that has none: takes away what `current` holds of another node's or job's.
 EnvironmentChange grantless_environment(const Environment& current);
 
+// Throws if the user's own limit on contexts, in `current`, cannot carry the ranks that are about to start.
+void check_context_limit(const Family& family, const Claim& claim, const Environment& current);
+
 // For a process that is about to start. Contexts that are too few with sharing turned off are left out, and
 // that throws if the job needs them.
 Grant usable_part(Grant grant, const Environment& current);

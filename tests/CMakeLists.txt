@@ -42,12 +42,12 @@ add_executable(plugin_host torque/plugin_host.cpp)
 target_link_libraries(plugin_host PRIVATE resource_plugin)
 
 set(scripts
-  adapters agent arrays bsub cleanup commands faults interactive jdl job_control ledger listings main_job
-  mpirun mpirun_options network network_faults place qsub queue rootless saved_files scheduling shmem simulate site_files
-  slurm status torque)
+  adapters agent arrays bsub cleanup commands faults interactive jdl job_control ledger listings lone_ranks main_job
+  mpirun mpirun_options neighbours network network_faults place qsub queue rootless saved_files scheduling shmem simulate
+  site_files slurm slurm_binding slurm_releases status torque)
 if(NOT BERTH_SANITIZERS)
   # Sanitizers would add nothing to these, or do not work with what they set.
-  list(APPEND scripts docs limits model package storms)
+  list(APPEND scripts containers docs late_ranks limits model package storms valgrind)
   # These load the library into programs that were built without sanitizers.
   list(APPEND scripts abi build_systems debian_programs fortran hdf5 launchers psm psm_transport quickstart)
 

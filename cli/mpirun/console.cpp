@@ -36,27 +36,29 @@ bool streams_are_one_file() {
 
 Console::Console(EventLoop& loop, bool label, bool single_rank, std::function<void(int)> broken)
     : loop_(loop),
-      mergers_{LineMerger(label), LineMerger(label)},
+      mergers_{LineMerger(label, ::isatty(STDOUT_FILENO) != 0),
+               LineMerger(label, ::isatty(STDERR_FILENO) != 0)},
       single_rank_(single_rank),
       one_file_(streams_are_one_file()),
       broken_(std::move(broken)) {}
 
 void Console::show(const launch::Output& output, std::function<void()> then) {
   LineMerger& lines = merger(output.stream);
-  std::string ready = lines.add(output.rank, output.bytes);
-  ++chunks_from_[output.rank];
-  if (output.bytes.empty() || single_rank_) {
-    ready += lines.flush(output.rank);
-  } else if (!output.bytes.ends_with('\n') && ::isatty(output.stream) != 0) {
-    show_prompt_later(output.rank, output.stream);
-  }
+  const auto now = std::chrono::steady_clock::now();
+  std::string ready = lines.add(output.rank, output.bytes, now);
+  if (output.bytes.empty() || single_rank_) ready += lines.flush(output.rank, now);
   write(output.stream, std::move(ready), std::move(then));
+  release_later();
 }
 
-void Console::show_prompt_later(int rank, int stream) {
-  constexpr std::chrono::milliseconds pause{200};
-  loop_.after(pause, [this, rank, stream, chunks = chunks_from_[rank]] {
-    if (chunks_from_[rank] == chunks) write(stream, merger(stream).flush(rank));
+void Console::release_later() {
+  if (std::exchange(release_is_due_, true)) return;
+  loop_.after(LineMerger::pause / 2, [this] {
+    release_is_due_ = false;
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+      write(stream, merger(stream).release(std::chrono::steady_clock::now()));
+      if (merger(stream).has_pending_text()) release_later();
+    }
   });
 }
 

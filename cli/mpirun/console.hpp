@@ -2,7 +2,6 @@
 
 #include <array>
 #include <functional>
-#include <map>
 
 #include "base/event_loop.hpp"
 #include "cli/mpirun/lines.hpp"
@@ -29,7 +28,7 @@ class Console {
   LineMerger& merger(int stream) { return mergers_.at(one_file_ ? 0 : static_cast<std::size_t>(stream - 1)); }
   void write(
       int stream, std::string bytes, std::function<void()> then = [] {});
-  void show_prompt_later(int rank, int stream);
+  void release_later();
 
   EventLoop& loop_;
   std::array<LineMerger, 2> mergers_;
@@ -37,7 +36,7 @@ class Console {
   // Output and errors go to the same place.
   bool one_file_;
   std::function<void(int)> broken_;
-  std::map<int, std::uint64_t> chunks_from_;
+  bool release_is_due_ = false;
   int under_way_ = 0;
 };
 

@@ -101,11 +101,13 @@ MpiChoice choose_from_listing(const std::string& name, std::string_view listing,
           fmt::format("{} needs {}, which berth lacks", name, listed({missing.begin(), missing.end()}))};
 }
 
-MpiChoice choose_by_linkage(const Program& program) {
-  const std::string name = printable(program.arguments.front());
+namespace {
+
+MpiChoice choose_for_word(const std::string& word, const Program& program) {
+  const std::string name = printable(word);
   Environment environment = current_environment();
   for (const auto& [variable_name, value] : program.variables) environment[variable_name] = value;
-  const auto file = find_program(program.arguments.front(), environment, program.directory);
+  const auto file = find_program(word, environment, program.directory);
   if (!file) return {std::string(own_mpi), name + " is not on this machine", true};
   const std::string loader = loader_of(*file);
   if (loader.empty() || loader != loader_of(berth_program()))
@@ -115,6 +117,25 @@ MpiChoice choose_by_linkage(const Program& program) {
   // The loader finds $ORIGIN from the path that it is given.
   return choose_from_listing(
       name, loader_listing(loader, std::filesystem::canonical(*file), std::move(environment)), own_libraries);
+}
+
+// These run a command that stands among their arguments.
+bool is_wrapper(const std::filesystem::path& program) {
+  static const std::set<std::string> names = {
+      "chrt", "env",     "gdb",     "hwloc-bind", "ionice", "ltrace",  "nice", "nohup",   "numactl",
+      "perf", "prlimit", "setarch", "stdbuf",     "strace", "taskset", "time", "timeout", "valgrind"};
+  return names.contains(program.filename());
+}
+
+}  // namespace
+
+MpiChoice choose_by_linkage(const Program& program) {
+  MpiChoice first = choose_for_word(program.arguments.front(), program);
+  if (!first.indifferent || !is_wrapper(program.arguments.front())) return first;
+  for (auto word = program.arguments.begin() + 1; word != program.arguments.end(); ++word) {
+    if (MpiChoice choice = choose_for_word(*word, program); !choice.indifferent) return choice;
+  }
+  return first;
 }
 
 }  // namespace berth::cli

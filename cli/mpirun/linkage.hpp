@@ -21,7 +21,8 @@ struct MpiChoice {
 MpiChoice choose_from_listing(const std::string& name, std::string_view listing,
                               const std::string& own_libraries);
 
-// Asks the loader, with berth's library first in its path. None of the program's code runs.
+// Asks the loader, with berth's library first in its path. None of the program's code runs. Behind a wrapper
+// such as env or nice, the first MPI program counts.
 MpiChoice choose_by_linkage(const Program& program);
 
 }  // namespace berth::cli

@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/mpirun/foreign.hpp"
 #include "cli/mpirun/lsf_type.hpp"
+#include "cli/mpirun/singleton_guard.hpp"
 #include "cli/mpirun/supervisor.hpp"
 
 namespace berth::cli {
@@ -46,6 +47,8 @@ int run_job(const Arguments& arguments, Chooser chooser) {
                            : chooser == Chooser::hosts ? choose_by_hosts(plan, surroundings)
                                                        : choose_for_programs(settings);
   if (chooser == Chooser::hosts) ::setenv("LSF_PJL_TYPE", choice.type.c_str(), 1);
+  const bool lacks_pmix = choice.type == own_mpi || choice.type == "mpich";
+  lacks_pmix&& plan.node_of.size() > 1 ? forbid_singletons() : allow_singletons();
   const Arguments command =
       choice.type == own_mpi ? Arguments{} : foreign_command(choice.type, plan, settings);
   if (settings.explain) {

@@ -28,7 +28,7 @@ Usage mpirun_usage() {
                   {"machinefile,m", "FILE", "* hosts, one NAME[:SLOTS] on a line"},
                   {"hostfile", "FILE", "* the same"},
                   {"wdir", "DIRECTORY", "* where the ranks start"},
-                  {"env", "NAME VALUE", "* set a variable"},
+                  {"env", "NAME VALUE", "* set a variable; NAME=VALUE works too"},
                   {"genv", "NAME VALUE", "set a variable for all programs"},
                   {"export,x", "NAME[=VALUE]", "the same; without a value, as it is here"},
                   {"rcfile", "FILE", "a bash file that each node reads first; by default .mpirunrc"},
@@ -41,7 +41,8 @@ Usage mpirun_usage() {
                    "statistics: mpi (the default), ipath, p2p, counters, devstats, all"},
                   {"timeout,t", "SECONDS",
                    "for a node to connect back, or to stay cut off; 60. -1 is for ever"},
-                  {"kill-timeout,k", "SECONDS", "for the other ranks to end after the first; 60"},
+                  {"kill-timeout,k", "SECONDS",
+                   "for the other ranks to end after the first; by default 60, and only after a failure"},
                   {"quiescence-timeout,q", "SECONDS", "end the job after so long without a message; -1"},
                   {"listen-addr", "HOST", "the address of this machine that nodes connect back to"},
                   {"ssh", "COMMAND", "reach other machines with this, even inside a job"},
@@ -150,7 +151,8 @@ class SettingsReader {
     if (name == "label-output") settings_.label = true;
     if (name == "print-stats") settings_.statistics = parse_statistics(value);
     if (name == "timeout") settings_.timeouts.node = parse_timeout(value, name, 1);
-    if (name == "kill-timeout") settings_.timeouts.after_first_exit = parse_timeout(value, name, 0);
+    if (name == "kill-timeout")
+      settings_.timeouts.after_first_exit = settings_.timeouts.after_failure = parse_timeout(value, name, 0);
     if (name == "quiescence-timeout") {
       // QLogic's 0 turns it off.
       settings_.timeouts.quiescence = value == "0" ? std::nullopt : parse_timeout(value, name, 1);

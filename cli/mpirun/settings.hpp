@@ -25,7 +25,9 @@ struct CommandPart {
 // A time without a value is for ever.
 struct Timeouts {
   std::optional<Seconds> node = Seconds{60};
-  std::optional<Seconds> after_first_exit = Seconds{60};
+  // For the ranks that still run when one has ended, and when one has failed after its MPI_Finalize.
+  std::optional<Seconds> after_first_exit;
+  std::optional<Seconds> after_failure = Seconds{60};
   std::optional<Seconds> quiescence;
 };
 

@@ -12,6 +12,7 @@
 #include "cli/mpirun/console.hpp"
 #include "cli/mpirun/fleet.hpp"
 #include "cli/mpirun/progress.hpp"
+#include "cli/mpirun/singleton_guard.hpp"
 #include "tempdirs/shared_memory.hpp"
 
 namespace berth::cli {
@@ -66,6 +67,8 @@ class Supervisor {
       console_.show(*output, [this, node, bytes = output->bytes.size()] {
         if (bytes > 0 && !fleet_->is_dismissed()) fleet_->tell(node, launch::framed(launch::Written{bytes}));
       });
+      if (!fleet_->is_dismissed() && shows_refused_singleton(output->bytes))
+        fail(1, singleton_message(name(output->rank)));
     } else if (const auto done = launch::as<launch::Done>(message)) {
       for (const launch::Task& task : plan_.nodes[node].tasks)
         figures_[static_cast<std::size_t>(task.rank)].adapter = *done;
@@ -127,7 +130,7 @@ class Supervisor {
   }
 
   void rank_ended(const launch::Ended& ended) {
-    if (running_.size() == figures_.size()) limit_the_others(ended.rank);
+    if (running_.size() == figures_.size()) limit_the_others(ended.rank, settings_.timeouts.after_first_exit);
     running_.erase(ended.rank);
     figures_.at(static_cast<std::size_t>(ended.rank)).runtime = ended.figures;
     const std::string what = fmt::format("{} {}", name(ended.rank), describe(ended.exit));
@@ -135,6 +138,7 @@ class Supervisor {
       // They end as they were told to.
     } else if (ended.stage == launch::Stage::finalized) {
       // No rank waits for it any more, so the others may finish.
+      if (ended.exit.failed() && !failed_) limit_the_others(ended.rank, settings_.timeouts.after_failure);
       if (ended.exit.failed()) note_failure(ended.exit.shell_status(), what + ".");
     } else if (ended.exit.failed()) {
       fail(ended.exit.shell_status(), what + ".");
@@ -147,8 +151,7 @@ class Supervisor {
     if (running_.empty()) fleet_->dismiss();
   }
 
-  void limit_the_others(int first) {
-    const auto limit = settings_.timeouts.after_first_exit;
+  void limit_the_others(int first, std::optional<Seconds> limit) {
     if (!limit) return;
     loop_.after(*limit, [this, first, limit] {
       if (fleet_->is_dismissed() || interrupted_) return;

@@ -82,7 +82,12 @@ class Launcher {
       const bool shares = std::ranges::none_of(commands_, [&](const Command& command) {
         return sharing_is_off(command.environment, whole->family);
       });
-      step_ = take_step(*whole, {ranks, false, ranks.count < order_.world_size, shares});
+      const Claim claim{ranks, false, ranks.count < order_.world_size, shares};
+      for (const Command& command : commands_) {
+        if (whole->family != nullptr && !command.arguments.empty())
+          check_context_limit(*whole->family, claim, command.environment);
+      }
+      step_ = take_step(*whole, claim);
     }
     tell(launch::Ready{!whole || step_});
   }

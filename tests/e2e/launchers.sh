@@ -18,6 +18,17 @@ same "$(quietly mpirun -np 2 ./spawning)" "0/2 MPICH $node - - 1/2 MPICH $node -
 same "$(<errors)" 'mpirun: ./spawning needs MPI_Comm_get_parent, which berth lacks, so it runs under mpiexec.hydra.'
 same "$(quietly mpirun -mpi mpich ./for-mpich) $(<errors)" "0/1 MPICH $node - - "
 
+# An Open MPI program behind a wrapper runs as one job, or not at all.
+same "$(quietly mpirun -np 2 env A=b nice -n 1 ./for-openmpi)" "0/2 Open $node - - 1/2 Open $node - -"
+printf '#!/bin/sh\nOMPI_MCA_pml=ob1 ./for-openmpi >>singletons\nexit 0\n' >script
+chmod +x script
+exits 1 $'which needs its own launcher to form one job.\n        Add -mpi openmpi.' mpirun -np 2 ./script
+exits 0 'start Open MPI programs with mpirun -mpi openmpi' mpirun -mpi mpich -np 2 ./script
+same "$(<singletons)" ''
+mpirun -mpi openmpi -np 2 ./script
+mpirun -np 1 ./script
+same "$(cut -d' ' -f1 singletons | sort | xargs)" '0/1 0/2 1/2'
+
 # Fortran and C++ run on berth too, and what they lack is named in their own terms.
 # handed_over FEATURE COMPILER SOURCE_FILE LINE...: the program succeeds on the system's MPICH.
 handed_over() {
@@ -61,6 +72,13 @@ for pair in for-mpich:berth for-openmpi:Open spawning:MPICH; do
   mpi=${pair#*:}
   same "$(in_job "mpirun ./${pair%:*}" nodes=n1:ppn=2+n2:ppn=1)" "0/3 $mpi n1 0 2 1/3 $mpi n1 0 2 2/3 $mpi n2 0 1"
 done
+
+# A limit of the user's must leave enough contexts for the ranks that do start.
+for mpi in berth mpich; do
+  in_job "PSM_SHAREDCONTEXTS_MAX=1 mpirun -mpi $mpi ./for-mpich" nodes=n2:ppn=5+n1 >/dev/null 2>&1
+  holds "$(<errors)" 'PSM_SHAREDCONTEXTS_MAX=1 is too low: that carries 4 ranks, and this node has 5.'
+done
+same "$(in_job 'PSM_SHAREDCONTEXTS_MAX=1 mpirun -ppn 1 ./for-mpich' nodes=n2:ppn=5+n1)" '0/2 berth n2 0 1 1/2 berth n1 0 1'
 
 # mpirun.lsf takes the first type that all the job's hosts have, or the one that the queue chose.
 same "$(in_job 'mpirun.lsf ./for-openmpi' nodes=n1+n2)" '0/2 Open n1 0 1 1/2 Open n2 0 1'

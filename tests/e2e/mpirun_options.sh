@@ -40,6 +40,15 @@ printf '#!/bin/sh\nWRAPPED=$PMI_RANK exec "$@"\n' >wrapper
 chmod +x wrapper
 same "$(sorted mpirun -np 2 -runscript ./wrapper printenv WRAPPED)" '0 1'
 
+# NAME=VALUE is one word, as in MPICH.
+same "$(mpirun -genv A=b -env C=d=e -genv F g=h env printenv A C F | xargs)" 'b d=e g=h'
+
+# Text without a newline is shown while its rank still runs, even into a file.
+mpirun -np 2 sh -c '[ "$PMI_RANK" = 0 ] && printf "\r50%%"; until [ -e seen ]; do sleep 0.05; done' >progress &
+eventually grep -q 50% progress
+touch seen
+wait $!
+
 # The start-up file: the named one, or this directory's, or the home directory's.
 echo 'export FROM=home' >~/.mpirunrc
 same "$(mpirun printenv FROM)" home
