@@ -16,7 +16,8 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/bin ${PROJECT_BINARY_DIR}/include ${PROJ
 install(DIRECTORY ../examples DESTINATION share/berth COMPONENT berth PATTERN main-job PERMISSIONS ${runnable})
 install(PROGRAMS ../stand-in-adapter DESTINATION share/berth COMPONENT berth)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/berth COMPONENT berth)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/berth COMPONENT berth)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md ${PROJECT_SOURCE_DIR}/LICENSE
+  DESTINATION share/doc/berth COMPONENT berth)
 
 # Only the package has this. No other package has the name, and `berth shellenv` leads to the rest.
 file(CREATE_LINK /opt/berth/bin/berth ${CMAKE_CURRENT_BINARY_DIR}/berth SYMBOLIC)

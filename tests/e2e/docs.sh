@@ -50,7 +50,7 @@ done
 ((ran > 30)) || fail "only $ran commands were found"
 
 anchors() { sed -nE 's/^#+ //p' "$1" | tr '[:upper:] ' '[:lower:]-' | tr -cd '[:alnum:]_\n-'; }
-for page in "$source_dir/README.md" "$source_dir"/docs/*.md; do
+for page in "$source_dir"/{README,CHANGELOG}.md "$source_dir"/docs/*.md; do
   while IFS='#' read -r file anchor; do
     target=$(dirname "$page")/${file:-$(basename "$page")}
     [[ -e $target ]] || fail "$page links to $file"
