@@ -45,7 +45,7 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
 pkg_check_modules(ibverbs REQUIRED libibverbs)
 
-foreach(folder base maui_policy jdl tempdirs nodeagent pbs_mom_plugin queue runtime cli contrib)
+foreach(folder base resources maui_policy jdl tempdirs nodeagent managers pbs_mom_plugin launch queue runtime cli contrib)
   add_subdirectory(${folder})
 endforeach()
 

@@ -1,19 +1,16 @@
 add_library(berth_cli STATIC
   agent.cpp bsub.cpp calendar.cpp command_line.cpp compilers.cpp doctor.cpp down.cpp hook.cpp jdl.cpp job_actions.cpp
-  job_views.cpp place.cpp policy.cpp probe.cpp queue.cpp sched.cpp shellenv.cpp simulate.cpp site_files.cpp
-  tmrsh.cpp up.cpp wait.cpp why.cpp
+  job_views.cpp place.cpp policy.cpp probe.cpp queue.cpp sched.cpp shellenv.cpp simulate.cpp site_files.cpp tmrsh.cpp
+  up.cpp wait.cpp why.cpp
   maui/checkjob.cpp maui/maui_text.cpp maui/reservations.cpp maui/showq.cpp maui/showstart.cpp
-  mpirun/console.cpp mpirun/doorway.cpp mpirun/fleet.cpp mpirun/foreign.cpp mpirun/hosts.cpp mpirun/launchers.cpp
-  mpirun/lines.cpp mpirun/linkage.cpp mpirun/lsf_type.cpp mpirun/mpirun.cpp mpirun/node_commands.cpp mpirun/plan.cpp
-  mpirun/progress.cpp mpirun/settings.cpp mpirun/singleton_guard.cpp mpirun/starter.cpp mpirun/statistics.cpp
-  mpirun/supervisor.cpp
+  mpirun/lsf_type.cpp mpirun/mpirun.cpp mpirun/node_commands.cpp mpirun/options.cpp
   pbs/attribute_options.cpp pbs/full_status.cpp pbs/interactive.cpp pbs/job_options.cpp pbs/job_script.cpp
   pbs/pbsdsh.cpp pbs/pbsnodes.cpp pbs/qalter.cpp pbs/qdel.cpp pbs/qhold.cpp pbs/qrun.cpp pbs/qsig.cpp pbs/qstat.cpp
   pbs/qsub.cpp pbs/status_tables.cpp pbs/stream_option.cpp
   setup/changes.cpp setup/checks.cpp setup/installation.cpp setup/setup.cpp setup/slurm_files.cpp
   setup/torque_checks.cpp setup/torque_files.cpp setup/undo.cpp
   status/serve.cpp status/top.cpp)
-target_link_libraries(berth_cli PUBLIC berth_queue berth_jdl berth_pbs_mom_plugin PRIVATE Boost::program_options)
+target_link_libraries(berth_cli PUBLIC berth_queue berth_launch berth_jdl berth_pbs_mom_plugin PRIVATE Boost::program_options)
 target_compile_definitions(berth_cli PUBLIC BERTH_VERSION="${PROJECT_VERSION}")
 
 # One program, which goes by the name that it is called by.

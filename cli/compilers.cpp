@@ -5,7 +5,7 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "nodeagent/launch/program.hpp"
+#include "launch/protocol/program.hpp"
 
 namespace berth::cli {
 namespace {

@@ -6,10 +6,10 @@
 
 #include "base/process.hpp"
 #include "cli/commands.hpp"
-#include "nodeagent/cluster/admission.hpp"
-#include "nodeagent/cluster/context_report.hpp"
-#include "nodeagent/cluster/grant_file.hpp"
-#include "nodeagent/cluster/slurm_hooks.hpp"
+#include "managers/admission.hpp"
+#include "managers/context_report.hpp"
+#include "managers/grant_file.hpp"
+#include "managers/slurm/hooks.hpp"
 #include "pbs_mom_plugin/prologue.hpp"
 
 namespace berth::cli {

@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "cli/commands.hpp"
-#include "nodeagent/cluster/site_file.hpp"
+#include "managers/site_file.hpp"
 #include "queue/engine.hpp"
 #include "queue/pbs_error.hpp"
 

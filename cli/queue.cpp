@@ -3,10 +3,10 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "queue/engines/embedded/server.hpp"
-#include "queue/engines/embedded/shepherd.hpp"
 #include "queue/engines/slurm/batch_script.hpp"
-#include "queue/engines/torque/server_calls.hpp"
+#include "queue/sched/server_calls.hpp"
+#include "queue/server/server.hpp"
+#include "queue/server/shepherd.hpp"
 
 namespace berth::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "maui_policy/request.hpp"
-#include "queue/engines/torque/scheduler.hpp"
+#include "queue/sched/scheduler.hpp"
 
 namespace berth::cli {
 

@@ -1,4 +1,4 @@
-#include "queue/simulation/simulate.hpp"
+#include "maui_policy/simulation/simulate.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -12,7 +12,7 @@
 #include "cli/commands.hpp"
 #include "cli/site_files.hpp"
 #include "maui_policy/request.hpp"
-#include "queue/simulation/report.hpp"
+#include "maui_policy/simulation/report.hpp"
 
 namespace berth::cli {
 namespace {

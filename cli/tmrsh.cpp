@@ -2,8 +2,8 @@
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "nodeagent/cluster/grant_file.hpp"
-#include "nodeagent/cluster/task_manager.hpp"
+#include "managers/grant_file.hpp"
+#include "managers/torque/task_manager.hpp"
 
 namespace berth::cli {
 

@@ -1,5 +1,5 @@
 add_library(berth_pbs_mom_plugin STATIC prologue.cpp)
-target_link_libraries(berth_pbs_mom_plugin PUBLIC berth_nodeagent)
+target_link_libraries(berth_pbs_mom_plugin PUBLIC berth_managers)
 
 # It lives inside pbs_mom, so it links none of berth.
 add_library(resource_plugin SHARED resource_plugin.cpp)

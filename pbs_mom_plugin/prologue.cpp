@@ -8,8 +8,8 @@
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "nodeagent/cluster/admission.hpp"
-#include "nodeagent/cluster/torque_client.hpp"
+#include "managers/admission.hpp"
+#include "managers/torque/client.hpp"
 
 namespace berth::torque {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/environment.hpp"
-#include "nodeagent/cluster/site_file.hpp"
+#include "managers/site_file.hpp"
 
 namespace berth::torque {
 

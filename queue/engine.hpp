@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "nodeagent/cluster/configured_managers.hpp"
+#include "managers/configured_managers.hpp"
+#include "maui_policy/schedule/forecast.hpp"
 #include "queue/job.hpp"
 #include "queue/pbs_error.hpp"
-#include "queue/scheduler/forecast.hpp"
 
 namespace berth {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "maui_policy/timeline.hpp"
+#include "maui_policy/schedule/timeline.hpp"
 
 namespace berth {
 

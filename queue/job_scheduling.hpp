@@ -5,8 +5,8 @@
 #include <tuple>
 #include <vector>
 
+#include "maui_policy/schedule/reasons.hpp"
 #include "queue/engine.hpp"
-#include "queue/scheduler/reasons.hpp"
 
 // Between an engine's jobs and the schedule, for each engine that berth schedules itself.
 namespace berth {

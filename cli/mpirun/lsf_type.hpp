@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/mpirun/linkage.hpp"
-#include "cli/mpirun/plan.hpp"
+#include "launch/linkage.hpp"
+#include "launch/plan.hpp"
 
 namespace berth::cli {
 

@@ -4,10 +4,10 @@
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/mpirun/foreign.hpp"
 #include "cli/mpirun/lsf_type.hpp"
-#include "cli/mpirun/singleton_guard.hpp"
-#include "cli/mpirun/supervisor.hpp"
+#include "launch/foreign.hpp"
+#include "launch/singleton_guard.hpp"
+#include "launch/supervisor.hpp"
 
 namespace berth::cli {
 namespace {

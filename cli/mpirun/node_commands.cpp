@@ -7,12 +7,12 @@
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/mpirun/hosts.hpp"
-#include "nodeagent/cluster/grant_file.hpp"
-#include "nodeagent/cluster/task_manager.hpp"
-#include "nodeagent/launch/connect_back.hpp"
-#include "nodeagent/launch/launcher.hpp"
-#include "nodeagent/launch/protocol.hpp"
+#include "launch/hosts.hpp"
+#include "launch/node/connect_back.hpp"
+#include "launch/node/launcher.hpp"
+#include "launch/protocol/messages.hpp"
+#include "managers/grant_file.hpp"
+#include "managers/torque/task_manager.hpp"
 
 // The verbs of `berth agent` that mpirun itself runs.
 namespace berth::cli {

@@ -8,11 +8,11 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/mpirun/hosts.hpp"
 #include "cli/pbs/job_options.hpp"
-#include "nodeagent/cluster/grant_file.hpp"
-#include "nodeagent/cluster/slurm_client.hpp"
-#include "nodeagent/launch/program.hpp"
+#include "launch/hosts.hpp"
+#include "launch/protocol/program.hpp"
+#include "managers/grant_file.hpp"
+#include "managers/slurm/client.hpp"
 
 namespace berth::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include "cli/pbs/job_options.hpp"
 #include "cli/pbs/job_script.hpp"
 #include "jdl/blah.hpp"
-#include "nodeagent/cluster/site_file.hpp"
+#include "managers/site_file.hpp"
 #include "queue/engine.hpp"
 #include "queue/job_mail.hpp"
 

@@ -12,7 +12,7 @@
 #include "base/text.hpp"
 #include "cli/setup/installation.hpp"
 #include "cli/setup/torque_checks.hpp"
-#include "nodeagent/cluster/slurm_client.hpp"
+#include "managers/slurm/client.hpp"
 #include "nodeagent/grant.hpp"
 
 namespace berth::cli {

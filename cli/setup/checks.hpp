@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "managers/site_file.hpp"
 #include "nodeagent/checks.hpp"
-#include "nodeagent/cluster/site_file.hpp"
 
 namespace berth::cli {
 

@@ -5,7 +5,7 @@
 
 #include "base/quantity.hpp"
 #include "cli/setup/changes.hpp"
-#include "nodeagent/cluster/site_file.hpp"
+#include "managers/site_file.hpp"
 
 // What plugs berth into a resource manager on this machine. Each plan leaves out what is there already.
 namespace berth::cli {

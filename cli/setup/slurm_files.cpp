@@ -8,8 +8,8 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/setup/installation.hpp"
-#include "nodeagent/cluster/slurm_client.hpp"
-#include "nodeagent/cluster/slurm_conf.hpp"
+#include "managers/slurm/client.hpp"
+#include "managers/slurm/conf.hpp"
 
 namespace berth::cli {
 namespace fs = std::filesystem;

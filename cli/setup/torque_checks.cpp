@@ -13,9 +13,9 @@
 #include "base/text.hpp"
 #include "queue/engines/cluster_engine.hpp"
 #include "queue/engines/torque/attribute_checks.hpp"
-#include "queue/engines/torque/connection_probes.hpp"
-#include "queue/engines/torque/scheduler.hpp"
 #include "queue/engines/torque/survey.hpp"
+#include "queue/sched/connection_probes.hpp"
+#include "queue/sched/scheduler.hpp"
 
 namespace berth::cli {
 namespace {

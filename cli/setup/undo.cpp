@@ -9,9 +9,9 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/setup/installation.hpp"
-#include "nodeagent/cluster/admission.hpp"
-#include "nodeagent/cluster/grant_file.hpp"
-#include "nodeagent/cluster/slurm_client.hpp"
+#include "managers/admission.hpp"
+#include "managers/grant_file.hpp"
+#include "managers/slurm/client.hpp"
 #include "pbs_mom_plugin/prologue.hpp"
 
 namespace berth::cli {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/setup/changes.hpp"
-#include "nodeagent/cluster/site_file.hpp"
+#include "managers/site_file.hpp"
 
 // Takes berth out of a manager without harm to any job.
 //

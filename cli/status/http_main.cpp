@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "cli/status/boards.hpp"
+#include "cli/status/dashboards.hpp"
 #include "nodeagent/status/views.hpp"
 
 namespace berth::cli {

@@ -9,7 +9,7 @@
 #include "base/tcp.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/status/boards.hpp"
+#include "cli/status/dashboards.hpp"
 #include "maui_policy/request.hpp"
 
 namespace berth::cli {

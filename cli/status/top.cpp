@@ -6,8 +6,8 @@
 
 #include "base/event_loop.hpp"
 #include "cli/commands.hpp"
-#include "cli/status/boards.hpp"
-#include "nodeagent/cluster/site_file.hpp"
+#include "cli/status/dashboards.hpp"
+#include "managers/site_file.hpp"
 #include "nodeagent/status/views.hpp"
 
 namespace berth::cli {

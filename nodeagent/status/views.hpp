@@ -3,7 +3,7 @@
 #include <string>
 
 #include "base/message.hpp"
-#include "nodeagent/status/board.hpp"
+#include "nodeagent/status/dashboard.hpp"
 
 namespace berth {
 

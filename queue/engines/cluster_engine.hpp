@@ -1,6 +1,6 @@
 #pragma once
 
-#include "nodeagent/cluster/site_file.hpp"
+#include "managers/site_file.hpp"
 #include "queue/engine.hpp"
 
 namespace berth {

@@ -10,7 +10,7 @@
 namespace berth {
 
 // What a launcher gives a rank beyond PMI. Only berth's own gives the descriptors, in
-// nodeagent/launch/rank_descriptors.cpp.
+// launch/node/rank_descriptors.cpp.
 struct LauncherSupport {
   // The file of the node's rank records, and the index of this rank's.
   Descriptor records;

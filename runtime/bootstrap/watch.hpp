@@ -10,7 +10,7 @@
 namespace berth {
 
 // What a process shows to berth's launcher, which finds deadlocks from it and gathers statistics.
-// nodeagent/launch/rank_records.cpp reads this layout.
+// launch/node/rank_records.cpp reads this layout.
 struct alignas(1024) Record {
   std::atomic<std::uint64_t> sent;
   std::atomic<std::uint64_t> received;

@@ -1,13 +1,13 @@
 // Times the first scheduling cycle over a full queue and an idle cluster.
 // It prints milliseconds to enter the jobs, milliseconds for the cycle, jobs started, and peak MiB.
-#include "queue/scheduler/cycle.hpp"
+#include "maui_policy/schedule/cycle.hpp"
 
 #include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <random>
 
-#include "queue/scheduler/schedule.hpp"
+#include "maui_policy/schedule/schedule.hpp"
 
 namespace berth {
 namespace {

@@ -4,11 +4,11 @@
 
 #include "base/tcp.hpp"
 #include "base/text.hpp"
-#include "cli/mpirun/doorway.hpp"
-#include "nodeagent/launch/connect_back.hpp"
-#include "nodeagent/launch/pmi_server.hpp"
-#include "nodeagent/launch/protocol.hpp"
-#include "queue/engines/embedded/verbs.hpp"
+#include "launch/listener.hpp"
+#include "launch/node/connect_back.hpp"
+#include "launch/node/pmi_server.hpp"
+#include "launch/protocol/messages.hpp"
+#include "queue/server/verbs.hpp"
 #include "runtime/bootstrap/machines.hpp"
 #include "tests/fuzz/fuzzer.hpp"
 

@@ -1,10 +1,10 @@
 #include "base/text.hpp"
+#include "maui_policy/schedule/cycle.hpp"
 #include "queue/engines/torque/attribute_checks.hpp"
-#include "queue/engines/torque/job_comments.hpp"
 #include "queue/engines/torque/mirror.hpp"
-#include "queue/engines/torque/setbacks.hpp"
-#include "queue/engines/torque/usage.hpp"
-#include "queue/scheduler/cycle.hpp"
+#include "queue/sched/job_comments.hpp"
+#include "queue/sched/setbacks.hpp"
+#include "queue/sched/usage.hpp"
 #include "tests/maui_policy/support.hpp"
 
 namespace berth::torque {

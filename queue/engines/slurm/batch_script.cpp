@@ -8,9 +8,9 @@
 
 #include "base/process.hpp"
 #include "base/text.hpp"
+#include "managers/grant_file.hpp"
+#include "managers/slurm/client.hpp"
 #include "maui_policy/resource_list.hpp"
-#include "nodeagent/cluster/grant_file.hpp"
-#include "nodeagent/cluster/slurm_client.hpp"
 #include "queue/engines/embedded/records.hpp"
 #include "queue/engines/slurm/geometry.hpp"
 #include "queue/engines/slurm/stream_files.hpp"

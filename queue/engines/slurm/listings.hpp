@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "nodeagent/cluster/slurm_client.hpp"
+#include "managers/slurm/client.hpp"
 #include "queue/engine.hpp"
 
 // What squeue and sinfo say, in berth's terms.

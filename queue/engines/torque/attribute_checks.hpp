@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "managers/torque/client.hpp"
 #include "maui_policy/scheduler_policy.hpp"
 #include "nodeagent/checks.hpp"
-#include "nodeagent/cluster/torque_client.hpp"
 
 // What `berth doctor` says of each Torque attribute that bears on placement: it is honoured, or else the
 // check has a remedy. Attributes that the server enforces by itself are left out.

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "nodeagent/cluster/site_file.hpp"
+#include "managers/site_file.hpp"
 #include "queue/engine.hpp"
 
 namespace berth::torque {

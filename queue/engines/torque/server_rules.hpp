@@ -1,7 +1,7 @@
 #pragma once
 
+#include "managers/torque/client.hpp"
 #include "maui_policy/config/site.hpp"
-#include "nodeagent/cluster/torque_client.hpp"
 
 // The attributes of Torque's server and queues that the server itself does not enforce, but leaves to the
 // scheduler. attribute_checks.cpp tells `berth doctor` which ones these are.

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "nodeagent/cluster/context_report.hpp"
-#include "nodeagent/cluster/torque_client.hpp"
+#include "managers/context_report.hpp"
+#include "managers/torque/client.hpp"
 #include "queue/engines/torque/server_rules.hpp"
 #include "queue/job.hpp"
 

@@ -1,0 +1,186 @@
+#include "launch/settings.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "maui_policy/request.hpp"
+
+namespace berth::cli {
+namespace fs = std::filesystem;
+namespace {
+
+Usage mpirun_usage() {
+  return {
+      .synopsis = "mpirun [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...",
+      .summary =
+          "Run an MPI program. One that is linked to MPICH runs on berth's library. Inside a job, the\n"
+          "default is a rank for each of its slots; outside, one rank. Options with a * are for one program.",
+      .example = "mpirun -np 8 ./program input.dat",
+      .options = {{"np,n", "N", "* the number of ranks"},
+                  {"ppn", "N", "ranks for each host in turn"},
+                  {"hosts,H", "LIST", "* hosts, as NAME[:SLOTS],..."},
+                  {"host", "LIST", "* the same"},
+                  {"machinefile,m", "FILE", "* hosts, one NAME[:SLOTS] on a line"},
+                  {"hostfile", "FILE", "* the same"},
+                  {"wdir", "DIRECTORY", "* where the ranks start"},
+                  {"env", "NAME VALUE", "* set a variable; NAME=VALUE works too"},
+                  {"genv", "NAME VALUE", "set a variable for all programs"},
+                  {"export,x", "NAME[=VALUE]", "the same; without a value, as it is here"},
+                  {"rcfile", "FILE", "a bash file that each node reads first; by default .mpirunrc"},
+                  {"runscript", "FILE", "run each rank through this script"},
+                  {"bind-to", "WHAT", "give each rank a hwthread, core, numa or socket; by default none"},
+                  {"cpu-list", "LIST", "keep the ranks to these CPUs of each node, like 0-3,8"},
+                  {"stdin", "FILE", "rank 0's input"},
+                  {"label-output,l", nullptr, "put the rank before each line"},
+                  {"print-stats,M", "[=TYPES]",
+                   "statistics: mpi (the default), ipath, p2p, counters, devstats, all"},
+                  {"timeout,t", "SECONDS",
+                   "for a node to connect back, or to stay cut off; 60. -1 is for ever"},
+                  {"kill-timeout,k", "SECONDS",
+                   "for the other ranks to end after the first; by default 60, and only after a failure"},
+                  {"quiescence-timeout,q", "SECONDS", "end the job after so long without a message; -1"},
+                  {"listen-addr", "HOST", "the address of this machine that nodes connect back to"},
+                  {"ssh", "COMMAND", "reach other machines with this, even inside a job"},
+                  {"mpi", "TYPE", "use this MPI, whatever the program is linked to"},
+                  {"explain", nullptr,
+                   "say which MPI and hosts the job would get, and why, and start nothing"}},
+      .fewest_operands = 1,
+      .most_operands = any_number,
+      .syntax = Syntax::one_dash};
+}
+
+std::optional<Seconds> parse_timeout(const std::string& text, const std::string& option, std::int64_t least) {
+  const auto count = parse_integer(text);
+  if (count == -1) return std::nullopt;
+  if (count >= least && count <= longest_duration.count()) return Seconds{*count};
+  throw Error(fmt::format("-{} is {}.", option, quote(text)),
+              fmt::format("Write whole seconds from {}, or -1 for no limit.", least));
+}
+
+void set_variable(Environment& variables, const std::string& assignment) {
+  const auto equals = assignment.find('=');
+  const std::string name = assignment.substr(0, equals);
+  if (name.empty()) throw Error(fmt::format("{} names no variable.", quote(assignment)));
+  if (equals != std::string::npos) {
+    variables[name] = assignment.substr(equals + 1);
+  } else if (const char* const value = std::getenv(name.c_str())) {
+    variables[name] = value;
+  } else {
+    report("mpirun", fmt::format("-x names {}, which is not set.", quote(name)));
+  }
+}
+
+// One in the working directory counts only if it is the user's own, since anyone may write to some.
+std::string usual_rcfile() {
+  struct stat here {};
+  if (::stat(".mpirunrc", &here) == 0 && here.st_uid == ::geteuid()) return fs::absolute(".mpirunrc");
+  const auto home = variable("HOME");
+  return home && ::access((*home + "/.mpirunrc").c_str(), F_OK) == 0 ? *home + "/.mpirunrc" : "";
+}
+
+std::vector<fs::path> defaults_files() {
+  constexpr const char* name = "mpirun.defaults";
+  fs::path global = install_prefix() / "etc" / name;
+  if (const auto moved = variable("PSC_MPIRUN_DEFAULTS_PATH")) {
+    global = fs::is_directory(*moved) ? fs::path(*moved) / name : fs::path(*moved);
+  } else if (::access(global.c_str(), F_OK) != 0) {
+    global = fs::path("/opt/infinipath/etc") / name;
+  }
+  std::vector<fs::path> files{global};
+  if (const auto home = variable("HOME")) files.push_back(fs::path(*home) / ".mpirun.defaults");
+  std::erase_if(files, [](const fs::path& file) { return ::access(file.c_str(), F_OK) != 0; });
+  return files;
+}
+
+class SettingsReader {
+ public:
+  void read_defaults(const fs::path& file) {
+    Usage options_only = usage_;
+    options_only.fewest_operands = options_only.most_operands = 0;
+    const std::string text = read_file(file);
+    for (const Line& line : content_lines(text)) {
+      at_position({file, line.number}, [&] {
+        for (const auto& [name, value] : parse(options_only, split_words(std::string(line.text))).options)
+          apply(name == "env" ? "genv" : name, value, defaults_);
+      });
+    }
+  }
+
+  void read_part(const Arguments& arguments) {
+    CommandLine line = parse(usage_, arguments);
+    CommandPart part = defaults_;
+    if (!settings_.parts.empty()) part.hosts.clear();
+    for (const auto& [name, value] : line.options) {
+      apply(name, value, part);
+      settings_.given.insert(name);
+    }
+    part.program.arguments = std::move(line.operands);
+    settings_.parts.push_back(std::move(part));
+  }
+
+  Settings result() {
+    for (CommandPart& part : settings_.parts) {
+      part.program.variables.insert(for_all_.variables.begin(), for_all_.variables.end());
+      part.program.runscript = for_all_.runscript;
+      if (settings_.parts.size() > 1 && !part.ranks && part.hosts.empty())
+        throw Error(fmt::format("{} has no -np.", quote(part.program.arguments.front())),
+                    "Each of several programs needs one.");
+    }
+    return settings_;
+  }
+
+ private:
+  void apply(const std::string& name, const std::string& value, CommandPart& part) {
+    if (name == "np") part.ranks = Slots{parse_count(value, "-np")};
+    if (name == "hosts" || name == "host") part.hosts = parse_host_list(value);
+    if (name == "machinefile" || name == "hostfile") part.hosts = parse_host_file(read_file(value), value);
+    if (name == "wdir") part.program.directory = fs::absolute(value);
+    if (name == "env") set_variable(part.program.variables, value);
+    if (name == "genv" || name == "export") set_variable(for_all_.variables, value);
+    if (name == "runscript") for_all_.runscript = value;
+    if (name == "ppn") settings_.per_node = Slots{parse_count(value, "-ppn")};
+    if (name == "rcfile") settings_.rcfile = fs::absolute(value);
+    if (name == "bind-to") settings_.binding.level = parse_binding_level(value);
+    if (name == "cpu-list") settings_.binding.cpus = parse_binding_cpus(value);
+    if (name == "stdin") settings_.input_file = value;
+    if (name == "label-output") settings_.label = true;
+    if (name == "print-stats") settings_.statistics = parse_statistics(value);
+    if (name == "timeout") settings_.timeouts.node = parse_timeout(value, name, 1);
+    if (name == "kill-timeout")
+      settings_.timeouts.after_first_exit = settings_.timeouts.after_failure = parse_timeout(value, name, 0);
+    if (name == "quiescence-timeout") {
+      // QLogic's 0 turns it off.
+      settings_.timeouts.quiescence = value == "0" ? std::nullopt : parse_timeout(value, name, 1);
+    }
+    if (name == "listen-addr") settings_.listen_address = value;
+    if (name == "ssh") settings_.ssh = split_words(value);
+    if (name == "mpi") settings_.mpi_type = lower_case(value);
+    if (name == "explain") settings_.explain = true;
+    if (settings_.ssh && settings_.ssh->empty()) throw Error("-ssh is empty.");
+  }
+
+  Usage usage_ = mpirun_usage();
+  Settings settings_{.rcfile = usual_rcfile()};
+  CommandPart defaults_;
+  Program for_all_;
+};
+
+}  // namespace
+
+Settings read_settings(const Arguments& arguments) {
+  SettingsReader reader;
+  for (const fs::path& file : defaults_files()) reader.read_defaults(file);
+  for (auto start = arguments.begin();; ++start) {
+    const auto end = std::find(start, arguments.end(), ":");
+    reader.read_part({start, end});
+    if (end == arguments.end()) return reader.result();
+    start = end;
+  }
+}
+
+}  // namespace berth::cli

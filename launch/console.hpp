@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "base/event_loop.hpp"
+#include "launch/line_merger.hpp"
+#include "launch/protocol/messages.hpp"
+
+namespace berth::cli {
+
+// mpirun's output and errors. It writes in the background, so a reader that stalls cannot keep mpirun from
+// ending the job.
+class Console {
+ public:
+  // `broken` gets the errno of a write that failed.
+  Console(EventLoop& loop, bool label, bool single_rank, std::function<void(int)> broken);
+
+  void show(const launch::Output& output, std::function<void()> then);
+  // To standard error, after all that came before it. `say` puts mpirun's name first.
+  void say(std::string_view message);
+  void print(const std::string& lines);
+  void flush(std::function<void()> then);
+
+  bool is_writing() const { return under_way_ > 0; }
+
+ private:
+  LineMerger& merger(int stream) { return mergers_.at(one_file_ ? 0 : static_cast<std::size_t>(stream - 1)); }
+  void write(
+      int stream, std::string bytes, std::function<void()> then = [] {});
+  void release_later();
+
+  EventLoop& loop_;
+  std::array<LineMerger, 2> mergers_;
+  bool single_rank_;
+  // Output and errors go to the same place.
+  bool one_file_;
+  std::function<void(int)> broken_;
+  bool release_is_due_ = false;
+  int under_way_ = 0;
+};
+
+}  // namespace berth::cli

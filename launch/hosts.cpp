@@ -1,0 +1,95 @@
+#include "launch/hosts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/environment.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "maui_policy/cluster.hpp"
+#include "maui_policy/request.hpp"
+
+namespace berth::cli {
+namespace {
+
+Host parse_host(std::string_view entry) {
+  const auto colon = entry.find(':');
+  const std::string_view name = trim(entry.substr(0, colon));
+  if (!is_name(name))
+    throw Error(fmt::format("{} is not a host.", quote(entry)), "Write NAME or NAME:SLOTS.");
+  return {std::string(name), Slots{colon == std::string_view::npos
+                                       ? 1
+                                       : parse_count(trim(entry.substr(colon + 1)), "the number of slots")}};
+}
+
+}  // namespace
+
+std::vector<Host> merge_repeats(const std::vector<Host>& entries) {
+  std::vector<Host> hosts;
+  std::unordered_map<std::string, std::size_t> position_of;
+  for (const Host& entry : entries) {
+    const auto [position, is_new] = position_of.emplace(lower_case(entry.name), hosts.size());
+    if (is_new) hosts.push_back({entry.name, {}});
+    hosts[position->second].slots += entry.slots;
+  }
+  return hosts;
+}
+
+std::vector<Host> parse_host_file(std::string_view text, const std::string& file) {
+  std::vector<Host> entries;
+  for (const Line& line : content_lines(text)) {
+    entries.push_back(at_position({file, line.number}, [&] { return parse_host(line.text); }));
+  }
+  if (entries.empty())
+    throw Error(fmt::format("{} lists no hosts.", file), "Write NAME or NAME:SLOTS on each line.");
+  return merge_repeats(entries);
+}
+
+std::vector<Host> parse_host_list(std::string_view list) { return merge_repeats(parse_host_runs(list)); }
+
+std::vector<Host> parse_host_runs(std::string_view list) {
+  std::vector<Host> runs;
+  for (const std::string_view entry : split(list, ',')) runs.push_back(parse_host(entry));
+  return runs;
+}
+
+std::string host_list(const std::vector<Host>& runs) {
+  std::string list;
+  for (const Host& run : runs) list += fmt::format("{}{}:{}", list.empty() ? "" : ",", run.name, run.slots);
+  return list;
+}
+
+void append_run(std::vector<Host>& runs, const Host& run) {
+  if (runs.empty() || runs.back().name != run.name) runs.push_back({run.name, {}});
+  runs.back().slots += run.slots;
+}
+
+bool on_virtual_nodes() { return variable("BERTH_ENGINE") == "embedded"; }
+
+void refuse_overfull_machine(Slots ranks) {
+  if (ranks > most_slots_per_node)
+    throw Error(fmt::format("{} ranks are past the limit of {} on one machine.", ranks, most_slots_per_node));
+}
+
+std::vector<Host> HostCycle::take(std::optional<Slots> ranks) {
+  Slots slots;
+  for (const Host& host : hosts_) slots += host.slots;
+  Slots left = ranks.value_or(slots);
+  refuse_overfull_machine(Slots{divide_rounding_up(left.count, std::ssize(hosts_))});
+  std::vector<Host> runs;
+  while (left > Slots{}) {
+    const Host& host = hosts_[current_];
+    const Slots here = std::min(left, host.slots - used_);
+    append_run(runs, {host.name, here});
+    left = left - here;
+    used_ += here;
+    if (used_ < host.slots) continue;
+    used_ = {};
+    current_ = (current_ + 1) % hosts_.size();
+  }
+  return runs;
+}
+
+}  // namespace berth::cli

@@ -1,0 +1,63 @@
+#include "launch/node/connect_back.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "base/process_tree.hpp"
+#include "base/tcp.hpp"
+#include "tempdirs/shared_memory.hpp"
+
+namespace berth {
+namespace {
+
+// mpirun drops callers that are slow to speak when strangers crowd its port. So a node may have to call
+// again.
+Fd call_mpirun(const std::string& address, const std::string& secret, std::optional<Seconds> timeout) {
+  constexpr int most_calls = 5;
+  for (int call = 0; call < most_calls; ++call) {
+    Fd line = connect_to(address, timeout);
+    char first = 0;
+    if (::send(line.get(), secret.data(), secret.size(), MSG_NOSIGNAL) == std::ssize(secret) &&
+        ::recv(line.get(), &first, 1, MSG_PEEK) == 1) {
+      return line;
+    }
+  }
+  throw Error("mpirun does not accept this node's secret.");
+}
+
+}  // namespace
+
+void connect_back(const std::string& address, const std::string& secrets, std::optional<Seconds> timeout) {
+  if (secrets.size() < secret_length)
+    throw Error("standard input holds no secret.", "mpirun writes it there.");
+  if (secrets.size() > secret_length) {
+    const Fd input = call_mpirun(address, secrets.substr(secret_length), timeout);
+    read_up_to(input.get(), 1, "mpirun's greeting");
+    ::dup2(input.get(), STDIN_FILENO);
+  }
+  const Fd line = call_mpirun(address, secrets.substr(0, secret_length), timeout);
+
+  // The ssh session may end first, and this process has still to clean up.
+  sigset_t hangup;
+  sigemptyset(&hangup);
+  sigaddset(&hangup, SIGHUP);
+  ::sigprocmask(SIG_BLOCK, &hangup, nullptr);
+  adopt_orphans();
+  const Fd launcher = open_process(identify(
+      spawn({.arguments = {berth_program(), "agent", "launch"}, .descriptors = {0, 1, 2, line.get()}})));
+  std::array<pollfd, 2> ends = {{{launcher.get(), POLLIN}, {line.get(), POLLRDHUP}}};
+  constexpr int time_to_clean_up_ms = 2000;
+  if (launcher) {
+    ::poll(ends.data(), 2, -1);
+    ::poll(ends.data(), 1, time_to_clean_up_ms);
+  }
+  Leftovers().end_descendants();
+}
+
+}  // namespace berth

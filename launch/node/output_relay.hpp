@@ -1,0 +1,44 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include "base/event_loop.hpp"
+#include "launch/protocol/messages.hpp"
+
+namespace berth {
+
+// Passes on what ranks write. It reads no faster than mpirun writes, so a slow reader holds up the ranks
+// and fills nobody's memory.
+class OutputRelay {
+ public:
+  OutputRelay(EventLoop& loop, std::function<void(const launch::Output&)> send)
+      : loop_(loop), send_(std::move(send)) {}
+
+  // Gives the end for the rank to write to.
+  Fd open(int rank, int stream);
+  void written(std::size_t bytes);
+  // Sends what is in the rank's pipes now, so that it comes before word of the rank's end.
+  void drain(int rank);
+
+ private:
+  struct Pipe {
+    int rank;
+    int stream;
+    Fd end;
+    bool ended = false;
+  };
+
+  void watch(Pipe& pipe);
+  // False if there was nothing.
+  bool pass_on(Pipe& pipe);
+
+  EventLoop& loop_;
+  std::function<void(const launch::Output&)> send_;
+  std::deque<Pipe> pipes_;
+  std::vector<Pipe*> paused_;
+  std::size_t unwritten_ = 0;
+};
+
+}  // namespace berth

@@ -1,0 +1,58 @@
+#include "launch/node/pmi_server.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace berth {
+
+PmiServer::PmiServer(int world_size, const std::string& mapping, pid_t ancestor)
+    : world_size_(world_size), ancestor_(ancestor) {
+  if (!mapping.empty()) known_["PMI_process_mapping"] = mapping;
+}
+
+PmiServer::Answer PmiServer::handle(std::string_view line, const Asker& asker) {
+  KeyValues fields;
+  for (const std::string_view word : words(line)) {
+    const auto [name, value] = split_assignment(word);
+    fields.emplace(name, value.value_or(""));
+  }
+  const std::string& command = fields["cmd"];
+  if (command == "init" && fields["pmi_version"] == "1") {
+    return {"cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=0\n", Event::initialized};
+  }
+  if (command == "get_maxes") return {"cmd=maxes kvsname_max=256 keylen_max=64 vallen_max=1024\n"};
+  if (command == "get_appnum") return {fmt::format("cmd=appnum appnum={}\n", asker.program)};
+  if (command == "get_my_kvsname") return {"cmd=my_kvsname kvsname=berth\n"};
+  if (command == "get_universe_size") return {fmt::format("cmd=universe_size size={}\n", world_size_)};
+  if (command == "put") {
+    known_[fields["key"]] = unshared_[fields["key"]] = fields["value"];
+    return {"cmd=put_result rc=0 msg=success\n"};
+  }
+  if (command == "get" && fields["key"] == "berth-launcher") {
+    return {
+        .reply = fmt::format("cmd=get_result rc=0 msg=success value={},{}\n", asker.local_rank, ancestor_),
+        .with_descriptors = true};
+  }
+  if (command == "get") {
+    const auto found = known_.find(fields["key"]);
+    if (found == known_.end()) return {"cmd=get_result rc=-1 msg=key_not_found value=unknown\n"};
+    return {fmt::format("cmd=get_result rc=0 msg=success value={}\n", found->second)};
+  }
+  if (command == "barrier_in") return {"", Event::entered_barrier};
+  if (command == "finalize") return {"cmd=finalize_ack\n", Event::finalized};
+  if (command == "abort")
+    return {"", Event::aborted, static_cast<int>(parse_integer(fields["exitcode"]).value_or(1))};
+  throw Error(fmt::format("the PMI request {} is not supported.", quote(line)));
+}
+
+PmiServer::KeyValues PmiServer::take_published() { return std::exchange(unshared_, {}); }
+
+void PmiServer::learn(const KeyValues& published) {
+  for (const auto& [key, value] : published) known_[key] = value;
+}
+
+}  // namespace berth

@@ -1,0 +1,124 @@
+#include "launch/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+#include "managers/slurm/client.hpp"
+#include "nodeagent/agent.hpp"
+
+namespace berth::cli {
+namespace {
+
+// Under the names that the job knows them by.
+std::vector<Host> checked_hosts(std::vector<Host> hosts, const Settings& settings, const Surroundings& here) {
+  if (hosts.empty()) hosts = here.allocation;
+  if (hosts.empty()) hosts = {{here.this_node, Slots{1}}};
+  std::unordered_map<std::string, std::string> allocated;
+  for (const Host& host : here.allocation) {
+    allocated[lower_case(host.name)] = host.name;
+    if (!here.virtual_nodes && is_this_machine(host.name))
+      allocated.emplace(lower_case(here.this_node), host.name);
+  }
+  for (Host& host : hosts) {
+    if (!allocated.contains(lower_case(host.name)) && is_this_machine(host.name)) host.name = here.this_node;
+    if (allocated.empty()) continue;
+    const auto known = allocated.find(lower_case(host.name));
+    if (known == allocated.end())
+      throw Error(fmt::format("{} is not one of this job's nodes.", host.name), "They are in $PBS_NODEFILE.");
+    host.name = known->second;
+  }
+  hosts = merge_repeats(hosts);
+  for (Host& host : hosts) host.slots = settings.per_node.value_or(host.slots);
+  return hosts;
+}
+
+// The value of PMI_process_mapping: blocks of machines that each have so many consecutive ranks.
+std::string process_mapping(const std::vector<std::size_t>& machine_of) {
+  struct Block {
+    std::size_t first;
+    std::size_t machines;
+    std::ptrdiff_t each;
+  };
+  std::vector<Block> blocks;
+  for (auto run = machine_of.begin(); run != machine_of.end();) {
+    const auto end =
+        std::find_if(run, machine_of.end(), [&](std::size_t machine) { return machine != *run; });
+    if (!blocks.empty() && blocks.back().each == end - run &&
+        blocks.back().first + blocks.back().machines == *run) {
+      ++blocks.back().machines;
+    } else {
+      blocks.push_back({*run, 1, end - run});
+    }
+    run = end;
+  }
+  std::string text = "(vector";
+  for (const Block& block : blocks)
+    text += fmt::format(",({},{},{})", block.first, block.machines, block.each);
+  // MPICH reads lines of 1,024 bytes.
+  constexpr std::size_t longest_value = 960;
+  return text.size() < longest_value ? text + ")" : "";
+}
+
+void share_machines(Plan& plan, const Surroundings& here) {
+  std::size_t local_ranks = 0;
+  for (NodePlan& node : plan.nodes) {
+    node.share = {node.remote ? 0 : local_ranks, node.tasks.size()};
+    if (!node.remote) local_ranks += node.tasks.size();
+  }
+  for (NodePlan& node : plan.nodes) {
+    if (!node.remote) node.share.total = local_ranks;
+    refuse_overfull_machine(Slots{static_cast<std::int64_t>(node.share.total)});
+  }
+  const bool one_machine = here.virtual_nodes && !here.keep_nodes_apart;
+  plan.mapping = process_mapping(one_machine ? std::vector<std::size_t>(plan.node_of.size()) : plan.node_of);
+}
+
+}  // namespace
+
+Surroundings read_surroundings() {
+  Surroundings here{.keep_nodes_apart = variable("BERTH_TRANSPORT").has_value(), .this_node = this_node()};
+  auto file = variable("PBS_NODEFILE");
+  if (!file) file = variable("LSB_DJOB_HOSTFILE");
+  if (!file) {
+    for (const auto& [node, tasks] : slurm::own_allocation()) here.allocation.push_back({node, tasks});
+    return here;
+  }
+  here.allocation = parse_host_file(read_file(*file), *file);
+  here.virtual_nodes = on_virtual_nodes();
+  return here;
+}
+
+Plan make_plan(const Settings& settings, const Surroundings& surroundings) {
+  Plan plan;
+  std::unordered_map<std::string, std::size_t> position_of;
+  HostCycle common(checked_hosts(settings.parts.front().hosts, settings, surroundings));
+  for (std::size_t index = 0; index < settings.parts.size(); ++index) {
+    const CommandPart& part = settings.parts[index];
+    std::optional<HostCycle> own;
+    if (index > 0 && !part.hosts.empty()) own.emplace(checked_hosts(part.hosts, settings, surroundings));
+    for (const Host& run : (own ? *own : common).take(part.ranks)) {
+      const auto [position, is_new] = position_of.emplace(lower_case(run.name), plan.nodes.size());
+      if (is_new) {
+        plan.nodes.push_back({run.name, !surroundings.virtual_nodes && run.name != surroundings.this_node &&
+                                            !is_this_machine(run.name)});
+      }
+      for (Slots slot; slot < run.slots; slot += Slots{1}) {
+        plan.nodes[position->second].tasks.push_back({static_cast<int>(plan.node_of.size()), index});
+        plan.node_of.push_back(position->second);
+      }
+    }
+  }
+  share_machines(plan, surroundings);
+  return plan;
+}
+
+std::string ranks_text(const std::vector<int>& ranks) {
+  return fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s", number_ranges(ranks, ", "));
+}
+
+}  // namespace berth::cli

@@ -1,0 +1,84 @@
+#include "managers/admission.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "managers/grant_file.hpp"
+#include "nodeagent/agent.hpp"
+#include "nodeagent/probe.hpp"
+
+namespace berth {
+namespace {
+
+void dismiss_departed(const SiteFile& site, const std::string& newcomer, const JobCensus& census) {
+  // Listed first: a job that arrives later is not among them.
+  const std::vector<std::string> granted = granted_jobs(site);
+  if (granted.empty()) return;
+  const std::set<std::string> present = census(granted);
+  for (const std::string& job : granted) {
+    // The newcomer's own is from an earlier try.
+    if (present.contains(job) && job != newcomer) continue;
+    report("berth", "releasing the grant that job " + quote(job) + " left behind.");
+    reporting_faults("berth", [&] { dismiss_job(site, job); });
+  }
+}
+
+// A job that is alone takes only its own slots too, so that a false claim cannot close the node.
+Contexts contexts_when_alone(const Agent& agent, const Machine& machine, Claim claim) {
+  const ContextSupply supply = context_supply(machine.units, agent.holdings(machine.units));
+  if (supply.family == nullptr) return {};
+  claim.exclusive = true;
+  return contexts_due(claim, {ranks_on_a_context(*supply.family, claim), supply.usable, total(supply.free),
+                              claim.ranks, claim.ranks});
+}
+
+}  // namespace
+
+Machine in_slots(const Machine& hardware, const std::set<int>& slots, Slots node_slots) {
+  std::vector<std::set<int>> cores;
+  std::vector<std::set<int>> threads;
+  for (const CoreId core : hardware.threads.empty() ? std::vector<CoreId>{} : hardware.cores) {
+    cores.push_back(hardware.threads.at(core));
+    for (const int cpu : cores.back()) threads.push_back({cpu});
+  }
+  const auto& places = std::ssize(cores) == node_slots.count ? cores : threads;
+  const bool real = std::ssize(places) == node_slots.count;
+  Machine machine{.units = hardware.units, .other_cores = node_slots - Slots{std::ssize(slots)}};
+  for (const int slot : slots) {
+    machine.cores.push_back(real ? *places.at(static_cast<std::size_t>(slot)).begin() : slot);
+    if (real) machine.threads[machine.cores.back()] = places[static_cast<std::size_t>(slot)];
+  }
+  return machine;
+}
+
+std::optional<std::string> admit_job(const SiteFile& site, const Arrival& arrival, const JobCensus& census) {
+  dismiss_departed(site, arrival.job, census);
+  const Agent agent(site.state, this_node());
+  Machine machine = in_slots(probe_machine(), arrival.slots, arrival.node_slots);
+  const Claim claim{Slots{std::ssize(arrival.slots)}, false, arrival.spans_nodes, arrival.shares_contexts};
+  Terms terms{.owner = arrival.owner};
+  if (arrival.alone) {
+    terms.allotted = contexts_when_alone(agent, machine, claim);
+    machine.threads.clear();
+  }
+  const auto answer = agent.reserve(arrival.job, claim, machine, terms);
+  if (const auto* const refusal = std::get_if<Refusal>(&answer)) {
+    if (refusal->lacks_contexts) return refusal->reason;
+    throw Error("its slots are another job's too: " + refusal->reason);
+  }
+  try {
+    publish_grant(grant_file(site, arrival.job), std::get<Grant>(answer), arrival.owner);
+  } catch (const std::exception&) {
+    dismiss_job(site, arrival.job);
+    throw;
+  }
+  return std::nullopt;
+}
+
+void dismiss_job(const SiteFile& site, const std::string& job) {
+  const std::filesystem::path file = grant_file(site, job);
+  Agent(site.state, this_node()).release(job);
+  std::filesystem::remove(file);
+}
+
+}  // namespace berth

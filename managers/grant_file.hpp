@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "managers/site_file.hpp"
+#include "nodeagent/grant_environment.hpp"
+#include "tempdirs/tempdir.hpp"
+
+// On a cluster the ledger is root's. So each job gets a copy of its own grant, at one path on all of its
+// nodes. Root writes and removes that file, and never reads it.
+namespace berth {
+
+inline constexpr const char* grant_file_variable = "BERTH_GRANT_FILE";
+// Set if the job keeps the site's own TMPDIR on this node, in place of the grant's.
+inline constexpr const char* kept_tmpdir_variable = "BERTH_SITE_TMPDIR";
+
+// Each says where a process runs, so none may be copied to another node.
+inline constexpr std::array local_variables = {
+    "HOSTNAME",    grant_file_variable, kept_tmpdir_variable, "PBS_NODENUM",  "PBS_VNODENUM",
+    "PBS_TASKNUM", "PBS_MOMPORT",       "SLURMD_NODENAME",    "SLURM_NODEID", "SLURM_CPUS_ON_NODE"};
+
+std::filesystem::path grant_file(const SiteFile& site, const std::string& job);
+// The jobs that have such a file on this node.
+std::vector<std::string> granted_jobs(const SiteFile& site);
+void publish_grant(const std::filesystem::path& file, const Grant& grant, Owner owner);
+
+// The grant of the job that this process is in, on a cluster or else from this user's ledger for the node.
+// `job` is empty outside a job.
+std::optional<Grant> own_grant(const std::string& job, const std::string& node);
+
+// What a process of the job needs, as the manager starts it on this node.
+EnvironmentChange task_environment(const SiteFile& site, const std::string& job, const std::string& node,
+                                   const Environment& current);
+
+}  // namespace berth

@@ -1,0 +1,167 @@
+#include "managers/slurm/client.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/finder.hpp>
+#include <boost/algorithm/string/iter_find.hpp>
+#include <random>
+
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "managers/slurm/conf.hpp"
+#include "nodeagent/cores.hpp"
+
+namespace berth::slurm {
+namespace {
+
+constexpr std::size_t longest_expansion = 100'000;
+
+// Adds each name that starts with `done` and goes on by the pattern.
+void expand_pattern(const std::string& done, std::string_view pattern, std::vector<std::string>& names) {
+  const auto open = pattern.find('[');
+  if (open == std::string_view::npos) return names.push_back(done + std::string(pattern));
+  const auto close = pattern.find(']', open);
+  for (const std::string_view range : split(pattern.substr(open + 1, close - open - 1), ',')) {
+    const auto bounds = split(range, '-');
+    const auto first = parse_integer(bounds.front());
+    const auto last = parse_integer(bounds.back());
+    if (close == std::string_view::npos || !first || !last || *last < *first ||
+        std::cmp_greater_equal(*last - *first, longest_expansion - std::min(names.size(), longest_expansion)))
+      throw Error(fmt::format("{} is not a list of nodes.", quote(pattern)));
+    for (std::int64_t step = 0; step <= *last - *first; ++step) {
+      expand_pattern(
+          fmt::format("{}{}{:0{}}", done, pattern.substr(0, open), *first + step, bounds.front().size()),
+          pattern.substr(close + 1), names);
+    }
+  }
+}
+
+}  // namespace
+
+std::string Client::run(std::vector<std::string> command, std::string_view input) const {
+  const std::string name = std::exchange(command.front(), site_.command(command.front()));
+  Environment environment = {{"SLURM_TIME_FORMAT", "%s"}, {"SLURM_BITSTR_LEN", "0"}};
+  if (site_.slurm_conf != SiteFile{}.slurm_conf) environment["SLURM_CONF"] = site_.slurm_conf;
+  for (const char* const kept :
+       {"PATH", "HOME", "TZ", "LD_LIBRARY_PATH", "SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT"}) {
+    if (const auto value = variable(kept)) environment[kept] = *value;
+  }
+  Transcript said = run_to_end({std::move(command), environment}, input);
+  if (said.exit.failed()) {
+    const std::string_view message = trim(said.errors.empty() ? said.output : said.errors);
+    throw Error(message.empty() ? fmt::format("{} {}.", name, describe(said.exit)) : std::string(message));
+  }
+  return std::move(said.output);
+}
+
+std::vector<Row> Client::table(std::vector<std::string> command, std::span<const char* const> fields) const {
+  // Users' text may hold anything that they can guess.
+  std::random_device random;
+  const std::string mark = fmt::format("<{:x}{:x}>", random(), random());
+  command.insert(command.end(),
+                 {"--noheader", fmt::format("--Format={}:{}", fmt::join(fields, ":" + mark + ","), mark)});
+  const std::string output = run(std::move(command));
+  std::vector<std::string> values;
+  boost::iter_split(values, output, boost::first_finder(mark));
+  std::vector<Row> rows(values.size() / fields.size());
+  for (std::size_t index = 0; index < rows.size() * fields.size(); ++index) {
+    std::string& value = values[index];
+    if (index % fields.size() == 0) value = trim(value);
+    rows[index / fields.size()][fields[index % fields.size()]] =
+        value == "(null)" || value == "N/A" ? "" : std::move(value);
+  }
+  return rows;
+}
+
+std::vector<std::string> expand_hosts(std::string_view list) {
+  std::vector<std::string> names;
+  while (!list.empty()) {
+    auto end = list.find_first_of(",[");
+    while (end != std::string_view::npos && list[end] == '[')
+      end = list.find_first_of(",[", list.find(']', end));
+    expand_pattern("", list.substr(0, end), names);
+    list.remove_prefix(end == std::string_view::npos ? list.size() : end + 1);
+  }
+  return names;
+}
+
+std::vector<Slots> expand_counts(std::string_view list) {
+  std::vector<Slots> counts;
+  for (const std::string_view item : split(list, ',')) {
+    const auto open = item.find("(x");
+    const auto count = parse_integer(item.substr(0, open));
+    const auto times =
+        open == std::string_view::npos ? 1 : parse_integer(item.substr(open + 2, item.size() - open - 3));
+    if (!count || !times || *times < 1 ||
+        counts.size() + static_cast<std::size_t>(*times) > longest_expansion)
+      throw Error(fmt::format("{} is not a list of counts.", quote(list)));
+    counts.insert(counts.end(), static_cast<std::size_t>(*times), Slots{*count});
+  }
+  return counts;
+}
+
+std::vector<Holding> parse_holdings(std::string_view record) {
+  std::vector<Holding> holdings;
+  std::map<std::string, int> mentions;
+  for (const std::string_view line : split(record, '\n')) {
+    const auto fields = words(line);
+    if (fields.size() < 2 || !fields[0].starts_with("Nodes=") || !fields[1].starts_with("CPU_IDs=")) continue;
+    const std::set<int> cpus = parse_cpu_list(std::string(split_assignment(fields[1]).value.value()));
+    try {
+      for (const std::string& node : expand_hosts(split_assignment(fields[0]).value.value())) {
+        if (++mentions[node] == 1) holdings.push_back({node, cpus});
+      }
+    } catch (const Error&) {
+      // Slurm did not write that line.
+    }
+  }
+  std::erase_if(holdings, [&](const Holding& holding) { return mentions[holding.node] > 1; });
+  return holdings;
+}
+
+Contexts contexts_in_gres(std::string_view list) {
+  for (std::string_view gres : split(list, ',')) {
+    for (const std::string_view prefix : {"gres:", "gres/"}) {
+      if (gres.starts_with(prefix)) gres.remove_prefix(prefix.size());
+    }
+    const auto fields = split(gres.substr(0, gres.find('(')), ':');
+    if (fields.front() == "contexts") return {parse_integer(fields.back()).value_or(1)};
+  }
+  return {};
+}
+
+std::vector<std::string> step_command(const SiteFile& site, const std::string& nodes, std::size_t count) {
+  std::vector<std::string> command = {"env",
+                                      "--unset=SLURM_CPU_BIND",
+                                      site.command("srun"),
+                                      "--nodelist=" + nodes,
+                                      fmt::format("--nodes={}", count),
+                                      fmt::format("--ntasks={}", count)};
+  // The task starts all of its node's ranks, so it must have all of the job's CPUs there. A hint of the
+  // job's, or the site's CpuBind, would bind it to one. Where Slurm cannot bind, srun would warn of this
+  // option.
+  if (may_bind_tasks(variable("SLURM_CONF").value_or(site.slurm_conf)))
+    command.emplace_back("--cpu-bind=none");
+  for (const std::string_view option :
+       words("--ntasks-per-node=1 --distribution=block --overlap --whole "
+             "--mpi=none --export=ALL --kill-on-bad-exit=1 --wait=0 --quiet --"))
+    command.emplace_back(option);
+  return command;
+}
+
+std::vector<NodeTasks> own_allocation() {
+  const auto list = variable("SLURM_JOB_NODELIST");
+  const auto tasks = variable("SLURM_TASKS_PER_NODE");
+  if (!list || !tasks) return {};
+  const std::vector<Slots> counts = expand_counts(*tasks);
+  std::vector<NodeTasks> shares;
+  // Inside a step, the counts are the step's.
+  for (std::string& node : expand_hosts(variable("SLURM_STEP_NODELIST").value_or(*list))) {
+    if (shares.size() < counts.size()) shares.push_back({std::move(node), counts[shares.size()]});
+  }
+  return shares;
+}
+
+}  // namespace berth::slurm

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "managers/site_file.hpp"
+
+// libtorque, which is loaded at run time: no distribution has it to build against.
+namespace berth::torque {
+
+bool library_is_there(const SiteFile& site);
+// Throws if the library or the symbol is missing.
+void* find_symbol(const SiteFile& site, const char* name);
+
+template <class Signature>
+Signature* function(const SiteFile& site, const char* name) {
+  return reinterpret_cast<Signature*>(find_symbol(site, name));
+}
+
+}  // namespace berth::torque

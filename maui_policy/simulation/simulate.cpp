@@ -1,0 +1,91 @@
+#include "maui_policy/simulation/simulate.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "maui_policy/admission.hpp"
+#include "maui_policy/schedule/replay.hpp"
+
+namespace berth {
+namespace {
+
+Request request_for(Slots slots, Slots least_ppn, const Cluster& cluster) {
+  for (Slots ppn = std::min(least_ppn, slots); ppn <= std::min(slots, most_slots_per_node); ppn += Slots{1}) {
+    if (slots.count % ppn.count != 0) continue;
+    if (std::ranges::count_if(cluster, [&](const Node& node) { return node.cores >= ppn; }) >= slots / ppn)
+      return {.parts = {{.count = slots / ppn, .ppn = ppn == Slots{1} ? std::nullopt : std::optional(ppn)}}};
+  }
+  return {.procs = slots};
+}
+
+Credentials credentials_of(const TraceJob& job, const SchedulerPolicy& policy) {
+  const auto name = [](std::int64_t number) { return number < 0 ? "" : std::to_string(number); };
+  return with_defaults(
+      {{name(job.user), name(job.group), "", job.queue < 0 ? default_queue : name(job.queue), ""}}, "",
+      policy);
+}
+
+}  // namespace
+
+Simulation simulate(const Trace& trace, const Site& site, Slots least_ppn,
+                    const std::function<void(std::size_t)>& progress) {
+  Simulation result{site.policy.placement.match};
+  for (const Node& node : site.cluster) result.cluster_slots += node.cores;
+  const bool memory_counts =
+      std::ranges::any_of(site.cluster, [](const Node& node) { return node.memory.has_value(); });
+
+  Schedule schedule(site, trace.start, trace.utc_offset);
+  std::map<Slots, Request> requests;
+  for (JobKey key = 0; const TraceJob& job : trace.jobs) {
+    const auto [known, is_new] = requests.try_emplace(job.slots);
+    if (is_new) known->second = request_for(job.slots, least_ppn, site.cluster);
+    Applicant applicant{key++, known->second, credentials_of(job, site.policy), trace.start + job.submitted};
+    applicant.request.walltime = job.walltime;
+    if (memory_counts) applicant.request.pmem = job.memory_per_slot;
+    if (job.slots <= result.cluster_slots) schedule.enqueue(applicant);
+  }
+
+  const auto traced = [&](JobKey key) -> const TraceJob& {
+    return trace.jobs[static_cast<std::size_t>(key)];
+  };
+  replay(
+      schedule, trace.start, [&](JobKey key) { return traced(key).run_time; },
+      [&](Time now, std::span<const JobKey> started) {
+        for (const JobKey key : started) {
+          const TraceJob& job = traced(key);
+          result.jobs.push_back({trace.start + job.submitted, now, now + job.run_time, job.slots,
+                                 schedule.jobs().at(key).hosts});
+        }
+        progress(result.jobs.size());
+        return true;
+      });
+  result.never_ran = trace.jobs.size() - result.jobs.size();
+  return result;
+}
+
+Summary summarise(const Simulation& simulation) {
+  if (simulation.jobs.empty()) return {.span = {{}, {}}};
+  Summary summary{.span = {forever, Time::min()}};
+  const auto jobs = static_cast<double>(simulation.jobs.size());
+  double slot_seconds = 0;
+  std::vector<Seconds> waits;
+  for (const SimulatedJob& job : simulation.jobs) {
+    summary.span = {std::min(summary.span.start, job.submitted), std::max(summary.span.end, job.ended)};
+    slot_seconds +=
+        static_cast<double>(job.slots.count) * static_cast<double>((job.ended - job.started).count());
+    summary.mean_wait += static_cast<double>(job.wait().count());
+    summary.mean_hosts += static_cast<double>(job.hosts);
+    waits.push_back(job.wait());
+  }
+  summary.mean_wait /= jobs;
+  summary.mean_hosts /= jobs;
+  std::ranges::sort(waits);
+  summary.median_wait = waits[(waits.size() - 1) / 2];
+  summary.longest_wait = waits.back();
+  const auto length =
+      static_cast<double>(std::max(summary.span.end - summary.span.start, Seconds(1)).count());
+  summary.utilization = slot_seconds / (length * static_cast<double>(simulation.cluster_slots.count));
+  return summary;
+}
+
+}  // namespace berth

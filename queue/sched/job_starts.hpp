@@ -1,0 +1,63 @@
+#pragma once
+
+#include <list>
+#include <set>
+
+#include "queue/engines/torque/survey.hpp"
+#include "queue/sched/connection_probes.hpp"
+#include "queue/sched/server_calls.hpp"
+
+namespace berth::torque {
+
+// Carries out the starts that a cycle has decided, so that a hung pbs_mom holds up only its own node.
+//
+// A start first probes the moms of all its nodes. It is sent to the server when they have all answered, and
+// no other start is under way on its first node. If a probe or a start passes the timeout, that node counts
+// as hung: the starts that wait for it are withdrawn, so that the next cycle can place those jobs elsewhere.
+class JobStarts {
+ public:
+  struct Handlers {
+    // The server has answered, or the call has failed.
+    std::function<void(const Job&, const CallResult&)> finished;
+    // The start was never sent.
+    std::function<void(const Job&)> withdrawn;
+    // A node has hung, or answers again.
+    std::function<void()> nodes_changed;
+  };
+
+  JobStarts(EventLoop& loop, ServerCalls& calls, Handlers handlers);
+
+  // The job has its start time and its hosts.
+  void add(Job job, JobCall call);
+  // Sends the starts that can go now.
+  void send_ready();
+
+  // Adds what the server does not know yet to its survey: these jobs count as running, and hung nodes as
+  // down. Withdraws the starts of jobs that have changed or gone.
+  void amend(Survey& survey);
+
+ private:
+  struct Start {
+    Job job;
+    JobCall call;
+    bool is_overdue = false;
+  };
+
+  bool is_hung(const std::string& node) const;
+  void send(Start start);
+  void probe_changed(const std::string& node);
+  void withdraw_if(const std::function<bool(const Job&)>& is_doomed);
+  void withdraw_from_hung_nodes();
+
+  ServerCalls& calls_;
+  Handlers handlers_;
+  ConnectionProbes probes_;
+  std::map<std::string, std::string> mom_ports_;
+  std::set<std::string> hung_moms_;
+  // In the order of the cycles' decisions.
+  std::list<Start> unsent_;
+  // By the job's first node.
+  std::map<std::string, Start> sent_;
+};
+
+}  // namespace berth::torque

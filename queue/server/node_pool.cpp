@@ -1,0 +1,144 @@
+#include "queue/server/node_pool.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/error.hpp"
+#include "nodeagent/cores.hpp"
+#include "nodeagent/pinned_cores.hpp"
+#include "nodeagent/probe.hpp"
+
+namespace berth::embedded {
+namespace fs = std::filesystem;
+
+NodePool::NodePool(fs::path home, const Setup& setup, Cluster cluster)
+    : home_(std::move(home)),
+      sysfs_(setup.sysfs),
+      real_cores_(setup.sources.nodes.path.empty() ? probe_cores() : Machine{}),
+      cluster_(std::move(cluster)),
+      names_(cluster_) {}
+
+std::vector<NodeIndex> NodePool::refresh(const std::function<bool(const std::string&)>& is_own_job) {
+  std::vector<NodeIndex> changed;
+  std::map<fs::path, std::vector<Unit>> probed;
+  held_from_outside_ = false;
+  for (NodeIndex index = 0; index < cluster_.size(); ++index) {
+    const auto [units, is_new] = probed.try_emplace(sysfs_of(index));
+    if (is_new) units->second = probe_units(units->first);
+    agent(index).reap();
+    const Holdings holdings = agent(index).holdings(units->second);
+    const ContextSupply supply = context_supply(units->second, holdings);
+
+    Load load{.contexts = total(holdings.held_outside)};
+    for (const std::string& job : holdings.cores.empty() ? std::vector<std::string>{} : agent(index).jobs()) {
+      const auto grant = is_own_job(job) ? std::nullopt : agent(index).grant_of(job);
+      if (!grant) continue;
+      load.slots += Slots{std::ssize(grant->cores)};
+      load.contexts += total(grant->contexts);
+      load.closed = load.closed || grant->claim.exclusive;
+    }
+    std::optional<Fabric> fabric;
+    if (supply.family != nullptr)
+      fabric = {Slots{supply.family->ranks_per_context}, supply.installed, supply.usable};
+    held_from_outside_ = held_from_outside_ || load != Load{} || supply.usable < supply.installed;
+
+    Node& node = cluster_[index];
+    if (node.load != load || node.fabric != fabric) changed.push_back(index);
+    node.load = load;
+    node.fabric = fabric;
+  }
+  return changed;
+}
+
+// On real cores, the job is pinned to ones that no other queue's job is pinned to. If there are too few, it
+// is not pinned at all, so that the kernel can move it to whichever cores fall idle.
+std::variant<Grant, Refusal> NodePool::reserve_on_node(const std::string& job, const Allotment& share,
+                                                       const Claim& claim, Fd& pinned_cores) const {
+  const Terms terms{.allotted = share.contexts};
+  Machine machine = probe(share.node);
+  // Another try is needed only if two queues choose the same core at the same moment.
+  constexpr int most_tries = 3;
+  for (int tries = 0; tries < most_tries && !machine.threads.empty(); ++tries) {
+    PinnedCores pins;
+    Machine part = machine;
+    if (!claim.exclusive) part.cores = pins.unpinned(machine.cores);
+    if (Slots{std::ssize(part.cores)} < claim.ranks) break;
+    part.other_cores += Slots{std::ssize(machine.cores) - std::ssize(part.cores)};
+    auto answer = agent(share.node).reserve(job, claim, part, terms);
+    const auto* const granted = std::get_if<Grant>(&answer);
+    if (granted == nullptr) break;
+    if (pins.pin(granted->cores) || claim.exclusive) {
+      pinned_cores = pins.release();
+      return answer;
+    }
+    agent(share.node).release(job, {.processes_are_gone = true, .others_since = FileTime::min});
+  }
+  machine.threads.clear();
+  return agent(share.node).reserve(job, claim, machine, terms);
+}
+
+std::optional<NodePool::Allocation> NodePool::reserve(const std::string& job,
+                                                      std::span<const Allotment> allotments,
+                                                      bool shares_contexts) const {
+  std::vector<HostShare> hosts;
+  Fd pinned_cores;
+  try {
+    for (const Allotment& share : allotments) {
+      const Claim claim{share.slots, share.access == Access::single_job, allotments.size() > 1,
+                        shares_contexts};
+      const auto answer = reserve_on_node(job, share, claim, pinned_cores);
+      const auto* const grant = std::get_if<Grant>(&answer);
+      if (grant == nullptr) break;
+      hosts.push_back({cluster_[share.node].name, share.slots, total(grant->contexts), grant->cores});
+      hosts.back().cores.resize(static_cast<std::size_t>(share.slots.count));
+    }
+  } catch (const std::exception&) {
+    release(job, hosts);
+    throw;
+  }
+  if (hosts.size() == allotments.size()) return Allocation{std::move(hosts), std::move(pinned_cores)};
+  release(job, hosts);
+  return std::nullopt;
+}
+
+// One node's fault must not keep the job on the others, or stop the queue.
+void NodePool::release(const std::string& job, const std::vector<HostShare>& hosts,
+                       const Parting& parting) const {
+  for (const HostShare& host : hosts)
+    reporting_faults("job " + job, [&] { agent(host.name).release(job, parting); });
+}
+
+void NodePool::tidy(const std::function<bool(const std::string&)>& stale) const {
+  for (NodeIndex node = 0; node < cluster_.size(); ++node) {
+    if (!agent(node).has_ledger()) continue;
+    for (const std::string& job : agent(node).jobs()) {
+      if (stale(job)) release(job, {{cluster_[node].name}});
+    }
+
+    agent(node).sweep(scratch_roots());
+  }
+}
+
+const Agent& NodePool::agent(const std::string& node) const {
+  // Each holds three files open.
+  constexpr std::size_t most_kept = 128;
+  if (recent_agents_.size() >= most_kept && !recent_agents_.contains(node))
+    recent_agents_.erase(recent_agents_.begin());
+  return recent_agents_.try_emplace(node, home_, node).first->second;
+}
+
+// A virtual node may have adapters of its own.
+fs::path NodePool::sysfs_of(NodeIndex node) const {
+  const fs::path own = sysfs_ / "nodes" / cluster_[node].name;
+  return fs::is_directory(own) ? own : sysfs_;
+}
+
+Machine NodePool::probe(NodeIndex node) const {
+  Machine machine = real_cores_;
+  machine.units = probe_units(sysfs_of(node));
+  machine.cores.resize(static_cast<std::size_t>(cluster_[node].cores.count));
+  if (real_cores_.cores.empty()) std::iota(machine.cores.begin(), machine.cores.end(), 0);
+  return machine;
+}
+
+}  // namespace berth::embedded

@@ -1,0 +1,137 @@
+#include "queue/server/server.hpp"
+
+#include <fmt/format.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <utility>
+
+#include "base/connection.hpp"
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "base/process_tree.hpp"
+#include "base/text.hpp"
+#include "queue/engines/embedded/records.hpp"
+#include "queue/server/verbs.hpp"
+
+namespace berth::embedded {
+namespace {
+
+// A request is {"verb", "arguments"}, and its reply is {"result"}, or {"error"} with any PbsError's "code".
+class Server {
+ public:
+  explicit Server(const Home& home)
+      : home_(home), dispatcher_(loop_, home, [this](const Job& job) { answer_waiters(job); }) {}
+
+  void run(Fd starter) {
+    loop_.on_signals({SIGTERM, SIGINT}, [this](int) { loop_.stop(); });
+    // A shepherd's end is seen through its pidfd, which also works for an earlier server's.
+    loop_.on_signals({SIGCHLD}, [](int) {
+      while (reap_child()) {
+      }
+    });
+    listener_ = home_.listen();
+    serve(std::move(starter));
+    loop_.run();
+  }
+
+ private:
+  using ClientId = std::uint64_t;
+
+  void accept_from(Fd listener) {
+    loop_.when_readable(std::move(listener), [this](Fd ready) {
+      while (Fd socket{::accept4(ready.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
+        if (own_peer(socket) != 0) serve(std::move(socket));
+      }
+      accept_from(std::move(ready));
+    });
+  }
+
+  void serve(Fd socket) {
+    const ClientId id = next_client_++;
+    clients_.try_emplace(id, loop_, std::move(socket), Framing::messages,
+                         Connection::Handlers{[this, id](std::string_view bytes) { answer(id, bytes); },
+                                              [this, id] { forget(id); }});
+  }
+
+  void forget(ClientId client) {
+    clients_.erase(client);
+    std::erase_if(waiters_, [&](const auto& waiter) { return waiter.second == client; });
+    // The starter has left without bringing the queue up.
+    if (listener_) loop_.stop();
+  }
+
+  void answer(ClientId client, std::string_view bytes) {
+    try {
+      const Json request = decode(bytes);
+      if (auto result = perform(client, request.at("verb").get<std::string>(), request.at("arguments")))
+        clients_.at(client).send(frame({{"result", *std::move(result)}}));
+      // Others are let in once the starter has said which nodes there are.
+      if (listener_) accept_from(std::exchange(listener_, {}));
+    } catch (const PbsError& fault) {
+      clients_.at(client).send(frame({{"error", fault.what()}, {"code", fault.code}}));
+    } catch (const std::exception& fault) {
+      clients_.at(client).send(frame({{"error", fault.what()}}));
+    }
+    dispatcher_.schedule();
+  }
+
+  // Nothing if the reply comes later.
+  std::optional<Json> perform(ClientId client, const std::string& name, const Json& arguments) {
+    if (auto result = perform_verb(service_, name, arguments)) return result;
+    if (name == "wait_for") {
+      const Job job = service_.wait_for(arguments.at(0).get<std::string>());
+      if (job.ended) return std::make_optional<Json>(job);
+      waiters_.emplace(job.key, client);
+      return std::nullopt;
+    }
+    if (name != "stop") {
+      throw Error(fmt::format("the running queue does not know the request {}.", quote(name)),
+                  "Restart it: berth down, then berth up.");
+    }
+    loop_.stop();
+    return std::make_optional<Json>(dispatcher_.roster().running().size());
+  }
+
+  void answer_waiters(const Job& job) {
+    const auto [first, last] = waiters_.equal_range(job.key);
+    for (auto waiter = first; waiter != last; ++waiter)
+      clients_.at(waiter->second).send(frame({{"result", job}}));
+    waiters_.erase(first, last);
+  }
+
+  Home home_;
+  EventLoop loop_;
+  Dispatcher dispatcher_;
+  Service service_{dispatcher_};
+  // Here only until it goes on the loop.
+  Fd listener_;
+  std::map<ClientId, Connection> clients_;
+  std::multimap<JobKey, ClientId> waiters_;
+  ClientId next_client_ = 0;
+};
+
+}  // namespace
+
+void run_server(const Home& home, Fd starter) {
+  constexpr std::size_t clients_and_jobs = 65536;
+  allow_open_files(clients_and_jobs);
+  ::umask(077);
+  // A job may have started this server, which must not be taken for one of that job's processes.
+  drop_inherited_mark();
+  Home::ServerLocks locks;
+  std::optional<Server> server;
+  try {
+    locks = home.lock_for_server();
+    server.emplace(home);
+  } catch (const std::exception& fault) {
+    // The reply to the starter's first request.
+    receive_message(starter.get(), "the first request");
+    write_all(starter.get(), frame({{"error", fault.what()}}), "the starter");
+    throw;
+  }
+  server->run(std::move(starter));
+}
+
+}  // namespace berth::embedded

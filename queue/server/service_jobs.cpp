@@ -1,0 +1,253 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/text.hpp"
+#include "maui_policy/admission.hpp"
+#include "maui_policy/resource_list.hpp"
+#include "maui_policy/schedule/cycle.hpp"
+#include "maui_policy/schedule/reasons.hpp"
+#include "queue/server/service.hpp"
+#include "queue/server/shepherd.hpp"
+
+namespace berth::embedded {
+namespace {
+
+PbsError wrong_state(const Job& job, std::string_view state) {
+  return {PbsCode::wrong_state, fmt::format("Request invalid for state of job: {} is {}", job.id, state)};
+}
+
+bool runs(const Job& job) { return job.state == JobState::running && !job.members; }
+
+void check_change_while_running(const Job& before, const Job& after) {
+  Request request = parse_resource_list(after.resources);
+  request.walltime = parse_resource_list(before.resources).walltime;
+  const auto fixed = [](const Job& job) {
+    return std::tie(job.queue, job.account, job.group, job.output_path, job.error_path, job.join,
+                    job.not_before, job.mail_points, job.mail_users);
+  };
+  if (fixed(before) != fixed(after) || to_resource_list(request) != before.resources) {
+    throw PbsError(PbsCode::job_is_running,
+                   fmt::format("Cannot modify attribute while job running: {}", before.id),
+                   "A running job can have its walltime, name, priority and holds changed.");
+  }
+}
+
+}  // namespace
+
+Job Service::known_job(const std::string& id) const {
+  auto job = roster().find(id);
+  if (!job) throw PbsError(PbsCode::unknown_job, "Unknown Job Id " + quote(id));
+  return *std::move(job);
+}
+
+std::vector<Job> Service::select(const Selection& selection) const {
+  const Job named = known_job(selection.id);
+  std::vector<Job> jobs = roster().expand(named);
+  if (!selection.indices.empty()) {
+    const auto indices = parse_array_request(selection.indices).indices;
+    std::erase_if(jobs, [&](const Job& job) {
+      return !std::ranges::binary_search(indices, index_of(job.key).value_or(-1));
+    });
+    if (jobs.empty())
+      throw PbsError(PbsCode::unknown_job,
+                     fmt::format("{} has no member in {}.", named.id, quote(selection.indices)));
+  }
+  std::erase_if(jobs, [](const Job& job) { return job.ended.has_value(); });
+  if (jobs.empty()) throw wrong_state(named, "complete");
+  if (named.members && selection.indices.empty()) jobs.insert(jobs.begin(), named);
+  return jobs;
+}
+
+void Service::check(Job& job) const {
+  const Site& site = roster().site();
+  if (const auto queues = queue_names(site); !std::ranges::binary_search(queues, job.queue)) {
+    throw PbsError(PbsCode::unknown_queue, "Unknown queue " + quote(job.queue),
+                   fmt::format("Use {}. A CLASSCFG line in maui.cfg adds a queue.", listed(queues, "or")));
+  }
+  Applicant applicant = roster().applicant(job);
+  Request& request = applicant.request;
+  with_defaults({{job.owner, job.group, job.account, job.queue, ""}}, request.qos, site.policy);
+  if (!request.walltime) request.walltime = default_walltime(applicant.credentials, site.policy);
+  // So that a later change to the site's list cannot leave the job without one.
+  if (request.mpi && request.mpi->empty()) request.mpi = site.policy.placement.mpi_types;
+  job.resources = to_resource_list(request);
+  if (const std::string refusal = roster().schedule().refusal(applicant); !refusal.empty())
+    throw PbsError(PbsCode::impossible, refusal);
+}
+
+std::vector<Job> Service::set_dependencies(Job& job, const std::string& list) const {
+  if (index_of(job.key))
+    throw Error("a member of an array cannot have dependencies of its own.", "Name the whole array.");
+  const auto target_of = [&](const Dependency& dependency) {
+    const auto target = roster().find(dependency.target);
+    if (!target || number_of(target->key) == number_of(job.key))
+      throw PbsError(PbsCode::bad_dependency,
+                     "Invalid Job Dependency: there is no other job " + quote(dependency.target));
+    return *target;
+  };
+  DependList parsed = parse_depend_list(list);
+  for (Dependency& dependency : parsed.after) dependency.target = target_of(dependency).id;
+  job.dependencies = std::move(parsed.after);
+  job.announced_dependencies = parsed.announced;
+
+  std::map<JobKey, Job> followers;
+  for (const Dependency& dependency : parsed.before) {
+    const Job target = target_of(dependency);
+    Job& follower = followers.try_emplace(target.key, target).first->second;
+    if (follower.announced_dependencies == 0 || follower.ended) {
+      throw PbsError(PbsCode::bad_dependency,
+                     fmt::format("Invalid Job Dependency: {} expects no more jobs before it.", follower.id),
+                     "Submit it with -W depend=on:COUNT.");
+    }
+    --follower.announced_dependencies;
+    follower.dependencies.push_back({dependency.event, job.id});
+  }
+  std::vector<Job> changed;
+  changed.reserve(followers.size());
+  for (auto& [key, follower] : followers) changed.push_back(std::move(follower));
+  return changed;
+}
+
+std::string Service::submit(const JobSpec& spec) {
+  const ArrayRequest array = spec.array.empty() ? ArrayRequest{} : parse_array_request(spec.array);
+  if (roster().waiting_count() + std::max<std::size_t>(array.indices.size(), 1) > most_waiting_jobs)
+    throw Error(fmt::format("the queue would pass its limit of {} waiting jobs.", most_waiting_jobs));
+  const JobNumber number = dispatcher_.store().next_number();
+  const Time now = seconds_now();
+  Job whole = new_job(job_key(number), !array.indices.empty(), spec, now);
+  apply(spec.attributes, whole, spec.environment);
+  check(whole);
+  whole.slot_limit = array.slot_limit.value_or(0);
+  whole.array_request = spec.array;
+  if (!array.indices.empty()) whole.members = {.total = std::ssize(array.indices)};
+
+  std::vector<Job> jobs = set_dependencies(whole, spec.attributes.depend.value_or(""));
+  jobs.push_back(whole);
+  JobAttributes common = spec.attributes;
+  common.resource_lists.clear();
+  common.slot_limit = whole.slot_limit;
+  for (const ArrayIndex index : array.indices) {
+    Job& member = jobs.emplace_back(new_job(job_key(number, index), false, spec, now));
+    member.resources = whole.resources;
+    apply(common, member, spec.environment);
+  }
+  roster().file(jobs, [&] { dispatcher_.store().save(number, spec); });
+  dispatcher_.note_change();
+  return whole.id;
+}
+
+void Service::cancel(const Selection& jobs, const Seconds& grace) {
+  std::vector<Job> waiting;
+  std::vector<JobKey> running;
+  for (Job& job : select(jobs)) {
+    if (runs(job)) {
+      running.push_back(job.key);
+    } else if (!job.members) {
+      waiting.push_back(deleted(std::move(job), "Deleted with qdel before it started."));
+    }
+  }
+  roster().record_ends(std::move(waiting));
+  for (const JobKey key : running) tell_shepherd(dispatcher_.home(), key, {Order::cancel, grace.count()});
+  dispatcher_.note_change();
+}
+
+void Service::change(std::vector<Job> jobs, const std::function<void(Job&)>& edit) {
+  for (Job& job : jobs) {
+    const bool was_held = !job.holds.empty();
+    edit(job);
+    if (was_held && job.holds.empty()) job.released = seconds_now();
+  }
+  roster().file(jobs);
+  dispatcher_.note_change();
+}
+
+void Service::alter(const Selection& jobs, const JobAttributes& changes) {
+  std::vector<Job> selected = select(jobs);
+  if (changes.slot_limit && !selected.front().members)
+    throw Error("a slot limit is for a whole array.", "Name it like 12[].");
+  std::set<JobKey> own;
+  for (const Job& job : selected) own.insert(job.key);
+  if (changes.depend) {
+    if (runs(selected.front()))
+      throw PbsError(PbsCode::job_is_running,
+                     "Cannot modify attribute while job running: " + selected.front().id);
+    std::ranges::move(set_dependencies(selected.front(), *changes.depend), std::back_inserter(selected));
+  }
+  const Environment environment = changes.output_path || changes.error_path
+                                      ? dispatcher_.store().spec(number_of(selected.front().key)).environment
+                                      : Environment{};
+  std::vector<std::pair<JobKey, Seconds>> walltimes;
+  // An array's members mostly ask the same, and need one check.
+  std::map<std::string, std::string> checked;
+  change(selected, [&](Job& job) {
+    if (!own.contains(job.key)) return;
+    const Job before = job;
+    apply(changes, job, environment);
+    if (runs(job)) check_change_while_running(before, job);
+    if (std::tie(job.resources, job.queue, job.account, job.group) ==
+        std::tie(before.resources, before.queue, before.account, before.group))
+      return;
+    const auto [known, is_new] =
+        checked.try_emplace(fmt::format("{}\n{}\n{}\n{}", job.resources, job.queue, job.account, job.group));
+    if (is_new) {
+      check(job);
+      known->second = job.resources;
+    }
+    job.resources = known->second;
+    if (runs(job)) walltimes.emplace_back(job.key, parse_resource_list(job.resources).walltime.value());
+  });
+  for (const auto& [key, walltime] : walltimes)
+    tell_shepherd(dispatcher_.home(), key, {Order::walltime, walltime.count()});
+}
+
+void Service::hold(const Selection& jobs, const std::string& holds) {
+  change(select(jobs), [&](Job& job) {
+    std::ranges::copy_if(holds, std::back_inserter(job.holds),
+                         [&](char hold) { return job.holds.find(hold) == std::string::npos; });
+  });
+}
+
+void Service::release(const Selection& jobs, const std::string& holds) {
+  change(select(jobs), [&](Job& job) {
+    std::erase_if(job.holds, [&](char hold) { return holds.find(hold) != std::string::npos; });
+  });
+}
+
+void Service::run(const std::string& id, const std::vector<std::string>& hosts) {
+  const Job job = known_job(id);
+  if (job.members) throw wrong_state(job, "a whole array");
+  if (job.state != JobState::queued) throw wrong_state(job, job.ended ? "complete" : "running");
+  NodeSet allowed(hosts.empty() ? 0 : dispatcher_.pool().cluster().size());
+  for (const std::string& host : hosts) {
+    const auto node = dispatcher_.pool().names().find(host);
+    if (!node) throw PbsError(PbsCode::unknown_node, "Unknown node " + quote(host));
+    allowed.set(*node);
+  }
+  Schedule& schedule = roster().schedule();
+  const Time now = seconds_now();
+  const bool kept_back = !schedule.jobs().contains(job.key);
+  if (kept_back) schedule.enqueue(roster().applicant(job));
+  dispatcher_.note_change();
+  if (force_start(schedule, job.key, now, allowed)) {
+    if (dispatcher_.start(job.key)) return;
+    throw PbsError(PbsCode::no_room,
+                   "Resource temporarily unavailable: something outside the queue holds its nodes.");
+  }
+  const std::string why = hosts.empty() ? reason_for_no_room(schedule, job.key, now, short_id).text
+                                        : fmt::format("It does not fit on {} now.", listed(hosts));
+  if (kept_back) schedule.remove(job.key, now);
+  throw PbsError(PbsCode::no_room, "Resource temporarily unavailable for " + job.id, why);
+}
+
+void Service::signal(const std::string& id, const int& number) {
+  std::vector<Job> jobs = select({id, ""});
+  std::erase_if(jobs, std::not_fn(runs));
+  if (jobs.empty()) throw wrong_state(known_job(id), "not running");
+  for (const Job& job : jobs) tell_shepherd(dispatcher_.home(), job.key, {Order::signal, number});
+  if (number == SIGSTOP || number == SIGCONT)
+    change(jobs, [&](Job& job) { job.suspended = number == SIGSTOP; });
+}
+
+}  // namespace berth::embedded

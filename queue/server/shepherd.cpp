@@ -1,0 +1,286 @@
+#include "queue/server/shepherd.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/event_loop.hpp"
+#include "base/process.hpp"
+#include "maui_policy/resource_list.hpp"
+#include "nodeagent/agent.hpp"
+#include "nodeagent/cores.hpp"
+#include "nodeagent/grant_environment.hpp"
+#include "queue/engines/embedded/records.hpp"
+#include "queue/job_environment.hpp"
+#include "queue/job_mail.hpp"
+
+namespace berth::embedded {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Ending, began, exit_status, comment, cpu_time, time)
+
+namespace {
+namespace fs = std::filesystem;
+
+constexpr int control_descriptor = 4;
+constexpr int brief_descriptor = 5;
+
+fs::path script_file(const Home& home, JobKey job) { return home.spool(job) / "script"; }
+fs::path control_file(const Home& home, JobKey job) { return home.spool(job) / "control"; }
+fs::path ending_file(const Home& home, JobKey job) { return home.spool(job) / "ending"; }
+
+// It waits for room, or a full disk would turn the job's outcome into a loss.
+void write_ending(const Home& home, JobKey job, const Ending& ending) {
+  for (;; std::this_thread::sleep_for(Seconds(1))) {
+    try {
+      return write_file(ending_file(home, job), encode(ending));
+    } catch (const DiskFull&) {
+      continue;
+    }
+  }
+}
+
+class Shepherd {
+ public:
+  Shepherd(Home home, Job job, JobSpec spec, std::string notice)
+      : home_(std::move(home)), job_(std::move(job)), spec_(std::move(spec)), notice_(std::move(notice)) {}
+
+  Ending run() {
+    loop_.on_signals({SIGTERM}, [this](int) { cancel("Ended by SIGTERM to its shepherd.", usual_grace); });
+    loop_.on_signals({SIGCHLD}, [this](int) { reap(); });
+    if (read_up_to(STDIN_FILENO, 1, "the server's word").empty()) return {.began = false};
+    adopt_orphans();
+    mark_descendants();
+    mail("b", "Begun execution");
+    try {
+      start_script();
+      obey(Fd(control_descriptor));
+      loop_.run();
+    } catch (const std::exception& fault) {
+      ending_.exit_status = exit_status::not_started;
+      ending_.comment = std::string("The job could not start: ") + fault.what();
+      tell_user(ending_.comment);
+    }
+    leftovers_.end_descendants();
+    rusage usage{};
+    ::getrusage(RUSAGE_CHILDREN, &usage);
+    ending_.cpu_time = Seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec);
+    return ending_;
+  }
+
+  void mail_ending() const {
+    mail(fmt::format("e{}{}", ending_.exit_status != 0 ? "f" : "", ending_.comment.empty() ? "" : "a"),
+         fmt::format("Execution terminated\nExit_status={}\n{}", ending_.exit_status, ending_.comment));
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Fd open_stream(const std::string& path) const {
+    return open_file(path, O_WRONLY | O_CREAT | (spec_.lsf ? 0 : O_TRUNC) | O_APPEND | O_NOCTTY, 0666);
+  }
+
+  void attach_terminal() {
+    Fd terminal = open_file(spec_.terminal, O_RDWR | O_NOCTTY);
+    // Looked at after the terminal is open, since its name is another's once that qsub has gone.
+    Fd submitter = open_process(spec_.submitter);
+    if (!submitter) throw Error("the qsub -I that asked for it has gone.");
+    errors_ = std::move(terminal);
+    loop_.when_readable(std::move(submitter), [this](Fd) { cancel("Its qsub -I has gone.", usual_grace); });
+    write_all(errors_.get(), fmt::format("qsub: job {} ready\n\n", job_.id), "its terminal");
+  }
+
+  void start_script() {
+    ::umask(spec_.umask);
+    Fd input;
+    Fd output;
+    if (job_.interactive) {
+      attach_terminal();
+    } else {
+      errors_ = open_stream(job_.join == Join::into_output ? job_.output_path : job_.error_path);
+      if (job_.join == Join::none) output = open_stream(job_.output_path);
+      input = open_file("/dev/null", O_RDONLY);
+    }
+    if (::chdir(spec_.directory.c_str()) != 0) throw_errno("enter " + spec_.directory);
+
+    Command command{
+        .arguments = job_command(job_, spec_, script_file(home_, job_.key)),
+        .environment = job_environment(job_, spec_, home_.node_file(job_.key)),
+        .descriptors = {(input ? input : errors_).get(), (output ? output : errors_).get(), errors_.get()},
+        .new_process_group = !job_.interactive};
+    command.environment["BERTH_HOME"] = home_.root;
+    command.environment["BERTH_ENGINE"] = "embedded";
+    if (!notice_.empty()) tell_user(notice_);
+
+    try {
+      script_ = spawn(command);
+    } catch (const Error& fault) {
+      throw Error(fault.what(), spec_.shell.empty() ? "Check the script's #! line." : "");
+    }
+    began_ = Clock::now();
+    if (const auto walltime = parse_resource_list(job_.resources).walltime) set_walltime(*walltime);
+  }
+
+  void set_walltime(Seconds walltime) {
+    walltime_ = walltime;
+    loop_.after(std::chrono::ceil<std::chrono::milliseconds>(began_ + walltime - Clock::now()),
+                [this, walltime] {
+                  if (walltime != walltime_ || cancelled_) return;
+                  over_walltime_ = true;
+                  cancel("Killed at its walltime of " + clock_text(walltime) + ".", usual_grace);
+                });
+  }
+
+  void obey(Fd control) {
+    loop_.when_readable(std::move(control), [this](Fd ready) {
+      for (Order order{}; ::read(ready.get(), &order, sizeof order) == sizeof order;) {
+        switch (order.verb) {
+          case Order::cancel: cancel("Deleted with qdel.", Seconds(order.value)); break;
+          case Order::signal:
+            leftovers_.add_those_of_descendants();
+            signal_descendants(static_cast<int>(order.value));
+            break;
+          case Order::walltime: set_walltime(Seconds(order.value)); break;
+        }
+      }
+      obey(std::move(ready));
+    });
+  }
+
+  void mail(std::string_view points, std::string_view news) const {
+    reporting_faults("job " + job_.id, [&] { send_job_mail(job_, points, news); });
+  }
+
+  void tell_user(const std::string& text) const {
+    if (!errors_) return;
+    reporting_faults("job " + job_.id,
+                     [&] { write_all(errors_.get(), "berth: " + text + "\n", "its error file"); });
+  }
+
+  // A second call may bring the end forward.
+  void cancel(const std::string& why, Seconds grace) {
+    loop_.after(grace, [] { signal_descendants(SIGKILL); });
+    if (std::exchange(cancelled_, true)) return;
+    ending_.comment = why;
+    leftovers_.add_those_of_descendants();
+    if (over_walltime_) tell_user(why);
+    signal_descendants(SIGTERM);
+    // Or a suspended job could not act on it.
+    signal_descendants(SIGCONT);
+  }
+
+  void reap() {
+    while (const auto child = reap_child()) {
+      if (child->pid != script_) continue;
+      script_ = 0;
+      const Exit exit = child->exit;
+      ending_.exit_status = over_walltime_     ? exit_status::over_walltime
+                            : exit.signal != 0 ? exit_status::signal_base + exit.signal
+                                               : exit.code;
+    }
+    // When a job is cancelled, the script's children get the rest of the delay to clean up.
+    if (script_ == 0 && (!cancelled_ || !has_children())) loop_.stop();
+  }
+
+  Home home_;
+  Job job_;
+  JobSpec spec_;
+  std::string notice_;
+  EventLoop loop_;
+  Fd errors_;
+  pid_t script_ = 0;
+  Clock::time_point began_;
+  Seconds walltime_{};
+  bool cancelled_ = false;
+  bool over_walltime_ = false;
+  Leftovers leftovers_;
+  Ending ending_;
+};
+
+}  // namespace
+
+void WaitingShepherd::begin() const { write_all(gate.get(), "!", "the job's shepherd"); }
+
+WaitingShepherd start_shepherd(const Home& home, const Job& job, JobSpec spec, const Grant& grant,
+                               const Fd& pinned_cores) {
+  make_private_directory(home.spool(job.key));
+  // Each shepherd inherits this. If a server died in the middle of a start, its shepherd leaves first.
+  const Fd spool = lock(open_file(home.spool(job.key), O_RDONLY | O_DIRECTORY), home.spool(job.key));
+  fs::remove(ending_file(home, job.key));
+  // Here, a full disk leaves the job waiting. In the shepherd, it would end it.
+  write_file(script_file(home, job.key), spec.script, 0700);
+  write_file(home.node_file(job.key), node_file_text(job));
+  const EnvironmentChange change = grant_environment(grant, spec.environment);
+  change.apply_to(spec.environment);
+  const Fd brief =
+      memory_file(encode({{"job", job}, {"spec", spec}, {"notice", change.notice}, {"cpus", grant.cpus}}));
+
+  fs::remove(control_file(home, job.key));
+  if (::mkfifo(control_file(home, job.key).c_str(), 0600) != 0)
+    throw_errno("make " + control_file(home, job.key).string());
+  // Open for both, so that it keeps what is written before the shepherd reads, and never reads as ended.
+  const Fd control = open_file(control_file(home, job.key), O_RDWR | O_NONBLOCK);
+
+  auto [gate, gate_end] = socket_pair();
+  const Fd in_use = home.mark_in_use();
+  std::vector descriptors = {gate_end.get(), 1, 2, spool.get(), control.get(), brief.get(), in_use.get()};
+  // spawn() moves them in order, so this one must not have a number that an earlier one is about to get.
+  const Fd pins(pinned_cores ? ::fcntl(pinned_cores.get(), F_DUPFD_CLOEXEC, descriptors.size()) : -1);
+  if (pins) descriptors.push_back(pins.get());
+  const pid_t pid = spawn({.arguments = {berth_program(), "queue", "shepherd", short_id(job.key)},
+                           .descriptors = descriptors,
+                           .blocked_signals = {SIGTERM},
+                           .new_session = true});
+  return {identify(pid), std::move(gate)};
+}
+
+void tell_shepherd(const Home& home, JobKey job, Order order) {
+  const Fd control(::open(control_file(home, job).c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!control && (errno == ENXIO || errno == ENOENT)) return;
+  if (!control || (::write(control.get(), &order, sizeof order) < 0 && errno != EPIPE))
+    throw_errno("reach the job's shepherd");
+}
+
+std::optional<Ending> read_ending(const Home& home, JobKey job) {
+  std::optional<Ending> ending;
+  if (fs::exists(ending_file(home, job))) {
+    reporting_faults("queue", [&] { ending = decode(read_file(ending_file(home, job))).get<Ending>(); });
+  }
+  return ending;
+}
+
+void flush_ending(const Home& home, JobKey job) {
+  for (const fs::path& path : {ending_file(home, job), home.spool(job), home.spools(), home.root})
+    flush_to_disk(path);
+}
+
+void run_shepherd(const Home& home, JobKey key) {
+  const pid_t server = ::getppid();
+  const Json brief = decode(read_all(Fd(brief_descriptor).get(), "the shepherd's brief", longest_message));
+  const auto job = brief.at("job").get<Job>();
+  bind_to(brief.at("cpus"));
+  Shepherd shepherd(home, job, brief.at("spec").get<JobSpec>(), brief.at("notice"));
+  Ending ending = shepherd.run();
+  ending.time = seconds_now();
+  ::umask(077);
+  write_ending(home, key, ending);
+  // A running server puts the end on disk and gives the grants back, and doing both twice would slow every
+  // job.
+  const bool server_is_gone = ::getppid() != server;
+  if (!ending.began || (!server_is_gone && job.mail_points.empty())) return;
+  flush_ending(home, key);
+  shepherd.mail_ending();
+  if (!server_is_gone) return;
+  for (const HostShare& host : job.hosts) {
+    reporting_faults("job " + job.id,
+                     [&] { Agent(home.root, host.name).release(job.id, {.processes_are_gone = true}); });
+  }
+}
+
+}  // namespace berth::embedded

@@ -1,0 +1,24 @@
+#include "launch/hosts.hpp"
+
+#include "tests/support/checks.hpp"
+
+namespace berth::cli {
+
+TEST_CASE("a host file counts slots") {
+  CHECK(parse_host_file("b\r\nB\r\n\r\na:3 # fat\r\nb", "hosts") ==
+        std::vector<Host>{{"b", Slots{3}}, {"a", Slots{3}}});
+  CHECK_FAILS(parse_host_file("a\nb slots=2", "hosts"), "hosts:2: \"b slots=2\" is not a host");
+  CHECK_FAILS(parse_host_list("a:0"), "the number of slots is \"0\"");
+}
+
+TEST_CASE("ranks fill the slots in order, and the next program goes on from there") {
+  const auto hosts = parse_host_list("a:2,b:1");
+  CHECK(host_list(HostCycle(hosts).take(std::nullopt)) == "a:2,b:1");
+  CHECK(host_list(HostCycle(hosts).take(Slots{4})) == "a:2,b:1,a:1");
+  HostCycle cycle(hosts);
+  CHECK(host_list(cycle.take(Slots{1})) == "a:1");
+  CHECK(host_list(cycle.take(Slots{2})) == "a:1,b:1");
+  CHECK_FAILS(cycle.take(Slots{2049}), "limit of 1024");
+}
+
+}  // namespace berth::cli

@@ -1,0 +1,40 @@
+#include "launch/plan.hpp"
+
+#include "tests/support/checks.hpp"
+
+namespace berth::cli {
+namespace {
+
+Plan plan_for(std::string_view hosts, std::int64_t ranks, const Surroundings& here = {}) {
+  Settings settings;
+  settings.parts.push_back({.ranks = Slots{ranks}, .hosts = parse_host_list(hosts)});
+  return make_plan(settings, here);
+}
+
+}  // namespace
+
+TEST_CASE("the mapping tells ranks who shares their machine") {
+  CHECK(plan_for("node-a:2,node-b:2,node-c:1", 5).mapping == "(vector,(0,2,2),(2,1,1))");
+  CHECK(plan_for("node-a,node-b", 3).mapping == "(vector,(0,2,1),(0,1,1))");
+  // Too long for a line of PMI.
+  CHECK(plan_for("node-a,node-b", 600).mapping.empty());
+}
+
+TEST_CASE("virtual nodes are one machine, unless they are kept apart") {
+  Surroundings here{.allocation = parse_host_list("node-a:2,node-b:1"), .virtual_nodes = true};
+  const Plan plan = plan_for("node-a:2,NODE-B", 3, here);
+  CHECK(plan.mapping == "(vector,(0,1,3))");
+  CHECK(plan.node_name(2) == "node-b");
+  CHECK(plan.nodes[1].share.first == 2);
+  CHECK_FALSE(plan.nodes[1].remote);
+  CHECK_FAILS(plan_for("node-a,node-b", 1025, here), "limit of 1024");
+  here.keep_nodes_apart = true;
+  CHECK(plan_for("node-a:2,node-b", 3, here).mapping == "(vector,(0,1,2),(1,1,1))");
+}
+
+TEST_CASE("ranks are listed as runs") {
+  CHECK(ranks_text({3}) == "rank 3");
+  CHECK(ranks_text({0, 1, 2, 5}) == "ranks 0-2, 5");
+}
+
+}  // namespace berth::cli
