@@ -11,9 +11,9 @@
 #include "cli/commands.hpp"
 #include "managers/site_file.hpp"
 #include "maui_policy/request.hpp"
-#include "nodeagent/cores.hpp"
 #include "nodeagent/grant_environment.hpp"
 #include "nodeagent/probe.hpp"
+#include "nodeagent/topology.hpp"
 
 namespace berth::cli {
 namespace {

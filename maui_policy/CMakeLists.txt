@@ -8,4 +8,4 @@ add_library(berth_maui_policy STATIC
   schedule/limits.cpp schedule/outlook.cpp schedule/reasons.cpp schedule/replay.cpp schedule/schedule.cpp
   schedule/timeline.cpp schedule/walk.cpp
   simulation/report.cpp simulation/simulate.cpp simulation/trace.cpp)
-target_link_libraries(berth_maui_policy PUBLIC berth_base)
+target_link_libraries(berth_maui_policy PUBLIC berth_resources)

@@ -8,8 +8,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/size.hpp"
 #include "maui_policy/policy.hpp"
+#include "resources/memory_size.hpp"
 
 namespace berth {
 

@@ -7,9 +7,9 @@
 #include <tuple>
 #include <vector>
 
-#include "base/size.hpp"
 #include "base/time.hpp"
 #include "maui_policy/policy.hpp"
+#include "resources/memory_size.hpp"
 
 namespace berth {
 

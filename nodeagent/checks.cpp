@@ -10,8 +10,8 @@
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/size.hpp"
 #include "nodeagent/probe.hpp"
+#include "resources/memory_size.hpp"
 #include "tempdirs/tempdir.hpp"
 
 namespace berth {

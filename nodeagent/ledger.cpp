@@ -1,5 +1,5 @@
 #include "nodeagent/ledger.hpp"
-#include "nodeagent/cores.hpp"
+#include "nodeagent/topology.hpp"
 
 #include <array>
 

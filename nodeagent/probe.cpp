@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "nodeagent/cores.hpp"
+#include "nodeagent/topology.hpp"
 #include "nodeagent/verbs.hpp"
 
 namespace berth {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "nodeagent/cores.hpp"
 #include "nodeagent/grant.hpp"
+#include "nodeagent/topology.hpp"
 
 namespace berth {
 

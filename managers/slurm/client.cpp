@@ -11,7 +11,7 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "managers/slurm/conf.hpp"
-#include "nodeagent/cores.hpp"
+#include "nodeagent/topology.hpp"
 
 namespace berth::slurm {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 #include "managers/torque/library.hpp"
-#include "nodeagent/cores.hpp"
+#include "nodeagent/topology.hpp"
 
 namespace berth::torque {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/size.hpp"
 #include "base/time.hpp"
+#include "resources/memory_size.hpp"
 
 namespace berth {
 

@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "base/error.hpp"
-#include "nodeagent/cores.hpp"
 #include "nodeagent/pinned_cores.hpp"
 #include "nodeagent/probe.hpp"
+#include "nodeagent/topology.hpp"
 
 namespace berth::embedded {
 namespace fs = std::filesystem;

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
-#include "nodeagent/cores.hpp"
+#include "nodeagent/topology.hpp"
 
 namespace berth::embedded {
 

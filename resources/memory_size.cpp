@@ -1,4 +1,4 @@
-#include "base/size.hpp"
+#include "resources/memory_size.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "nodeagent/cores.hpp"
+#include "nodeagent/topology.hpp"
 
 #include <hwloc.h>
 #include <sched.h>
