@@ -61,11 +61,11 @@ bool is_this_machine(std::string_view name) {
          name == "127.0.0.1";
 }
 
-const Account& user_account() {
-  static const Account account = [] {
+const PasswdEntry& passwd_entry() {
+  static const PasswdEntry account = [] {
     const passwd* const entry = ::getpwuid(::geteuid());
-    if (entry == nullptr) return Account{std::to_string(::geteuid()), "/", "/bin/sh"};
-    return Account{entry->pw_name, entry->pw_dir, entry->pw_shell};
+    if (entry == nullptr) return PasswdEntry{std::to_string(::geteuid()), "/", "/bin/sh"};
+    return PasswdEntry{entry->pw_name, entry->pw_dir, entry->pw_shell};
   }();
   return account;
 }

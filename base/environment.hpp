@@ -29,13 +29,13 @@ std::string host_name();
 // Whether the name, with or without a domain, is this machine's or "localhost".
 bool is_this_machine(std::string_view name);
 
-struct Account {
+struct PasswdEntry {
   std::string name;
   std::string home;
   std::string shell;
 };
 // The user's entry in the password database. A user without one is named by number.
-const Account& user_account();
+const PasswdEntry& passwd_entry();
 std::string group_name(gid_t id);
 // Gives the name back if this process belongs to that group, and throws if not.
 std::string member_group(const std::string& name);

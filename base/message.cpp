@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
+#include "base/nesting.hpp"
 
 namespace berth {
 namespace {
@@ -54,8 +55,8 @@ void check_nesting(std::string_view bytes) {
     if (type == ItemHead::byte_string || type == ItemHead::text_string) take_bytes(bytes, argument);
     if (type != ItemHead::array && type != ItemHead::map) continue;
     if (argument > bytes.size()) throw Error("a message is cut short.");
-    if (remaining.size() > deepest_message)
-      throw Error(fmt::format("a message is nested deeper than the limit of {} levels.", deepest_message));
+    if (std::ssize(remaining) > deepest_nesting)
+      throw Error(fmt::format("a message is nested deeper than the limit of {} levels.", deepest_nesting));
     remaining.push_back(type == ItemHead::map ? 2 * argument : argument);
   }
 }

@@ -19,8 +19,7 @@ Json text_or_null(const std::string& text);
 
 // For berth's own messages and records: CBOR, which keeps every byte of a string.
 std::string encode(const Json& value);
-// Throws if the bytes are malformed, or if their arrays and maps nest more than `deepest_message` levels.
-inline constexpr std::size_t deepest_message = 64;
+// Throws if the bytes are malformed, or if their arrays and maps nest more than `deepest_nesting` levels.
 Json decode(std::string_view bytes);
 
 // On a stream, a message is its length in four big-endian bytes, then its encoding.

@@ -98,7 +98,7 @@ EndedChild await_child() {
   return *child;
 }
 
-Transcript run_to_end(Command command, std::string_view input) {
+CommandResult run_to_end(Command command, std::string_view input) {
   const std::array streams = {memory_file(input), memory_file(), memory_file()};
   command.descriptors = {streams[0].get(), streams[1].get(), streams[2].get()};
   const auto child = collect_child(0, spawn(command));

@@ -47,13 +47,13 @@ struct Exit {
 // "exited with status 3", "was killed by signal 11 (Segmentation fault)"
 std::string describe(Exit exit);
 
-struct Transcript {
+struct CommandResult {
   Exit exit;
   std::string output;
   std::string errors;
 };
 // Runs the command to its end, in place of its own descriptors with these streams.
-Transcript run_to_end(Command command, std::string_view input = {});
+CommandResult run_to_end(Command command, std::string_view input = {});
 
 struct EndedChild {
   pid_t pid;

@@ -21,12 +21,6 @@ struct Quantity {
   constexpr Quantity& operator-=(Quantity other) { return *this = *this - other; }
 };
 
-// A slot is one core's worth of a node: room for one rank.
-using Slots = Quantity<struct SlotsTag>;
-using Contexts = Quantity<struct ContextsTag>;
-
-inline constexpr Slots most_slots_per_node{1024};
-
 constexpr std::int64_t divide_rounding_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 }  // namespace berth

@@ -13,7 +13,7 @@
 
 namespace berth {
 
-Listener listen_on(std::string_view address) {
+ListeningSocket listen_on(std::string_view address) {
   using boost::asio::ip::tcp;
   const auto colon = address.rfind(':');
   std::string host(colon == std::string_view::npos ? "127.0.0.1" : address.substr(0, colon));
@@ -28,8 +28,8 @@ Listener listen_on(std::string_view address) {
         context,
         tcp::resolver(context).resolve(host, std::to_string(*port), tcp::resolver::passive)->endpoint());
     const tcp::endpoint bound = acceptor.local_endpoint();
-    Listener listener{Fd(acceptor.release()), (std::ostringstream() << bound).str(),
-                      bound.address().is_loopback()};
+    ListeningSocket listener{Fd(acceptor.release()), (std::ostringstream() << bound).str(),
+                             bound.address().is_loopback()};
     ::fcntl(listener.socket.get(), F_SETFD, FD_CLOEXEC);
     return listener;
   } catch (const boost::system::system_error& fault) {
@@ -48,14 +48,14 @@ Fd connect_to(const std::string& address, std::optional<Seconds> timeout) {
                                                           tcp::resolver::numeric_service, fault)) {
     const tcp::endpoint peer = entry.endpoint();
     Fd socket(::socket(peer.protocol().family(), SOCK_STREAM | SOCK_CLOEXEC, 0));
-    watch_line(socket.get(), timeout);
+    tune_connection(socket.get(), timeout);
     if (::connect(socket.get(), peer.data(), static_cast<socklen_t>(peer.size())) == 0) return socket;
     fault.assign(errno, boost::system::system_category());
   }
   throw Error(fmt::format("cannot connect to {}: {}.", quote(address), fault.message()));
 }
 
-void watch_line(int socket, std::optional<Seconds> timeout) {
+void tune_connection(int socket, std::optional<Seconds> timeout) {
   const auto set = [&](int level, int option, std::int64_t value) {
     const int number = static_cast<int>(std::min<std::int64_t>(value, std::numeric_limits<int>::max()));
     ::setsockopt(socket, level, option, &number, sizeof number);

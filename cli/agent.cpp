@@ -11,9 +11,9 @@
 #include "cli/commands.hpp"
 #include "managers/site_file.hpp"
 #include "maui_policy/request.hpp"
+#include "nodeagent/cpu_list.hpp"
 #include "nodeagent/grant_environment.hpp"
 #include "nodeagent/probe.hpp"
-#include "nodeagent/topology.hpp"
 
 namespace berth::cli {
 namespace {
@@ -51,8 +51,8 @@ std::optional<std::set<int>> given_cpuset(const CommandLine& line) {
   throw Error(fmt::format("--cpus is {}.", quote(*list)), "Write it like 0-3,8.");
 }
 
-Terms given_terms(const CommandLine& line) {
-  Terms terms;
+ReserveOptions given_terms(const CommandLine& line) {
+  ReserveOptions terms;
   if (const auto user = line.value("user")) terms.owner = owner_named(*user);
   if (const auto pid = line.value("pid")) terms.holder = static_cast<pid_t>(parse_count(*pid, "--pid"));
   if (const auto walltime = line.value("walltime")) terms.lifetime = parse_duration(*walltime, "--walltime");
@@ -76,7 +76,7 @@ int reserve(const Arguments& arguments) {
       arguments);
   const std::string& job = line.operands.front();
   const Machine machine = probe_machine(given_cpuset(line));
-  const Family* const family = context_supply(machine.units, {}).family;
+  const AdapterFamily* const family = context_supply(machine.units, {}).family;
   const Claim claim{Slots{parse_count(line.required("ranks"), "--ranks")}, line.has("exclusive"),
                     !line.has("single-node"),
                     !line.has("no-sharing") && !sharing_is_off(current_environment(), family)};

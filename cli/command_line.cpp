@@ -138,22 +138,6 @@ CommandLine parse(const Usage& usage, const Arguments& arguments) {
 }
 
 // Boost's split_unix lets either kind of quote close the other.
-Arguments split_words(const std::string& text) {
-  Arguments found;
-  char open_quote = '\0';
-  bool in_word = false;
-  for (const char c : text) {
-    const bool separates = open_quote == '\0' && (c == ' ' || c == '\t');
-    if (!std::exchange(in_word, !separates) && !separates) found.emplace_back();
-    if (open_quote == '\0' ? c == '"' || c == '\'' : c == open_quote) {
-      open_quote = open_quote == '\0' ? c : '\0';
-    } else if (!separates) {
-      found.back() += c;
-    }
-  }
-  return found;
-}
-
 int dispatch(const Usage& usage, std::span<const Subcommand> subcommands, const Arguments& arguments) {
   if (arguments.empty()) throw Error("a command is missing.", "--help lists the commands.");
   if (arguments.front() == "--help" || arguments.front() == "-h" || arguments.front() == "help") {

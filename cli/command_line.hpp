@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-namespace berth::cli {
+#include "base/arguments.hpp"
 
-using Arguments = std::vector<std::string>;
+namespace berth::cli {
 
 struct Option {
   // "json" or "resources,l", which code asks for by the first name; or ",l", which it asks for as "-l".
@@ -60,9 +60,6 @@ struct HelpWanted {
 };
 
 CommandLine parse(const Usage& usage, const Arguments& arguments);
-
-// Splits at blanks, except within quotes.
-Arguments split_words(const std::string& text);
 
 struct Subcommand {
   std::string_view name;

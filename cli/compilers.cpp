@@ -30,14 +30,15 @@ Wrapper with_shmem(Wrapper wrapper) {
 
 Arguments compiler_for(const Wrapper& wrapper) {
   for (const std::string& name : wrapper.variables) {
-    if (Arguments named = split_words(variable(name.c_str()).value_or("")); !named.empty()) return named;
+    if (Arguments named = split_arguments(variable(name.c_str()).value_or("")).words; !named.empty())
+      return named;
   }
   return {wrapper.default_compiler};
 }
 
 // It may go by another name, such as f95.
 bool is_gfortran(const std::string& compiler) {
-  const auto file = find_program(compiler, current_environment(), ".");
+  const auto file = launch::find_program(compiler, current_environment(), ".");
   return file && std::filesystem::canonical(*file).filename().native().find("gfortran") != std::string::npos;
 }
 

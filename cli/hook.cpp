@@ -6,9 +6,9 @@
 
 #include "base/process.hpp"
 #include "cli/commands.hpp"
-#include "managers/admission.hpp"
 #include "managers/context_report.hpp"
 #include "managers/grant_file.hpp"
+#include "managers/job_grants.hpp"
 #include "managers/slurm/hooks.hpp"
 #include "pbs_mom_plugin/prologue.hpp"
 
@@ -58,7 +58,7 @@ int hook_prologue(const Arguments& arguments) {
 
 int hook_epilogue(const Arguments& arguments) {
   const Arguments operands = parse(hook_usage(1), arguments).operands;
-  dismiss_job(become_root_hook(), operands.front());
+  release_job(become_root_hook(), operands.front());
   return 0;
 }
 

@@ -25,7 +25,7 @@ int for_each_operand(std::string_view program, const Arguments& operands,
 Arguments cancel_all(Engine& engine, Seconds grace) {
   std::vector<Job> jobs = engine.jobs({});
   std::erase_if(jobs, [](const Job& job) {
-    return job.ended || (::geteuid() != 0 && job.owner != user_account().name);
+    return job.ended || (::geteuid() != 0 && job.owner != passwd_entry().name);
   });
   // The youngest that wait go first, so that no job's end lets another start.
   std::ranges::reverse(jobs);

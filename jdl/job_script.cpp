@@ -6,6 +6,7 @@
 #include <cctype>
 #include <utility>
 
+#include "base/arguments.hpp"
 #include "base/text.hpp"
 #include "jdl/parameters.hpp"
 #include "jdl/sandboxes.hpp"
@@ -13,30 +14,11 @@
 namespace berth::jdl {
 namespace {
 
-// As a shell splits them, with its quotes and backslashes, but with nothing expanded.
-std::vector<std::string> split_arguments(const Document& document, std::string_view attribute) {
-  const std::string text = document.text(attribute).value_or("");
-  std::vector<std::string> found;
-  char open_quote = '\0';
-  bool in_word = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char letter = text[at];
-    const bool separates = open_quote == '\0' && std::isspace(static_cast<unsigned char>(letter)) != 0;
-    if (!std::exchange(in_word, !separates) && !separates) found.emplace_back();
-    const bool escapes =
-        letter == '\\' && at + 1 < text.size() &&
-        (open_quote == '\0' || (open_quote == '"' && text.find_first_of("\"\\$`", at + 1) == at + 1));
-    if (escapes) {
-      found.back() += text[++at];
-    } else if (open_quote == '\0' ? letter == '"' || letter == '\'' : letter == open_quote) {
-      open_quote = open_quote == '\0' ? letter : '\0';
-    } else if (!separates) {
-      found.back() += letter;
-    }
-  }
-  if (open_quote != '\0')
+Arguments arguments_in(const Document& document, std::string_view attribute) {
+  SplitArguments split = split_arguments(document.text(attribute).value_or(""), Quoting::shell);
+  if (split.has_unclosed_quote)
     throw document.fault(*document.find(attribute), fmt::format("a quote in {} is never closed.", attribute));
-  return found;
+  return std::move(split.words);
 }
 
 // Gives whether the executable is to run under mpirun.
@@ -106,7 +88,7 @@ JobScript job_script(const Document& document, const std::filesystem::path& dire
   const Parameters parameters(document);
   const auto command = [&](const std::string& program, const std::string& arguments) {
     std::string line = "run " + parameters.word(document.text(program).value());
-    for (const std::string& argument : split_arguments(document, arguments))
+    for (const std::string& argument : arguments_in(document, arguments))
       line += " " + parameters.word(argument);
     return line;
   };

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/quantity.hpp"
 #include "jdl/document.hpp"
+#include "resources/amounts.hpp"
 
 namespace berth::jdl {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
-#include "base/quantity.hpp"
 #include "base/text.hpp"
+#include "resources/amounts.hpp"
 
 namespace berth::jdl {
 namespace {

@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "base/nesting.hpp"
 #include "base/text.hpp"
 
 namespace berth::jdl {

@@ -9,7 +9,6 @@
 namespace berth::jdl {
 
 inline constexpr std::size_t longest_jdl = mebibytes(1);
-inline constexpr int deepest_nesting = 64;
 
 struct Expression {
   enum class Kind {

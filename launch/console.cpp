@@ -6,7 +6,7 @@
 
 #include <memory>
 
-namespace berth::cli {
+namespace berth::launch {
 namespace {
 
 // Gives errno, or 0. Another program may have made the descriptor nonblocking.
@@ -42,7 +42,7 @@ Console::Console(EventLoop& loop, bool label, bool single_rank, std::function<vo
       one_file_(streams_are_one_file()),
       broken_(std::move(broken)) {}
 
-void Console::show(const launch::Output& output, std::function<void()> then) {
+void Console::show(const Output& output, std::function<void()> then) {
   LineMerger& lines = merger(output.stream);
   const auto now = std::chrono::steady_clock::now();
   std::string ready = lines.add(output.rank, output.bytes, now);
@@ -86,4 +86,4 @@ void Console::write(int stream, std::string bytes, std::function<void()> then) {
                       });
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

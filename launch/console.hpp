@@ -7,7 +7,7 @@
 #include "launch/line_merger.hpp"
 #include "launch/protocol/messages.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 
 // mpirun's output and errors. It writes in the background, so a reader that stalls cannot keep mpirun from
 // ending the job.
@@ -16,7 +16,7 @@ class Console {
   // `broken` gets the errno of a write that failed.
   Console(EventLoop& loop, bool label, bool single_rank, std::function<void(int)> broken);
 
-  void show(const launch::Output& output, std::function<void()> then);
+  void show(const Output& output, std::function<void()> then);
   // To standard error, after all that came before it. `say` puts mpirun's name first.
   void say(std::string_view message);
   void print(const std::string& lines);
@@ -40,4 +40,4 @@ class Console {
   int under_way_ = 0;
 };
 
-}  // namespace berth::cli
+}  // namespace berth::launch

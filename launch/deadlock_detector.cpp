@@ -8,22 +8,22 @@
 
 #include "base/text.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 
 ProgressJudge::ProgressJudge(const Plan& plan, const Timeouts& timeouts)
     : plan_(plan), timeouts_(timeouts), nodes_(plan.nodes.size()) {}
 
 // Counts only grow. So if two rounds agree, all counts held together at a moment between them. If then as
 // many packets were received as sent, and every rank was seen blocked afterwards, nothing can ever wake one.
-std::optional<std::string> ProgressJudge::judge(const std::vector<launch::Sample>& round) {
+std::optional<std::string> ProgressJudge::judge(const std::vector<Sample>& round) {
   std::uint64_t sent = 0;
   std::uint64_t received = 0;
-  for (const launch::Sample& sample : round) {
+  for (const Sample& sample : round) {
     sent += sample.sent;
     received += sample.received;
   }
   const bool moved = std::exchange(packets_, sent + received) != sent + received;
-  if (moved || std::ranges::none_of(round, &launch::Sample::watched)) {
+  if (moved || std::ranges::none_of(round, &Sample::watched)) {
     quiet_rounds_ = 0;
     std::ranges::fill(nodes_, Blockage{});
     return std::nullopt;
@@ -81,4 +81,4 @@ std::string ProgressJudge::who_waits() const {
   return text;
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -7,7 +7,7 @@
 
 #include "launch/plan.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 
 // Judges from rounds of samples whether a job has stopped for good. It counts time in rounds, so that a
 // suspended job uses up none.
@@ -18,14 +18,14 @@ class ProgressJudge {
   ProgressJudge(const Plan& plan, const Timeouts& timeouts);
 
   // One sample from each node, all asked for after the last round was complete. Gives why the job must end.
-  std::optional<std::string> judge(const std::vector<launch::Sample>& round);
+  std::optional<std::string> judge(const std::vector<Sample>& round);
 
  private:
   // Since a packet was last counted.
   struct Blockage {
     int times_seen = 0;
     std::int64_t last_seen = 0;
-    launch::Sample sample;
+    Sample sample;
   };
 
   bool has_lasted(std::optional<Seconds> limit) const;
@@ -39,4 +39,4 @@ class ProgressJudge {
   std::vector<Blockage> nodes_;
 };
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -10,8 +10,9 @@
 #include "base/text.hpp"
 #include "launch/foreign_launchers.hpp"
 #include "managers/grant_file.hpp"
+#include "nodeagent/affinity.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 namespace {
 
 std::vector<std::string> exported_names() {
@@ -69,8 +70,7 @@ Arguments foreign_command(const std::string& type, const Plan& plan, const Setti
                        .make_file = unnamed_file};
   const std::size_t cpus = current_cpus().size();
   for (const NodePlan& node : plan.nodes) {
-    for (const launch::Task& task : node.tasks)
-      program_of[static_cast<std::size_t>(task.rank)] = task.program;
+    for (const Task& task : node.tasks) program_of[static_cast<std::size_t>(task.rank)] = task.program;
     launch.crowded |= !node.remote && node.share.total > cpus;
   }
   std::vector<Host> nodes;
@@ -90,4 +90,4 @@ void hand_over(const Arguments& command, const Settings& settings) {
   replace_process(command);
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

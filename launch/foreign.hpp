@@ -2,7 +2,7 @@
 
 #include "launch/plan.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 
 // The command that runs the job on another MPI's launcher. Each rank starts as `berth agent rank`, which
 // gives it its own node's grant.
@@ -10,4 +10,4 @@ Arguments foreign_command(const std::string& type, const Plan& plan, const Setti
 
 [[noreturn]] void hand_over(const Arguments& command, const Settings& settings);
 
-}  // namespace berth::cli
+}  // namespace berth::launch

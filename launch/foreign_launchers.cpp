@@ -9,7 +9,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 namespace {
 
 // berth's mpirun allows root and more ranks than cores, and its wrapper does the binding.
@@ -21,7 +21,7 @@ mpich mpiexec.hydra {label:-prepend-rank} -hosts {hosts} {each} -n {np} {program
 // The WORDS of "{NAME:WORDS}".
 std::optional<Arguments> words_in(const std::string& word, const std::string& name) {
   if (!word.starts_with("{" + name + ":") || !word.ends_with('}')) return std::nullopt;
-  return split_words(word.substr(name.size() + 2, word.size() - name.size() - 3));
+  return split_arguments(word.substr(name.size() + 2, word.size() - name.size() - 3)).words;
 }
 
 std::string with_values(std::string word, const std::vector<Host>& hosts, const ForeignLaunch& launch) {
@@ -68,7 +68,7 @@ void append_filled(Arguments& command, const Arguments& pattern, const LaunchVal
 
 Launchers parse_launchers(std::string_view text, const std::string& file, Launchers table) {
   for (const Line& line : content_lines(text)) {
-    const Arguments entry = split_words(std::string(line.text));
+    const Arguments entry = split_arguments(line.text).words;
     const Arguments pattern(entry.begin() + 1, entry.end());
     at_position({file, line.number}, [&] {
       if (std::ranges::count(pattern, "{program}") != 1 || pattern.front().starts_with('{'))
@@ -113,4 +113,4 @@ Arguments fill_in(const Arguments& pattern, const ForeignLaunch& launch) {
   return command;
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

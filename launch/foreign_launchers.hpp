@@ -7,7 +7,7 @@
 #include "launch/plan.hpp"
 
 // The table of other MPIs' launchers: lines of a type and a command with {placeholders}.
-namespace berth::cli {
+namespace berth::launch {
 
 using Launchers = std::map<std::string, Arguments>;
 
@@ -35,4 +35,4 @@ struct ForeignLaunch {
 
 Arguments fill_in(const Arguments& pattern, const ForeignLaunch& launch);
 
-}  // namespace berth::cli
+}  // namespace berth::launch

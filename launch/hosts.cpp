@@ -11,7 +11,7 @@
 #include "maui_policy/cluster.hpp"
 #include "maui_policy/request.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 namespace {
 
 Host parse_host(std::string_view entry) {
@@ -92,4 +92,4 @@ std::vector<Host> HostCycle::take(std::optional<Slots> ranks) {
   return runs;
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/quantity.hpp"
+#include "resources/amounts.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 
 struct Host {
   std::string name;
@@ -49,4 +49,4 @@ class HostCycle {
   Slots used_;
 };
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace berth::cli {
+namespace berth::launch {
 
 std::string LineMerger::add(int rank, std::string_view bytes, Time now) {
   constexpr std::size_t smallest_buffer = 4096;
@@ -94,4 +94,4 @@ std::string LineMerger::pass_on(int rank, std::string_view text) {
   return ready;
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

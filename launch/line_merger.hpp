@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace berth::cli {
+namespace berth::launch {
 
 // Merges what the ranks write to one stream, so that no line holds the text of two.
 //
@@ -67,4 +67,4 @@ class LineMerger {
   std::size_t waiting_bytes_ = 0;
 };
 
-}  // namespace berth::cli
+}  // namespace berth::launch

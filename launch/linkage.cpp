@@ -14,7 +14,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 namespace {
 
 // Empty for a script, a static program, or one for another word size.
@@ -138,4 +138,4 @@ MpiChoice choose_by_linkage(const Program& program) {
   return first;
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -5,7 +5,7 @@
 
 #include "launch/protocol/program.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 
 inline constexpr std::string_view own_mpi = "berth";
 
@@ -25,4 +25,4 @@ MpiChoice choose_from_listing(const std::string& name, std::string_view listing,
 // such as env or nice, the first MPI program counts.
 MpiChoice choose_by_linkage(const Program& program);
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -11,7 +11,7 @@
 
 #include "launch/node/connect_back.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 namespace {
 
 // Past this, the one that has been silent longest is dropped.
@@ -87,4 +87,4 @@ void Doorway::check(Caller& caller) {
   admit(std::move(caller.socket));
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

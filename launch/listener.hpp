@@ -9,7 +9,7 @@
 #include "base/event_loop.hpp"
 #include "base/tcp.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 
 // The port that nodes connect back to. A caller is nobody until it has sent a secret, and each secret works
 // once. Nothing else that a caller sends is read, and the port closes when all nodes are in.
@@ -38,10 +38,10 @@ class Doorway {
   void check(Caller& caller);
 
   EventLoop& loop_;
-  Listener listener_;
+  ListeningSocket listener_;
   std::string address_;
   std::vector<Invitation> invitations_;
   std::deque<std::weak_ptr<Caller>> callers_;
 };
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -10,14 +10,14 @@
 
 #include "base/text.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 namespace {
 
 constexpr std::chrono::seconds time_to_leave{10};
 // For a starter's last words to be read before its end is reported.
 constexpr std::chrono::milliseconds time_for_last_words{50};
 
-launch::Setup setup_for(const Settings& settings) {
+Setup setup_for(const Settings& settings) {
   const bool all_have_own = std::ranges::none_of(
       settings.parts, [](const CommandPart& part) { return part.program.directory.empty(); });
 
@@ -26,15 +26,15 @@ launch::Setup setup_for(const Settings& settings) {
           !all_have_own};
 }
 
-launch::Order order_for(const NodePlan& node, const Plan& plan, const Settings& settings) {
-  launch::Order order{.node = node.name,
-                      .job = variable("PBS_JOBID").value_or(""),
-                      .tasks = node.tasks,
-                      .world_size = static_cast<int>(plan.node_of.size()),
-                      .mapping = plan.mapping,
-                      .binding = settings.binding,
-                      .share = node.share,
-                      .wants_figures = !settings.statistics.empty()};
+Order order_for(const NodePlan& node, const Plan& plan, const Settings& settings) {
+  Order order{.node = node.name,
+              .job = variable("PBS_JOBID").value_or(""),
+              .tasks = node.tasks,
+              .world_size = static_cast<int>(plan.node_of.size()),
+              .mapping = plan.mapping,
+              .binding = settings.binding,
+              .share = node.share,
+              .wants_figures = !settings.statistics.empty()};
   for (const CommandPart& part : settings.parts) order.programs.push_back(part.program);
   return order;
 }
@@ -49,7 +49,7 @@ Fleet::Fleet(EventLoop& loop, const Plan& plan, const Settings& settings, Handle
       input_(settings.input_file.empty() ? Fd() : open_file(settings.input_file, O_RDONLY)),
       local_(local_starter()),
       remote_(std::ranges::any_of(plan.nodes, &NodePlan::remote) ? remote_starter(loop, settings) : nullptr),
-      setup_(launch::framed(setup_for(settings))),
+      setup_(framed(setup_for(settings))),
       links_(plan.nodes.size()) {
   loop_.on_signals({SIGCHLD}, [this](int) { reap(); });
   if (remote_) start_nodes(*remote_, true);
@@ -89,7 +89,7 @@ void Fleet::connect(std::size_t node, Fd socket) {
   links_[node].line = std::make_unique<Connection>(
       loop_, std::move(socket), Framing::messages,
       Connection::Handlers{[this, node](std::string_view bytes) { hear(node, decode(bytes)); }, closed});
-  tell(node, setup_ + launch::framed(order_for(planned, plan_, settings_)));
+  tell(node, setup_ + framed(order_for(planned, plan_, settings_)));
 }
 
 void Fleet::tell(std::size_t node, const std::string& frame) {
@@ -101,9 +101,9 @@ void Fleet::tell_all(const std::string& frame) {
 }
 
 void Fleet::hear(std::size_t node, const Json& message) {
-  links_[node].answered |= message.contains(launch::Ready::name);
+  links_[node].answered |= message.contains(Ready::name);
   handlers_.heard(node, message);
-  if (!message.contains(launch::Done::name)) return;
+  if (!message.contains(Done::name)) return;
   links_[node].line.reset();
   check_gone();
 }
@@ -158,7 +158,7 @@ void Fleet::reap() {
 void Fleet::dismiss() {
   if (std::exchange(dismissed_, true)) return;
   for (std::size_t node = 0; node < links_.size(); ++node)
-    links_[node].answered ? tell(node, launch::framed(launch::Ask{launch::Ask::For::end})) : drop(node);
+    links_[node].answered ? tell(node, framed(Ask{Ask::For::end})) : drop(node);
   loop_.after(time_to_leave, [this] {
     for (std::size_t node = 0; node < links_.size(); ++node) {
       if (links_[node].line)
@@ -176,4 +176,4 @@ void Fleet::check_gone() {
   if (dismissed_ && !any_left && !std::exchange(gone_, true)) handlers_.gone();
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

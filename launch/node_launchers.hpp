@@ -8,7 +8,7 @@
 #include "launch/plan.hpp"
 #include "launch/starter.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 
 // The job's launchers, one on each node: it starts them, holds the lines to them and sees them off.
 class Fleet {
@@ -63,4 +63,4 @@ class Fleet {
   bool gone_ = false;
 };
 
-}  // namespace berth::cli
+}  // namespace berth::launch

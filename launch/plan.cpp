@@ -11,7 +11,7 @@
 #include "managers/slurm/client.hpp"
 #include "nodeagent/agent.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 namespace {
 
 // Under the names that the job knows them by.
@@ -121,4 +121,4 @@ std::string ranks_text(const std::vector<int>& ranks) {
   return fmt::format("rank{} {}", ranks.size() == 1 ? "" : "s", number_ranges(ranks, ", "));
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

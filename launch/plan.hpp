@@ -6,7 +6,7 @@
 #include "launch/protocol/messages.hpp"
 #include "launch/settings.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 
 // Where mpirun finds itself.
 struct Surroundings {
@@ -23,7 +23,7 @@ Surroundings read_surroundings();
 struct NodePlan {
   std::string name;
   bool remote = false;
-  std::vector<launch::Task> tasks;
+  std::vector<Task> tasks;
   MachineShare share;
 };
 
@@ -45,4 +45,4 @@ Plan make_plan(const Settings& settings, const Surroundings& surroundings);
 // "rank 3", "ranks 0-2, 5". They must be in order.
 std::string ranks_text(const std::vector<int>& ranks);
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "base/arguments.hpp"
 #include "base/time.hpp"
-#include "cli/command_line.hpp"
 #include "launch/hosts.hpp"
 #include "launch/node/binding.hpp"
 #include "launch/protocol/program.hpp"
 #include "launch/statistics.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 
 // A program, with the options that stand before it.
 struct CommandPart {
@@ -50,6 +50,4 @@ struct Settings {
   std::set<std::string> given;
 };
 
-Settings read_settings(const Arguments& arguments);
-
-}  // namespace berth::cli
+}  // namespace berth::launch

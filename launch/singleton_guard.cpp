@@ -5,7 +5,7 @@
 
 #include "base/environment.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 namespace {
 
 // Hardly any script chooses components of these two frameworks. MPI_Init opens the first before it starts a
@@ -36,4 +36,4 @@ std::string singleton_message(const std::string& rank) {
          "Add -mpi openmpi.";
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

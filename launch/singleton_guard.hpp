@@ -9,7 +9,7 @@
 // singleton, with an MPI_COMM_WORLD of its own. mpirun cannot see such a program behind a script or Python.
 // So it sets a variable that asks Open MPI for a component that does not exist, and MPI_Init fails in every
 // version. Open MPI's error quotes the component's name, which therefore gives the remedy.
-namespace berth::cli {
+namespace berth::launch {
 
 // These change this process's environment, which the ranks inherit.
 void forbid_singletons();
@@ -20,4 +20,4 @@ void allow_singletons();
 bool shows_refused_singleton(std::string_view output);
 std::string singleton_message(const std::string& rank);
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -17,7 +17,7 @@
 #include "managers/slurm/client.hpp"
 #include "managers/torque/task_manager.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 namespace {
 
 class LocalStarter final : public Starter {
@@ -70,7 +70,7 @@ class RemoteStarter : public Starter {
 
   std::string invite(const StartRequest& request) {
     return doorway_.invite([timeout = settings.timeouts.node, connected = request.connected](Fd line) {
-      watch_line(line.get(), timeout);
+      tune_connection(line.get(), timeout);
       connected(std::move(line));
     });
   }
@@ -177,4 +177,4 @@ std::unique_ptr<Starter> remote_starter(EventLoop& loop, const Settings& setting
   return std::make_unique<SshStarter>(loop, settings);
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -8,7 +8,7 @@
 #include "base/event_loop.hpp"
 #include "launch/settings.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 
 struct StartRequest {
   std::string node;
@@ -35,4 +35,4 @@ std::unique_ptr<Starter> local_starter();
 // Through the job's manager if there is one and no -ssh is given, and otherwise through ssh.
 std::unique_ptr<Starter> remote_starter(EventLoop& loop, const Settings& settings);
 
-}  // namespace berth::cli
+}  // namespace berth::launch

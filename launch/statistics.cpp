@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "launch/plan.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 namespace {
 
 constexpr std::array<std::string_view, 5> statistic_names = {"mpi", "ipath", "p2p", "counters", "devstats"};
@@ -33,14 +33,14 @@ constexpr auto runtime_rows = std::to_array<Row>({
     {Statistic::ipath, "network_received_bytes", "Interconnect bytes received"},
 });
 
-using Source = const launch::Figures& (*)(const RankFigures&);
+using Source = const Figures& (*)(const RankFigures&);
 
 // Over the ranks that have the figure. Of two middle values, the median is the lower.
 std::string spread_line(const std::string& label, const std::string& figure, Source source,
                         const std::vector<RankFigures>& ranks) {
   std::vector<std::pair<std::int64_t, std::size_t>> values;
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
-    const launch::Figures& figures = source(ranks[rank]);
+    const Figures& figures = source(ranks[rank]);
     if (const auto found = figures.find(figure); found != figures.end())
       values.emplace_back(found->second, rank);
   }
@@ -62,7 +62,7 @@ std::string unavailable_line(Statistic kind, Source source, const std::vector<Ra
                      ranks_text(lacking), cause);
 }
 
-std::string rank_line(std::size_t rank, const std::string& node, launch::Figures figures) {
+std::string rank_line(std::size_t rank, const std::string& node, Figures figures) {
   const auto traffic = [&](const std::string& one, const std::string& other) {
     return fmt::format("{} of {}", counted(figures[one + "_count"] + figures[other + "_count"], "message"),
                        counted(figures[one + "_bytes"] + figures[other + "_bytes"], "byte"));
@@ -77,7 +77,7 @@ std::string rank_line(std::size_t rank, const std::string& node, launch::Figures
 }
 
 std::string runtime_lines(Statistic kind, const std::vector<RankFigures>& ranks) {
-  const Source source = [](const RankFigures& rank) -> const launch::Figures& { return rank.runtime; };
+  const Source source = [](const RankFigures& rank) -> const Figures& { return rank.runtime; };
   std::string text;
   for (const Row& row : runtime_rows) {
     if (row.kind == kind) text += spread_line(row.label, row.figure, source, ranks);
@@ -93,8 +93,8 @@ std::string runtime_lines(Statistic kind, const std::vector<RankFigures>& ranks)
 
 std::string adapter_lines(Statistic kind, const std::vector<RankFigures>& ranks) {
   const bool counters = kind == Statistic::counters;
-  const Source port = [](const RankFigures& rank) -> const launch::Figures& { return rank.adapter.counters; };
-  const Source driver = [](const RankFigures& rank) -> const launch::Figures& { return rank.adapter.driver; };
+  const Source port = [](const RankFigures& rank) -> const Figures& { return rank.adapter.counters; };
+  const Source driver = [](const RankFigures& rank) -> const Figures& { return rank.adapter.driver; };
   const Source source = counters ? port : driver;
   std::set<std::string> names;
   for (const RankFigures& rank : ranks) {
@@ -133,4 +133,4 @@ std::string statistics_text(const std::set<Statistic>& wanted, const std::vector
   return text;
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -7,7 +7,7 @@
 
 #include "launch/protocol/messages.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 
 enum class Statistic { mpi, ipath, p2p, counters, devstats };
 
@@ -17,11 +17,11 @@ std::set<Statistic> parse_statistics(std::string_view list);
 // A node's own figures stand with each of its ranks.
 struct RankFigures {
   std::string node;
-  launch::Figures runtime;
-  launch::Done adapter;
+  Figures runtime;
+  Done adapter;
 };
 
 // Lines of "MPIRUN: label (min=V @ rank, max=V @ rank, med=V)".
 std::string statistics_text(const std::set<Statistic>& wanted, const std::vector<RankFigures>& ranks);
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -15,7 +15,7 @@
 #include "launch/singleton_guard.hpp"
 #include "tempdirs/shared_memory.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 namespace {
 
 // How long ranks have to act on a signal that ends the job.
@@ -59,18 +59,18 @@ class Supervisor {
 
   template <class Message>
   void tell_all(const Message& message) {
-    if (!fleet_->is_dismissed()) fleet_->tell_all(launch::framed(message));
+    if (!fleet_->is_dismissed()) fleet_->tell_all(framed(message));
   }
 
   void hear(std::size_t node, const Json& message) {
-    if (const auto output = launch::as<launch::Output>(message)) {
+    if (const auto output = as<Output>(message)) {
       console_.show(*output, [this, node, bytes = output->bytes.size()] {
-        if (bytes > 0 && !fleet_->is_dismissed()) fleet_->tell(node, launch::framed(launch::Written{bytes}));
+        if (bytes > 0 && !fleet_->is_dismissed()) fleet_->tell(node, framed(Written{bytes}));
       });
       if (!fleet_->is_dismissed() && shows_refused_singleton(output->bytes))
         fail(1, singleton_message(name(output->rank)));
-    } else if (const auto done = launch::as<launch::Done>(message)) {
-      for (const launch::Task& task : plan_.nodes[node].tasks)
+    } else if (const auto done = as<Done>(message)) {
+      for (const Task& task : plan_.nodes[node].tasks)
         figures_[static_cast<std::size_t>(task.rank)].adapter = *done;
     } else if (!fleet_->is_dismissed()) {
       follow(node, message);
@@ -78,25 +78,25 @@ class Supervisor {
   }
 
   void follow(std::size_t node, const Json& message) {
-    if (auto barrier = launch::as<launch::Barrier>(message)) {
+    if (auto barrier = as<Barrier>(message)) {
       published_.merge(barrier->published);
-      if (all_nodes_in(in_barrier_)) tell_all(launch::Barrier{std::exchange(published_, {})});
-    } else if (const auto ready = launch::as<launch::Ready>(message)) {
+      if (all_nodes_in(in_barrier_)) tell_all(Barrier{std::exchange(published_, {})});
+    } else if (const auto ready = as<Ready>(message)) {
       if (!ready->has_contexts) short_node_ = plan_.nodes[node].name;
       if (all_nodes_in(ready_)) start_or_retry();
-    } else if (auto sample = launch::as<launch::Sample>(message)) {
+    } else if (auto sample = as<Sample>(message)) {
       samples_[node] = *std::move(sample);
       if (all_nodes_in(sampled_)) judge_samples();
-    } else if (launch::as<launch::Initialized>(message)) {
+    } else if (as<Initialized>(message)) {
       uses_mpi_ = true;
       check_deserter();
-    } else if (const auto ended = launch::as<launch::Ended>(message)) {
+    } else if (const auto ended = as<Ended>(message)) {
       rank_ended(*ended);
-    } else if (const auto aborted = launch::as<launch::Aborted>(message)) {
+    } else if (const auto aborted = as<Aborted>(message)) {
       // A shell sees the low byte alone, and an abort must not pass for success.
       const int status = aborted->code != 0 && aborted->code % 256 == 0 ? 1 : aborted->code & 0xFF;
       fail(status, fmt::format("{} aborted the job with code {}.", name(aborted->rank), aborted->code));
-    } else if (const auto fault = launch::as<launch::Fault>(message)) {
+    } else if (const auto fault = as<Fault>(message)) {
       fail(fault->status, fmt::format("{}: {}", plan_.nodes[node].name, fault->cause));
     }
   }
@@ -115,12 +115,12 @@ class Supervisor {
     short_node_.clear();
     // The pause differs between mpiruns, so that one of two that collide wins next time.
     constexpr int shortest_pause_ms = 50;
-    tell_all(launch::Go{started_, shortest_pause_ms + ::getpid() % 97});
+    tell_all(Go{started_, shortest_pause_ms + ::getpid() % 97});
     if (started_) sample_later();
   }
 
   void sample_later() {
-    loop_.after(ProgressJudge::between_rounds, [this] { tell_all(launch::Ask{launch::Ask::For::sample}); });
+    loop_.after(ProgressJudge::between_rounds, [this] { tell_all(Ask{Ask::For::sample}); });
   }
 
   void judge_samples() {
@@ -129,20 +129,20 @@ class Supervisor {
     verdict ? fail(1, *verdict) : sample_later();
   }
 
-  void rank_ended(const launch::Ended& ended) {
+  void rank_ended(const Ended& ended) {
     if (running_.size() == figures_.size()) limit_the_others(ended.rank, settings_.timeouts.after_first_exit);
     running_.erase(ended.rank);
     figures_.at(static_cast<std::size_t>(ended.rank)).runtime = ended.figures;
     const std::string what = fmt::format("{} {}", name(ended.rank), describe(ended.exit));
     if (interrupted_) {
       // They end as they were told to.
-    } else if (ended.stage == launch::Stage::finalized) {
+    } else if (ended.stage == Stage::finalized) {
       // No rank waits for it any more, so the others may finish.
       if (ended.exit.failed() && !failed_) limit_the_others(ended.rank, settings_.timeouts.after_failure);
       if (ended.exit.failed()) note_failure(ended.exit.shell_status(), what + ".");
     } else if (ended.exit.failed()) {
       fail(ended.exit.shell_status(), what + ".");
-    } else if (ended.stage == launch::Stage::initialized) {
+    } else if (ended.stage == Stage::initialized) {
       fail(1, name(ended.rank) + " exited without calling MPI_Finalize.");
     } else {
       deserter_ = deserter_.value_or(ended.rank);
@@ -167,7 +167,7 @@ class Supervisor {
       fail(1, name(*deserter_) + " exited without calling MPI_Init, which other ranks wait in.");
   }
 
-  void pass_on(int signal) { tell_all(launch::Signal{signal}); }
+  void pass_on(int signal) { tell_all(Signal{signal}); }
 
   void interrupt(int signal) {
     if (concluded_) loop_.stop();
@@ -215,14 +215,14 @@ class Supervisor {
   Console console_;
   std::optional<Fleet> fleet_;
   ProgressJudge judge_;
-  std::vector<launch::Sample> samples_;
+  std::vector<Sample> samples_;
   std::vector<RankFigures> figures_;
   std::set<int> running_;
 
   std::size_t ready_ = 0;
   std::size_t sampled_ = 0;
   std::size_t in_barrier_ = 0;
-  launch::KeyValues published_;
+  KeyValues published_;
   std::string short_node_;
   std::optional<int> deserter_;
   bool has_waited_ = false;
@@ -246,10 +246,10 @@ int supervise(const Plan& plan, const Settings& settings) {
   adopt_orphans();
   Supervisor supervisor(plan, settings);
   const int status = supervisor.run();
-  if (!inherited_children) Leftovers().end_descendants();
+  if (!inherited_children) LeftoverShmFiles().end_descendants();
   // The thread that writes cannot be joined.
   if (supervisor.is_writing()) ::_exit(status);
   return status;
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -2,10 +2,10 @@
 
 #include "launch/plan.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 
 // Runs the job through a launcher on each node, and ends them all if a rank fails. Returns the exit
 // status of the first failure, or 0. Nothing that it started outlives the call.
 int supervise(const Plan& plan, const Settings& settings);
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -21,7 +21,7 @@ ContextReport report_contexts(const SiteFile& site) {
   // If a job comes or goes meanwhile, its contexts must not pass for an outsider's.
   for (;;) {
     const std::vector<std::string> jobs = agent.jobs();
-    const ContextSupply supply = context_supply(units, agent.holdings(units));
+    const ContextSupply supply = context_supply(units, agent.node_usage(units));
     ContextReport report{std::ssize(units), Slots{supply.family->ranks_per_context}, supply.installed,
                          supply.usable, total(supply.free)};
     for (const std::string& job : jobs) {

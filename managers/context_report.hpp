@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/quantity.hpp"
 #include "managers/site_file.hpp"
+#include "resources/amounts.hpp"
 
 namespace berth {
 

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/nesting.hpp"
 #include "base/text.hpp"
 
 namespace berth {
@@ -17,7 +18,6 @@ namespace {
 // regcomp writes out each repetition, so a few nested ones take gigabytes. It also recurses on parentheses.
 void check_pattern_cost(std::string_view pattern) {
   constexpr std::int64_t most_copies = 10'000;
-  constexpr int deepest = 64;
   std::int64_t longest_run = 1;
   std::int64_t nested_runs = 1;
   int depth = 0;
@@ -32,9 +32,9 @@ void check_pattern_cost(std::string_view pattern) {
     } else {
       longest_run = std::max(longest_run, copies);
     }
-    if (longest_run * nested_runs > most_copies || depth > deepest) {
+    if (longest_run * nested_runs > most_copies || depth > deepest_nesting) {
       throw Error(fmt::format("{} is past the limit of {} repetitions, or of {} levels of parentheses.",
-                              quote(pattern), most_copies, deepest),
+                              quote(pattern), most_copies, deepest_nesting),
                   "Write several simple patterns, with commas between them.");
     }
   }

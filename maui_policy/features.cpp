@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/nesting.hpp"
 #include "base/text.hpp"
 
 namespace berth {
@@ -21,7 +22,6 @@ class FeatureReader {
   }
 
  private:
-  static constexpr int deepest = 64;
   static constexpr std::size_t longest = 1024;
 
   [[noreturn]] void fail(std::string_view cause) const {
@@ -49,7 +49,7 @@ class FeatureReader {
   }
 
   NodeSet operand(int depth) {
-    if (depth > deepest) fail(fmt::format("is nested past the limit of {}", deepest));
+    if (depth > deepest_nesting) fail(fmt::format("is nested past the limit of {}", deepest_nesting));
     if (take("!")) return ~operand(depth + 1);
     if (take("(")) {
       NodeSet nodes = alternatives(depth + 1);

@@ -6,7 +6,7 @@ namespace berth {
 
 namespace {
 
-Family infinipath(std::string_view driver, std::string_view device_prefix) {
+AdapterFamily infinipath(std::string_view driver, std::string_view device_prefix) {
   return {.driver = driver,
           .device_prefix = device_prefix,
           .device_file = "/dev/ipath",
@@ -21,23 +21,24 @@ Family infinipath(std::string_view driver, std::string_view device_prefix) {
 
 }  // namespace
 
-const std::array<Family, 3>& families() {
-  static const std::array<Family, 3> known = {infinipath("ib_qib", "qib"), infinipath("ib_ipath", "ipath"),
-                                              Family{.driver = "hfi1",
-                                                     .device_prefix = "hfi1_",
-                                                     .device_file = "/dev/hfi1_",
-                                                     .library = "libpsm2.so.2",
-                                                     .ranks_per_context = 8,
-                                                     .unit_variable = "HFI_UNIT",
-                                                     .limit_variable = "PSM2_MAX_CONTEXTS_PER_JOB",
-                                                     .devices_variable = "PSM2_DEVICES",
-                                                     .sharing_variable = "PSM2_SHAREDCONTEXTS",
-                                                     .companions = {"PSM2_MULTI_EP=0"}}};
+const std::array<AdapterFamily, 3>& families() {
+  static const std::array<AdapterFamily, 3> known = {
+      infinipath("ib_qib", "qib"), infinipath("ib_ipath", "ipath"),
+      AdapterFamily{.driver = "hfi1",
+                    .device_prefix = "hfi1_",
+                    .device_file = "/dev/hfi1_",
+                    .library = "libpsm2.so.2",
+                    .ranks_per_context = 8,
+                    .unit_variable = "HFI_UNIT",
+                    .limit_variable = "PSM2_MAX_CONTEXTS_PER_JOB",
+                    .devices_variable = "PSM2_DEVICES",
+                    .sharing_variable = "PSM2_SHAREDCONTEXTS",
+                    .companions = {"PSM2_MULTI_EP=0"}}};
   return known;
 }
 
-const Family* family_of(std::string_view driver) {
-  const auto* const found = std::ranges::find(families(), driver, &Family::driver);
+const AdapterFamily* family_of(std::string_view driver) {
+  const auto* const found = std::ranges::find(families(), driver, &AdapterFamily::driver);
   return found == families().end() ? nullptr : found;
 }
 

@@ -8,12 +8,12 @@
 #include <string_view>
 #include <vector>
 
-#include "base/quantity.hpp"
+#include "resources/amounts.hpp"
 
 namespace berth {
 
 // A line of adapters, with the variables that its PSM library reads.
-struct Family {
+struct AdapterFamily {
   std::string_view driver;
   // The kernel's name for unit N is this, then N.
   std::string_view device_prefix;
@@ -29,9 +29,9 @@ struct Family {
   std::vector<std::string_view> companions;
 };
 
-const std::array<Family, 3>& families();
+const std::array<AdapterFamily, 3>& families();
 // Null for an adapter that PSM does not drive.
-const Family* family_of(std::string_view driver);
+const AdapterFamily* family_of(std::string_view driver);
 
 // A core, by the operating system's number for its first hardware thread.
 using CoreId = int;
@@ -39,7 +39,7 @@ using CoreId = int;
 struct Unit {
   int number = 0;
   std::string name;
-  const Family* family = nullptr;
+  const AdapterFamily* family = nullptr;
   Contexts contexts;
   // As the driver counts them: granted contexts stay free here until a rank opens them.
   Contexts free_contexts;

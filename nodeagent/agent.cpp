@@ -24,11 +24,11 @@ Seconds uptime() {
   return Seconds(now.tv_sec);
 }
 
-void apply_terms(const Terms& terms, Lease& lease) {
-  if (terms.holder) lease.holder = identify(*terms.holder);
-  if (terms.holder && !is_alive(lease.holder))
-    throw Error(fmt::format("there is no process {}.", *terms.holder));
-  if (terms.lifetime) lease.expires = uptime() + *terms.lifetime + Seconds(1);
+void apply_terms(const ReserveOptions& options, Lease& lease) {
+  if (options.holder) lease.holder = identify(*options.holder);
+  if (options.holder && !is_alive(lease.holder))
+    throw Error(fmt::format("there is no process {}.", *options.holder));
+  if (options.lifetime) lease.expires = uptime() + *options.lifetime + Seconds(1);
 }
 
 bool has_lapsed(const Lease& lease) {
@@ -77,26 +77,26 @@ void Agent::despite_full_disk(const std::function<void()>& work) const {
 }
 
 std::variant<Grant, Refusal> Agent::record(std::string_view job, const Claim& claim, const Machine& machine,
-                                           const Terms& terms) const {
+                                           const ReserveOptions& options) const {
   Transaction transaction = ledger().lock();
   keep_ballast(ballast_beside(ledger_file_));
   const auto existing = ledger().find(job);
   Lease lease = existing ? ledger().leases().at(std::string(job))
-                         : Lease{terms.owner, file_time_now(), {.boot = this_boot()}};
-  if (existing && (existing->claim != claim || lease.owner != terms.owner)) {
+                         : Lease{options.owner, file_time_now(), {.boot = this_boot()}};
+  if (existing && (existing->claim != claim || lease.owner != options.owner)) {
     throw Error(fmt::format("job {} already holds another grant here, for {}.", quote(job),
                             counted(existing->claim.ranks.count, "rank")),
                 "Release it first.");
   }
-  apply_terms(terms, lease);
-  Holdings holdings = ledger().holdings();
-  observe(holdings, machine.units);
-  auto answer = existing ? *existing : plan_grant(machine, holdings, claim, terms.allotted);
+  apply_terms(options, lease);
+  NodeUsage node_usage = ledger().node_usage();
+  observe(node_usage, machine.units);
+  auto answer = existing ? *existing : plan_grant(machine, node_usage, claim, options.allotted);
   auto* const grant = std::get_if<Grant>(&answer);
   if (grant == nullptr) return answer;
   if (!existing) {
-    grant->tempdir = name_tempdir(terms.roots, ledger_file_, job);
-    ledger().record(job, *grant, holdings);
+    grant->tempdir = name_tempdir(options.roots, ledger_file_, job);
+    ledger().record(job, *grant, node_usage);
   }
   ledger().save(job, lease);
   transaction.commit();
@@ -104,13 +104,13 @@ std::variant<Grant, Refusal> Agent::record(std::string_view job, const Claim& cl
 }
 
 std::variant<Grant, Refusal> Agent::reserve(std::string_view job, const Claim& claim, const Machine& machine,
-                                            const Terms& terms) const {
+                                            const ReserveOptions& options) const {
   reap();
-  auto answer = record(job, claim, machine, terms);
+  auto answer = record(job, claim, machine, options);
   // The directory comes second, so that there is never one that the ledger does not name.
   if (const auto* const grant = std::get_if<Grant>(&answer)) {
     try {
-      make_tempdir(grant->tempdir, terms.owner);
+      make_tempdir(grant->tempdir, options.owner);
     } catch (const Error&) {
       despite_full_disk([&] { ledger().erase(job, grant->tempdir); });
       throw;
@@ -123,7 +123,7 @@ std::optional<Grant> Agent::grant_of(std::string_view job) const {
   return has_ledger() ? ledger().find(job) : std::nullopt;
 }
 
-void Agent::release(std::string_view job, const Parting& parting) const {
+void Agent::release(std::string_view job, const ReleaseOptions& options) const {
   if (!has_ledger()) return;
   std::optional<Grant> grant;
   std::map<std::string, Lease, std::less<>> others;
@@ -140,11 +140,12 @@ void Agent::release(std::string_view job, const Parting& parting) const {
   });
   if (!grant) return;
 
-  Leftovers leftovers;
-  if (!parting.processes_are_gone)
-    end_marked(lease.owner.user, grant_mark(*grant), std::bind_front(&Leftovers::add_those_of, &leftovers));
+  LeftoverShmFiles leftovers;
+  if (!options.processes_are_gone)
+    end_marked(lease.owner.user, grant_mark(*grant),
+               std::bind_front(&LeftoverShmFiles::add_those_of, &leftovers));
   leftovers.add_those_made(lease.owner.user, lease.began, [&] {
-    FileTime oldest = parting.others_since();
+    FileTime oldest = options.others_since();
     for (const auto& [name, other] : others)
       oldest = other.owner.user == lease.owner.user ? std::min(oldest, other.began) : oldest;
     return oldest;
@@ -189,14 +190,14 @@ std::vector<std::string> Agent::jobs() const {
   return has_ledger() ? ledger().jobs() : std::vector<std::string>{};
 }
 
-Holdings Agent::holdings(const std::vector<Unit>& units) const {
-  Holdings holdings;
+NodeUsage Agent::node_usage(const std::vector<Unit>& units) const {
+  NodeUsage node_usage;
   if (has_ledger()) {
     const Transaction snapshot = ledger().lock();
-    holdings = ledger().holdings();
+    node_usage = ledger().node_usage();
   }
-  observe(holdings, units);
-  return holdings;
+  observe(node_usage, units);
+  return node_usage;
 }
 
 }  // namespace berth

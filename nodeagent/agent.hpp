@@ -21,7 +21,7 @@ class Ledger;
 std::string this_node();
 
 // What an engine may add to a claim.
-struct Terms {
+struct ReserveOptions {
   Owner owner;
   // The grant lapses when this process ends, or after so long. A repeated reserve may set these.
   std::optional<pid_t> holder;
@@ -32,7 +32,7 @@ struct Terms {
 };
 
 // What an engine may know when a job ends.
-struct Parting {
+struct ReleaseOptions {
   bool processes_are_gone = false;
   // When the oldest job began that shares this machine and is in another ledger.
   std::function<FileTime()> others_since = FileTime::max;
@@ -45,11 +45,11 @@ class Agent {
   Agent(const std::filesystem::path& home, std::string_view node);
 
   std::variant<Grant, Refusal> reserve(std::string_view job, const Claim& claim, const Machine& machine,
-                                       const Terms& terms = {}) const;
+                                       const ReserveOptions& options = {}) const;
   std::optional<Grant> grant_of(std::string_view job) const;
   // Ends the job's processes and removes its files. If some resist this throws, but only after freeing the
   // cores and contexts.
-  void release(std::string_view job, const Parting& parting = {}) const;
+  void release(std::string_view job, const ReleaseOptions& options = {}) const;
 
   // Releases the grants that have lapsed or are from before a reboot, and gives their jobs.
   std::vector<std::string> reap() const;
@@ -57,14 +57,14 @@ class Agent {
   Paths sweep(const Paths& roots) const;
 
   std::vector<std::string> jobs() const;
-  Holdings holdings(const std::vector<Unit>& units) const;
+  NodeUsage node_usage(const std::vector<Unit>& units) const;
 
   bool has_ledger() const { return ledger_ || std::filesystem::exists(ledger_file_); }
 
  private:
   Ledger& ledger() const;
   std::variant<Grant, Refusal> record(std::string_view job, const Claim& claim, const Machine& machine,
-                                      const Terms& terms) const;
+                                      const ReserveOptions& options) const;
   void despite_full_disk(const std::function<void()>& work) const;
 
   std::filesystem::path ledger_file_;

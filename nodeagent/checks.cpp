@@ -79,7 +79,7 @@ Check check_library(const std::string& name, std::string_view remedy) {
 
 std::vector<Check> check_node(const std::vector<Unit>& units) {
   std::vector<Check> checks;
-  std::set<const Family*> present;
+  std::set<const AdapterFamily*> present;
   if (units.empty())
     checks.push_back({"link", "there is no InfiniPath or Omni-Path adapter, so no contexts are shared."});
   for (const Unit& unit : units) {
@@ -90,7 +90,7 @@ std::vector<Check> check_node(const std::vector<Unit>& units) {
   checks.insert(checks.end(), {check_locked_memory(!units.empty()), check_shared_memory(), check_scratch(),
                                check_library(install_prefix() / "lib/libmpich.so.12",
                                              "Install berth's lib beside its bin.")});
-  for (const Family* const family : present)
+  for (const AdapterFamily* const family : present)
     checks.push_back(
         check_library(std::string(family->library),
                       "Install it, or add its directory to /etc/ld.so.conf or LD_LIBRARY_PATH."));

@@ -15,7 +15,7 @@ Contexts on_unit(const ContextsByUnit& contexts, int unit) {
   return found == contexts.end() ? Contexts{} : found->second;
 }
 
-const Family* family_in_use(const std::vector<Unit>& units) {
+const AdapterFamily* family_in_use(const std::vector<Unit>& units) {
   if (units.empty()) return nullptr;
   const auto active = std::ranges::find_if(units, &Unit::active);
   return (active == units.end() ? units.front() : *active).family;
@@ -66,17 +66,17 @@ Contexts total(const ContextsByUnit& contexts) {
 
 // The driver says how many contexts are open, but not by whom, and a job opens its own some time after
 // the grant. So the last estimate stands until the count proves it wrong.
-void observe(Holdings& holdings, const std::vector<Unit>& units) {
+void observe(NodeUsage& node_usage, const std::vector<Unit>& units) {
   for (const Unit& unit : units) {
     if (unit.family != family_in_use(units)) continue;
     const Contexts open = std::max(Contexts{}, unit.contexts - unit.free_contexts);
-    const Contexts unexplained = std::max(Contexts{}, open - on_unit(holdings.granted, unit.number));
-    holdings.held_outside[unit.number] =
-        std::clamp(on_unit(holdings.held_outside, unit.number), unexplained, open);
+    const Contexts unexplained = std::max(Contexts{}, open - on_unit(node_usage.granted, unit.number));
+    node_usage.held_outside[unit.number] =
+        std::clamp(on_unit(node_usage.held_outside, unit.number), unexplained, open);
   }
 }
 
-ContextSupply context_supply(const std::vector<Unit>& units, const Holdings& holdings) {
+ContextSupply context_supply(const std::vector<Unit>& units, const NodeUsage& node_usage) {
   ContextSupply supply{.family = family_in_use(units)};
   for (const Unit& unit : units) {
     if (unit.family != supply.family) continue;
@@ -84,43 +84,32 @@ ContextSupply context_supply(const std::vector<Unit>& units, const Holdings& hol
     if (!unit.active) continue;
     supply.usable += unit.contexts;
     const Contexts taken =
-        on_unit(holdings.granted, unit.number) + on_unit(holdings.held_outside, unit.number);
+        on_unit(node_usage.granted, unit.number) + on_unit(node_usage.held_outside, unit.number);
     supply.free[unit.number] = std::max(Contexts{}, unit.contexts - taken);
   }
   return supply;
 }
 
-Contexts contexts_due(const Claim& claim, const Spare& spare) {
-  const std::int64_t ranks = claim.ranks.count;
-  const std::int64_t need = divide_rounding_up(ranks, spare.ranks_per_context.count);
-  if (need > spare.free.count || (!claim.needs_fabric && ranks == 1)) return {};
-  const Slots left_idle = claim.exclusive ? Slots{} : spare.free_cores - claim.ranks;
-  const std::int64_t kept = divide_rounding_up(spare.usable.count * left_idle.count, spare.cores.count);
-  const std::int64_t offer = std::max(need, std::min(ranks, spare.free.count - kept));
-  // Contexts that would not lighten the fullest one are of no use.
-  return {divide_rounding_up(ranks, divide_rounding_up(ranks, offer))};
-}
-
-std::variant<Grant, Refusal> plan_grant(const Machine& machine, const Holdings& holdings, const Claim& claim,
-                                        std::optional<Contexts> allotted) {
+std::variant<Grant, Refusal> plan_grant(const Machine& machine, const NodeUsage& node_usage,
+                                        const Claim& claim, std::optional<Contexts> allotted) {
   std::vector<CoreId> cores;
   std::ranges::copy_if(machine.cores, std::back_inserter(cores),
-                       [&](CoreId c) { return !holdings.cores.contains(c); });
+                       [&](CoreId c) { return !node_usage.cores.contains(c); });
   const Slots all_cores{std::ssize(machine.cores)};
   const Slots free_cores{std::ssize(cores)};
-  if (holdings.exclusive) return Refusal{"another job has this node to itself."};
-  if (claim.exclusive && !holdings.cores.empty())
+  if (node_usage.exclusive) return Refusal{"another job has this node to itself."};
+  if (claim.exclusive && !node_usage.cores.empty())
     return Refusal{"it wants the whole node, and other jobs are here."};
   if (claim.ranks > free_cores) {
     return Refusal{fmt::format("it needs {}, and {} of {} are free.", counted(claim.ranks.count, "core"),
                                free_cores, all_cores)};
   }
 
-  const ContextSupply supply = context_supply(machine.units, holdings);
+  const ContextSupply supply = context_supply(machine.units, node_usage);
   Grant grant{.claim = claim, .family = supply.family};
   if (supply.family != nullptr) {
     const Slots sharers = ranks_on_a_context(*supply.family, claim);
-    const Contexts need{divide_rounding_up(claim.ranks.count, sharers.count)};
+    const Contexts need = contexts_needed(claim.ranks, sharers);
     if (need > total(supply.free) && claim.needs_fabric) {
       if (supply.free.empty()) return Refusal{"no adapter here has an active port.", true};
       return Refusal{fmt::format("it needs {}{}, and {} of {} are free.", counted(need.count, "context"),
@@ -130,14 +119,17 @@ std::variant<Grant, Refusal> plan_grant(const Machine& machine, const Holdings& 
     }
     // Other jobs can still come to the cores outside this one's cpuset.
     const Slots node_cores = all_cores + machine.other_cores;
-    Contexts size =
-        contexts_due(claim, {sharers, supply.usable, total(supply.free), node_cores,
-                             std::max(free_cores, node_cores - Slots{std::ssize(holdings.cores)})});
+    const Slots idle_cores = std::max(free_cores, node_cores - Slots{std::ssize(node_usage.cores)});
+    Contexts size = contexts_due(claim, {.ranks_per_context = sharers,
+                                         .usable = supply.usable,
+                                         .free = total(supply.free),
+                                         .cores = node_cores,
+                                         .free_cores = idle_cores});
     if (allotted && *allotted <= total(supply.free) && (*allotted >= need || !claim.needs_fabric))
       size = *allotted;
     if (size > Contexts{}) {
       if (const Unit* unit =
-              best_single_unit(machine.units, supply, size, cores, claim.ranks, holdings.last_unit)) {
+              best_single_unit(machine.units, supply, size, cores, claim.ranks, node_usage.last_unit)) {
         grant.contexts = {{unit->number, size}};
         std::stable_partition(cores.begin(), cores.end(),
                               [&](CoreId core) { return unit->near_cores.contains(core); });

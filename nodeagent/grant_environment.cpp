@@ -24,7 +24,7 @@ std::optional<Contexts> contexts_in(const Environment& environment, std::string_
   return Contexts{*count};
 }
 
-std::optional<Contexts> wished_limit(const Family& family, const Environment& current) {
+std::optional<Contexts> wished_limit(const AdapterFamily& family, const Environment& current) {
   const auto limit = contexts_in(current, family.limit_variable);
   const auto granted = contexts_in(current, granted_variable);
   const auto wished = contexts_in(current, wished_variable);
@@ -42,7 +42,7 @@ void clear_previous_grant(EnvironmentChange& change, const Environment& current)
   };
   clear(granted_variable);
   clear(wished_variable);
-  for (const Family& family : families()) {
+  for (const AdapterFamily& family : families()) {
     if (*previous == Contexts{}) {
       clear(family.devices_variable);
       continue;
@@ -54,7 +54,7 @@ void clear_previous_grant(EnvironmentChange& change, const Environment& current)
 }
 
 void add_contexts(EnvironmentChange& change, const Grant& grant, const Environment& current) {
-  const Family& family = *grant.family;
+  const AdapterFamily& family = *grant.family;
   const Contexts granted = total(grant.contexts);
   change.set[granted_variable] = std::to_string(granted.count);
   if (granted == Contexts{}) {
@@ -99,8 +99,8 @@ std::string EnvironmentChange::shell_lines() const {
   return lines;
 }
 
-bool sharing_is_off(const Environment& environment, const Family* family) {
-  return std::ranges::any_of(families(), [&](const Family& each) {
+bool sharing_is_off(const Environment& environment, const AdapterFamily* family) {
+  return std::ranges::any_of(families(), [&](const AdapterFamily& each) {
     const std::string value = lower_case(variable(environment, each.sharing_variable).value_or(""));
     // As PSM reads it: "false" and "off" leave sharing on.
     char* end = nullptr;
@@ -131,7 +131,7 @@ EnvironmentChange grantless_environment(const Environment& current) {
   return change;
 }
 
-void check_context_limit(const Family& family, const Claim& claim, const Environment& current) {
+void check_context_limit(const AdapterFamily& family, const Claim& claim, const Environment& current) {
   const auto limit = wished_limit(family, current);
   // With sharing turned off, PSM does not read the limit.
   if (!limit || !claim.needs_fabric || sharing_is_off(current, &family)) return;

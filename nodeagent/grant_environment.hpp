@@ -19,7 +19,7 @@ struct EnvironmentChange {
 };
 
 // Whether PSM would give each rank a context of its own. With no family, whether any family's would.
-bool sharing_is_off(const Environment& environment, const Family* family = nullptr);
+bool sharing_is_off(const Environment& environment, const AdapterFamily* family = nullptr);
 
 // The NAME=VALUE by which the job's processes are known.
 std::string grant_mark(const Grant& grant);
@@ -32,7 +32,7 @@ EnvironmentChange grant_environment(const Grant& grant, const Environment& curre
 EnvironmentChange grantless_environment(const Environment& current);
 
 // Throws if the user's own limit on contexts, in `current`, cannot carry the ranks that are about to start.
-void check_context_limit(const Family& family, const Claim& claim, const Environment& current);
+void check_context_limit(const AdapterFamily& family, const Claim& claim, const Environment& current);
 
 // For a process that is about to start. Contexts that are too few with sharing turned off are left out, and
 // that throws if the job needs them.

@@ -32,15 +32,15 @@ void keep_only(const Fd& file, off_t first, std::vector<std::int64_t>& taken, st
 
 }  // namespace
 
-std::optional<Step> take_step(const Grant& job, const Claim& claim) {
-  if (job.family == nullptr) return Step{job};
+std::optional<JobStep> start_job_step(const Grant& job, const Claim& claim) {
+  if (job.family == nullptr) return JobStep{job};
   const Slots sharers = ranks_on_a_context(*job.family, claim);
   const Contexts need{divide_rounding_up(claim.ranks.count, sharers.count)};
   const Contexts granted = total(job.contexts);
   if (claim.needs_fabric && need > granted) throw too_few_contexts(claim, need, granted);
 
-  Step step{job, Fd(::open((job.tempdir / ".berth-steps").c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
-                           0600))};
+  JobStep step{job, Fd(::open((job.tempdir / ".berth-steps").c_str(),
+                              O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600))};
   // A job that has removed or locked its own directory can still run one mpirun at a time.
   if (!step.locks) return step;
   set_lock(step.locks, mutex_byte, F_WRLCK, F_OFD_SETLKW);

@@ -9,13 +9,13 @@ namespace berth {
 
 // One mpirun's part of its job's grant on a node. It is held by locks on a file in the job's scratch
 // directory, so it needs no rights on the ledger, and ends with its process.
-struct Step {
+struct JobStep {
   Grant grant;
   Fd locks;
 };
 
 // Shares out the job's contexts as the node shares out its own. `claim.needs_fabric` says whether this mpirun
 // spans nodes. Nothing if it must wait for another to end; throws if the whole grant is too small.
-std::optional<Step> take_step(const Grant& job, const Claim& claim);
+std::optional<JobStep> start_job_step(const Grant& job, const Claim& claim);
 
 }  // namespace berth

@@ -1,5 +1,5 @@
 #include "nodeagent/ledger.hpp"
-#include "nodeagent/topology.hpp"
+#include "nodeagent/cpu_list.hpp"
 
 #include <array>
 
@@ -58,7 +58,7 @@ std::vector<int> numbers(Rows rows) {
 // No job outlives a power cut, so no grant needs to.
 Ledger::Ledger(const std::filesystem::path& file) : database_(file, migrations, Survives::crash) {}
 
-Holdings Ledger::holdings() {
+NodeUsage Ledger::node_usage() {
   const auto cores = numbers(database_.query("SELECT core FROM cores"));
   const auto last = numbers(database_.query("SELECT unit FROM units WHERE granted_last"));
   return {.cores = {cores.begin(), cores.end()},
@@ -89,7 +89,7 @@ std::optional<Grant> Ledger::find(std::string_view job) {
       .cpus = parse_cpu_list(std::string(row.bytes(6)))};
 }
 
-void Ledger::record(std::string_view job, const Grant& grant, const Holdings& seen) {
+void Ledger::record(std::string_view job, const Grant& grant, const NodeUsage& seen) {
   const std::string_view driver = grant.family != nullptr ? grant.family->driver : "";
   database_.execute(
       "INSERT INTO grants VALUES (?, ?, ?, ?, ?, ?, ?, ?)",

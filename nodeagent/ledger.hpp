@@ -34,11 +34,11 @@ class Ledger {
   // Keeps other writers out from a read to the write that depends on it.
   Transaction lock() { return Transaction(database_); }
 
-  Holdings holdings();
+  NodeUsage node_usage();
   std::vector<std::string> jobs();
   std::optional<Grant> find(std::string_view job);
   // `seen` is what the grant was planned against.
-  void record(std::string_view job, const Grant& grant, const Holdings& seen);
+  void record(std::string_view job, const Grant& grant, const NodeUsage& seen);
   std::map<std::string, Lease, std::less<>> leases();
   void save(std::string_view job, const Lease& lease);
   // The directory tells this grant from a later one to the same job.

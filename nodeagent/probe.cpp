@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "nodeagent/cpu_list.hpp"
 #include "nodeagent/topology.hpp"
 #include "nodeagent/verbs.hpp"
 
@@ -38,7 +39,7 @@ bool has_port(const fs::path& device, const char* file, std::string_view state) 
                      [&](const auto& port) { return attribute(port.path() / file).ends_with(state); });
 }
 
-Unit read_unit(const fs::path& device, const Family& family, int position) {
+Unit read_unit(const fs::path& device, const AdapterFamily& family, int position) {
   const std::string name = device.filename();
   // The older driver calls contexts ports, does not count the free ones, and numbers its units itself.
   const bool older = family.driver == "ib_ipath";
@@ -79,7 +80,7 @@ std::vector<Unit> probe_units(const fs::path& sysfs) {
   }
   std::vector<Unit> units;
   for (const auto& [address, device] : devices) {
-    const Family* const family =
+    const AdapterFamily* const family =
         family_of(fs::read_symlink(device / "device/driver", absent).filename().native());
     if (family == nullptr) continue;
     units.push_back(

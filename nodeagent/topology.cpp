@@ -1,22 +1,16 @@
 #include "nodeagent/topology.hpp"
 
 #include <hwloc.h>
-#include <sched.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <memory>
 
 #include "base/error.hpp"
-#include "base/text.hpp"
+#include "nodeagent/hwloc_bitmap.hpp"
 
 namespace berth {
 namespace {
-
-// Linux's own limit.
-constexpr int most_cpus = 8192;
-using CpuMask = std::array<cpu_set_t, most_cpus / CPU_SETSIZE>;
 
 using Topology = std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)>;
 
@@ -32,19 +26,6 @@ Topology new_topology() {
   return {topology, hwloc_topology_destroy};
 }
 
-using Bitmap = std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)>;
-
-Bitmap new_bitmap() { return {hwloc_bitmap_alloc(), hwloc_bitmap_free}; }
-
-// Empty for an endless one.
-std::set<int> cpus_in(hwloc_const_bitmap_t bitmap) {
-  std::set<int> cpus;
-  for (int cpu = hwloc_bitmap_first(bitmap), last = hwloc_bitmap_last(bitmap); cpu >= 0 && cpu <= last;
-       cpu = hwloc_bitmap_next(bitmap, cpu))
-    cpus.insert(cpu);
-  return cpus;
-}
-
 std::set<int> own_cpus(const Topology& topology) {
   const Bitmap cpus = new_bitmap();
   if (hwloc_get_cpubind(topology.get(), cpus.get(), HWLOC_CPUBIND_THREAD) != 0)
@@ -53,7 +34,8 @@ std::set<int> own_cpus(const Topology& topology) {
   return cpus_in(cpus.get());
 }
 
-// With no objects but those of this type, and those that hwloc always keeps.
+// Loading is quicker without the objects that are not needed. The result has only those of the `kept` type,
+// and those that hwloc always keeps.
 Topology load_topology(hwloc_obj_type_t kept) {
   Topology topology = new_topology();
   // The x86 backend visits every core, to add details that are of no use here.
@@ -89,41 +71,6 @@ Machine probe_cores(const std::optional<std::set<int>>& cpuset) {
     if (hwloc_topology_is_thissystem(topology.get()) != 0) machine.threads[machine.cores.back()] = threads;
   }
   return machine;
-}
-
-std::set<int> parse_cpu_list(const std::string& text) {
-  // hwloc skips what it cannot read, and would take a huge number at its word.
-  const auto is_cpu = [](std::string_view word) {
-    return parse_integer(word).value_or(most_cpus) < most_cpus;
-  };
-  for (const std::string_view range : split(text, ',')) {
-    if (!std::ranges::all_of(split(range, '-'), is_cpu)) return {};
-  }
-  const Bitmap bitmap = new_bitmap();
-  return hwloc_bitmap_list_sscanf(bitmap.get(), text.c_str()) == 0 ? cpus_in(bitmap.get()) : std::set<int>{};
-}
-
-bool bind_to(const std::set<int>& cpus) {
-  if (cpus.empty() || !std::ranges::includes(current_cpus(), cpus)) return false;
-  set_cpus(cpus);
-  return true;
-}
-
-// These two do without hwloc, which would have to read the topology first.
-std::set<int> current_cpus() {
-  CpuMask mask{};
-  ::sched_getaffinity(0, sizeof mask, mask.data());
-  std::set<int> cpus;
-  for (int cpu = 0; cpu < most_cpus; ++cpu) {
-    if (CPU_ISSET_S(static_cast<std::size_t>(cpu), sizeof mask, mask.data()) != 0) cpus.insert(cpu);
-  }
-  return cpus;
-}
-
-void set_cpus(const std::set<int>& cpus) {
-  CpuMask mask{};
-  for (const int cpu : cpus) CPU_SET_S(static_cast<std::size_t>(cpu), sizeof mask, mask.data());
-  if (::sched_setaffinity(0, sizeof mask, mask.data()) != 0) throw_errno("bind to the job's CPUs");
 }
 
 std::vector<std::set<int>> group_cpus(const std::set<int>& cpus, CpuLevel level) {

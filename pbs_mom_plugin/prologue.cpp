@@ -8,7 +8,7 @@
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "managers/admission.hpp"
+#include "managers/job_grants.hpp"
 #include "managers/torque/client.hpp"
 
 namespace berth::torque {
@@ -67,14 +67,14 @@ bool run_prologue(const SiteFile& site, const std::string& job, const std::strin
 
   // A user can set the hint too, but gains nothing that qsub would not give.
   const std::string hint = variable(given, hint_variable).value_or("");
-  const Arrival arrival{.job = job,
-                        .owner = owner_named(user),
-                        .slots = own->second,
-                        .node_slots = {parse_integer(node["np"]).value()},
-                        .spans_nodes = spans_nodes(given),
-                        .shares_contexts = hint.find(unshared_hint) == std::string::npos,
-                        .alone = jobs.size() == 1 && hint.find(alone_hint) != std::string::npos};
-  const auto shortage = admit_job(site, arrival, [&](const std::vector<std::string>& /*granted*/) {
+  const PlacedJob placed{.job = job,
+                         .owner = owner_named(user),
+                         .slots = own->second,
+                         .node_slots = {parse_integer(node["np"]).value()},
+                         .spans_nodes = spans_nodes(given),
+                         .shares_contexts = hint.find(unshared_hint) == std::string::npos,
+                         .alone = jobs.size() == 1 && hint.find(alone_hint) != std::string::npos};
+  const auto shortage = grant_job(site, placed, [&](const std::vector<std::string>& /*granted*/) {
     std::set<std::string> ids = jobs_of_mom(site);
     for (const auto& [id, slots] : parse_node_jobs(server.nodes(node.name).at(0)["jobs"])) ids.insert(id);
     return ids;

@@ -4,13 +4,13 @@
 
 namespace berth {
 
-Board cluster_board(Engine& engine) {
-  Board board{"The cluster at " + host_name()};
+Dashboard cluster_dashboard(Engine& engine) {
+  Dashboard dashboard{"The cluster at " + host_name()};
   std::map<std::string, Holders> contexts_on;
   for (const Job& job : engine.jobs({.members = true, .reasons = true})) {
     if (job.ended) continue;
-    BoardJob& shown = board.jobs.emplace_back(BoardJob{job.id, display_name(job), job.started.has_value(),
-                                                       parse_resource_list(job.resources).slots()});
+    DashboardJob& shown = dashboard.jobs.emplace_back(DashboardJob{
+        job.id, display_name(job), job.started.has_value(), parse_resource_list(job.resources).slots()});
     if (!job.started) std::tie(shown.rule, shown.reason) = std::tie(job.binding_rule, job.comment);
     for (const HostShare& host : job.hosts) {
       shown.contexts += host.contexts;
@@ -19,7 +19,8 @@ Board cluster_board(Engine& engine) {
     }
   }
   for (const NodeStatus& node : engine.nodes()) {
-    BoardNode& shown = board.nodes.emplace_back(BoardNode{node.name, node.mark.offline || node.down});
+    DashboardNode& shown =
+        dashboard.nodes.emplace_back(DashboardNode{node.name, node.mark.offline || node.down});
     for (const NodeJob& job : node.jobs) shown.cores.insert(shown.cores.end(), job.cores.size(), job.id);
     shown.cores.resize(std::max(shown.cores.size(), static_cast<std::size_t>(node.cores.count)));
     if (node.contexts == Contexts{}) continue;
@@ -28,7 +29,7 @@ Board cluster_board(Engine& engine) {
     shown.units.push_back({"", node.usable_contexts > Contexts{}, contexts,
                            std::max(Contexts{}, Contexts{count_free(contexts)} - node.free_contexts)});
   }
-  return board;
+  return dashboard;
 }
 
 }  // namespace berth

@@ -6,6 +6,6 @@
 namespace berth {
 
 // A node's units appear as one.
-Board cluster_board(Engine& engine);
+Dashboard cluster_dashboard(Engine& engine);
 
 }  // namespace berth

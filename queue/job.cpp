@@ -78,7 +78,7 @@ Time Job::eligible() const {
 Job new_job(JobKey key, bool whole_array, const JobSpec& spec, Time now) {
   return {.key = key,
           .id = fmt::format("{}{}.{}", short_id(key), whole_array ? "[]" : "", host_name()),
-          .owner = user_account().name,
+          .owner = passwd_entry().name,
           .directory = variable(spec.environment, "PBS_O_WORKDIR").value_or(spec.directory),
           .interactive = !spec.terminal.empty(),
           .submitted = now};

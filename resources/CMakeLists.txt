@@ -1,3 +1,3 @@
 add_library(berth_resources STATIC
-  memory_size.cpp)
+  context_rule.cpp memory_size.cpp)
 target_link_libraries(berth_resources PUBLIC berth_base)

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/quantity.hpp"
+#include "resources/amounts.hpp"
 
 namespace berth {
 

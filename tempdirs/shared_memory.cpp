@@ -40,7 +40,7 @@ FileTime file_time_now() {
   return file_time(now);
 }
 
-void Leftovers::add_those_of(const std::vector<pid_t>& processes) {
+void LeftoverShmFiles::add_those_of(const std::vector<pid_t>& processes) {
   for (const pid_t pid : processes) {
     std::ifstream maps(fmt::format("/proc/{}/maps", pid));
     for (std::string line; std::getline(maps, line);) {
@@ -56,7 +56,7 @@ void Leftovers::add_those_of(const std::vector<pid_t>& processes) {
   }
 }
 
-void Leftovers::add_those_made(uid_t user, FileTime since, const std::function<FileTime()>& until) {
+void LeftoverShmFiles::add_those_made(uid_t user, FileTime since, const std::function<FileTime()>& until) {
   std::error_code absent;
   for (const auto& entry : std::filesystem::directory_iterator(shared_memory, absent)) {
     struct stat status {};
@@ -67,17 +67,17 @@ void Leftovers::add_those_made(uid_t user, FileTime since, const std::function<F
   }
 }
 
-void Leftovers::add_those_of_descendants() {
+void LeftoverShmFiles::add_those_of_descendants() {
   if (has_children()) add_those_of(descendants());
 }
 
-void Leftovers::end_descendants() {
+void LeftoverShmFiles::end_descendants() {
   add_those_of_descendants();
   berth::end_descendants();
   remove_unused(::geteuid());
 }
 
-void Leftovers::remove_unused(uid_t user) const {
+void LeftoverShmFiles::remove_unused(uid_t user) const {
   for (const std::filesystem::path& path : files_) {
     const Fd file(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
     struct stat status {};

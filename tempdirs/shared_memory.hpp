@@ -17,7 +17,7 @@ namespace berth {
 using FileTime = std::chrono::sys_time<std::chrono::nanoseconds>;
 FileTime file_time_now();
 
-class Leftovers {
+class LeftoverShmFiles {
  public:
   // Call it before the processes are killed.
   void add_those_of(const std::vector<pid_t>& processes);

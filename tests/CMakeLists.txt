@@ -6,27 +6,18 @@ target_link_libraries(test_main PUBLIC doctest::doctest)
 target_include_directories(test_main PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(test_main PUBLIC BERTH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-# A folder's tests link all of that folder, and only what it may use. So a wrong-way dependency fails here.
+# A folder's tests link all of that folder, and only what it may use.
 function(unit_tests folder)
-  list(TRANSFORM ARGN PREPEND ${folder}/)
-  add_executable(${folder}_tests ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_main $<LINK_LIBRARY:WHOLE_ARCHIVE,berth_${folder}>)
   add_test(NAME unit.${folder} COMMAND ${folder}_tests)
   set_tests_properties(unit.${folder} PROPERTIES TIMEOUT 300)
 endfunction()
 
-unit_tests(base database_test.cpp event_loop_test.cpp process_test.cpp text_test.cpp)
-unit_tests(maui_policy
-  explain_test.cpp lsf_test.cpp maui_config_test.cpp nodes_file_test.cpp placement_test.cpp placement_property_test.cpp
-  request_test.cpp)
-unit_tests(jdl blah_test.cpp parser_test.cpp request_test.cpp)
-unit_tests(tempdirs tempdir_test.cpp)
-unit_tests(nodeagent
-  agent_test.cpp cluster_test.cpp grant_environment_test.cpp grant_test.cpp ledger_model_test.cpp step_test.cpp)
-unit_tests(queue
-  cycle_test.cpp cycle_property_test.cpp job_test.cpp simulation_test.cpp slurm_test.cpp store_test.cpp
-  stored_formats_test.cpp torque_test.cpp)
-unit_tests(cli calendar_test.cpp hosts_test.cpp lines_test.cpp plan_test.cpp progress_test.cpp qsub_test.cpp)
+foreach(folder base maui_policy jdl tempdirs nodeagent managers launch queue cli)
+  unit_tests(${folder})
+endforeach()
 
 add_subdirectory(fuzz)
 add_subdirectory(runtime)
@@ -34,7 +25,7 @@ add_subdirectory(runtime/fortran)
 add_subdirectory(runtime/shmem)
 
 add_executable(cycle_bench bench/cycle.cpp)
-target_link_libraries(cycle_bench PRIVATE berth_queue)
+target_link_libraries(cycle_bench PRIVATE berth_maui_policy)
 
 add_library(torque_stand_in SHARED torque/stand_in_library.cpp)
 set_target_properties(torque_stand_in PROPERTIES OUTPUT_NAME torque SOVERSION 2)

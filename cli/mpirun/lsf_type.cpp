@@ -10,11 +10,11 @@
 
 namespace berth::cli {
 
-MpiChoice choose_by_hosts(const Plan& plan, const Surroundings& surroundings) {
+launch::MpiChoice choose_by_hosts(const launch::Plan& plan, const launch::Surroundings& surroundings) {
   if (const auto chosen = variable("LSF_PJL_TYPE")) return {lower_case(*chosen), "LSF_PJL_TYPE says so"};
   Cluster hosts;
   std::vector<std::string> names;
-  for (const NodePlan& node : plan.nodes) {
+  for (const launch::NodePlan& node : plan.nodes) {
     hosts.push_back({.name = node.name});
     names.push_back(node.name);
   }

@@ -7,6 +7,6 @@ namespace berth::cli {
 
 // The type that the queue chose with the job's hosts, or else the first of LSB_DEFAULT_PJLTYPE that they all
 // have.
-MpiChoice choose_by_hosts(const Plan& plan, const Surroundings& surroundings);
+launch::MpiChoice choose_by_hosts(const launch::Plan& plan, const launch::Surroundings& surroundings);
 
 }  // namespace berth::cli

@@ -32,13 +32,13 @@ struct RankPlace {
 };
 
 // Virtual nodes go by the rank. A machine goes by its own name, since a launcher may order ranks its own way.
-RankPlace find_place(const std::vector<Host>& runs) {
+RankPlace find_place(const std::vector<launch::Host>& runs) {
   std::vector<std::string> node_of;
-  for (const Host& run : runs)
+  for (const launch::Host& run : runs)
     node_of.insert(node_of.end(), static_cast<std::size_t>(run.slots.count), run.name);
   const auto own =
       node_of.begin() + std::clamp<std::int64_t>(rank_from_launcher(), 0, std::ssize(node_of) - 1);
-  const bool is_virtual = on_virtual_nodes();
+  const bool is_virtual = launch::on_virtual_nodes();
   const auto named = is_virtual ? node_of.end() : std::ranges::find_if(node_of, is_this_machine);
   const std::string& node = named != node_of.end() ? *named : *own;
   const auto on_machine = [&](const std::string& other) { return is_virtual || other == node; };
@@ -49,9 +49,9 @@ RankPlace find_place(const std::vector<Host>& runs) {
           total};
 }
 
-Claim claim_on(const std::string& node, const std::vector<Host>& runs) {
+Claim claim_on(const std::string& node, const std::vector<launch::Host>& runs) {
   Claim claim{.ranks = {}, .needs_fabric = false};
-  for (const Host& run : runs) {
+  for (const launch::Host& run : runs) {
     if (run.name == node) {
       claim.ranks += run.slots;
     } else {
@@ -63,8 +63,8 @@ Claim claim_on(const std::string& node, const std::vector<Host>& runs) {
 
 // ssh has a standard input for each node, srun one for all, and TM none.
 std::string read_secrets(const std::string& starter) {
-  if (starter == "tm") return variable(secrets_variable).value_or("");
-  if (starter == "ssh") return read_up_to(STDIN_FILENO, secret_length, "the secret");
+  if (starter == "tm") return variable(launch::secrets_variable).value_or("");
+  if (starter == "ssh") return read_up_to(STDIN_FILENO, launch::secret_length, "the secret");
   if (starter != "srun")
     throw Error(fmt::format("--via {} is not supported.", quote(starter)), "Use ssh, srun or tm.");
   const Json by_node = decode(read_all(STDIN_FILENO, "the secrets", longest_message));
@@ -84,10 +84,10 @@ int agent_launch(const Arguments& arguments) {
       arguments);
   if (const auto address = line.value("connect")) {
     const auto timeout = line.value("timeout");
-    connect_back(*address, read_secrets(line.value("via").value_or("ssh")),
-                 timeout ? std::optional(parse_duration(*timeout, "--timeout")) : std::nullopt);
+    launch::connect_back(*address, read_secrets(line.value("via").value_or("ssh")),
+                         timeout ? std::optional(parse_duration(*timeout, "--timeout")) : std::nullopt);
   } else {
-    run_launcher(inherited_socket(launch::control_descriptor, "mpirun"));
+    launch::run_launcher(inherited_socket(launch::control_descriptor, "mpirun"));
   }
   return 0;
 }
@@ -107,24 +107,25 @@ int agent_rank(const Arguments& arguments) {
              .fewest_operands = 1,
              .most_operands = any_number},
             arguments);
-  Program program{line.operands, line.value("wdir").value_or(""), {}, line.value("runscript").value_or("")};
+  launch::Program program{
+      line.operands, line.value("wdir").value_or(""), {}, line.value("runscript").value_or("")};
   for (const auto& [option, value] : line.options) {
     if (option == "env")
       program.variables[value.substr(0, value.find('='))] = value.substr(value.find('=') + 1);
   }
-  const std::vector<Host> runs = parse_host_runs(line.required("nodes"));
+  const std::vector<launch::Host> runs = launch::parse_host_runs(line.required("nodes"));
   const RankPlace place = find_place(runs);
   const auto grant = own_grant(variable("PBS_JOBID").value_or(""), place.node);
-  const Binding binding{
-      parse_binding_level(line.value("bind-to").value_or("none")),
-      line.has("cpu-list") ? parse_binding_cpus(line.required("cpu-list")) : std::set<int>{}};
-  Binder(binding, grant, place.local_ranks, {0, place.local_ranks}).move_to(place.local_rank);
+  const launch::Binding binding{
+      launch::parse_binding_level(line.value("bind-to").value_or("none")),
+      line.has("cpu-list") ? launch::parse_binding_cpus(line.required("cpu-list")) : std::set<int>{}};
+  launch::Binder(binding, grant, place.local_ranks, {0, place.local_ranks}).move_to(place.local_rank);
 
-  Command command = command_for(program);
+  Command command = launch::command_for(program);
   if (grant && grant->family != nullptr)
     check_context_limit(*grant->family, claim_on(place.node, runs), command.environment);
   if (!command.directory.empty()) std::filesystem::current_path(command.directory);
-  replace_environment(node_environment(std::move(command.environment), place.node, grant, "mpirun"));
+  replace_environment(launch::node_environment(std::move(command.environment), place.node, grant, "mpirun"));
   replace_process(command.arguments);
 }
 
@@ -134,8 +135,9 @@ int agent_spawn(const Arguments& /*arguments*/) {
   std::vector<torque::RemoteTask> tasks;
   const Json order = decode(read_all(STDIN_FILENO, "mpirun's order", longest_message));
   for (const auto& [node, secrets] : order.at("secrets").items())
-    tasks.push_back(
-        {node, order.at("command").get<Arguments>(), {{secrets_variable, secrets.get<std::string>()}}});
+    tasks.push_back({node,
+                     order.at("command").get<Arguments>(),
+                     {{launch::secrets_variable, secrets.get<std::string>()}}});
   return torque::run_tasks(this_site(), tasks);
 }
 

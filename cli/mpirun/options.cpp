@@ -1,4 +1,4 @@
-#include "launch/settings.hpp"
+#include "cli/mpirun/options.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -8,6 +8,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "cli/command_line.hpp"
 #include "maui_policy/request.hpp"
 
 namespace berth::cli {
@@ -105,7 +106,7 @@ class SettingsReader {
     const std::string text = read_file(file);
     for (const Line& line : content_lines(text)) {
       at_position({file, line.number}, [&] {
-        for (const auto& [name, value] : parse(options_only, split_words(std::string(line.text))).options)
+        for (const auto& [name, value] : parse(options_only, split_arguments(line.text).words).options)
           apply(name == "env" ? "genv" : name, value, defaults_);
       });
     }
@@ -113,7 +114,7 @@ class SettingsReader {
 
   void read_part(const Arguments& arguments) {
     CommandLine line = parse(usage_, arguments);
-    CommandPart part = defaults_;
+    launch::CommandPart part = defaults_;
     if (!settings_.parts.empty()) part.hosts.clear();
     for (const auto& [name, value] : line.options) {
       apply(name, value, part);
@@ -123,8 +124,8 @@ class SettingsReader {
     settings_.parts.push_back(std::move(part));
   }
 
-  Settings result() {
-    for (CommandPart& part : settings_.parts) {
+  launch::Settings result() {
+    for (launch::CommandPart& part : settings_.parts) {
       part.program.variables.insert(for_all_.variables.begin(), for_all_.variables.end());
       part.program.runscript = for_all_.runscript;
       if (settings_.parts.size() > 1 && !part.ranks && part.hosts.empty())
@@ -135,21 +136,22 @@ class SettingsReader {
   }
 
  private:
-  void apply(const std::string& name, const std::string& value, CommandPart& part) {
+  void apply(const std::string& name, const std::string& value, launch::CommandPart& part) {
     if (name == "np") part.ranks = Slots{parse_count(value, "-np")};
-    if (name == "hosts" || name == "host") part.hosts = parse_host_list(value);
-    if (name == "machinefile" || name == "hostfile") part.hosts = parse_host_file(read_file(value), value);
+    if (name == "hosts" || name == "host") part.hosts = launch::parse_host_list(value);
+    if (name == "machinefile" || name == "hostfile")
+      part.hosts = launch::parse_host_file(read_file(value), value);
     if (name == "wdir") part.program.directory = fs::absolute(value);
     if (name == "env") set_variable(part.program.variables, value);
     if (name == "genv" || name == "export") set_variable(for_all_.variables, value);
     if (name == "runscript") for_all_.runscript = value;
     if (name == "ppn") settings_.per_node = Slots{parse_count(value, "-ppn")};
     if (name == "rcfile") settings_.rcfile = fs::absolute(value);
-    if (name == "bind-to") settings_.binding.level = parse_binding_level(value);
-    if (name == "cpu-list") settings_.binding.cpus = parse_binding_cpus(value);
+    if (name == "bind-to") settings_.binding.level = launch::parse_binding_level(value);
+    if (name == "cpu-list") settings_.binding.cpus = launch::parse_binding_cpus(value);
     if (name == "stdin") settings_.input_file = value;
     if (name == "label-output") settings_.label = true;
-    if (name == "print-stats") settings_.statistics = parse_statistics(value);
+    if (name == "print-stats") settings_.statistics = launch::parse_statistics(value);
     if (name == "timeout") settings_.timeouts.node = parse_timeout(value, name, 1);
     if (name == "kill-timeout")
       settings_.timeouts.after_first_exit = settings_.timeouts.after_failure = parse_timeout(value, name, 0);
@@ -158,21 +160,21 @@ class SettingsReader {
       settings_.timeouts.quiescence = value == "0" ? std::nullopt : parse_timeout(value, name, 1);
     }
     if (name == "listen-addr") settings_.listen_address = value;
-    if (name == "ssh") settings_.ssh = split_words(value);
+    if (name == "ssh") settings_.ssh = split_arguments(value).words;
     if (name == "mpi") settings_.mpi_type = lower_case(value);
     if (name == "explain") settings_.explain = true;
     if (settings_.ssh && settings_.ssh->empty()) throw Error("-ssh is empty.");
   }
 
   Usage usage_ = mpirun_usage();
-  Settings settings_{.rcfile = usual_rcfile()};
-  CommandPart defaults_;
-  Program for_all_;
+  launch::Settings settings_{.rcfile = usual_rcfile()};
+  launch::CommandPart defaults_;
+  launch::Program for_all_;
 };
 
 }  // namespace
 
-Settings read_settings(const Arguments& arguments) {
+launch::Settings read_mpirun_options(const Arguments& arguments) {
   SettingsReader reader;
   for (const fs::path& file : defaults_files()) reader.read_defaults(file);
   for (auto start = arguments.begin();; ++start) {

@@ -162,7 +162,7 @@ void AttributeOptions::add_resources(const std::string& list) {
 
 JobAttributes AttributeOptions::finish(const Environment& environment, const StreamContext& streams) const {
   JobAttributes attributes = attributes_;
-  const fs::path home = variable(environment, "HOME").value_or(user_account().home);
+  const fs::path home = variable(environment, "HOME").value_or(passwd_entry().home);
   if (kept_streams_.starts_with('o')) attributes.output_path = home / "";
   if (kept_streams_.ends_with('e')) attributes.error_path = home / "";
   const auto resolve = [&](std::string_view option, std::optional<std::string>& path, bool is_used) {

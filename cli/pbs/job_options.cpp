@@ -60,7 +60,7 @@ void JobOptions::apply(std::string_view option, const std::string& value) {
   if (option == "directory") spec_.directory = directory_ / value;
   if (option == "workdir") work_directory_ = directory_ / value;
   if (option == "shell") spec_.shell = value;
-  if (option == "arguments") spec_.arguments = split_words(value);
+  if (option == "arguments") spec_.arguments = split_arguments(value).words;
   if (option == "array") {
     parse_array_request(value);
     spec_.array = value;
@@ -73,7 +73,7 @@ void JobOptions::apply(std::string_view option, const std::string& value) {
 }
 
 std::string JobOptions::login_shell() const {
-  return variable(submitter_, "SHELL").value_or(user_account().shell);
+  return variable(submitter_, "SHELL").value_or(passwd_entry().shell);
 }
 
 Environment JobOptions::job_variables() const {
@@ -87,8 +87,8 @@ Environment JobOptions::job_variables() const {
       variables.emplace(name, *value);
     }
   }
-  const Environment defaults = {{"HOME", user_account().home},    {"USER", user_account().name},
-                                {"LOGNAME", user_account().name}, {"PBS_O_LOGNAME", user_account().name},
+  const Environment defaults = {{"HOME", passwd_entry().home},    {"USER", passwd_entry().name},
+                                {"LOGNAME", passwd_entry().name}, {"PBS_O_LOGNAME", passwd_entry().name},
                                 {"SHELL", login_shell()},         {"PATH", "/usr/local/bin:/usr/bin:/bin"}};
   variables.insert(defaults.begin(), defaults.end());
   variables["PBS_O_HOST"] = host_name();

@@ -25,7 +25,7 @@ std::string with_unix_line_ends(std::string_view bytes) {
 }
 
 Arguments directive_arguments(const std::string& text) {
-  Arguments arguments = split_words(text);
+  Arguments arguments = split_arguments(text).words;
   arguments.erase(
       std::ranges::find_if(arguments, [](const std::string& word) { return word.starts_with('#'); }),
       arguments.end());

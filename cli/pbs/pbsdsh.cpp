@@ -27,7 +27,7 @@ struct TaskSlot {
 std::vector<TaskSlot> job_slots(const std::string& node_file) {
   std::vector<TaskSlot> slots;
   int node = 0;
-  for (const Host& host : parse_host_file(read_file(node_file), node_file)) {
+  for (const launch::Host& host : launch::parse_host_file(read_file(node_file), node_file)) {
     for (Slots slot; slot < host.slots; slot += Slots{1})
       slots.push_back({host.name, node, static_cast<int>(slots.size())});
     ++node;
@@ -97,7 +97,7 @@ int pbsdsh(const Arguments& arguments) {
   const auto job = variable("PBS_JOBID");
   const auto node_file = variable("PBS_NODEFILE");
   const bool on_slurm = variable("BERTH_ENGINE") == "slurm";
-  if (!job || !node_file || !(on_virtual_nodes() || on_slurm))
+  if (!job || !node_file || !(launch::on_virtual_nodes() || on_slurm))
     throw Error("this is not a job of berth's queue.", "Call pbsdsh in a job's script.");
   Environment environment = current_environment();
   add_variables(line.value("variables").value_or(""), current_environment(), environment);
@@ -115,7 +115,8 @@ int pbsdsh(const Arguments& arguments) {
       command.arguments.insert(command.arguments.end(), line.operands.begin(), line.operands.end());
       command.environment = environment;
     } else if (task == 0 || slot.node != slots[task - 1].node) {
-      command.environment = node_environment(environment, slot.host, own_grant(*job, slot.host), "pbsdsh");
+      command.environment =
+          launch::node_environment(environment, slot.host, own_grant(*job, slot.host), "pbsdsh");
     }
     command.environment["PBS_NODENUM"] = std::to_string(slot.node);
     command.environment["PBS_VNODENUM"] = std::to_string(slot.number);

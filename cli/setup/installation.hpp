@@ -3,9 +3,9 @@
 #include <map>
 #include <string>
 
-#include "base/quantity.hpp"
 #include "cli/setup/changes.hpp"
 #include "managers/site_file.hpp"
+#include "resources/amounts.hpp"
 
 // What plugs berth into a resource manager on this machine. Each plan leaves out what is there already.
 namespace berth::cli {

@@ -9,8 +9,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/setup/installation.hpp"
-#include "managers/admission.hpp"
 #include "managers/grant_file.hpp"
+#include "managers/job_grants.hpp"
 #include "managers/slurm/client.hpp"
 #include "pbs_mom_plugin/prologue.hpp"
 
@@ -61,7 +61,7 @@ void plan_jobs(Undo& undo, const SiteFile& site) {
       still_running.push_back(job);
     } else {
       undo.changes.run(fmt::format("remove the scratch directory of job {}, which has ended", job),
-                       [site, job] { dismiss_job(site, job); });
+                       [site, job] { release_job(site, job); });
     }
   }
   if (!still_running.empty())

@@ -10,9 +10,9 @@ inline constexpr int http_descriptor = 3;
 
 enum class Scope { node, cluster };
 
-inline Board read_board(Scope scope) {
-  return scope == Scope::node ? node_board(this_node(), Agent(berth_home(), this_node()), probe_machine())
-                              : cluster_board(*open_engine());
+inline Dashboard read_dashboard(Scope scope) {
+  return scope == Scope::node ? node_dashboard(this_node(), Agent(berth_home(), this_node()), probe_machine())
+                              : cluster_dashboard(*open_engine());
 }
 
 }  // namespace berth::cli

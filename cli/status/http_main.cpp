@@ -70,29 +70,30 @@ class StatusServer : public httplib::Server {
       return response.status > 0 ? HandlerResponse::Handled : HandlerResponse::Unhandled;
     });
 
-    route("/", "text/html; charset=utf-8", board_page);
-    route("/metrics", "text/plain; version=0.0.4; charset=utf-8", board_metrics);
-    route("/healthz", "text/plain; charset=utf-8", [](const Board& board) {
-      if (!board.faults.empty()) throw Error(listed(board.faults) + ".");
+    route("/", "text/html; charset=utf-8", dashboard_page);
+    route("/metrics", "text/plain; version=0.0.4; charset=utf-8", dashboard_metrics);
+    route("/healthz", "text/plain; charset=utf-8", [](const Dashboard& dashboard) {
+      if (!dashboard.faults.empty()) throw Error(listed(dashboard.faults) + ".");
       return "ok\n";
     });
-    route(scope == Scope::node ? "/v1/node" : "/v1/cluster", "application/json", [scope](const Board& board) {
-      const auto convert = [](const auto& each) { return board_json(each); };
-      Json json = scope == Scope::node ? convert(board.nodes.front())
-                                       : Json{{"nodes", json_list(board.nodes, convert)}};
-      json["jobs"] = json_list(board.jobs, convert);
-      return json_text(json) + "\n";
-    });
+    route(scope == Scope::node ? "/v1/node" : "/v1/cluster", "application/json",
+          [scope](const Dashboard& dashboard) {
+            const auto convert = [](const auto& each) { return dashboard_json(each); };
+            Json json = scope == Scope::node ? convert(dashboard.nodes.front())
+                                             : Json{{"nodes", json_list(dashboard.nodes, convert)}};
+            json["jobs"] = json_list(dashboard.jobs, convert);
+            return json_text(json) + "\n";
+          });
   }
 
  private:
   void route(const std::string& path, const char* type,
-             const std::function<std::string(const Board&)>& show) {
+             const std::function<std::string(const Dashboard&)>& show) {
     Get(path, [this, type, show](const Request&, Response& response) {
       try {
         // The probe changes the environment.
         const std::scoped_lock one_at_a_time(mutex_);
-        response.set_content(show(read_board(scope_)), type);
+        response.set_content(show(read_dashboard(scope_)), type);
       } catch (const std::exception& fault) {
         response.status = 503;
         response.set_content(fmt::format("{}\n", fault.what()), "text/plain; charset=utf-8");

@@ -49,7 +49,7 @@ class Porter {
 
   EventLoop& loop_;
   Scope scope_;
-  Listener listener_;
+  ListeningSocket listener_;
   pid_t helper_ = 0;
 };
 

@@ -24,7 +24,7 @@ class Screen {
   void draw() const {
     winsize size{};
     ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    show("\033[H\033[J" + board_text(read_board(scope_), size.ws_row, !variable("NO_COLOR")));
+    show("\033[H\033[J" + dashboard_text(read_dashboard(scope_), size.ws_row, !variable("NO_COLOR")));
   }
 
   void keep_drawing() {
@@ -56,7 +56,7 @@ int top(const Arguments& arguments) {
   use_site_ledger();
   const Scope scope = line.has("node") || !engine_is_up() ? Scope::node : Scope::cluster;
   if (line.has("once") || ::isatty(STDOUT_FILENO) == 0) {
-    fmt::print("{}", board_text(read_board(scope), any_number, false));
+    fmt::print("{}", dashboard_text(read_dashboard(scope), any_number, false));
     return 0;
   }
   EventLoop loop;

@@ -4,12 +4,12 @@
 
 #include "nodeagent/probe.hpp"
 
-namespace berth {
+namespace berth::launch {
 namespace fs = std::filesystem;
 namespace {
 
 // One number in each file. Some cannot be read, or say "N/A".
-void add_files(const fs::path& directory, std::string_view prefix, launch::Figures& figures) {
+void add_files(const fs::path& directory, std::string_view prefix, Figures& figures) {
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::directory_iterator(directory, absent)) {
     const std::string name = entry.path().filename();
@@ -20,7 +20,7 @@ void add_files(const fs::path& directory, std::string_view prefix, launch::Figur
 }
 
 // A name on each line of one file, and a native 64-bit number for each in the other.
-void add_ipathfs(launch::Figures& figures) {
+void add_ipathfs(Figures& figures) {
   const fs::path root = variable("IPATH_IPATHFS_PATH").value_or("/ipathfs");
   std::ifstream names(root / "driver_stats_names");
   std::ifstream values(root / "driver_stats", std::ios::binary);
@@ -30,8 +30,8 @@ void add_ipathfs(launch::Figures& figures) {
     figures[name] = value;
 }
 
-launch::Figures difference(const launch::Figures& before, const launch::Figures& after) {
-  launch::Figures grown;
+Figures difference(const Figures& before, const Figures& after) {
+  Figures grown;
   for (const auto& [name, value] : after) {
     if (const auto old = before.find(name); old != before.end()) grown[name] = value - old->second;
   }
@@ -40,8 +40,8 @@ launch::Figures difference(const launch::Figures& before, const launch::Figures&
 
 }  // namespace
 
-launch::Done read_adapter_figures(const std::optional<Grant>& grant) {
-  launch::Done figures;
+Done read_adapter_figures(const std::optional<Grant>& grant) {
+  Done figures;
   for (const Unit& unit : probe_units(sysfs_root())) {
     if (grant && !grant->contexts.empty() && !grant->contexts.contains(unit.number)) continue;
     const fs::path device = sysfs_root() / "class/infiniband" / unit.name;
@@ -55,8 +55,8 @@ launch::Done read_adapter_figures(const std::optional<Grant>& grant) {
   return figures;
 }
 
-launch::Done growth(const launch::Done& before, const launch::Done& after) {
+Done growth(const Done& before, const Done& after) {
   return {difference(before.counters, after.counters), difference(before.driver, after.driver)};
 }
 
-}  // namespace berth
+}  // namespace berth::launch

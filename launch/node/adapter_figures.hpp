@@ -5,12 +5,12 @@
 #include "launch/protocol/messages.hpp"
 #include "nodeagent/grant.hpp"
 
-namespace berth {
+namespace berth::launch {
 
 // The port counters, summed over the grant's units or else all, and the driver's statistics. What the node
 // does not show is left out.
-launch::Done read_adapter_figures(const std::optional<Grant>& grant);
+Done read_adapter_figures(const std::optional<Grant>& grant);
 
-launch::Done growth(const launch::Done& before, const launch::Done& after);
+Done growth(const Done& before, const Done& after);
 
-}  // namespace berth
+}  // namespace berth::launch

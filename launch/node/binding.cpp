@@ -6,8 +6,10 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "nodeagent/affinity.hpp"
+#include "nodeagent/cpu_list.hpp"
 
-namespace berth {
+namespace berth::launch {
 namespace {
 constexpr std::array<std::string_view, 4> level_names = {"hwthread", "core", "numa", "socket"};
 }  // namespace
@@ -51,4 +53,4 @@ void Binder::move_back() const {
   if (!places_.empty()) set_cpus(all_);
 }
 
-}  // namespace berth
+}  // namespace berth::launch

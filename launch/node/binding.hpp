@@ -8,7 +8,7 @@
 #include "nodeagent/grant.hpp"
 #include "nodeagent/topology.hpp"
 
-namespace berth {
+namespace berth::launch {
 
 // Where mpirun's ranks may run.
 struct Binding {
@@ -46,4 +46,4 @@ class Binder {
   std::vector<std::set<int>> places_;
 };
 
-}  // namespace berth
+}  // namespace berth::launch

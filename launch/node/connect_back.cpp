@@ -13,7 +13,7 @@
 #include "base/tcp.hpp"
 #include "tempdirs/shared_memory.hpp"
 
-namespace berth {
+namespace berth::launch {
 namespace {
 
 // mpirun drops callers that are slow to speak when strangers crowd its port. So a node may have to call
@@ -57,7 +57,7 @@ void connect_back(const std::string& address, const std::string& secrets, std::o
     ::poll(ends.data(), 2, -1);
     ::poll(ends.data(), 1, time_to_clean_up_ms);
   }
-  Leftovers().end_descendants();
+  LeftoverShmFiles().end_descendants();
 }
 
-}  // namespace berth
+}  // namespace berth::launch

@@ -5,7 +5,7 @@
 
 #include "base/time.hpp"
 
-namespace berth {
+namespace berth::launch {
 
 // All that a node says before mpirun trusts it.
 inline constexpr std::size_t secret_length = 64;
@@ -18,4 +18,4 @@ inline constexpr const char* secrets_variable = "BERTH_SECRETS";
 // launcher or the connection, no process is left.
 void connect_back(const std::string& address, const std::string& secrets, std::optional<Seconds> timeout);
 
-}  // namespace berth
+}  // namespace berth::launch

@@ -20,18 +20,18 @@
 #include "nodeagent/job_step.hpp"
 #include "tempdirs/shared_memory.hpp"
 
-namespace berth {
+namespace berth::launch {
 namespace {
 
 class Launcher {
  public:
-  Launcher(Fd control, launch::Order order)
+  Launcher(Fd control, Order order)
       : order_(std::move(order)),
         pmi_(order_.world_size, order_.mapping, ancestor_of_ranks(control)),
         records_(order_.tasks, order_.wants_figures),
         mpirun_(loop_, std::move(control), Framing::messages,
                 {[this](std::string_view bytes) { obey(decode(bytes)); }, [this] { loop_.stop(); }}),
-        output_(loop_, [this](const launch::Output& output) { tell(output); }) {}
+        output_(loop_, [this](const Output& output) { tell(output); }) {}
 
   void run() {
     loop_.on_signals({SIGCHLD}, [this](int) { report_ended_ranks(); });
@@ -40,7 +40,7 @@ class Launcher {
     sending_faults([this] {
       for (const Program& program : order_.programs) {
         // A program need exist only where it runs.
-        const bool runs_here = std::ranges::count(order_.tasks, commands_.size(), &launch::Task::program) > 0;
+        const bool runs_here = std::ranges::count(order_.tasks, commands_.size(), &Task::program) > 0;
         commands_.push_back(runs_here ? command_for(program) : Command{});
       }
       claim_step();
@@ -50,26 +50,26 @@ class Launcher {
 
  private:
   struct Rank {
-    launch::Task task;
+    Task task;
     pid_t pid;
     // `pmi` owns this descriptor.
     int pmi_socket;
-    launch::Stage stage = launch::Stage::started;
+    Stage stage = Stage::started;
     std::unique_ptr<Connection> pmi;
   };
 
   template <class Message>
   void tell(const Message& message) {
-    mpirun_.send(launch::framed(message));
+    mpirun_.send(framed(message));
   }
 
   void sending_faults(const std::function<void()>& work) {
     try {
       work();
     } catch (const NoSuchProgram& fault) {
-      tell(launch::Fault{fault.what(), NoSuchProgram::status});
+      tell(Fault{fault.what(), NoSuchProgram::status});
     } catch (const std::exception& fault) {
-      tell(launch::Fault{fault.what()});
+      tell(Fault{fault.what()});
     }
   }
 
@@ -87,9 +87,9 @@ class Launcher {
         if (whole->family != nullptr && !command.arguments.empty())
           check_context_limit(*whole->family, claim, command.environment);
       }
-      step_ = take_step(*whole, claim);
+      step_ = start_job_step(*whole, claim);
     }
-    tell(launch::Ready{!whole || step_});
+    tell(Ready{!whole || step_});
   }
 
   // PSM keeps all of a job's ranks on a machine in one segment, whatever virtual nodes they are on.
@@ -117,14 +117,14 @@ class Launcher {
       if (!command.arguments.empty()) add_node_values(command.environment, binder);
     }
     const Fd no_input = open_file("/dev/null", O_RDONLY);
-    for (const launch::Task& task : order_.tasks) {
+    for (const Task& task : order_.tasks) {
       binder.move_to(ranks_.size());
       start_rank(task, task.rank == 0 ? STDIN_FILENO : no_input.get());
     }
     binder.move_back();
   }
 
-  void start_rank(const launch::Task& task, int input) {
+  void start_rank(const Task& task, int input) {
     const std::size_t local = ranks_.size();
     auto [ours, theirs] = socket_pair();
     const Fd out = output_.open(task.rank, STDOUT_FILENO);
@@ -149,35 +149,35 @@ class Launcher {
     switch (answer.event) {
       case PmiServer::Event::none: break;
       case PmiServer::Event::initialized:
-        rank.stage = launch::Stage::initialized;
-        tell(launch::Initialized{rank.task.rank});
+        rank.stage = Stage::initialized;
+        tell(Initialized{rank.task.rank});
         break;
       case PmiServer::Event::entered_barrier:
-        if (++in_barrier_ == ranks_.size()) tell(launch::Barrier{pmi_.take_published()});
+        if (++in_barrier_ == ranks_.size()) tell(Barrier{pmi_.take_published()});
         break;
-      case PmiServer::Event::finalized: rank.stage = launch::Stage::finalized; break;
+      case PmiServer::Event::finalized: rank.stage = Stage::finalized; break;
       case PmiServer::Event::aborted:
         output_.drain(rank.task.rank);
-        tell(launch::Aborted{rank.task.rank, answer.abort_code});
+        tell(Aborted{rank.task.rank, answer.abort_code});
         break;
     }
   }
 
   void obey(const Json& message) {
-    if (const auto written = launch::as<launch::Written>(message)) {
+    if (const auto written = as<Written>(message)) {
       output_.written(written->bytes);
-    } else if (const auto barrier = launch::as<launch::Barrier>(message)) {
+    } else if (const auto barrier = as<Barrier>(message)) {
       in_barrier_ = 0;
       pmi_.learn(barrier->published);
       for (Rank& rank : ranks_) rank.pmi->send(std::string(PmiServer::barrier_reply));
-    } else if (const auto ask = launch::as<launch::Ask>(message)) {
-      ask->what == launch::Ask::For::sample ? tell(records_.sample()) : finish();
-    } else if (const auto go = launch::as<launch::Go>(message)) {
+    } else if (const auto ask = as<Ask>(message)) {
+      ask->what == Ask::For::sample ? tell(records_.sample()) : finish();
+    } else if (const auto go = as<Go>(message)) {
       if (go->start) return sending_faults([this] { start_ranks(); });
       step_.reset();
       loop_.after(std::chrono::milliseconds(go->pause_ms),
                   [this] { sending_faults([this] { claim_step(); }); });
-    } else if (const auto signal = launch::as<launch::Signal>(message)) {
+    } else if (const auto signal = as<Signal>(message)) {
       for (const Rank& rank : ranks_) {
         if (rank.pid != 0) ::kill(rank.pid, signal->number);
       }
@@ -190,23 +190,23 @@ class Launcher {
       if (rank == ranks_.end()) continue;
       rank->pid = 0;
       output_.drain(rank->task.rank);
-      const bool has_figures = order_.wants_figures && rank->stage == launch::Stage::finalized;
-      tell(launch::Ended{rank->task.rank, rank->stage, child->exit,
-                         has_figures ? records_.figures_of(static_cast<std::size_t>(rank - ranks_.begin()))
-                                     : launch::Figures{}});
+      const bool has_figures = order_.wants_figures && rank->stage == Stage::finalized;
+      tell(Ended{
+          rank->task.rank, rank->stage, child->exit,
+          has_figures ? records_.figures_of(static_cast<std::size_t>(rank - ranks_.begin())) : Figures{}});
     }
   }
 
   void finish() {
-    Leftovers().end_descendants();
+    LeftoverShmFiles().end_descendants();
     for (Rank& rank : ranks_) {
       rank.pid = 0;
       output_.drain(rank.task.rank);
     }
-    tell(order_.wants_figures ? growth(figures_at_start_, read_adapter_figures(grant())) : launch::Done{});
+    tell(order_.wants_figures ? growth(figures_at_start_, read_adapter_figures(grant())) : Done{});
   }
 
-  launch::Order order_;
+  Order order_;
   PmiServer pmi_;
   RankRecords records_;
   EventLoop loop_;
@@ -214,14 +214,14 @@ class Launcher {
   OutputRelay output_;
   // For each program.
   std::vector<Command> commands_;
-  std::optional<Step> step_;
+  std::optional<JobStep> step_;
   std::vector<Rank> ranks_;
   std::size_t in_barrier_ = 0;
-  launch::Done figures_at_start_;
+  Done figures_at_start_;
 };
 
 // With a start-up file this does not return: a new launcher takes over, and inherits all that the file set.
-void set_up(launch::Setup setup) {
+void set_up(Setup setup) {
   for (const char* const name : local_variables) {
     if (const auto own = variable(name)) setup.environment[name] = *own;
   }
@@ -230,7 +230,7 @@ void set_up(launch::Setup setup) {
     throw_errno("enter mpirun's directory, " + quote(setup.directory) + ", which -wdir would replace");
   if (setup.rcfile.empty()) return;
   if (::access(setup.rcfile.c_str(), R_OK) != 0) throw_errno("read the start-up file " + quote(setup.rcfile));
-  ::fcntl(launch::control_descriptor, F_SETFD, 0);
+  ::fcntl(control_descriptor, F_SETFD, 0);
   replace_process(after_rcfile(setup.rcfile, {berth_program(), "agent", "launch"}));
 }
 
@@ -238,21 +238,21 @@ void set_up(launch::Setup setup) {
 
 void run_launcher(Fd control) {
   while (const auto message = receive_message(control.get(), "the order from mpirun")) {
-    if (auto order = launch::as<launch::Order>(*message)) {
+    if (auto order = as<Order>(*message)) {
       adopt_orphans();
       Launcher launcher(std::move(control), *std::move(order));
       launcher.run();
       // While their PMI sockets are still open, so that no rank reports a lost launcher.
-      return Leftovers().end_descendants();
+      return LeftoverShmFiles().end_descendants();
     }
     try {
-      set_up(launch::as<launch::Setup>(*message).value());
+      set_up(as<Setup>(*message).value());
     } catch (const Error& fault) {
-      write_all(control.get(), launch::framed(launch::Fault{fault.what()}), "the line to mpirun");
+      write_all(control.get(), framed(Fault{fault.what()}), "the line to mpirun");
       // To close with its order unread would reset the connection, and could lose the fault.
       while (receive_message(control.get(), "the order from mpirun")) continue;
     }
   }
 }
 
-}  // namespace berth
+}  // namespace berth::launch

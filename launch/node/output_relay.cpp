@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-namespace berth {
+namespace berth::launch {
 namespace {
 // Two of these fit a socket's buffer. So the line does not look cut while mpirun is suspended.
 constexpr std::size_t output_window = 16384;
@@ -53,4 +53,4 @@ void OutputRelay::drain(int rank) {
   }
 }
 
-}  // namespace berth
+}  // namespace berth::launch

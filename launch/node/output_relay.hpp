@@ -7,13 +7,13 @@
 #include "base/event_loop.hpp"
 #include "launch/protocol/messages.hpp"
 
-namespace berth {
+namespace berth::launch {
 
 // Passes on what ranks write. It reads no faster than mpirun writes, so a slow reader holds up the ranks
 // and fills nobody's memory.
 class OutputRelay {
  public:
-  OutputRelay(EventLoop& loop, std::function<void(const launch::Output&)> send)
+  OutputRelay(EventLoop& loop, std::function<void(const Output&)> send)
       : loop_(loop), send_(std::move(send)) {}
 
   // Gives the end for the rank to write to.
@@ -35,10 +35,10 @@ class OutputRelay {
   bool pass_on(Pipe& pipe);
 
   EventLoop& loop_;
-  std::function<void(const launch::Output&)> send_;
+  std::function<void(const Output&)> send_;
   std::deque<Pipe> pipes_;
   std::vector<Pipe*> paused_;
   std::size_t unwritten_ = 0;
 };
 
-}  // namespace berth
+}  // namespace berth::launch

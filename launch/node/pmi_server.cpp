@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace berth {
+namespace berth::launch {
 
 PmiServer::PmiServer(int world_size, const std::string& mapping, pid_t ancestor)
     : world_size_(world_size), ancestor_(ancestor) {
@@ -55,4 +55,4 @@ void PmiServer::learn(const KeyValues& published) {
   for (const auto& [key, value] : published) known_[key] = value;
 }
 
-}  // namespace berth
+}  // namespace berth::launch

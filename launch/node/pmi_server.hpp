@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace berth {
+namespace berth::launch {
 
 // The launcher's side of the PMI-1 wire protocol, for the ranks of one node. It does no input or output.
 class PmiServer {
@@ -48,4 +48,4 @@ class PmiServer {
   KeyValues unshared_;
 };
 
-}  // namespace berth
+}  // namespace berth::launch

@@ -9,7 +9,7 @@
 
 #include "base/error.hpp"
 
-namespace berth {
+namespace berth::launch {
 
 void send_rank_descriptors(int pmi_socket, std::string_view reply, const Fd& records) {
   const Fd fresh(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
@@ -36,4 +36,4 @@ pid_t ancestor_of_ranks(const Fd& line_to_mpirun) {
   return peer.pid > 0 ? peer.pid : ::getpid();
 }
 
-}  // namespace berth
+}  // namespace berth::launch

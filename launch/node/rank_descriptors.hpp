@@ -8,7 +8,7 @@
 
 // What the launcher gives berth's library beyond PMI, so that a rank works behind a wrapper or in a
 // container. runtime/bootstrap/launcher_support.cpp is the other end.
-namespace berth {
+namespace berth::launch {
 
 // Sends a PMI reply with two descriptors attached: the file of rank records, and a new Unix socket. A socket
 // stays in the network namespace where it was made, so with it a rank can reach the machine's other ranks
@@ -19,4 +19,4 @@ void send_rank_descriptors(int pmi_socket, std::string_view reply, const Fd& rec
 // launcher directly, since it starts one for each virtual node. Otherwise it is this launcher.
 pid_t ancestor_of_ranks(const Fd& line_to_mpirun);
 
-}  // namespace berth
+}  // namespace berth::launch

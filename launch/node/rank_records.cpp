@@ -10,7 +10,7 @@
 
 #include "base/text.hpp"
 
-namespace berth {
+namespace berth::launch {
 
 // As runtime/bootstrap/watch.hpp has it.
 struct RankRecords::Record {
@@ -25,7 +25,7 @@ struct RankRecords::Record {
   std::string_view words() const { return {text.data(), ::strnlen(text.data(), text.size())}; }
 };
 
-RankRecords::RankRecords(std::vector<launch::Task> tasks, bool wants_figures)
+RankRecords::RankRecords(std::vector<Task> tasks, bool wants_figures)
     : tasks_(std::move(tasks)),
       file_(::memfd_create("berth-ranks", MFD_CLOEXEC | MFD_ALLOW_SEALING)),
       old_pulses_(tasks_.size()) {
@@ -44,8 +44,8 @@ RankRecords::Record RankRecords::read(std::size_t local_rank) const {
   return record;
 }
 
-launch::Sample RankRecords::sample() {
-  launch::Sample sample;
+Sample RankRecords::sample() {
+  Sample sample;
   std::vector<std::uint64_t> pulses;
   for (std::size_t local = 0; local < tasks_.size(); ++local) {
     const Record record = read(local);
@@ -65,9 +65,9 @@ launch::Sample RankRecords::sample() {
   return sample;
 }
 
-launch::Figures RankRecords::figures_of(std::size_t local_rank) const {
+Figures RankRecords::figures_of(std::size_t local_rank) const {
   const Record record = read(local_rank);
-  launch::Figures figures;
+  Figures figures;
   for (const std::string_view word : words(record.words())) {
     const auto [name, value] = split_assignment(word);
     if (const auto number = parse_integer(value.value_or(""))) figures.emplace(name, *number);
@@ -75,4 +75,4 @@ launch::Figures RankRecords::figures_of(std::size_t local_rank) const {
   return figures;
 }
 
-}  // namespace berth
+}  // namespace berth::launch

@@ -5,28 +5,28 @@
 #include "base/fd.hpp"
 #include "launch/protocol/messages.hpp"
 
-namespace berth {
+namespace berth::launch {
 
 // An unnamed file with a record for each of a node's ranks. In it berth's library shows its progress.
 class RankRecords {
  public:
-  RankRecords(std::vector<launch::Task> tasks, bool wants_figures);
+  RankRecords(std::vector<Task> tasks, bool wants_figures);
 
   // The records are in the order of the tasks.
   const Fd& file() const { return file_; }
 
-  launch::Sample sample();
+  Sample sample();
   // Only for a rank that has finalized.
-  launch::Figures figures_of(std::size_t local_rank) const;
+  Figures figures_of(std::size_t local_rank) const;
 
  private:
   struct Record;
   Record read(std::size_t local_rank) const;
 
-  std::vector<launch::Task> tasks_;
+  std::vector<Task> tasks_;
   Fd file_;
   std::uint64_t last_packets_ = 0;
   std::vector<std::uint64_t> old_pulses_;
 };
 
-}  // namespace berth
+}  // namespace berth::launch

@@ -9,7 +9,7 @@
 #include "launch/node/binding.hpp"
 #include "launch/protocol/program.hpp"
 
-namespace berth {
+namespace berth::launch {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Program, arguments, directory, variables, runscript)
 }
 

@@ -7,7 +7,7 @@
 #include "managers/grant_file.hpp"
 #include "nodeagent/grant_environment.hpp"
 
-namespace berth {
+namespace berth::launch {
 namespace fs = std::filesystem;
 
 std::optional<fs::path> find_program(const std::string& name, const Environment& environment,
@@ -67,4 +67,4 @@ std::vector<std::string> after_rcfile(const std::string& rcfile, const std::vect
   return shell;
 }
 
-}  // namespace berth
+}  // namespace berth::launch

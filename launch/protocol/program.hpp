@@ -8,7 +8,7 @@
 #include "base/process.hpp"
 #include "nodeagent/grant.hpp"
 
-namespace berth {
+namespace berth::launch {
 
 // One of mpirun's programs.
 struct Program {
@@ -42,4 +42,4 @@ Environment node_environment(Environment environment, const std::string& node,
 // A shell that reads the start-up file, and then becomes the command.
 std::vector<std::string> after_rcfile(const std::string& rcfile, const std::vector<std::string>& command);
 
-}  // namespace berth
+}  // namespace berth::launch

@@ -8,35 +8,16 @@
 #include <random>
 
 #include "base/error.hpp"
+#include "base/host_pattern.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "managers/slurm/conf.hpp"
-#include "nodeagent/topology.hpp"
+#include "nodeagent/cpu_list.hpp"
 
 namespace berth::slurm {
 namespace {
 
 constexpr std::size_t longest_expansion = 100'000;
-
-// Adds each name that starts with `done` and goes on by the pattern.
-void expand_pattern(const std::string& done, std::string_view pattern, std::vector<std::string>& names) {
-  const auto open = pattern.find('[');
-  if (open == std::string_view::npos) return names.push_back(done + std::string(pattern));
-  const auto close = pattern.find(']', open);
-  for (const std::string_view range : split(pattern.substr(open + 1, close - open - 1), ',')) {
-    const auto bounds = split(range, '-');
-    const auto first = parse_integer(bounds.front());
-    const auto last = parse_integer(bounds.back());
-    if (close == std::string_view::npos || !first || !last || *last < *first ||
-        std::cmp_greater_equal(*last - *first, longest_expansion - std::min(names.size(), longest_expansion)))
-      throw Error(fmt::format("{} is not a list of nodes.", quote(pattern)));
-    for (std::int64_t step = 0; step <= *last - *first; ++step) {
-      expand_pattern(
-          fmt::format("{}{}{:0{}}", done, pattern.substr(0, open), *first + step, bounds.front().size()),
-          pattern.substr(close + 1), names);
-    }
-  }
-}
 
 }  // namespace
 
@@ -48,7 +29,7 @@ std::string Client::run(std::vector<std::string> command, std::string_view input
        {"PATH", "HOME", "TZ", "LD_LIBRARY_PATH", "SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT"}) {
     if (const auto value = variable(kept)) environment[kept] = *value;
   }
-  Transcript said = run_to_end({std::move(command), environment}, input);
+  CommandResult said = run_to_end({std::move(command), environment}, input);
   if (said.exit.failed()) {
     const std::string_view message = trim(said.errors.empty() ? said.output : said.errors);
     throw Error(message.empty() ? fmt::format("{} {}.", name, describe(said.exit)) : std::string(message));
@@ -81,7 +62,11 @@ std::vector<std::string> expand_hosts(std::string_view list) {
     auto end = list.find_first_of(",[");
     while (end != std::string_view::npos && list[end] == '[')
       end = list.find_first_of(",[", list.find(']', end));
-    expand_pattern("", list.substr(0, end), names);
+    const std::string_view pattern = list.substr(0, end);
+    const auto more = expand_host_pattern(pattern, longest_expansion - names.size());
+    if (!more || names.size() + more->size() > longest_expansion)
+      throw Error(fmt::format("{} is not a list of nodes.", quote(pattern)));
+    names.insert(names.end(), more->begin(), more->end());
     list.remove_prefix(end == std::string_view::npos ? list.size() : end + 1);
   }
   return names;
@@ -102,8 +87,8 @@ std::vector<Slots> expand_counts(std::string_view list) {
   return counts;
 }
 
-std::vector<Holding> parse_holdings(std::string_view record) {
-  std::vector<Holding> holdings;
+std::vector<NodeCpus> parse_node_cpus(std::string_view record) {
+  std::vector<NodeCpus> node_usage;
   std::map<std::string, int> mentions;
   for (const std::string_view line : split(record, '\n')) {
     const auto fields = words(line);
@@ -111,14 +96,14 @@ std::vector<Holding> parse_holdings(std::string_view record) {
     const std::set<int> cpus = parse_cpu_list(std::string(split_assignment(fields[1]).value.value()));
     try {
       for (const std::string& node : expand_hosts(split_assignment(fields[0]).value.value())) {
-        if (++mentions[node] == 1) holdings.push_back({node, cpus});
+        if (++mentions[node] == 1) node_usage.push_back({node, cpus});
       }
     } catch (const Error&) {
       // Slurm did not write that line.
     }
   }
-  std::erase_if(holdings, [&](const Holding& holding) { return mentions[holding.node] > 1; });
-  return holdings;
+  std::erase_if(node_usage, [&](const NodeCpus& holding) { return mentions[holding.node] > 1; });
+  return node_usage;
 }
 
 Contexts contexts_in_gres(std::string_view list) {

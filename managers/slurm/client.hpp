@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/quantity.hpp"
 #include "managers/site_file.hpp"
+#include "resources/amounts.hpp"
 
 // Slurm through its commands, since its library changes with every release.
 namespace berth::slurm {
@@ -17,7 +17,7 @@ namespace berth::slurm {
 using Row = std::map<std::string, std::string, std::less<>>;
 
 // A job's CPUs on one node.
-struct Holding {
+struct NodeCpus {
   std::string node;
   std::set<int> cpus;
 };
@@ -43,7 +43,7 @@ std::vector<Slots> expand_counts(std::string_view list);
 
 // From what `scontrol --details show job` says of one job. Its name may hold lines that pass for these, but
 // cannot hide the true ones. So a node that comes twice is left out.
-std::vector<Holding> parse_holdings(std::string_view record);
+std::vector<NodeCpus> parse_node_cpus(std::string_view record);
 
 // The count of contexts in a list such as "gpu:2,contexts:4(S:0)". A job's list has "gres:" before each
 // name, or "gres/" from Slurm 23.11.

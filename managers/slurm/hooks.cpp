@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/text.hpp"
-#include "managers/admission.hpp"
+#include "managers/job_grants.hpp"
 #include "managers/slurm/client.hpp"
 
 namespace berth::slurm {
@@ -37,28 +37,28 @@ std::string record_of(const Client& slurm, const std::string& job) {
 }
 
 // Every node of a job runs this at once, so it asks the controller only for one job's and one node's record.
-Arrival read_arrival(const Client& slurm, const std::string& job, const std::string& node, Owner owner) {
+PlacedJob read_arrival(const Client& slurm, const std::string& job, const std::string& node, Owner owner) {
   const std::string record = record_of(slurm, job);
-  const auto holdings = parse_holdings(record);
-  const auto here = std::ranges::find(holdings, node, &Holding::node);
+  const auto node_usage = parse_node_cpus(record);
+  const auto here = std::ranges::find(node_usage, node, &NodeCpus::node);
   const auto sizes = slurm.table({"sinfo", "--all", "--Node", "--nodes=" + node}, std::array{"CPUs"});
-  if (here == holdings.end() || here->cpus.empty() || sizes.empty())
+  if (here == node_usage.end() || here->cpus.empty() || sizes.empty())
     throw Error(fmt::format("Slurm does not say plainly which CPUs it has on {}.", node));
 
-  Arrival arrival{
+  PlacedJob placed{
       .job = job,
       .owner = owner,
       .slots = here->cpus,
       .node_slots = {parse_integer(sizes.front().at("CPUs")).value()},
-      .spans_nodes = holdings.size() > 1,
+      .spans_nodes = node_usage.size() > 1,
       .shares_contexts = field_of(record, "Comment").find("sharedcontexts=no") == std::string::npos};
   // With --exclusive, it has more CPUs than it will have ranks.
-  arrival.alone = std::ssize(arrival.slots) == arrival.node_slots.count;
+  placed.alone = std::ssize(placed.slots) == placed.node_slots.count;
   const std::int64_t tasks =
       parse_integer(split(field_of(record, "NtasksPerN:B:S:C"), ':').front()).value_or(0);
-  if (arrival.alone && tasks > 0 && tasks < arrival.node_slots.count)
-    arrival.slots.erase(std::next(arrival.slots.begin(), tasks), arrival.slots.end());
-  return arrival;
+  if (placed.alone && tasks > 0 && tasks < placed.node_slots.count)
+    placed.slots.erase(std::next(placed.slots.begin(), tasks), placed.slots.end());
+  return placed;
 }
 
 // The jobs that have a step on this machine. Each step has a process of root's, titled "slurmstepd:
@@ -97,7 +97,7 @@ void run_prolog(const SiteFile& site, const std::string& job, const Environment&
   };
   const Owner owner{static_cast<uid_t>(id_in("SLURM_JOB_UID")), static_cast<gid_t>(id_in("SLURM_JOB_GID"))};
   const auto shortage =
-      admit_job(site, read_arrival(slurm, job, node, owner), [&](const std::vector<std::string>& granted) {
+      grant_job(site, read_arrival(slurm, job, node, owner), [&](const std::vector<std::string>& granted) {
         std::set<std::string> jobs = jobs_with_steps();
         // squeue would fetch every job from the controller.
         if (std::ranges::all_of(granted, [&](const std::string& id) { return jobs.contains(id); }))

@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 #include "managers/torque/library.hpp"
-#include "nodeagent/topology.hpp"
+#include "nodeagent/cpu_list.hpp"
 
 namespace berth::torque {
 namespace {

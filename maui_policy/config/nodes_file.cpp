@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/host_pattern.hpp"
 #include "base/text.hpp"
 
 namespace berth {
@@ -22,26 +23,17 @@ constexpr std::array<std::string_view, 9> idle_attributes = {
     "gpus", "mics", "num_node_boards", "numa_board_str", "mom_service_port", "mom_manager_port",
     "ttl",  "acl",  "requestid"};
 
-// "n[01-03]" is n01, n02 and n03.
+// Torque takes one range in a name, with both of its bounds: "n[01-03]" is n01, n02 and n03.
 std::vector<std::string> expand_range(std::string_view name, const SourcePosition& where) {
   const auto open = name.find('[');
   if (open == std::string_view::npos) return {std::string(name)};
-  const auto close = name.find(']', open);
-  const auto bounds = split(name.substr(open + 1, close - open - 1), '-');
-  const auto first = parse_integer(bounds.front());
-  const auto last = parse_integer(bounds.back());
-  if (close == std::string_view::npos || bounds.size() != 2 || !first || !last || *first > *last ||
-      !is_name(fmt::format("{}{}{}", name.substr(0, open), bounds.front(), name.substr(close + 1)))) {
+  const std::string_view range = name.substr(open, name.find(']', open) - open);
+  const bool is_one_range =
+      name.rfind('[') == open && split(range, '-').size() == 2 && range.find(',') == std::string_view::npos;
+  auto names = is_one_range ? expand_host_pattern(name, most_nodes) : std::nullopt;
+  if (!names || !is_name(names->front()))
     throw Error(where, fmt::format("{} is not a range of nodes.", quote(name)), "Write it like n[01-16].");
-  }
-  // One past the limit is enough for the caller to refuse.
-  const auto count = std::min(*last - *first, static_cast<std::int64_t>(most_nodes)) + 1;
-  std::vector<std::string> names;
-  for (std::int64_t step = 0; step < count; ++step) {
-    names.push_back(fmt::format("{}{:0{}}{}", name.substr(0, open), *first + step, bounds.front().size(),
-                                name.substr(close + 1)));
-  }
-  return names;
+  return std::move(*names);
 }
 
 class NodesReader {

@@ -4,7 +4,7 @@
 
 #include "maui_policy/schedule/limits.hpp"
 #include "maui_policy/schedule/walk.hpp"
-#include "nodeagent/grant.hpp"
+#include "resources/context_rule.hpp"
 
 namespace berth {
 namespace {

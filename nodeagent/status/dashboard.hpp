@@ -11,7 +11,7 @@ namespace berth {
 // A job's id for each core or context. Empty for one that is free.
 using Holders = std::vector<std::string>;
 
-struct BoardUnit {
+struct DashboardUnit {
   std::string name;
   bool active = true;
   Holders contexts;
@@ -19,14 +19,14 @@ struct BoardUnit {
   Contexts held_outside;
 };
 
-struct BoardNode {
+struct DashboardNode {
   std::string name;
   bool offline = false;
   Holders cores;
-  std::vector<BoardUnit> units;
+  std::vector<DashboardUnit> units;
 };
 
-struct BoardJob {
+struct DashboardJob {
   std::string id;
   std::string name;
   bool running = true;
@@ -37,17 +37,17 @@ struct BoardJob {
   std::string reason;
 };
 
-struct Board {
+struct Dashboard {
   std::string title;
-  std::vector<BoardNode> nodes;
-  std::vector<BoardJob> jobs;
+  std::vector<DashboardNode> nodes;
+  std::vector<DashboardJob> jobs;
   // Whatever keeps it from being healthy.
   std::vector<std::string> faults;
 };
 
 std::int64_t count_free(const Holders& holders);
-Contexts free_contexts(const BoardUnit& unit);
+Contexts free_contexts(const DashboardUnit& unit);
 
-Board node_board(const std::string& node, const Agent& agent, const Machine& machine);
+Dashboard node_dashboard(const std::string& node, const Agent& agent, const Machine& machine);
 
 }  // namespace berth

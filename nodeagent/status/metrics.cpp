@@ -17,7 +17,7 @@ std::string metric_label(std::string_view name, std::string_view value) {
 
 }  // namespace
 
-std::string board_metrics(const Board& board) {
+std::string dashboard_metrics(const Dashboard& dashboard) {
   // Prometheus wants each metric's lines together.
   std::map<std::string, std::string> metrics;
   const auto add = [&](const std::string& name, std::string_view help, const std::string& labels,
@@ -26,12 +26,12 @@ std::string board_metrics(const Board& board) {
     if (text.empty()) text = fmt::format("# HELP berth_{0} {1}\n# TYPE berth_{0} gauge\n", name, help);
     text += fmt::format("berth_{}{} {}\n", name, labels.empty() ? "" : "{" + labels + "}", value);
   };
-  for (const BoardNode& node : board.nodes) {
+  for (const DashboardNode& node : dashboard.nodes) {
     const std::string on_node = metric_label("node", node.name);
     add("node_up", "Whether the node takes jobs.", on_node, node.offline ? 0 : 1);
     add("cores", "The node's cores.", on_node, std::ssize(node.cores));
     add("cores_free", "Cores that no job holds.", on_node, count_free(node.cores));
-    for (const BoardUnit& unit : node.units) {
+    for (const DashboardUnit& unit : node.units) {
       const std::string on_unit =
           unit.name.empty() ? on_node : on_node + "," + metric_label("unit", unit.name);
       add("unit_active", "Whether the adapter has an active port.", on_unit, unit.active ? 1 : 0);
@@ -43,7 +43,7 @@ std::string board_metrics(const Board& board) {
   }
   std::int64_t running = 0;
   std::map<std::string, std::int64_t> waiting;
-  for (const BoardJob& job : board.jobs) ++(job.running ? running : waiting[job.rule]);
+  for (const DashboardJob& job : dashboard.jobs) ++(job.running ? running : waiting[job.rule]);
   add("jobs_running", "Jobs that hold a grant.", "", running);
   for (const auto& [rule, count] : waiting)
     add("jobs_waiting", "Jobs that wait, by the rule that binds them.", metric_label("rule", rule), count);
@@ -52,8 +52,8 @@ std::string board_metrics(const Board& board) {
   return all;
 }
 
-Json board_json(const BoardNode& node) {
-  const auto unit_json = [](const BoardUnit& unit) {
+Json dashboard_json(const DashboardNode& node) {
+  const auto unit_json = [](const DashboardUnit& unit) {
     return Json{{"name", text_or_null(unit.name)},   {"active", unit.active},
                 {"contexts", unit.contexts.size()},  {"free_contexts", free_contexts(unit)},
                 {"held_outside", unit.held_outside}, {"holders", json_list(unit.contexts, text_or_null)}};
@@ -66,7 +66,7 @@ Json board_json(const BoardNode& node) {
           {"units", json_list(node.units, unit_json)}};
 }
 
-Json board_json(const BoardJob& job) {
+Json dashboard_json(const DashboardJob& job) {
   return {{"id", job.id},
           {"name", text_or_null(job.name)},
           {"running", job.running},

@@ -27,8 +27,8 @@ i { display: inline-block; box-sizing: border-box; min-width: 1.5em; height: 1.5
 
 class Page {
  public:
-  explicit Page(const Board& board) : board_(board) {
-    for (const BoardJob& job : board.jobs) {
+  explicit Page(const Dashboard& dashboard) : board_(dashboard) {
+    for (const DashboardJob& job : dashboard.jobs) {
       if (job.running) number_of_.emplace(job.id, number_of_.size() + 1);
     }
   }
@@ -73,10 +73,10 @@ class Page {
   std::vector<std::string> node_rows() const {
     std::vector<std::string> rows(board_.nodes.size());
     for (std::size_t row = 0; row < std::min(rows.size(), most_rows_on_page); ++row) {
-      const BoardNode& node = board_.nodes[row];
+      const DashboardNode& node = board_.nodes[row];
       rows[row] = fmt::format("<th>{}<td class=cores>{}<td class=contexts>", markup_text(node.name),
                               tiles(node.cores, !node.offline));
-      for (const BoardUnit& unit : node.units) {
+      for (const DashboardUnit& unit : node.units) {
         rows[row] += fmt::format("<div><small>{}</small></div><div>{}</div>", markup_text(unit.name),
                                  tiles(unit.contexts, unit.active && !node.offline, unit.held_outside));
       }
@@ -87,7 +87,7 @@ class Page {
 
   std::vector<std::string> job_rows(bool running) const {
     std::vector<std::string> rows;
-    for (const BoardJob& job : board_.jobs) {
+    for (const DashboardJob& job : board_.jobs) {
       if (job.running != running) continue;
       rows.push_back(fmt::format("<td class=tight>{} {}<td>{}<td class=tight>{}<td>{}",
                                  running ? tile(job.id) : "", markup_text(job.id), markup_text(job.name),
@@ -108,12 +108,12 @@ class Page {
                        count, columns, fmt::join(rows, "\n<tr>"));
   }
 
-  const Board& board_;
+  const Dashboard& board_;
   std::map<std::string, std::size_t> number_of_;
 };
 
 }  // namespace
 
-std::string board_page(const Board& board) { return Page(board).text(); }
+std::string dashboard_page(const Dashboard& dashboard) { return Page(dashboard).text(); }
 
 }  // namespace berth

@@ -11,11 +11,11 @@ namespace {
 
 using Marks = std::map<std::string, std::string>;
 
-Marks job_marks(const Board& board, bool coloured) {
+Marks job_marks(const Dashboard& dashboard, bool coloured) {
   constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
   constexpr std::size_t colours = 6;
   Marks marks;
-  for (const BoardJob& job : board.jobs) {
+  for (const DashboardJob& job : dashboard.jobs) {
     if (!job.running) continue;
     const char letter = letters[marks.size() % letters.size()];
     marks.emplace(job.id, coloured ? fmt::format("\033[30;{}m{}\033[0m", 41 + marks.size() % colours, letter)
@@ -48,26 +48,26 @@ std::string first_lines(std::vector<std::string> lines, std::size_t most) {
 
 }  // namespace
 
-std::string board_text(const Board& board, std::size_t rows, bool coloured) {
-  const Marks marks = job_marks(board, coloured);
+std::string dashboard_text(const Dashboard& dashboard, std::size_t rows, bool coloured) {
+  const Marks marks = job_marks(dashboard, coloured);
   std::size_t name_width = 0;
   std::size_t most_cores = 0;
-  for (const BoardNode& node : board.nodes) {
+  for (const DashboardNode& node : dashboard.nodes) {
     name_width = std::max(name_width, node.name.size());
     most_cores = std::max(most_cores, node.cores.size());
   }
   std::vector<std::string> nodes;
-  for (const BoardNode& node : board.nodes) {
+  for (const DashboardNode& node : dashboard.nodes) {
     std::string line = fmt::format("{:{}}  cores {}", printable(node.name), name_width,
                                    strip(node.cores, marks, !node.offline));
     if (!node.units.empty()) line += std::string(most_cores - node.cores.size(), ' ') + "  contexts";
-    for (const BoardUnit& unit : node.units)
+    for (const DashboardUnit& unit : node.units)
       line += " " + strip(unit.contexts, marks, unit.active && !node.offline, unit.held_outside);
     nodes.push_back(std::move(line));
   }
   std::vector<std::string> running;
   std::vector<std::string> waiting;
-  for (const BoardJob& job : board.jobs) {
+  for (const DashboardJob& job : dashboard.jobs) {
     const std::string what =
         printable(fmt::format("{:14} {:16} {}", job.id, job.name, counted(job.slots.count, "slot")));
     if (job.running)
@@ -76,11 +76,11 @@ std::string board_text(const Board& board, std::size_t rows, bool coloured) {
     if (!job.running) waiting.push_back(fmt::format("  {}: {}", what, printable(job.reason)));
   }
   std::string head = fmt::format("{}: {} running, {} waiting    . free  # held outside  ! down\n",
-                                 printable(board.title), running.size(), waiting.size());
-  for (const std::string& fault : board.faults) head += fault + "\n";
+                                 printable(dashboard.title), running.size(), waiting.size());
+  for (const std::string& fault : dashboard.faults) head += fault + "\n";
 
   // The three lists share the rows, and one that is short leaves more to the next.
-  std::size_t left = std::max<std::size_t>(rows, 12) - 5 - board.faults.size();
+  std::size_t left = std::max<std::size_t>(rows, 12) - 5 - dashboard.faults.size();
   const std::size_t for_waiting = std::min(waiting.size(), left / 3);
   const std::size_t for_running = std::min(running.size(), (left - for_waiting) / 2);
   const std::size_t for_nodes = std::min(nodes.size(), left - for_waiting - for_running);

@@ -8,13 +8,13 @@
 namespace berth {
 
 // It needs no other file, and no script.
-std::string board_page(const Board& board);
+std::string dashboard_page(const Dashboard& dashboard);
 // For a terminal of so many rows, with or without ANSI colours.
-std::string board_text(const Board& board, std::size_t rows, bool coloured);
+std::string dashboard_text(const Dashboard& dashboard, std::size_t rows, bool coloured);
 // Prometheus's text format.
-std::string board_metrics(const Board& board);
+std::string dashboard_metrics(const Dashboard& dashboard);
 
-Json board_json(const BoardNode& node);
-Json board_json(const BoardJob& job);
+Json dashboard_json(const DashboardNode& node);
+Json dashboard_json(const DashboardJob& job);
 
 }  // namespace berth

@@ -68,7 +68,7 @@ void ConnectionProbes::connect(const std::shared_ptr<Probe>& probe) {
     }
     if (fault) return finish(probe);
     // Without keepalive, a machine that reboots would never end this connection.
-    watch_line(probe->socket.native_handle(), std::chrono::minutes(1));
+    tune_connection(probe->socket.native_handle(), std::chrono::minutes(1));
     probe->socket.shutdown(tcp::socket::shutdown_send, fault);
     probe->socket.async_wait(tcp::socket::wait_read, [this, probe](error_code /*fault*/) { finish(probe); });
   };

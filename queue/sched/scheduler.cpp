@@ -96,9 +96,9 @@ class Scheduler {
     return site;
   }
 
-  Listener listen_for_server() const {
+  ListeningSocket listen_for_server() const {
     try {
-      Listener listener = listen_on(options_.address);
+      ListeningSocket listener = listen_on(options_.address);
       ::fcntl(listener.socket.get(), F_SETFL, O_NONBLOCK);
       return listener;
     } catch (const Error& fault) {
@@ -238,7 +238,7 @@ class Scheduler {
   SchedulerOptions options_;
   SiteFile site_ = current_site();
   SiteSources sources_;
-  Listener listener_;
+  ListeningSocket listener_;
   EventLoop loop_;
   std::optional<UsageLog> usage_;
   std::unique_ptr<Mirror> mirror_;

@@ -26,11 +26,12 @@ std::vector<NodeIndex> NodePool::refresh(const std::function<bool(const std::str
     const auto [units, is_new] = probed.try_emplace(sysfs_of(index));
     if (is_new) units->second = probe_units(units->first);
     agent(index).reap();
-    const Holdings holdings = agent(index).holdings(units->second);
-    const ContextSupply supply = context_supply(units->second, holdings);
+    const NodeUsage node_usage = agent(index).node_usage(units->second);
+    const ContextSupply supply = context_supply(units->second, node_usage);
 
-    Load load{.contexts = total(holdings.held_outside)};
-    for (const std::string& job : holdings.cores.empty() ? std::vector<std::string>{} : agent(index).jobs()) {
+    Load load{.contexts = total(node_usage.held_outside)};
+    for (const std::string& job :
+         node_usage.cores.empty() ? std::vector<std::string>{} : agent(index).jobs()) {
       const auto grant = is_own_job(job) ? std::nullopt : agent(index).grant_of(job);
       if (!grant) continue;
       load.slots += Slots{std::ssize(grant->cores)};
@@ -54,7 +55,7 @@ std::vector<NodeIndex> NodePool::refresh(const std::function<bool(const std::str
 // is not pinned at all, so that the kernel can move it to whichever cores fall idle.
 std::variant<Grant, Refusal> NodePool::reserve_on_node(const std::string& job, const Allotment& share,
                                                        const Claim& claim, Fd& pinned_cores) const {
-  const Terms terms{.allotted = share.contexts};
+  const ReserveOptions terms{.allotted = share.contexts};
   Machine machine = probe(share.node);
   // Another try is needed only if two queues choose the same core at the same moment.
   constexpr int most_tries = 3;
@@ -103,7 +104,7 @@ std::optional<NodePool::Allocation> NodePool::reserve(const std::string& job,
 
 // One node's fault must not keep the job on the others, or stop the queue.
 void NodePool::release(const std::string& job, const std::vector<HostShare>& hosts,
-                       const Parting& parting) const {
+                       const ReleaseOptions& parting) const {
   for (const HostShare& host : hosts)
     reporting_faults("job " + job, [&] { agent(host.name).release(job, parting); });
 }

@@ -38,7 +38,7 @@ class NodePool {
   std::optional<Allocation> reserve(const std::string& job, std::span<const Allotment> allotments,
                                     bool shares_contexts) const;
   void release(const std::string& job, const std::vector<HostShare>& hosts,
-               const Parting& parting = {}) const;
+               const ReleaseOptions& parting = {}) const;
   // Releases the grants that have lapsed and those of jobs that the predicate picks, and sweeps orphans.
   void tidy(const std::function<bool(const std::string&)>& stale) const;
 

@@ -14,9 +14,9 @@
 #include "base/event_loop.hpp"
 #include "base/process.hpp"
 #include "maui_policy/resource_list.hpp"
+#include "nodeagent/affinity.hpp"
 #include "nodeagent/agent.hpp"
 #include "nodeagent/grant_environment.hpp"
-#include "nodeagent/topology.hpp"
 #include "queue/engines/embedded/records.hpp"
 #include "queue/job_environment.hpp"
 #include "queue/job_mail.hpp"
@@ -199,7 +199,7 @@ class Shepherd {
   Seconds walltime_{};
   bool cancelled_ = false;
   bool over_walltime_ = false;
-  Leftovers leftovers_;
+  LeftoverShmFiles leftovers_;
   Ending ending_;
 };
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/message.hpp"
+#include "base/nesting.hpp"
 #include "tests/support/checks.hpp"
 
 namespace berth {
@@ -56,8 +57,8 @@ TEST_CASE("a deeply nested message is refused, and does not overflow the stack")
   };
   // An array, and a map with the key "k".
   for (const std::string_view level : {"\x81", "\xA1\x61k"}) {
-    CHECK(decode(nested(level, deepest_message)).is_structured());
-    CHECK_FAILS(decode(nested(level, deepest_message + 1)), "limit of 64 levels");
+    CHECK(decode(nested(level, deepest_nesting)).is_structured());
+    CHECK_FAILS(decode(nested(level, deepest_nesting + 1)), "limit of 64 levels");
     CHECK_FAILS(decode(nested(level, 1'000'000)), "limit of 64 levels");
   }
   // Arrays, text and bytes of indefinite length, and tags.

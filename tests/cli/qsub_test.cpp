@@ -18,7 +18,7 @@ TEST_CASE("directives end at the first command") {
 }
 
 TEST_CASE("one kind of quote may stand within the other") {
-  CHECK(split_words(R"( -N "Bob's job"  -v A='"x y"' "")") ==
+  CHECK(split_arguments(R"( -N "Bob's job"  -v A='"x y"' "")").words ==
         Arguments{"-N", "Bob's job", "-v", "A=\"x y\"", ""});
 }
 

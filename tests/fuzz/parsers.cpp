@@ -85,13 +85,13 @@ void trace(const std::string& input) { parse_trace(input, "trace.swf"); }
 
 void mpirun_files(const std::string& input) {
   const auto texts = sections(input, 4);
-  cli::parse_host_file(texts[0], "hosts");
-  cli::parse_launchers(texts[1], "launchers");
-  cli::choose_from_listing("program", texts[2], "/lib");
+  launch::parse_host_file(texts[0], "hosts");
+  launch::parse_launchers(texts[1], "launchers");
+  launch::choose_from_listing("program", texts[2], "/lib");
   const InputFile defaults(texts[3]);
   ::setenv("PSC_MPIRUN_DEFAULTS_PATH", defaults.path().c_str(), 1);
   try {
-    cli::read_settings({"program"});
+    cli::read_mpirun_options({"program"});
   } catch (const cli::HelpWanted&) {
     return;
   }
@@ -110,14 +110,14 @@ void short_texts(const std::string& input) {
   const SiteFile site = parse_site_file(texts[5], "site.conf");
   require(parse_site_file(to_string(site), "site.conf") == site);
   ::setenv("SHMEM_SYMMETRIC_SIZE", texts[6].c_str(), 1);
-  shmem::read_settings();
+  shmem::read_mpirun_options();
 }
 
 void slurm_texts(const std::string& input) {
   const auto texts = sections(input, 4);
   slurm::expand_hosts(texts[0]);
   slurm::expand_counts(texts[1]);
-  slurm::parse_holdings(texts[2]);
+  slurm::parse_node_cpus(texts[2]);
   // It would read any file that it names.
   if (lower_case(texts[3]).find("include") != std::string::npos) return;
   const InputFile config(texts[3]);

@@ -16,7 +16,7 @@ namespace berth::fuzz {
 namespace {
 
 void pmi_server(const std::string& input) {
-  PmiServer server(2, "(vector,(0,1,2))", 1);
+  launch::PmiServer server(2, "(vector,(0,1,2))", 1);
   for (const std::string_view line : split(input, '\n')) {
     const std::string reply = server.handle(line, {}).reply;
     require(reply.empty() || reply.find('\n') == reply.size() - 1);
@@ -59,7 +59,7 @@ void connect_back_port(const std::string& input) {
     first_words = read_up_to(line.get(), 4, "the node");
     loop.stop();
   });
-  const std::size_t known = input.size() % secret_length;
+  const std::size_t known = input.size() % launch::secret_length;
   const std::string guess = secret.substr(0, known) + input;
   if (guess.starts_with(secret)) return;
   const auto call = [&](const std::string& bytes) {

@@ -1,5 +1,6 @@
 #include <boost/algorithm/string/replace.hpp>
 
+#include "base/nesting.hpp"
 #include "jdl/job_request.hpp"
 #include "tests/support/checks.hpp"
 

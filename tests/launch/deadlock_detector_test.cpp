@@ -2,14 +2,14 @@
 
 #include "tests/support/checks.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 namespace {
 
 struct TwoNodes {
   Plan plan{.nodes = {{.name = "a"}, {.name = "b"}}};
   Timeouts timeouts{.node = Seconds{10}};
-  std::vector<launch::Sample> round = {{.sent = 2, .received = 1, .watched = true, .waits = {{0, "for 1"}}},
-                                       {.sent = 1, .received = 2, .watched = true, .waits = {{1, "for 0"}}}};
+  std::vector<Sample> round = {{.sent = 2, .received = 1, .watched = true, .waits = {{0, "for 1"}}},
+                               {.sent = 1, .received = 2, .watched = true, .waits = {{1, "for 0"}}}};
 
   // The first verdict on so many rounds, each changed by `step`.
   std::string verdict(
@@ -46,4 +46,4 @@ TEST_CASE_FIXTURE(TwoNodes, "a packet in flight is no deadlock, but it must arri
   CHECK(verdict(1000) == "none");
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -2,7 +2,7 @@
 
 #include "tests/support/checks.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 
 TEST_CASE("a host file counts slots") {
   CHECK(parse_host_file("b\r\nB\r\n\r\na:3 # fat\r\nb", "hosts") ==
@@ -21,4 +21,4 @@ TEST_CASE("ranks fill the slots in order, and the next program goes on from ther
   CHECK_FAILS(cycle.take(Slots{2049}), "limit of 1024");
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

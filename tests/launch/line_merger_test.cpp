@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "tests/support/checks.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 
 TEST_CASE("however ranks' writes are cut and mixed, each rank's lines come whole, in order and labelled") {
   for (unsigned seed = 0; seed < 100; ++seed) {
@@ -79,4 +79,4 @@ TEST_CASE("a line past the limit is passed on, and another rank's starts on a ne
   CHECK(merger.add(1, "b\n") == "\nb\n");
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

@@ -2,7 +2,7 @@
 
 #include "tests/support/checks.hpp"
 
-namespace berth::cli {
+namespace berth::launch {
 namespace {
 
 Plan plan_for(std::string_view hosts, std::int64_t ranks, const Surroundings& here = {}) {
@@ -37,4 +37,4 @@ TEST_CASE("ranks are listed as runs") {
   CHECK(ranks_text({0, 1, 2, 5}) == "ranks 0-2, 5");
 }
 
-}  // namespace berth::cli
+}  // namespace berth::launch

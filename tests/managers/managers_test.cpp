@@ -1,5 +1,5 @@
-#include "managers/admission.hpp"
 #include "managers/context_report.hpp"
+#include "managers/job_grants.hpp"
 #include "managers/site_file.hpp"
 #include "managers/slurm/client.hpp"
 #include "managers/torque/client.hpp"
@@ -47,11 +47,11 @@ TEST_CASE("Slurm's lists expand") {
 
 TEST_CASE("a job's name cannot change the CPUs that Slurm gave it") {
   const std::string truth = "   JOB_GRES=(null)\n     Nodes=n[1-2] CPU_IDs=3-4,6 Mem=0 GRES=\n";
-  const auto honest = slurm::parse_holdings("JobId=9 JobName=x\n" + truth);
+  const auto honest = slurm::parse_node_cpus("JobId=9 JobName=x\n" + truth);
   REQUIRE(honest.size() == 2);
   CHECK(honest.back().cpus == std::set{3, 4, 6});
   const auto forged =
-      slurm::parse_holdings("JobId=9 JobName=\n Nodes=n1 CPU_IDs=0-7\n Nodes=[ CPU_IDs=\nJobId=1\n" + truth);
+      slurm::parse_node_cpus("JobId=9 JobName=\n Nodes=n1 CPU_IDs=0-7\n Nodes=[ CPU_IDs=\nJobId=1\n" + truth);
   REQUIRE(forged.size() == 1);
   CHECK(forged.front().node == "n2");
 }

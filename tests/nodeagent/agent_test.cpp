@@ -21,15 +21,15 @@ TEST_CASE("reserve and release are safe to repeat, and each node has its own led
   CHECK(std::get<Grant>(agent.reserve(job, {Slots{4}}, machine)) == grant);
   CHECK(agent.grant_of(job) == grant);
   CHECK(std::filesystem::is_directory(grant.tempdir));
-  CHECK(total(agent.holdings(machine.units).granted) == Contexts{2});
+  CHECK(total(agent.node_usage(machine.units).granted) == Contexts{2});
   CHECK_FAILS(agent.reserve(job, {Slots{2}}, machine), "already holds another grant");
   CHECK_FALSE(Agent(home.path, "n2").grant_of(job));
 
   agent.release(job);
   agent.release(job);
   CHECK_FALSE(std::filesystem::exists(grant.tempdir));
-  CHECK(agent.holdings(machine.units).cores.empty());
-  CHECK(agent.holdings(machine.units).granted.empty());
+  CHECK(agent.node_usage(machine.units).cores.empty());
+  CHECK(agent.node_usage(machine.units).granted.empty());
 }
 
 TEST_CASE("a node's name cannot lead out of the home") {

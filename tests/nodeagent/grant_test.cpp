@@ -6,22 +6,23 @@ namespace berth {
 namespace {
 using test::machine_with;
 
-void hold(Holdings& holdings, const Grant& grant) {
-  holdings.cores.insert(grant.cores.begin(), grant.cores.end());
-  holdings.exclusive = grant.claim.exclusive;
-  for (const auto& [unit, contexts] : grant.contexts) holdings.granted[holdings.last_unit = unit] += contexts;
+void hold(NodeUsage& node_usage, const Grant& grant) {
+  node_usage.cores.insert(grant.cores.begin(), grant.cores.end());
+  node_usage.exclusive = grant.claim.exclusive;
+  for (const auto& [unit, contexts] : grant.contexts)
+    node_usage.granted[node_usage.last_unit = unit] += contexts;
 }
 
 // "2@0 wait": each job's contexts and unit, in order.
 std::string grants(const Machine& machine, const std::vector<Claim>& claims) {
-  Holdings holdings;
+  NodeUsage node_usage;
   std::vector<std::string> outcomes;
   for (const Claim& claim : claims) {
-    observe(holdings, machine.units);
-    const auto answer = plan_grant(machine, holdings, claim);
+    observe(node_usage, machine.units);
+    const auto answer = plan_grant(machine, node_usage, claim);
     std::vector<std::string> shares;
     if (const auto* const grant = std::get_if<Grant>(&answer)) {
-      hold(holdings, *grant);
+      hold(node_usage, *grant);
       for (const auto& [unit, contexts] : grant->contexts)
         shares.push_back(fmt::format("{}@{}", contexts, unit));
       outcomes.push_back(shares.empty() ? "none" : fmt::to_string(fmt::join(shares, "+")));
@@ -93,9 +94,9 @@ TEST_CASE("contexts that others hold are not free, and a job's own are not count
   machine.units[0].free_contexts = Contexts{2};
   CHECK(grants(machine, std::vector(3, ranks(4))) == "1@0 1@0 wait");
 
-  Holdings holdings{.granted = {{0, Contexts{14}}}};
-  observe(holdings, machine.units);
-  CHECK(total(context_supply(machine.units, holdings).free) == Contexts{2});
+  NodeUsage node_usage{.granted = {{0, Contexts{14}}}};
+  observe(node_usage, machine.units);
+  CHECK(total(context_supply(machine.units, node_usage).free) == Contexts{2});
 }
 
 TEST_CASE("random jobs never get a core or context twice, and always get enough") {
@@ -104,23 +105,23 @@ TEST_CASE("random jobs never get a core or context twice, and always get enough"
     test::Dice dice(seed);
     const Machine machine = machine_with(
         dice.between(1, 64), std::vector(static_cast<std::size_t>(dice.between(1, 3)), dice.between(1, 16)));
-    Holdings holdings;
+    NodeUsage node_usage;
     std::size_t cores = 0;
     for (int job = 0; job < 12; ++job) {
       const Claim claim = ranks(dice.between(1, 20));
-      const auto answer = plan_grant(machine, holdings, claim);
+      const auto answer = plan_grant(machine, node_usage, claim);
       const auto* const grant = std::get_if<Grant>(&answer);
       const bool possible =
-          claim.ranks.count <= std::ssize(machine.cores) - std::ssize(holdings.cores) &&
-          claim.ranks.count <= 4 * total(context_supply(machine.units, holdings).free).count;
+          claim.ranks.count <= std::ssize(machine.cores) - std::ssize(node_usage.cores) &&
+          claim.ranks.count <= 4 * total(context_supply(machine.units, node_usage).free).count;
       REQUIRE((grant != nullptr) == possible);
       if (grant == nullptr) continue;
-      hold(holdings, *grant);
+      hold(node_usage, *grant);
       cores += static_cast<std::size_t>(claim.ranks.count);
-      CHECK(holdings.cores.size() == cores);
+      CHECK(node_usage.cores.size() == cores);
       CHECK(4 * total(grant->contexts).count >= claim.ranks.count);
       CHECK(total(grant->contexts).count <= claim.ranks.count);
-      for (const Unit& unit : machine.units) CHECK(holdings.granted[unit.number] <= unit.contexts);
+      for (const Unit& unit : machine.units) CHECK(node_usage.granted[unit.number] <= unit.contexts);
     }
   }
 }

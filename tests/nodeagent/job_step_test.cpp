@@ -10,20 +10,20 @@ TEST_CASE("mpiruns at once split their job's contexts") {
             .family = family_of("ib_qib"),
             .contexts = {{0, Contexts{4}}},
             .tempdir = scratch.path};
-  const auto contexts = [](const std::optional<Step>& step) {
+  const auto contexts = [](const std::optional<JobStep>& step) {
     return total(step.value().grant.contexts).count;
   };
-  CHECK(contexts(take_step(job, {Slots{8}})) == 4);
+  CHECK(contexts(start_job_step(job, {Slots{8}})) == 4);
 
-  auto first = take_step(job, {Slots{4}});
-  const auto second = take_step(job, {Slots{4}});
+  auto first = start_job_step(job, {Slots{4}});
+  const auto second = start_job_step(job, {Slots{4}});
   CHECK(contexts(first) == 2);
   CHECK(contexts(second) == 2);
-  CHECK_FALSE(take_step(job, {Slots{2}}));
-  CHECK(contexts(take_step(job, {.ranks = Slots{2}, .needs_fabric = false})) == 0);
+  CHECK_FALSE(start_job_step(job, {Slots{2}}));
+  CHECK(contexts(start_job_step(job, {.ranks = Slots{2}, .needs_fabric = false})) == 0);
   first.reset();
-  CHECK(contexts(take_step(job, {Slots{2}})) == 1);
-  CHECK_FAILS(take_step(job, {.ranks = Slots{5}, .shares_contexts = false}),
+  CHECK(contexts(start_job_step(job, {Slots{2}})) == 1);
+  CHECK_FAILS(start_job_step(job, {.ranks = Slots{5}, .shares_contexts = false}),
               "5 ranks need 5 contexts with sharing turned off, and this job has 4");
 }
 
@@ -33,9 +33,9 @@ TEST_CASE("each half of a grant on two units names its own") {
                   .family = family_of("ib_qib"),
                   .contexts = {{0, Contexts{4}}, {1, Contexts{4}}},
                   .tempdir = scratch.path};
-  const auto first = take_step(job, {Slots{4}});
+  const auto first = start_job_step(job, {Slots{4}});
   CHECK(first.value().grant.contexts == ContextsByUnit{{0, Contexts{4}}});
-  CHECK(take_step(job, {Slots{4}}).value().grant.contexts == ContextsByUnit{{1, Contexts{4}}});
+  CHECK(start_job_step(job, {Slots{4}}).value().grant.contexts == ContextsByUnit{{1, Contexts{4}}});
 }
 
 }  // namespace berth

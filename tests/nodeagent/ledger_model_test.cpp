@@ -75,8 +75,8 @@ class Model {
       tempdirs.insert(grant.tempdir);
     }
     CHECK(node.jobs().size() == held_.size());
-    CHECK(node.holdings(machine_.units).cores == cores);
-    CHECK(node.holdings(machine_.units).granted == contexts);
+    CHECK(node.node_usage(machine_.units).cores == cores);
+    CHECK(node.node_usage(machine_.units).granted == contexts);
     CHECK(std::set<std::filesystem::path>(std::filesystem::directory_iterator(scratch_.path), {}) ==
           tempdirs);
   }

@@ -68,7 +68,7 @@ TEST_CASE("a ledger of format 1 opens whole") {
   CHECK(grant.contexts == ContextsByUnit{{0, Contexts{2}}});
   CHECK(grant.tempdir == "/srv/tmp/berth.c911ba79.2.head.09f04546e37a");
   CHECK(ledger.leases().at("2.head").holder.boot == "b6ce036c-5350-4eb4-8508-b3036e43032a");
-  CHECK(ledger.holdings().last_unit == 0);
+  CHECK(ledger.node_usage().last_unit == 0);
 }
 
 TEST_CASE("a usage log of format 1 opens whole") {

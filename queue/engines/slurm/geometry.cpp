@@ -7,8 +7,8 @@
 
 #include "maui_policy/explain.hpp"
 #include "maui_policy/placement.hpp"
-#include "nodeagent/grant.hpp"
 #include "queue/pbs_error.hpp"
+#include "resources/context_rule.hpp"
 
 namespace berth::slurm {
 namespace {

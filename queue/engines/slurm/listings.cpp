@@ -180,14 +180,14 @@ std::map<std::string, std::string> records_in(std::string_view text) {
   return records;
 }
 
-void add_hosts(Job& job, const Row& row, const std::vector<Holding>& holdings) {
+void add_hosts(Job& job, const Row& row, const std::vector<NodeCpus>& node_usage) {
   std::vector<Slots> given;
-  given.reserve(holdings.size());
-  for (const Holding& holding : holdings) given.push_back({std::ssize(holding.cpus)});
+  given.reserve(node_usage.size());
+  for (const NodeCpus& holding : node_usage) given.push_back({std::ssize(holding.cpus)});
   const bool from_qsub = row.at("Comment").starts_with(request_mark);
   const Contexts contexts = contexts_in_gres(row.at("tres-per-node"));
   for (const Slots slots : from_qsub ? used_slots(given, parse_resource_list(job.resources)) : given) {
-    const Holding& holding = holdings[job.hosts.size()];
+    const NodeCpus& holding = node_usage[job.hosts.size()];
     job.hosts.push_back({holding.node,
                          slots,
                          contexts,
@@ -206,8 +206,9 @@ Node node_in(const Row& row) {
   }
   // Slurm does not know the adapter's family, so the fewest sharers of any stand in.
   if (const Contexts contexts = contexts_in_gres(row.at("Gres")); contexts > Contexts{})
-    node.fabric = {Slots{std::ranges::min(families(), {}, &Family::ranks_per_context).ranks_per_context},
-                   contexts, contexts};
+    node.fabric = {
+        Slots{std::ranges::min(families(), {}, &AdapterFamily::ranks_per_context).ranks_per_context},
+        contexts, contexts};
   node.load = {node.cores - Slots{count_in(cpus.at(1))}, Bytes{count_in(row.at("AllocMem")) << 20},
                contexts_in_gres(row.at("GresUsed"))};
   return node;
@@ -254,7 +255,7 @@ std::vector<ListedJob> list_jobs(const Client& slurm, std::optional<JobNumber> n
     for (const Row& row : slurm.table(squeue, fields)) {
       Job& job = jobs.emplace_back(read_row(row)).job;
       if (job.started && !records) records = records_in(slurm.run(scontrol));
-      if (job.started) add_hosts(job, row, parse_holdings((*records)[row.at("JobID")]));
+      if (job.started) add_hosts(job, row, parse_node_cpus((*records)[row.at("JobID")]));
     }
   } catch (const Error& fault) {
     if (std::string_view(fault.what()).find("Invalid job id") == std::string_view::npos) throw;

@@ -27,7 +27,7 @@ class TorqueEngine final : public ClusterEngine {
     if (!asked.extensions.empty()) command.insert(command.end(), {"-W", "x=" + asked.extensions});
     if (spec.attributes.queue) command.insert(command.end(), {"-q", job.queue});
     if (!spec.array.empty()) command.insert(command.end(), {"-t", spec.array});
-    const Transcript said = run_to_end({command}, spec.script);
+    const CommandResult said = run_to_end({command}, spec.script);
     if (said.exit.failed()) throw Error(trim(said.errors));
     return std::string(trim(said.output));
   }

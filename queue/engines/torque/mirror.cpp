@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "maui_policy/admission.hpp"
 #include "maui_policy/resource_list.hpp"
-#include "nodeagent/grant.hpp"
+#include "resources/context_rule.hpp"
 
 namespace berth::torque {
 namespace {

@@ -13,7 +13,7 @@
 namespace berth {
 
 // A job as the manager has placed it on this node.
-struct Arrival {
+struct PlacedJob {
   std::string job;
   Owner owner;
   // By their numbers, of `node_slots`.
@@ -30,11 +30,12 @@ struct Arrival {
 Machine in_slots(const Machine& hardware, const std::set<int>& slots, Slots node_slots);
 
 // Given the jobs that hold a grant on this node, it names at least those that the manager still has here.
-using JobCensus = std::function<std::set<std::string>(const std::vector<std::string>&)>;
+using LiveJobsQuery = std::function<std::set<std::string>(const std::vector<std::string>&)>;
 
 // Grants and publishes the job's share, after releasing those of jobs whose epilogue was lost. Gives the
 // reason if contexts are short, and throws on any other obstacle.
-std::optional<std::string> admit_job(const SiteFile& site, const Arrival& arrival, const JobCensus& census);
-void dismiss_job(const SiteFile& site, const std::string& job);
+std::optional<std::string> grant_job(const SiteFile& site, const PlacedJob& placed,
+                                     const LiveJobsQuery& live_jobs);
+void release_job(const SiteFile& site, const std::string& job);
 
 }  // namespace berth

@@ -1,4 +1,4 @@
-#include "managers/admission.hpp"
+#include "managers/job_grants.hpp"
 
 #include <algorithm>
 
@@ -10,22 +10,22 @@
 namespace berth {
 namespace {
 
-void dismiss_departed(const SiteFile& site, const std::string& newcomer, const JobCensus& census) {
+void dismiss_departed(const SiteFile& site, const std::string& newcomer, const LiveJobsQuery& live_jobs) {
   // Listed first: a job that arrives later is not among them.
   const std::vector<std::string> granted = granted_jobs(site);
   if (granted.empty()) return;
-  const std::set<std::string> present = census(granted);
+  const std::set<std::string> present = live_jobs(granted);
   for (const std::string& job : granted) {
     // The newcomer's own is from an earlier try.
     if (present.contains(job) && job != newcomer) continue;
     report("berth", "releasing the grant that job " + quote(job) + " left behind.");
-    reporting_faults("berth", [&] { dismiss_job(site, job); });
+    reporting_faults("berth", [&] { release_job(site, job); });
   }
 }
 
 // A job that is alone takes only its own slots too, so that a false claim cannot close the node.
 Contexts contexts_when_alone(const Agent& agent, const Machine& machine, Claim claim) {
-  const ContextSupply supply = context_supply(machine.units, agent.holdings(machine.units));
+  const ContextSupply supply = context_supply(machine.units, agent.node_usage(machine.units));
   if (supply.family == nullptr) return {};
   claim.exclusive = true;
   return contexts_due(claim, {ranks_on_a_context(*supply.family, claim), supply.usable, total(supply.free),
@@ -51,31 +51,32 @@ Machine in_slots(const Machine& hardware, const std::set<int>& slots, Slots node
   return machine;
 }
 
-std::optional<std::string> admit_job(const SiteFile& site, const Arrival& arrival, const JobCensus& census) {
-  dismiss_departed(site, arrival.job, census);
+std::optional<std::string> grant_job(const SiteFile& site, const PlacedJob& placed,
+                                     const LiveJobsQuery& live_jobs) {
+  dismiss_departed(site, placed.job, live_jobs);
   const Agent agent(site.state, this_node());
-  Machine machine = in_slots(probe_machine(), arrival.slots, arrival.node_slots);
-  const Claim claim{Slots{std::ssize(arrival.slots)}, false, arrival.spans_nodes, arrival.shares_contexts};
-  Terms terms{.owner = arrival.owner};
-  if (arrival.alone) {
+  Machine machine = in_slots(probe_machine(), placed.slots, placed.node_slots);
+  const Claim claim{Slots{std::ssize(placed.slots)}, false, placed.spans_nodes, placed.shares_contexts};
+  ReserveOptions terms{.owner = placed.owner};
+  if (placed.alone) {
     terms.allotted = contexts_when_alone(agent, machine, claim);
     machine.threads.clear();
   }
-  const auto answer = agent.reserve(arrival.job, claim, machine, terms);
+  const auto answer = agent.reserve(placed.job, claim, machine, terms);
   if (const auto* const refusal = std::get_if<Refusal>(&answer)) {
     if (refusal->lacks_contexts) return refusal->reason;
     throw Error("its slots are another job's too: " + refusal->reason);
   }
   try {
-    publish_grant(grant_file(site, arrival.job), std::get<Grant>(answer), arrival.owner);
+    publish_grant(grant_file(site, placed.job), std::get<Grant>(answer), placed.owner);
   } catch (const std::exception&) {
-    dismiss_job(site, arrival.job);
+    release_job(site, placed.job);
     throw;
   }
   return std::nullopt;
 }
 
-void dismiss_job(const SiteFile& site, const std::string& job) {
+void release_job(const SiteFile& site, const std::string& job) {
   const std::filesystem::path file = grant_file(site, job);
   Agent(site.state, this_node()).release(job);
   std::filesystem::remove(file);

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/arguments.hpp"
+#include "launch/settings.hpp"
+
+namespace berth::cli {
+
+// Reads mpirun's defaults files, and then its command line.
+launch::Settings read_mpirun_options(const Arguments& arguments);
+
+}  // namespace berth::cli
