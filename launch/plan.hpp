@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "launch/mpirun_options.hpp"
 #include "launch/protocol/messages.hpp"
-#include "launch/settings.hpp"
 
 namespace berth::launch {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/event_loop.hpp"
-#include "launch/settings.hpp"
+#include "launch/mpirun_options.hpp"
 
 namespace berth::launch {
 

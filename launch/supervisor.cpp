@@ -11,7 +11,7 @@
 #include "base/text.hpp"
 #include "launch/console.hpp"
 #include "launch/deadlock_detector.hpp"
-#include "launch/node_launchers.hpp"
+#include "launch/launcher_connections.hpp"
 #include "launch/singleton_guard.hpp"
 #include "tempdirs/shared_memory.hpp"
 

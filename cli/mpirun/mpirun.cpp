@@ -6,7 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/mpirun/lsf_type.hpp"
 #include "cli/mpirun/options.hpp"
-#include "launch/foreign.hpp"
+#include "launch/foreign_mpi.hpp"
 #include "launch/singleton_guard.hpp"
 #include "launch/supervisor.hpp"
 

@@ -9,7 +9,7 @@
 #include "cli/commands.hpp"
 #include "launch/hosts.hpp"
 #include "launch/node/connect_back.hpp"
-#include "launch/node/launcher.hpp"
+#include "launch/node/node_launcher.hpp"
 #include "launch/protocol/messages.hpp"
 #include "managers/grant_file.hpp"
 #include "managers/torque/task_manager.hpp"

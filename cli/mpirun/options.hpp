@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/arguments.hpp"
-#include "launch/settings.hpp"
+#include "launch/mpirun_options.hpp"
 
 namespace berth::cli {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/json.hpp"
-#include "launch/node/binding.hpp"
+#include "launch/node/binder.hpp"
 #include "launch/protocol/program.hpp"
 
 namespace berth::launch {

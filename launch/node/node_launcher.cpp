@@ -1,4 +1,4 @@
-#include "launch/node/launcher.hpp"
+#include "launch/node/node_launcher.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 #include "base/connection.hpp"
 #include "base/process_tree.hpp"
 #include "base/text.hpp"
-#include "launch/node/adapter_figures.hpp"
+#include "launch/node/adapter_counters.hpp"
 #include "launch/node/output_relay.hpp"
 #include "launch/node/pmi_server.hpp"
 #include "launch/node/rank_descriptors.hpp"

@@ -1,4 +1,4 @@
-#include "launch/node/binding.hpp"
+#include "launch/node/binder.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "launch/foreign_launchers.hpp"
+#include "launch/launcher_table.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>

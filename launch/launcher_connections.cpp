@@ -1,4 +1,4 @@
-#include "launch/node_launchers.hpp"
+#include "launch/launcher_connections.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

@@ -1,4 +1,4 @@
-#include "launch/node/adapter_figures.hpp"
+#include "launch/node/adapter_counters.hpp"
 
 #include <fstream>
 

@@ -1,4 +1,4 @@
-#include "launch/foreign.hpp"
+#include "launch/foreign_mpi.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -8,7 +8,7 @@
 
 #include "base/fd.hpp"
 #include "base/text.hpp"
-#include "launch/foreign_launchers.hpp"
+#include "launch/launcher_table.hpp"
 #include "managers/grant_file.hpp"
 #include "nodeagent/affinity.hpp"
 

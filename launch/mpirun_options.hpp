@@ -8,7 +8,7 @@
 #include "base/arguments.hpp"
 #include "base/time.hpp"
 #include "launch/hosts.hpp"
-#include "launch/node/binding.hpp"
+#include "launch/node/binder.hpp"
 #include "launch/protocol/program.hpp"
 #include "launch/statistics.hpp"
 
