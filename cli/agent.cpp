@@ -162,7 +162,7 @@ int agent(const Arguments& arguments) {
        {"launch", agent_launch, "start a node's ranks for mpirun"},
        {"rank", agent_rank, ""},
        {"spawn", agent_spawn, ""},
-       {"tether", agent_tether, ""}}};
+       {"die-with-parent", agent_die_with_parent, ""}}};
   return dispatch({.synopsis = "berth agent VERB [ARGUMENT...]",
                    .summary = "Share this node among its jobs. reserve, env and release are safe to repeat.",
                    .example = "berth agent reserve 17.head --ranks 4"},

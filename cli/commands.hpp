@@ -9,7 +9,7 @@ int agent(const Arguments& arguments);
 int agent_launch(const Arguments& arguments);
 int agent_rank(const Arguments& arguments);
 int agent_spawn(const Arguments& arguments);
-int agent_tether(const Arguments& arguments);
+int agent_die_with_parent(const Arguments& arguments);
 int agent_serve(const Arguments& arguments);
 int doctor(const Arguments& arguments);
 int down(const Arguments& arguments);

@@ -1,7 +1,7 @@
 add_library(berth_launch STATIC
-  console.cpp deadlock_detector.cpp foreign_mpi.cpp launcher_table.cpp hosts.cpp line_merger.cpp linkage.cpp listener.cpp
-  launcher_connections.cpp plan.cpp singleton_guard.cpp starter.cpp statistics.cpp supervisor.cpp
+  console.cpp context_handshake.cpp exit_policy.cpp deadlock_detector.cpp foreign_mpi.cpp launcher_table.cpp hosts.cpp line_merger.cpp linkage.cpp listener.cpp
+  launcher_connections.cpp rank_map.cpp singleton_guard.cpp starter.cpp statistics.cpp supervisor.cpp
   node/adapter_counters.cpp node/binder.cpp node/connect_back.cpp node/node_launcher.cpp node/output_relay.cpp
-  node/pmi_server.cpp node/rank_descriptors.cpp node/rank_records.cpp
-  protocol/program.cpp)
+  node/pmi_server.cpp node/rank_command.cpp node/rank_descriptors.cpp node/rank_records.cpp
+  protocol/binding.cpp protocol/program.cpp)
 target_link_libraries(berth_launch PUBLIC berth_managers berth_maui_policy)

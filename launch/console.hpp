@@ -17,7 +17,7 @@ class Console {
   Console(EventLoop& loop, bool label, bool single_rank, std::function<void(int)> broken);
 
   void show(const Output& output, std::function<void()> then);
-  // To standard error, after all that came before it. `say` puts mpirun's name first.
+  // These write to standard error, after all earlier output. say() puts mpirun's name first.
   void say(std::string_view message);
   void print(const std::string& lines);
   void flush(std::function<void()> then);
@@ -33,7 +33,7 @@ class Console {
   EventLoop& loop_;
   std::array<LineMerger, 2> mergers_;
   bool single_rank_;
-  // Output and errors go to the same place.
+  // True if standard output and standard error are the same file, so that their lines must be merged too.
   bool one_file_;
   std::function<void(int)> broken_;
   bool release_is_due_ = false;

@@ -10,22 +10,23 @@
 
 namespace berth::launch {
 
-ProgressJudge::ProgressJudge(const Plan& plan, const Timeouts& timeouts)
-    : plan_(plan), timeouts_(timeouts), nodes_(plan.nodes.size()) {}
+DeadlockDetector::DeadlockDetector(const RankMap& rank_map, const Timeouts& timeouts)
+    : rank_map_(rank_map), timeouts_(timeouts), nodes_(rank_map.nodes.size()) {}
 
-// Counts only grow. So if two rounds agree, all counts held together at a moment between them. If then as
-// many packets were received as sent, and every rank was seen blocked afterwards, nothing can ever wake one.
-std::optional<std::string> ProgressJudge::judge(const std::vector<Sample>& round) {
+// This is Mattern's four-counter method of termination detection. Counts only grow. So if two rounds agree,
+// all counts held together at a moment between them. If then as many packets were received as sent, and every
+// rank was seen blocked afterwards, nothing can ever wake one.
+std::optional<std::string> DeadlockDetector::judge(const std::vector<ProgressSample>& round) {
   std::uint64_t sent = 0;
   std::uint64_t received = 0;
-  for (const Sample& sample : round) {
+  for (const ProgressSample& sample : round) {
     sent += sample.sent;
     received += sample.received;
   }
   const bool moved = std::exchange(packets_, sent + received) != sent + received;
-  if (moved || std::ranges::none_of(round, &Sample::watched)) {
+  if (moved || std::ranges::none_of(round, &ProgressSample::monitored)) {
     quiet_rounds_ = 0;
-    std::ranges::fill(nodes_, Blockage{});
+    std::ranges::fill(nodes_, BlockedNode{});
     return std::nullopt;
   }
   ++quiet_rounds_;
@@ -34,10 +35,10 @@ std::optional<std::string> ProgressJudge::judge(const std::vector<Sample>& round
   }
 
   // The first sighting may date from before the last packet.
-  const bool all_blocked = std::ranges::all_of(nodes_, [&](const Blockage& node) {
+  const bool all_blocked = std::ranges::all_of(nodes_, [&](const BlockedNode& node) {
     return node.times_seen >= 2 && 2 * node.last_seen > quiet_rounds_;
   });
-  const bool in_flight = sent != received || std::ranges::any_of(nodes_, [](const Blockage& node) {
+  const bool in_flight = sent != received || std::ranges::any_of(nodes_, [](const BlockedNode& node) {
                            return node.sample.unfinished;
                          });
   if (all_blocked && !in_flight)
@@ -54,27 +55,28 @@ std::optional<std::string> ProgressJudge::judge(const std::vector<Sample>& round
   return std::nullopt;
 }
 
-bool ProgressJudge::has_lasted(std::optional<Seconds> limit) const {
-  return limit && quiet_rounds_ * between_rounds >= *limit;
+bool DeadlockDetector::has_lasted(std::optional<Seconds> limit) const {
+  return limit && quiet_rounds_ * sample_interval >= *limit;
 }
 
-std::string ProgressJudge::libraries() const {
+std::string DeadlockDetector::libraries() const {
   std::set<std::string> names;
-  for (const Blockage& node : nodes_) {
+  for (const BlockedNode& node : nodes_) {
     for (const auto& [rank, wait] : node.sample.waits)
       names.insert(wait.starts_with("sh") ? "OpenSHMEM" : "MPI");
   }
   return listed({names.begin(), names.end()}, "or");
 }
 
-std::string ProgressJudge::who_waits() const {
+std::string DeadlockDetector::who_waits() const {
   // Ranks of a node that wait for the same share a line.
   std::map<int, std::string> lines;
   for (std::size_t node = 0; node < nodes_.size(); ++node) {
     std::map<std::string, std::vector<int>> ranks_in;
     for (const auto& [rank, wait] : nodes_[node].sample.waits) ranks_in[wait].push_back(rank);
     for (const auto& [wait, ranks] : ranks_in)
-      lines[ranks.front()] = fmt::format("\n{} on {}: {}", ranks_text(ranks), plan_.nodes[node].name, wait);
+      lines[ranks.front()] =
+          fmt::format("\n{} on {}: {}", ranks_text(ranks), rank_map_.nodes[node].name, wait);
   }
   std::string text;
   for (const auto& [rank, line] : lines) text += line;

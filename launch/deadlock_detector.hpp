@@ -5,38 +5,40 @@
 #include <string>
 #include <vector>
 
-#include "launch/plan.hpp"
+#include "launch/rank_map.hpp"
 
 namespace berth::launch {
 
 // Judges from rounds of samples whether a job has stopped for good. It counts time in rounds, so that a
 // suspended job uses up none.
-class ProgressJudge {
+class DeadlockDetector {
  public:
-  static constexpr std::chrono::milliseconds between_rounds{500};
+  static constexpr std::chrono::milliseconds sample_interval{500};
 
-  ProgressJudge(const Plan& plan, const Timeouts& timeouts);
+  DeadlockDetector(const RankMap& rank_map, const Timeouts& timeouts);
 
-  // One sample from each node, all asked for after the last round was complete. Gives why the job must end.
-  std::optional<std::string> judge(const std::vector<Sample>& round);
+  // `round` has one sample from each node, all requested after the previous round was complete. If the job
+  // must end, this returns the reason.
+  std::optional<std::string> judge(const std::vector<ProgressSample>& round);
 
  private:
-  // Since a packet was last counted.
-  struct Blockage {
+  // How often all of a node's ranks have been seen blocked since the packet counts last changed, and in
+  // which round that last happened.
+  struct BlockedNode {
     int times_seen = 0;
     std::int64_t last_seen = 0;
-    Sample sample;
+    ProgressSample sample;
   };
 
   bool has_lasted(std::optional<Seconds> limit) const;
   std::string libraries() const;
   std::string who_waits() const;
 
-  const Plan& plan_;
+  const RankMap& rank_map_;
   Timeouts timeouts_;
   std::uint64_t packets_ = 0;
   std::int64_t quiet_rounds_ = 0;
-  std::vector<Blockage> nodes_;
+  std::vector<BlockedNode> nodes_;
 };
 
 }  // namespace berth::launch

@@ -26,25 +26,25 @@ std::vector<std::string> exported_names() {
   return names;
 }
 
-Arguments wrapped(const Program& program, const std::vector<Host>& nodes, const Settings& settings) {
+Arguments wrapped(const Program& program, const std::vector<Host>& nodes, const MpirunOptions& options) {
   Arguments command{berth_program(), "agent", "rank", "--nodes=" + host_list(nodes)};
   const auto add = [&](std::string_view option, std::string_view value) {
     if (!value.empty()) command.push_back(fmt::format("--{}={}", option, value));
   };
   add("wdir", program.directory);
   add("runscript", program.runscript);
-  add("bind-to", settings.binding.level ? binding_name(*settings.binding.level) : "");
-  add("cpu-list", fmt::to_string(fmt::join(settings.binding.cpus, ",")));
+  add("bind-to", options.binding.level ? binding_name(*options.binding.level) : "");
+  add("cpu-list", fmt::to_string(fmt::join(options.binding.cpus, ",")));
   for (const auto& [name, value] : program.variables) add("env", fmt::format("{}={}", name, value));
   command.emplace_back("--");
   command.insert(command.end(), program.arguments.begin(), program.arguments.end());
-  return settings.rcfile.empty() ? command : after_rcfile(settings.rcfile, command);
+  return options.rcfile.empty() ? command : after_rcfile(options.rcfile, command);
 }
 
-void refuse_own_options(const std::string& type, const Settings& settings) {
+void refuse_own_options(const std::string& type, const MpirunOptions& options) {
   for (const char* const option :
        {"print-stats", "timeout", "kill-timeout", "quiescence-timeout", "listen-addr", "ssh"}) {
-    if (settings.given.contains(option)) {
+    if (options.given.contains(option)) {
       throw Error(
           fmt::format("the option -{} is not supported with the launcher of {}, which this job needs.",
                       option, type),
@@ -55,38 +55,38 @@ void refuse_own_options(const std::string& type, const Settings& settings) {
 
 }  // namespace
 
-Arguments foreign_command(const std::string& type, const Plan& plan, const Settings& settings) {
-  const Launchers table = read_launchers();
+Arguments foreign_command(const std::string& type, const RankMap& rank_map, const MpirunOptions& options) {
+  const LauncherTable table = read_launchers();
   const auto entry = table.find(type);
   if (entry == table.end()) {
     throw Error(fmt::format("there is no launcher for the MPI type {}.", quote(type)),
                 fmt::format("An administrator can add a line to {}.", site_launchers_file().native()));
   }
-  if (!settings.explain) refuse_own_options(type, settings);
+  if (!options.explain) refuse_own_options(type, options);
 
-  std::vector<std::size_t> program_of(plan.node_of.size());
+  std::vector<std::size_t> program_of(rank_map.node_of.size());
   ForeignLaunch launch{.exported = exported_names(),
-                       .label = settings.label && settings.given.contains("label-output"),
+                       .label = options.label && options.given.contains("label-output"),
                        .make_file = unnamed_file};
   const std::size_t cpus = current_cpus().size();
-  for (const NodePlan& node : plan.nodes) {
-    for (const Task& task : node.tasks) program_of[static_cast<std::size_t>(task.rank)] = task.program;
-    launch.crowded |= !node.remote && node.share.total > cpus;
+  for (const NodeRanks& node : rank_map.nodes) {
+    for (const RankSpec& task : node.tasks) program_of[static_cast<std::size_t>(task.rank)] = task.program;
+    launch.oversubscribed |= !node.remote && node.on_machine.total > cpus;
   }
   std::vector<Host> nodes;
-  launch.programs.resize(settings.parts.size());
-  for (std::size_t rank = 0; rank < plan.node_of.size(); ++rank) {
-    const NodePlan& node = plan.nodes[plan.node_of[rank]];
+  launch.programs.resize(options.app_contexts.size());
+  for (std::size_t rank = 0; rank < rank_map.node_of.size(); ++rank) {
+    const NodeRanks& node = rank_map.nodes[rank_map.node_of[rank]];
     append_run(nodes, {node.name, Slots{1}});
     append_run(launch.programs[program_of[rank]].hosts, {node.remote ? node.name : host_name(), Slots{1}});
   }
-  for (std::size_t index = 0; index < settings.parts.size(); ++index)
-    launch.programs[index].program = wrapped(settings.parts[index].program, nodes, settings);
+  for (std::size_t index = 0; index < options.app_contexts.size(); ++index)
+    launch.programs[index].program = wrapped(options.app_contexts[index].program, nodes, options);
   return fill_in(entry->second, launch);
 }
 
-void hand_over(const Arguments& command, const Settings& settings) {
-  if (!settings.input_file.empty()) ::dup2(open_file(settings.input_file, O_RDONLY).get(), STDIN_FILENO);
+void hand_over(const Arguments& command, const MpirunOptions& options) {
+  if (!options.input_file.empty()) ::dup2(open_file(options.input_file, O_RDONLY).get(), STDIN_FILENO);
   replace_process(command);
 }
 

@@ -73,7 +73,7 @@ void refuse_overfull_machine(Slots ranks) {
     throw Error(fmt::format("{} ranks are past the limit of {} on one machine.", ranks, most_slots_per_node));
 }
 
-std::vector<Host> HostCycle::take(std::optional<Slots> ranks) {
+std::vector<Host> RoundRobinHosts::take(std::optional<Slots> ranks) {
   Slots slots;
   for (const Host& host : hosts_) slots += host.slots;
   Slots left = ranks.value_or(slots);

@@ -19,26 +19,27 @@ struct Host {
 // A host that is repeated gets the sum of its slots, in its first place.
 std::vector<Host> merge_repeats(const std::vector<Host>& entries);
 
-// Lines of NAME or NAME:SLOTS, as in PBS_NODEFILE.
+// Reads lines of NAME or NAME:SLOTS, as in PBS_NODEFILE.
 std::vector<Host> parse_host_file(std::string_view text, const std::string& file);
-// The same, separated by commas.
+// Reads the same entries, separated by commas.
 std::vector<Host> parse_host_list(std::string_view list);
 
-// Without merging repeats, and back.
+// A run is a number of consecutive ranks on one host, so a host may have several. These read and write a list
+// of runs, separated by commas.
 std::vector<Host> parse_host_runs(std::string_view list);
 std::string host_list(const std::vector<Host>& runs);
 // Lengthens the last run if that is on the same host.
 void append_run(std::vector<Host>& runs, const Host& run);
 
-// In a job of the embedded queue, whose nodes are all this machine.
+// True in a job of the embedded queue, whose nodes are all this machine.
 bool on_virtual_nodes();
 
 void refuse_overfull_machine(Slots ranks);
 
 // Fills each host's slots in turn, and goes round again if ranks are left.
-class HostCycle {
+class RoundRobinHosts {
  public:
-  explicit HostCycle(std::vector<Host> hosts) : hosts_(std::move(hosts)) {}
+  explicit RoundRobinHosts(std::vector<Host> hosts) : hosts_(std::move(hosts)) {}
 
   // The hosts of the next ranks, as runs. By default there is a rank for each slot.
   std::vector<Host> take(std::optional<Slots> ranks);

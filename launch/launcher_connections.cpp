@@ -13,167 +13,172 @@
 namespace berth::launch {
 namespace {
 
-constexpr std::chrono::seconds time_to_leave{10};
-// For a starter's last words to be read before its end is reported.
-constexpr std::chrono::milliseconds time_for_last_words{50};
+constexpr std::chrono::seconds time_to_shut_down{10};
+// When ssh or srun fails, its own error message should be shown before mpirun reports the failure.
+constexpr std::chrono::milliseconds time_to_read_errors{50};
 
-Setup setup_for(const Settings& settings) {
+Setup setup_for(const MpirunOptions& options) {
   const bool all_have_own = std::ranges::none_of(
-      settings.parts, [](const CommandPart& part) { return part.program.directory.empty(); });
+      options.app_contexts, [](const AppContext& app) { return app.program.directory.empty(); });
 
   std::error_code removed;
-  return {current_environment(), std::filesystem::current_path(removed).native(), settings.rcfile,
+  return {current_environment(), std::filesystem::current_path(removed).native(), options.rcfile,
           !all_have_own};
 }
 
-Order order_for(const NodePlan& node, const Plan& plan, const Settings& settings) {
-  Order order{.node = node.name,
-              .job = variable("PBS_JOBID").value_or(""),
-              .tasks = node.tasks,
-              .world_size = static_cast<int>(plan.node_of.size()),
-              .mapping = plan.mapping,
-              .binding = settings.binding,
-              .share = node.share,
-              .wants_figures = !settings.statistics.empty()};
-  for (const CommandPart& part : settings.parts) order.programs.push_back(part.program);
-  return order;
+LaunchRequest request_for(const NodeRanks& node, const RankMap& rank_map, const MpirunOptions& options) {
+  LaunchRequest request{.node = node.name,
+                        .job = variable("PBS_JOBID").value_or(""),
+                        .tasks = node.tasks,
+                        .world_size = static_cast<int>(rank_map.node_of.size()),
+                        .mapping = rank_map.mapping,
+                        .binding = options.binding,
+                        .on_machine = node.on_machine,
+                        .wants_statistics = !options.statistics.empty()};
+  for (const AppContext& app : options.app_contexts) request.programs.push_back(app.program);
+  return request;
 }
 
 }  // namespace
 
-Fleet::Fleet(EventLoop& loop, const Plan& plan, const Settings& settings, Handlers handlers)
+LauncherConnections::LauncherConnections(EventLoop& loop, const RankMap& rank_map,
+                                         const MpirunOptions& options, Handlers handlers)
     : loop_(loop),
-      plan_(plan),
-      settings_(settings),
+      rank_map_(rank_map),
+      options_(options),
       handlers_(std::move(handlers)),
-      input_(settings.input_file.empty() ? Fd() : open_file(settings.input_file, O_RDONLY)),
+      input_(options.input_file.empty() ? Fd() : open_file(options.input_file, O_RDONLY)),
       local_(local_starter()),
-      remote_(std::ranges::any_of(plan.nodes, &NodePlan::remote) ? remote_starter(loop, settings) : nullptr),
-      setup_(framed(setup_for(settings))),
-      links_(plan.nodes.size()) {
+      remote_(std::ranges::any_of(rank_map.nodes, &NodeRanks::remote) ? remote_starter(loop, options)
+                                                                      : nullptr),
+      setup_(framed(setup_for(options))),
+      launchers_(rank_map.nodes.size()) {
   loop_.on_signals({SIGCHLD}, [this](int) { reap(); });
   if (remote_) start_nodes(*remote_, true);
   start_nodes(*local_, false);
-  if (settings.timeouts.node) loop_.after(*settings.timeouts.node, [this] { check_answers(); });
+  if (options.timeouts.node) loop_.after(*options.timeouts.node, [this] { check_answers(); });
 }
 
-void Fleet::start_nodes(Starter& starter, bool remote) {
+void LauncherConnections::start_nodes(Starter& starter, bool remote) {
   std::vector<std::size_t> nodes;
   std::vector<StartRequest> requests;
-  for (std::size_t node = 0; node < links_.size(); ++node) {
-    if (plan_.nodes[node].remote != remote) continue;
+  for (std::size_t node = 0; node < launchers_.size(); ++node) {
+    if (rank_map_.nodes[node].remote != remote) continue;
     nodes.push_back(node);
     requests.push_back(
-        {.node = plan_.nodes[node].name,
+        {.node = rank_map_.nodes[node].name,
          .input = node != 0 ? -1
                   : input_  ? input_.get()
                             : STDIN_FILENO,
          .connected = [this, node](Fd socket) { connect(node, std::move(socket)); },
-         .remarked = [this](std::string_view line) { handlers_.remarked(printable(trim(line))); }});
+         .on_diagnostic = [this](std::string_view line) { handlers_.on_diagnostic(printable(trim(line))); }});
   }
   const std::vector<pid_t> children = starter.start(requests);
-  for (std::size_t index = 0; index < nodes.size(); ++index) links_[nodes[index]].child = children[index];
+  for (std::size_t index = 0; index < nodes.size(); ++index) launchers_[nodes[index]].child = children[index];
 }
 
-void Fleet::connect(std::size_t node, Fd socket) {
-  if (dismissed_) return;
-  const NodePlan& planned = plan_.nodes[node];
-  const auto closed = [this, node, &planned] {
-    lose(node, fmt::format("lost the launcher on {}{}.", planned.name,
-                           !links_[node].answered && !settings_.rcfile.empty()
-                               ? " while it read " + quote(settings_.rcfile)
-                           : planned.remote ? ": it has died, or the node is cut off"
-                                            : ""));
+void LauncherConnections::connect(std::size_t node, Fd socket) {
+  if (shutting_down_) return;
+  const NodeRanks& ranks = rank_map_.nodes[node];
+  const auto closed = [this, node, &ranks] {
+    lose(node, fmt::format("lost the launcher on {}{}.", ranks.name,
+                           !launchers_[node].answered && !options_.rcfile.empty()
+                               ? " while it read " + quote(options_.rcfile)
+                           : ranks.remote ? ": it has died, or the node is cut off"
+                                          : ""));
   };
-  links_[node].connected = true;
-  links_[node].line = std::make_unique<Connection>(
+  launchers_[node].connected = true;
+  launchers_[node].connection = std::make_unique<Connection>(
       loop_, std::move(socket), Framing::messages,
-      Connection::Handlers{[this, node](std::string_view bytes) { hear(node, decode(bytes)); }, closed});
-  tell(node, setup_ + framed(order_for(planned, plan_, settings_)));
+      Connection::Handlers{[this, node](std::string_view bytes) { receive(node, decode(bytes)); }, closed});
+  send(node, setup_ + framed(request_for(ranks, rank_map_, options_)));
 }
 
-void Fleet::tell(std::size_t node, const std::string& frame) {
-  if (links_[node].line) links_[node].line->send(frame);
+void LauncherConnections::send(std::size_t node, const std::string& frame) {
+  if (launchers_[node].connection) launchers_[node].connection->send(frame);
 }
 
-void Fleet::tell_all(const std::string& frame) {
-  for (std::size_t node = 0; node < links_.size(); ++node) tell(node, frame);
+void LauncherConnections::broadcast(const std::string& frame) {
+  for (std::size_t node = 0; node < launchers_.size(); ++node) send(node, frame);
 }
 
-void Fleet::hear(std::size_t node, const Json& message) {
-  links_[node].answered |= message.contains(Ready::name);
-  handlers_.heard(node, message);
-  if (!message.contains(Done::name)) return;
-  links_[node].line.reset();
-  check_gone();
+void LauncherConnections::receive(std::size_t node, const Json& message) {
+  launchers_[node].answered |= message.contains(Ready::name);
+  handlers_.on_message(node, message);
+  if (!message.contains(LauncherDone::name)) return;
+  launchers_[node].connection.reset();
+  check_all_exited();
 }
 
-void Fleet::lose(std::size_t node, const std::string& message) {
+void LauncherConnections::lose(std::size_t node, const std::string& message) {
   drop(node);
-  if (!dismissed_) handlers_.lost(message);
-  check_gone();
+  if (!shutting_down_) handlers_.on_lost(message);
+  check_all_exited();
 }
 
-// A launcher on another machine then ends by itself.
-void Fleet::drop(std::size_t node) {
-  Link& link = links_[node];
-  link.line.reset();
-  const auto needs_child = [&](const Link& other) { return other.child == link.child && other.line; };
-  if (link.child != 0 && std::ranges::none_of(links_, needs_child))
-    ::kill(plan_.nodes[node].remote ? -link.child : link.child, SIGKILL);
+// Closes the connection and kills the child that started the launcher, unless other nodes still need that
+// child. A launcher on another machine sees the connection close, and ends by itself.
+void LauncherConnections::drop(std::size_t node) {
+  Launcher& launcher = launchers_[node];
+  launcher.connection.reset();
+  const auto needs_child = [&](const Launcher& other) {
+    return other.child == launcher.child && other.connection;
+  };
+  if (launcher.child != 0 && std::ranges::none_of(launchers_, needs_child))
+    ::kill(rank_map_.nodes[node].remote ? -launcher.child : launcher.child, SIGKILL);
 }
 
-void Fleet::check_answers() {
+void LauncherConnections::check_answers() {
   std::vector<std::string> silent;
   bool all_connected = true;
-  for (std::size_t node = 0; node < links_.size(); ++node) {
-    if (links_[node].answered) continue;
-    silent.push_back(plan_.nodes[node].name);
-    all_connected &= links_[node].connected;
+  for (std::size_t node = 0; node < launchers_.size(); ++node) {
+    if (launchers_[node].answered) continue;
+    silent.push_back(rank_map_.nodes[node].name);
+    all_connected &= launchers_[node].connected;
   }
-  if (silent.empty() || dismissed_) return;
-  handlers_.lost(fmt::format(
+  if (silent.empty() || shutting_down_) return;
+  handlers_.on_lost(fmt::format(
       "{} did not {} within {}.\n{}", listed(silent), all_connected ? "get ready" : "connect back",
-      counted(settings_.timeouts.node->count(), "second"),
+      counted(options_.timeouts.node->count(), "second"),
       all_connected ? "-t allows longer."
                     : "-listen-addr chooses the address that nodes call, and -t allows longer."));
 }
 
-void Fleet::reap() {
+void LauncherConnections::reap() {
   while (const auto child = reap_child()) {
-    for (std::size_t node = 0; node < links_.size(); ++node) {
-      if (links_[node].child != child->pid) continue;
-      links_[node].child = 0;
-      if (links_[node].connected || dismissed_) continue;
-      loop_.after(time_for_last_words, [this, node, exit = child->exit] {
-        if (links_[node].connected) return;
-        lose(node, fmt::format("cannot start a launcher on {}: {} {}.", plan_.nodes[node].name,
+    for (std::size_t node = 0; node < launchers_.size(); ++node) {
+      if (launchers_[node].child != child->pid) continue;
+      launchers_[node].child = 0;
+      if (launchers_[node].connected || shutting_down_) continue;
+      loop_.after(time_to_read_errors, [this, node, exit = child->exit] {
+        if (launchers_[node].connected) return;
+        lose(node, fmt::format("cannot start a launcher on {}: {} {}.", rank_map_.nodes[node].name,
                                remote_->name(), describe(exit)));
       });
     }
   }
-  check_gone();
+  check_all_exited();
 }
 
-void Fleet::dismiss() {
-  if (std::exchange(dismissed_, true)) return;
-  for (std::size_t node = 0; node < links_.size(); ++node)
-    links_[node].answered ? tell(node, framed(Ask{Ask::For::end})) : drop(node);
-  loop_.after(time_to_leave, [this] {
-    for (std::size_t node = 0; node < links_.size(); ++node) {
-      if (links_[node].line)
-        handlers_.lost(plan_.nodes[node].name + " does not answer, and may have processes left.");
+void LauncherConnections::shut_down() {
+  if (std::exchange(shutting_down_, true)) return;
+  for (std::size_t node = 0; node < launchers_.size(); ++node)
+    launchers_[node].answered ? send(node, framed(Shutdown{})) : drop(node);
+  loop_.after(time_to_shut_down, [this] {
+    for (std::size_t node = 0; node < launchers_.size(); ++node) {
+      if (launchers_[node].connection)
+        handlers_.on_lost(rank_map_.nodes[node].name + " does not answer, and may have processes left.");
       drop(node);
     }
-    check_gone();
+    check_all_exited();
   });
-  check_gone();
+  check_all_exited();
 }
 
-void Fleet::check_gone() {
-  const bool any_left =
-      std::ranges::any_of(links_, [](const Link& link) { return link.line || link.child != 0; });
-  if (dismissed_ && !any_left && !std::exchange(gone_, true)) handlers_.gone();
+void LauncherConnections::check_all_exited() {
+  const bool any_left = std::ranges::any_of(
+      launchers_, [](const Launcher& launcher) { return launcher.connection || launcher.child != 0; });
+  if (shutting_down_ && !any_left && !std::exchange(all_exited_, true)) handlers_.on_all_exited();
 }
 
 }  // namespace berth::launch

@@ -51,8 +51,8 @@ void append_filled(Arguments& command, const Arguments& pattern, const LaunchVal
       append(values.program);
     } else if (const auto if_labelled = words_in(word, "label")) {
       if (launch.label) append(*if_labelled);
-    } else if (const auto if_crowded = words_in(word, "crowded")) {
-      if (launch.crowded) append(*if_crowded);
+    } else if (const auto if_oversubscribed = words_in(word, "crowded")) {
+      if (launch.oversubscribed) append(*if_oversubscribed);
     } else if (const auto option = words_in(word, "exports")) {
       for (const std::string& name : launch.exported) {
         append(*option);
@@ -66,7 +66,7 @@ void append_filled(Arguments& command, const Arguments& pattern, const LaunchVal
 
 }  // namespace
 
-Launchers parse_launchers(std::string_view text, const std::string& file, Launchers table) {
+LauncherTable parse_launchers(std::string_view text, const std::string& file, LauncherTable table) {
   for (const Line& line : content_lines(text)) {
     const Arguments entry = split_arguments(line.text).words;
     const Arguments pattern(entry.begin() + 1, entry.end());
@@ -85,7 +85,7 @@ std::filesystem::path site_launchers_file() {
   return variable("BERTH_LAUNCHERS").value_or(install_prefix() / "etc/launchers");
 }
 
-Launchers read_launchers() {
+LauncherTable read_launchers() {
   const auto file = site_launchers_file();
   const bool wanted = variable("BERTH_LAUNCHERS") || ::access(file.c_str(), F_OK) == 0;
   return parse_launchers(wanted ? read_file(file) : "", file, parse_launchers(built_in_launchers, "berth"));

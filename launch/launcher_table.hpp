@@ -4,17 +4,17 @@
 #include <map>
 #include <string>
 
-#include "launch/plan.hpp"
+#include "launch/rank_map.hpp"
 
 // The table of other MPIs' launchers: lines of a type and a command with {placeholders}.
 namespace berth::launch {
 
-using Launchers = std::map<std::string, Arguments>;
+using LauncherTable = std::map<std::string, Arguments>;
 
-// Lays the text's lines over `table`.
-Launchers parse_launchers(std::string_view text, const std::string& file, Launchers table = {});
-// The built-in ones, then the site's.
-Launchers read_launchers();
+// Adds the text's lines to `table`. A line replaces an earlier one for the same type.
+LauncherTable parse_launchers(std::string_view text, const std::string& file, LauncherTable table = {});
+// Reads the built-in table, and then the site's file over it.
+LauncherTable read_launchers();
 std::filesystem::path site_launchers_file();
 
 // What the placeholders stand for, in the whole job or in one of its programs.
@@ -28,7 +28,7 @@ struct ForeignLaunch {
   std::vector<std::string> exported;
   bool label = false;
   // This machine has more ranks than CPUs.
-  bool crowded = false;
+  bool oversubscribed = false;
   // Makes a file with this text, and gives its path.
   std::function<std::string(const std::string&)> make_file;
 };

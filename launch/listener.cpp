@@ -9,13 +9,13 @@
 #include <boost/asio/ip/host_name.hpp>
 #include <random>
 
-#include "launch/node/connect_back.hpp"
+#include "launch/protocol/secret.hpp"
 
 namespace berth::launch {
 namespace {
 
-// Past this, the one that has been silent longest is dropped.
-constexpr std::size_t most_silent_callers = 128;
+// Beyond this many connections without a secret, the oldest one is dropped.
+constexpr std::size_t most_unverified_peers = 128;
 
 std::string new_secret() {
   std::random_device random("/dev/urandom");
@@ -24,7 +24,7 @@ std::string new_secret() {
   return secret;
 }
 
-// In a time that does not tell how much was right.
+// Compares in constant time, so that the delay does not reveal how much of a guess was right.
 bool same_secret(std::string_view a, std::string_view b) {
   int difference = 0;
   for (std::size_t index = 0; index < secret_length; ++index) difference |= a[index] ^ b[index];
@@ -33,58 +33,58 @@ bool same_secret(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-Doorway::Doorway(EventLoop& loop, const std::string& host)
+Listener::Listener(EventLoop& loop, const std::string& host)
     : loop_(loop),
-      listener_(listen_on((host.empty() ? "0.0.0.0" : host) + ":0")),
+      socket_(listen_on((host.empty() ? "0.0.0.0" : host) + ":0")),
       address_(host.empty()
-                   ? boost::asio::ip::host_name() + listener_.address.substr(listener_.address.rfind(':'))
-                   : listener_.address) {
-  ::fcntl(listener_.socket.get(), F_SETFL, O_NONBLOCK);
-  loop_.when_readable(listener_.socket.get(), [this] { accept_caller(); });
+                   ? boost::asio::ip::host_name() + socket_.address.substr(socket_.address.rfind(':'))
+                   : socket_.address) {
+  ::fcntl(socket_.socket.get(), F_SETFL, O_NONBLOCK);
+  loop_.when_readable(socket_.socket.get(), [this] { accept_peer(); });
 }
 
-std::string Doorway::invite(std::function<void(Fd)> admit) {
-  invitations_.push_back({new_secret(), std::move(admit)});
-  return invitations_.back().secret;
+std::string Listener::expect(std::function<void(Fd)> on_connect) {
+  expected_.push_back({new_secret(), std::move(on_connect)});
+  return expected_.back().secret;
 }
 
-void Doorway::accept_caller() {
-  if (invitations_.empty()) {
-    listener_.socket = {};
+void Listener::accept_peer() {
+  if (expected_.empty()) {
+    socket_.socket = {};
     return;
   }
-  if (Fd socket{::accept4(listener_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
-    std::erase_if(callers_, [](const auto& caller) { return caller.expired(); });
-    if (callers_.size() == most_silent_callers) {
-      ::shutdown(callers_.front().lock()->socket.get(), SHUT_RDWR);
-      callers_.pop_front();
+  if (Fd socket{::accept4(socket_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
+    std::erase_if(unverified_, [](const auto& peer) { return peer.expired(); });
+    if (unverified_.size() == most_unverified_peers) {
+      ::shutdown(unverified_.front().lock()->socket.get(), SHUT_RDWR);
+      unverified_.pop_front();
     }
-    const auto caller = std::make_shared<Caller>(Caller{std::move(socket)});
-    callers_.push_back(caller);
-    hear(caller);
+    const auto peer = std::make_shared<Peer>(Peer{std::move(socket)});
+    unverified_.push_back(peer);
+    read_secret(peer);
   }
-  loop_.when_readable(listener_.socket.get(), [this] { accept_caller(); });
+  loop_.when_readable(socket_.socket.get(), [this] { accept_peer(); });
 }
 
-void Doorway::hear(const std::shared_ptr<Caller>& caller) {
+void Listener::read_secret(const std::shared_ptr<Peer>& peer) {
   std::array<char, secret_length> chunk{};
   const ssize_t got =
-      ::recv(caller->socket.get(), chunk.data(), secret_length - caller->said.size(), MSG_DONTWAIT);
+      ::recv(peer->socket.get(), chunk.data(), secret_length - peer->received.size(), MSG_DONTWAIT);
   if (got == 0 || (got < 0 && errno != EAGAIN)) return;
-  caller->said.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
-  if (caller->said.size() == secret_length) return check(*caller);
-  loop_.when_readable(caller->socket.get(), [this, caller] { hear(caller); });
+  peer->received.append(chunk.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+  if (peer->received.size() == secret_length) return check_secret(*peer);
+  loop_.when_readable(peer->socket.get(), [this, peer] { read_secret(peer); });
 }
 
-void Doorway::check(Caller& caller) {
-  const auto invited = std::ranges::find_if(
-      invitations_, [&](const Invitation& each) { return same_secret(each.secret, caller.said); });
-  if (invited == invitations_.end()) return;
-  const auto admit = std::move(invited->admit);
-  invitations_.erase(invited);
-  // That wakes accept_caller, which closes it.
-  if (invitations_.empty()) ::shutdown(listener_.socket.get(), SHUT_RDWR);
-  admit(std::move(caller.socket));
+void Listener::check_secret(Peer& peer) {
+  const auto match = std::ranges::find_if(
+      expected_, [&](const Expected& each) { return same_secret(each.secret, peer.received); });
+  if (match == expected_.end()) return;
+  const auto on_connect = std::move(match->on_connect);
+  expected_.erase(match);
+  // The shutdown wakes accept_peer(), which closes the listening socket.
+  if (expected_.empty()) ::shutdown(socket_.socket.get(), SHUT_RDWR);
+  on_connect(std::move(peer.socket));
 }
 
 }  // namespace berth::launch

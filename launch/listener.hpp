@@ -11,37 +11,37 @@
 
 namespace berth::launch {
 
-// The port that nodes connect back to. A caller is nobody until it has sent a secret, and each secret works
-// once. Nothing else that a caller sends is read, and the port closes when all nodes are in.
-class Doorway {
+// The TCP port that remote node launchers connect back to. A peer is trusted only after it has sent a secret,
+// and each secret works once. Nothing else is read before that. The port closes when all secrets are used.
+class Listener {
  public:
   // Without a `host` it listens on every address, and nodes look up this machine's name.
-  Doorway(EventLoop& loop, const std::string& host);
+  Listener(EventLoop& loop, const std::string& host);
 
-  // HOST:PORT
+  // The address has the form HOST:PORT.
   const std::string& address() const { return address_; }
-  // Gives the secret for one node.
-  std::string invite(std::function<void(Fd)> admit);
+  // Returns a new secret. `on_connect` gets the connection of the peer that sends it.
+  std::string expect(std::function<void(Fd)> on_connect);
 
  private:
-  struct Invitation {
+  struct Expected {
     std::string secret;
-    std::function<void(Fd)> admit;
+    std::function<void(Fd)> on_connect;
   };
-  struct Caller {
+  struct Peer {
     Fd socket;
-    std::string said;
+    std::string received;
   };
 
-  void accept_caller();
-  void hear(const std::shared_ptr<Caller>& caller);
-  void check(Caller& caller);
+  void accept_peer();
+  void read_secret(const std::shared_ptr<Peer>& peer);
+  void check_secret(Peer& peer);
 
   EventLoop& loop_;
-  ListeningSocket listener_;
+  ListeningSocket socket_;
   std::string address_;
-  std::vector<Invitation> invitations_;
-  std::deque<std::weak_ptr<Caller>> callers_;
+  std::vector<Expected> expected_;
+  std::deque<std::weak_ptr<Peer>> unverified_;
 };
 
 }  // namespace berth::launch

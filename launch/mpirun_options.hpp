@@ -8,32 +8,35 @@
 #include "base/arguments.hpp"
 #include "base/time.hpp"
 #include "launch/hosts.hpp"
-#include "launch/node/binder.hpp"
+#include "launch/protocol/binding.hpp"
 #include "launch/protocol/program.hpp"
 #include "launch/statistics.hpp"
 
 namespace berth::launch {
 
-// A program, with the options that stand before it.
-struct CommandPart {
+// One program on mpirun's command line, with the options that stand before it. Colons separate several.
+struct AppContext {
   Program program;
   std::optional<Slots> ranks;
-  // Empty for the job's own. Those of the first part serve the later ones that name none.
+  // If this is empty, the program runs on the first program's hosts, or else on the job's.
   std::vector<Host> hosts;
 };
 
-// A time without a value is for ever.
+// A limit without a value is no limit.
 struct Timeouts {
+  // How long a node may take to answer (-t).
   std::optional<Seconds> node = Seconds{60};
-  // For the ranks that still run when one has ended, and when one has failed after its MPI_Finalize.
+  // How long the other ranks may run on after one has ended (-k), and after one has failed past its
+  // MPI_Finalize.
   std::optional<Seconds> after_first_exit;
   std::optional<Seconds> after_failure = Seconds{60};
+  // How long the job may go without sending a message (-q).
   std::optional<Seconds> quiescence;
 };
 
 // What mpirun's defaults files and command line say, together.
-struct Settings {
-  std::vector<CommandPart> parts;
+struct MpirunOptions {
+  std::vector<AppContext> app_contexts;
   std::optional<Slots> per_node;
   Timeouts timeouts;
   Binding binding;
@@ -41,7 +44,7 @@ struct Settings {
   bool label = false;
   bool explain = false;
   std::optional<Arguments> ssh;
-  // Each may be empty.
+  // Each of these is empty if its option was not given.
   std::string rcfile;
   std::string input_file;
   std::string listen_address;

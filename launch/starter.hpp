@@ -14,10 +14,10 @@ struct StartRequest {
   std::string node;
   // What the launcher is to read as its standard input, or -1 for nothing. It must stay open.
   int input = -1;
-  // Gets the line to the launcher: at once, later, or never.
+  // Gets the connection to the launcher. That may happen at once, later, or never.
   std::function<void(Fd)> connected;
   // Gets each line that is written on the way, such as ssh's errors.
-  std::function<void(std::string_view)> remarked;
+  std::function<void(std::string_view)> on_diagnostic;
 };
 
 // A way to start `berth agent launch` on a node.
@@ -27,12 +27,12 @@ class Starter {
 
   // For each request, gives a child of this process that ends when the launcher has. Several may share one.
   virtual std::vector<pid_t> start(const std::vector<StartRequest>& requests) = 0;
-  // For messages.
+  // The name to use in error messages.
   virtual std::string name() const = 0;
 };
 
 std::unique_ptr<Starter> local_starter();
 // Through the job's manager if there is one and no -ssh is given, and otherwise through ssh.
-std::unique_ptr<Starter> remote_starter(EventLoop& loop, const Settings& settings);
+std::unique_ptr<Starter> remote_starter(EventLoop& loop, const MpirunOptions& options);
 
 }  // namespace berth::launch

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "launch/plan.hpp"
+#include "launch/rank_map.hpp"
 
 namespace berth::launch {
 namespace {
@@ -15,7 +15,7 @@ constexpr std::array<std::string_view, 5> statistic_names = {"mpi", "ipath", "p2
 
 struct Row {
   Statistic kind;
-  const char* figure;
+  const char* counter;
   const char* label;
 };
 constexpr auto runtime_rows = std::to_array<Row>({
@@ -33,15 +33,15 @@ constexpr auto runtime_rows = std::to_array<Row>({
     {Statistic::ipath, "network_received_bytes", "Interconnect bytes received"},
 });
 
-using Source = const Figures& (*)(const RankFigures&);
+using Source = const Counters& (*)(const RankStatistics&);
 
 // Over the ranks that have the figure. Of two middle values, the median is the lower.
-std::string spread_line(const std::string& label, const std::string& figure, Source source,
-                        const std::vector<RankFigures>& ranks) {
+std::string spread_line(const std::string& label, const std::string& counter, Source source,
+                        const std::vector<RankStatistics>& ranks) {
   std::vector<std::pair<std::int64_t, std::size_t>> values;
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
-    const Figures& figures = source(ranks[rank]);
-    if (const auto found = figures.find(figure); found != figures.end())
+    const Counters& counters = source(ranks[rank]);
+    if (const auto found = counters.find(counter); found != counters.end())
       values.emplace_back(found->second, rank);
   }
   if (values.empty()) return "";
@@ -51,7 +51,7 @@ std::string spread_line(const std::string& label, const std::string& figure, Sou
                      values.front().second, most->first, most->second, values[(values.size() - 1) / 2].first);
 }
 
-std::string unavailable_line(Statistic kind, Source source, const std::vector<RankFigures>& ranks,
+std::string unavailable_line(Statistic kind, Source source, const std::vector<RankStatistics>& ranks,
                              std::string_view cause) {
   std::vector<int> lacking;
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
@@ -62,25 +62,25 @@ std::string unavailable_line(Statistic kind, Source source, const std::vector<Ra
                      ranks_text(lacking), cause);
 }
 
-std::string rank_line(std::size_t rank, const std::string& node, Figures figures) {
+std::string rank_line(std::size_t rank, const std::string& node, Counters counters) {
   const auto traffic = [&](const std::string& one, const std::string& other) {
-    return fmt::format("{} of {}", counted(figures[one + "_count"] + figures[other + "_count"], "message"),
-                       counted(figures[one + "_bytes"] + figures[other + "_bytes"], "byte"));
+    return fmt::format("{} of {}", counted(counters[one + "_count"] + counters[other + "_count"], "message"),
+                       counted(counters[one + "_bytes"] + counters[other + "_bytes"], "byte"));
   };
-  const std::string busiest = figures["peers"] == 0
+  const std::string busiest = counters["peers"] == 0
                                   ? ""
-                                  : fmt::format(", most to rank {} ({})", figures["busiest_peer"],
-                                                counted(figures["busiest_bytes"], "byte"));
+                                  : fmt::format(", most to rank {} ({})", counters["busiest_peer"],
+                                                counted(counters["busiest_bytes"], "byte"));
   return fmt::format("MPIRUN: rank {} on {} sent {} to {}{}, and received {}\n", rank, node,
-                     traffic("eager", "rendezvous"), counted(figures["peers"], "peer"), busiest,
+                     traffic("eager", "rendezvous"), counted(counters["peers"], "peer"), busiest,
                      traffic("expected", "unexpected"));
 }
 
-std::string runtime_lines(Statistic kind, const std::vector<RankFigures>& ranks) {
-  const Source source = [](const RankFigures& rank) -> const Figures& { return rank.runtime; };
+std::string runtime_lines(Statistic kind, const std::vector<RankStatistics>& ranks) {
+  const Source source = [](const RankStatistics& rank) -> const Counters& { return rank.runtime; };
   std::string text;
   for (const Row& row : runtime_rows) {
-    if (row.kind == kind) text += spread_line(row.label, row.figure, source, ranks);
+    if (row.kind == kind) text += spread_line(row.label, row.counter, source, ranks);
   }
   if (kind == Statistic::p2p) {
     text += spread_line("Peers sent to", "peers", source, ranks);
@@ -91,13 +91,13 @@ std::string runtime_lines(Statistic kind, const std::vector<RankFigures>& ranks)
   return text + unavailable_line(kind, source, ranks, "no MPI_Finalize was called in berth's library");
 }
 
-std::string adapter_lines(Statistic kind, const std::vector<RankFigures>& ranks) {
+std::string adapter_lines(Statistic kind, const std::vector<RankStatistics>& ranks) {
   const bool counters = kind == Statistic::counters;
-  const Source port = [](const RankFigures& rank) -> const Figures& { return rank.adapter.counters; };
-  const Source driver = [](const RankFigures& rank) -> const Figures& { return rank.adapter.driver; };
+  const Source port = [](const RankStatistics& rank) -> const Counters& { return rank.adapter.counters; };
+  const Source driver = [](const RankStatistics& rank) -> const Counters& { return rank.adapter.driver; };
   const Source source = counters ? port : driver;
   std::set<std::string> names;
-  for (const RankFigures& rank : ranks) {
+  for (const RankStatistics& rank : ranks) {
     for (const auto& [name, value] : source(rank)) names.insert(name);
   }
   std::string text;
@@ -126,7 +126,7 @@ std::set<Statistic> parse_statistics(std::string_view list) {
   return wanted;
 }
 
-std::string statistics_text(const std::set<Statistic>& wanted, const std::vector<RankFigures>& ranks) {
+std::string statistics_text(const std::set<Statistic>& wanted, const std::vector<RankStatistics>& ranks) {
   std::string text;
   for (const Statistic kind : wanted)
     text += kind >= Statistic::counters ? adapter_lines(kind, ranks) : runtime_lines(kind, ranks);

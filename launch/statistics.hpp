@@ -14,14 +14,14 @@ enum class Statistic { mpi, ipath, p2p, counters, devstats };
 // The value of -M, which may be empty.
 std::set<Statistic> parse_statistics(std::string_view list);
 
-// A node's own figures stand with each of its ranks.
-struct RankFigures {
+// The adapter's counters belong to the node, and are repeated for each of its ranks.
+struct RankStatistics {
   std::string node;
-  Figures runtime;
-  Done adapter;
+  Counters runtime;
+  LauncherDone adapter;
 };
 
-// Lines of "MPIRUN: label (min=V @ rank, max=V @ rank, med=V)".
-std::string statistics_text(const std::set<Statistic>& wanted, const std::vector<RankFigures>& ranks);
+// Gives lines of the form "MPIRUN: label (min=V @ rank, max=V @ rank, med=V)".
+std::string statistics_text(const std::set<Statistic>& wanted, const std::vector<RankStatistics>& ranks);
 
 }  // namespace berth::launch

@@ -15,7 +15,8 @@ struct JobStep {
 };
 
 // Shares out the job's contexts as the node shares out its own. `claim.needs_fabric` says whether this mpirun
-// spans nodes. Nothing if it must wait for another to end; throws if the whole grant is too small.
+// spans nodes. Returns nothing if this step must wait for another to end, and throws if the job's whole grant
+// is too small.
 std::optional<JobStep> start_job_step(const Grant& job, const Claim& claim);
 
 }  // namespace berth

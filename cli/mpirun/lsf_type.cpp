@@ -10,16 +10,16 @@
 
 namespace berth::cli {
 
-launch::MpiChoice choose_by_hosts(const launch::Plan& plan, const launch::Surroundings& surroundings) {
+launch::MpiChoice choose_by_hosts(const launch::RankMap& rank_map, const launch::JobHosts& job_hosts) {
   if (const auto chosen = variable("LSF_PJL_TYPE")) return {lower_case(*chosen), "LSF_PJL_TYPE says so"};
   Cluster hosts;
   std::vector<std::string> names;
-  for (const launch::NodePlan& node : plan.nodes) {
+  for (const launch::NodeRanks& node : rank_map.nodes) {
     hosts.push_back({.name = node.name});
     names.push_back(node.name);
   }
-  const Site site = read_site(
-      read_sources({}, surroundings.virtual_nodes ? open_engine()->sources() : SiteSources{}), hosts);
+  const Site site =
+      read_site(read_sources({}, job_hosts.virtual_nodes ? open_engine()->sources() : SiteSources{}), hosts);
   const std::vector<std::string>& types = site.policy.placement.mpi_types;
   if (types.empty())
     throw Error("there are no MPI types to choose among.",

@@ -14,10 +14,10 @@ namespace berth::cli {
 namespace {
 
 // One MPI must serve all the programs. A program for berth's library also runs on MPICH.
-launch::MpiChoice choose_for_programs(const launch::Settings& settings) {
+launch::MpiChoice choose_for_programs(const launch::MpirunOptions& options) {
   std::optional<launch::MpiChoice> all;
-  for (const launch::CommandPart& part : settings.parts) {
-    const launch::MpiChoice one = launch::choose_by_linkage(part.program);
+  for (const launch::AppContext& app : options.app_contexts) {
+    const launch::MpiChoice one = launch::choose_by_linkage(app.program);
     if (all && !all->indifferent && !one.indifferent && (all->type == "openmpi") != (one.type == "openmpi"))
       throw Error(fmt::format("the programs need different MPIs: {}, but {}.", all->reason, one.reason));
     if (!all || (!one.indifferent && all->type == launch::own_mpi)) all = one;
@@ -25,14 +25,14 @@ launch::MpiChoice choose_for_programs(const launch::Settings& settings) {
   return *all;
 }
 
-void explain(const launch::MpiChoice& choice, const Arguments& command, const launch::Plan& plan) {
+void explain(const launch::MpiChoice& choice, const Arguments& command, const launch::RankMap& rank_map) {
   fmt::print("mpi: {}, because {}\n", choice.type, choice.reason);
   Arguments shown;
   for (const std::string& word : command) shown.push_back(shell_word(word));
   if (!shown.empty()) fmt::print("launcher: {}\n", fmt::join(shown, " "));
-  for (const launch::NodePlan& node : plan.nodes) {
+  for (const launch::NodeRanks& node : rank_map.nodes) {
     std::vector<int> ranks;
-    for (const launch::Task& task : node.tasks) ranks.push_back(task.rank);
+    for (const launch::RankSpec& task : node.tasks) ranks.push_back(task.rank);
     fmt::print("{}: {}, {}\n", node.name, launch::ranks_text(ranks),
                node.remote ? "on another machine" : "on this machine");
   }
@@ -41,26 +41,26 @@ void explain(const launch::MpiChoice& choice, const Arguments& command, const la
 enum class Chooser { linkage, hosts };
 
 int run_job(const Arguments& arguments, Chooser chooser) {
-  const launch::Settings settings = read_mpirun_options(arguments);
-  const launch::Surroundings surroundings = launch::read_surroundings();
-  const launch::Plan plan = launch::make_plan(settings, surroundings);
-  const launch::MpiChoice choice = !settings.mpi_type.empty()
-                                       ? launch::MpiChoice{settings.mpi_type, "-mpi says so"}
-                                   : chooser == Chooser::hosts ? choose_by_hosts(plan, surroundings)
-                                                               : choose_for_programs(settings);
+  const launch::MpirunOptions options = read_mpirun_options(arguments);
+  const launch::JobHosts job_hosts = launch::read_job_hosts();
+  const launch::RankMap rank_map = launch::map_ranks(options, job_hosts);
+  const launch::MpiChoice choice = !options.mpi_type.empty()
+                                       ? launch::MpiChoice{options.mpi_type, "-mpi says so"}
+                                   : chooser == Chooser::hosts ? choose_by_hosts(rank_map, job_hosts)
+                                                               : choose_for_programs(options);
   if (chooser == Chooser::hosts) ::setenv("LSF_PJL_TYPE", choice.type.c_str(), 1);
   const bool lacks_pmix = choice.type == launch::own_mpi || choice.type == "mpich";
-  lacks_pmix&& plan.node_of.size() > 1 ? launch::forbid_singletons() : launch::allow_singletons();
+  lacks_pmix&& rank_map.node_of.size() > 1 ? launch::forbid_singletons() : launch::allow_singletons();
   const Arguments command =
-      choice.type == launch::own_mpi ? Arguments{} : launch::foreign_command(choice.type, plan, settings);
-  if (settings.explain) {
-    explain(choice, command, plan);
+      choice.type == launch::own_mpi ? Arguments{} : launch::foreign_command(choice.type, rank_map, options);
+  if (options.explain) {
+    explain(choice, command, rank_map);
     return 0;
   }
-  if (command.empty()) return launch::supervise(plan, settings);
-  if (chooser == Chooser::linkage && settings.mpi_type.empty())
+  if (command.empty()) return launch::supervise(rank_map, options);
+  if (chooser == Chooser::linkage && options.mpi_type.empty())
     report("mpirun", fmt::format("{}, so it runs under {}.", choice.reason, command.front()));
-  launch::hand_over(command, settings);
+  launch::hand_over(command, options);
 }
 
 }  // namespace

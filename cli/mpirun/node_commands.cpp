@@ -8,9 +8,12 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "launch/hosts.hpp"
+#include "launch/node/binder.hpp"
 #include "launch/node/connect_back.hpp"
 #include "launch/node/node_launcher.hpp"
+#include "launch/node/rank_command.hpp"
 #include "launch/protocol/messages.hpp"
+#include "launch/protocol/secret.hpp"
 #include "managers/grant_file.hpp"
 #include "managers/torque/task_manager.hpp"
 
@@ -31,7 +34,8 @@ struct RankPlace {
   std::size_t local_ranks = 0;
 };
 
-// Virtual nodes go by the rank. A machine goes by its own name, since a launcher may order ranks its own way.
+// On virtual nodes the rank number says which node this is. On a real machine the host name does, because
+// another MPI's launcher may number the ranks in its own order.
 RankPlace find_place(const std::vector<launch::Host>& runs) {
   std::vector<std::string> node_of;
   for (const launch::Host& run : runs)
@@ -87,7 +91,7 @@ int agent_launch(const Arguments& arguments) {
     launch::connect_back(*address, read_secrets(line.value("via").value_or("ssh")),
                          timeout ? std::optional(parse_duration(*timeout, "--timeout")) : std::nullopt);
   } else {
-    launch::run_launcher(inherited_socket(launch::control_descriptor, "mpirun"));
+    launch::run_node_launcher(inherited_socket(launch::control_descriptor, "mpirun"));
   }
   return 0;
 }
@@ -133,16 +137,16 @@ int agent_rank(const Arguments& arguments) {
 // because TM's calls block.
 int agent_spawn(const Arguments& /*arguments*/) {
   std::vector<torque::RemoteTask> tasks;
-  const Json order = decode(read_all(STDIN_FILENO, "mpirun's order", longest_message));
-  for (const auto& [node, secrets] : order.at("secrets").items())
+  const Json request = decode(read_all(STDIN_FILENO, "mpirun's request", longest_message));
+  for (const auto& [node, secrets] : request.at("secrets").items())
     tasks.push_back({node,
-                     order.at("command").get<Arguments>(),
+                     request.at("command").get<Arguments>(),
                      {{launch::secrets_variable, secrets.get<std::string>()}}});
   return torque::run_tasks(this_site(), tasks);
 }
 
-// `berth agent tether PARENT COMMAND...`: the command is killed when its parent is.
-int agent_tether(const Arguments& arguments) {
+// `berth agent die-with-parent PARENT COMMAND...`: the command is killed when its parent is.
+int agent_die_with_parent(const Arguments& arguments) {
   if (arguments.size() < 2) throw Error("only mpirun can start this command.");
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (parse_integer(arguments.front()) != ::getppid()) return 1;

@@ -114,35 +114,35 @@ class SettingsReader {
 
   void read_part(const Arguments& arguments) {
     CommandLine line = parse(usage_, arguments);
-    launch::CommandPart part = defaults_;
-    if (!settings_.parts.empty()) part.hosts.clear();
+    launch::AppContext app = defaults_;
+    if (!settings_.app_contexts.empty()) app.hosts.clear();
     for (const auto& [name, value] : line.options) {
-      apply(name, value, part);
+      apply(name, value, app);
       settings_.given.insert(name);
     }
-    part.program.arguments = std::move(line.operands);
-    settings_.parts.push_back(std::move(part));
+    app.program.arguments = std::move(line.operands);
+    settings_.app_contexts.push_back(std::move(app));
   }
 
-  launch::Settings result() {
-    for (launch::CommandPart& part : settings_.parts) {
-      part.program.variables.insert(for_all_.variables.begin(), for_all_.variables.end());
-      part.program.runscript = for_all_.runscript;
-      if (settings_.parts.size() > 1 && !part.ranks && part.hosts.empty())
-        throw Error(fmt::format("{} has no -np.", quote(part.program.arguments.front())),
+  launch::MpirunOptions result() {
+    for (launch::AppContext& app : settings_.app_contexts) {
+      app.program.variables.insert(for_all_.variables.begin(), for_all_.variables.end());
+      app.program.runscript = for_all_.runscript;
+      if (settings_.app_contexts.size() > 1 && !app.ranks && app.hosts.empty())
+        throw Error(fmt::format("{} has no -np.", quote(app.program.arguments.front())),
                     "Each of several programs needs one.");
     }
     return settings_;
   }
 
  private:
-  void apply(const std::string& name, const std::string& value, launch::CommandPart& part) {
-    if (name == "np") part.ranks = Slots{parse_count(value, "-np")};
-    if (name == "hosts" || name == "host") part.hosts = launch::parse_host_list(value);
+  void apply(const std::string& name, const std::string& value, launch::AppContext& app) {
+    if (name == "np") app.ranks = Slots{parse_count(value, "-np")};
+    if (name == "hosts" || name == "host") app.hosts = launch::parse_host_list(value);
     if (name == "machinefile" || name == "hostfile")
-      part.hosts = launch::parse_host_file(read_file(value), value);
-    if (name == "wdir") part.program.directory = fs::absolute(value);
-    if (name == "env") set_variable(part.program.variables, value);
+      app.hosts = launch::parse_host_file(read_file(value), value);
+    if (name == "wdir") app.program.directory = fs::absolute(value);
+    if (name == "env") set_variable(app.program.variables, value);
     if (name == "genv" || name == "export") set_variable(for_all_.variables, value);
     if (name == "runscript") for_all_.runscript = value;
     if (name == "ppn") settings_.per_node = Slots{parse_count(value, "-ppn")};
@@ -167,14 +167,14 @@ class SettingsReader {
   }
 
   Usage usage_ = mpirun_usage();
-  launch::Settings settings_{.rcfile = usual_rcfile()};
-  launch::CommandPart defaults_;
+  launch::MpirunOptions settings_{.rcfile = usual_rcfile()};
+  launch::AppContext defaults_;
   launch::Program for_all_;
 };
 
 }  // namespace
 
-launch::Settings read_mpirun_options(const Arguments& arguments) {
+launch::MpirunOptions read_mpirun_options(const Arguments& arguments) {
   SettingsReader reader;
   for (const fs::path& file : defaults_files()) reader.read_defaults(file);
   for (auto start = arguments.begin();; ++start) {

@@ -6,6 +6,6 @@
 namespace berth::cli {
 
 // Reads mpirun's defaults files, and then its command line.
-launch::Settings read_mpirun_options(const Arguments& arguments);
+launch::MpirunOptions read_mpirun_options(const Arguments& arguments);
 
 }  // namespace berth::cli

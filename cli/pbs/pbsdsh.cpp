@@ -10,7 +10,7 @@
 #include "cli/commands.hpp"
 #include "cli/pbs/job_options.hpp"
 #include "launch/hosts.hpp"
-#include "launch/protocol/program.hpp"
+#include "launch/node/rank_command.hpp"
 #include "managers/grant_file.hpp"
 #include "managers/slurm/client.hpp"
 

@@ -7,10 +7,10 @@
 
 namespace berth::launch {
 
-// The port counters, summed over the grant's units or else all, and the driver's statistics. What the node
-// does not show is left out.
-Done read_adapter_figures(const std::optional<Grant>& grant);
+// Reads the driver's statistics, and the port counters summed over the grant's units. Without a grant, it
+// sums over all units. A counter that the node does not show is left out.
+LauncherDone read_adapter_counters(const std::optional<Grant>& grant);
 
-Done growth(const Done& before, const Done& after);
+LauncherDone growth(const LauncherDone& before, const LauncherDone& after);
 
 }  // namespace berth::launch

@@ -11,21 +11,22 @@
 #include "base/process.hpp"
 #include "base/process_tree.hpp"
 #include "base/tcp.hpp"
+#include "launch/protocol/secret.hpp"
 #include "tempdirs/shared_memory.hpp"
 
 namespace berth::launch {
 namespace {
 
-// mpirun drops callers that are slow to speak when strangers crowd its port. So a node may have to call
-// again.
-Fd call_mpirun(const std::string& address, const std::string& secret, std::optional<Seconds> timeout) {
-  constexpr int most_calls = 5;
-  for (int call = 0; call < most_calls; ++call) {
-    Fd line = connect_to(address, timeout);
+// When many unknown peers connect, mpirun drops those that have not sent a secret yet. That can hit a real
+// node too, so it tries several times.
+Fd connect_to_mpirun(const std::string& address, const std::string& secret, std::optional<Seconds> timeout) {
+  constexpr int most_attempts = 5;
+  for (int attempt = 0; attempt < most_attempts; ++attempt) {
+    Fd connection = connect_to(address, timeout);
     char first = 0;
-    if (::send(line.get(), secret.data(), secret.size(), MSG_NOSIGNAL) == std::ssize(secret) &&
-        ::recv(line.get(), &first, 1, MSG_PEEK) == 1) {
-      return line;
+    if (::send(connection.get(), secret.data(), secret.size(), MSG_NOSIGNAL) == std::ssize(secret) &&
+        ::recv(connection.get(), &first, 1, MSG_PEEK) == 1) {
+      return connection;
     }
   }
   throw Error("mpirun does not accept this node's secret.");
@@ -37,11 +38,11 @@ void connect_back(const std::string& address, const std::string& secrets, std::o
   if (secrets.size() < secret_length)
     throw Error("standard input holds no secret.", "mpirun writes it there.");
   if (secrets.size() > secret_length) {
-    const Fd input = call_mpirun(address, secrets.substr(secret_length), timeout);
+    const Fd input = connect_to_mpirun(address, secrets.substr(secret_length), timeout);
     read_up_to(input.get(), 1, "mpirun's greeting");
     ::dup2(input.get(), STDIN_FILENO);
   }
-  const Fd line = call_mpirun(address, secrets.substr(0, secret_length), timeout);
+  const Fd connection = connect_to_mpirun(address, secrets.substr(0, secret_length), timeout);
 
   // The ssh session may end first, and this process has still to clean up.
   sigset_t hangup;
@@ -49,9 +50,9 @@ void connect_back(const std::string& address, const std::string& secrets, std::o
   sigaddset(&hangup, SIGHUP);
   ::sigprocmask(SIG_BLOCK, &hangup, nullptr);
   adopt_orphans();
-  const Fd launcher = open_process(identify(
-      spawn({.arguments = {berth_program(), "agent", "launch"}, .descriptors = {0, 1, 2, line.get()}})));
-  std::array<pollfd, 2> ends = {{{launcher.get(), POLLIN}, {line.get(), POLLRDHUP}}};
+  const Fd launcher = open_process(identify(spawn(
+      {.arguments = {berth_program(), "agent", "launch"}, .descriptors = {0, 1, 2, connection.get()}})));
+  std::array<pollfd, 2> ends = {{{launcher.get(), POLLIN}, {connection.get(), POLLRDHUP}}};
   constexpr int time_to_clean_up_ms = 2000;
   if (launcher) {
     ::poll(ends.data(), 2, -1);

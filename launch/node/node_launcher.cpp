@@ -11,8 +11,10 @@
 #include "base/process_tree.hpp"
 #include "base/text.hpp"
 #include "launch/node/adapter_counters.hpp"
+#include "launch/node/binder.hpp"
 #include "launch/node/output_relay.hpp"
 #include "launch/node/pmi_server.hpp"
+#include "launch/node/rank_command.hpp"
 #include "launch/node/rank_descriptors.hpp"
 #include "launch/node/rank_records.hpp"
 #include "managers/grant_file.hpp"
@@ -23,108 +25,108 @@
 namespace berth::launch {
 namespace {
 
-class Launcher {
+class NodeLauncher {
  public:
-  Launcher(Fd control, Order order)
-      : order_(std::move(order)),
-        pmi_(order_.world_size, order_.mapping, ancestor_of_ranks(control)),
-        records_(order_.tasks, order_.wants_figures),
+  NodeLauncher(Fd control, LaunchRequest request)
+      : request_(std::move(request)),
+        pmi_(request_.world_size, request_.mapping, ancestor_of_ranks(control)),
+        records_(request_.tasks, request_.wants_statistics),
         mpirun_(loop_, std::move(control), Framing::messages,
-                {[this](std::string_view bytes) { obey(decode(bytes)); }, [this] { loop_.stop(); }}),
-        output_(loop_, [this](const Output& output) { tell(output); }) {}
+                {[this](std::string_view bytes) { receive(decode(bytes)); }, [this] { loop_.stop(); }}),
+        output_(loop_, [this](const Output& output) { send(output); }) {}
 
   void run() {
     loop_.on_signals({SIGCHLD}, [this](int) { report_ended_ranks(); });
     // Signals to the whole process group are mpirun's to act on.
     loop_.on_signals({SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2}, [](int) {});
-    sending_faults([this] {
-      for (const Program& program : order_.programs) {
+    reporting_errors([this] {
+      for (const Program& program : request_.programs) {
         // A program need exist only where it runs.
-        const bool runs_here = std::ranges::count(order_.tasks, commands_.size(), &Task::program) > 0;
+        const bool runs_here = std::ranges::count(request_.tasks, commands_.size(), &RankSpec::program) > 0;
         commands_.push_back(runs_here ? command_for(program) : Command{});
       }
-      claim_step();
+      claim_contexts();
     });
     loop_.run();
   }
 
  private:
   struct Rank {
-    Task task;
+    RankSpec task;
     pid_t pid;
     // `pmi` owns this descriptor.
     int pmi_socket;
-    Stage stage = Stage::started;
+    RankState state = RankState::started;
     std::unique_ptr<Connection> pmi;
   };
 
   template <class Message>
-  void tell(const Message& message) {
+  void send(const Message& message) {
     mpirun_.send(framed(message));
   }
 
-  void sending_faults(const std::function<void()>& work) {
+  void reporting_errors(const std::function<void()>& work) {
     try {
       work();
-    } catch (const NoSuchProgram& fault) {
-      tell(Fault{fault.what(), NoSuchProgram::status});
-    } catch (const std::exception& fault) {
-      tell(Fault{fault.what()});
+    } catch (const NoSuchProgram& error) {
+      send(LauncherError{error.what(), NoSuchProgram::status});
+    } catch (const std::exception& error) {
+      send(LauncherError{error.what()});
     }
   }
 
   std::optional<Grant> grant() const { return step_ ? std::optional(step_->grant) : std::nullopt; }
 
-  void claim_step() {
-    const auto whole = own_grant(order_.job, order_.node);
-    const Slots ranks{std::ssize(order_.tasks)};
+  void claim_contexts() {
+    const auto whole = own_grant(request_.job, request_.node);
+    const Slots ranks{std::ssize(request_.tasks)};
     if (whole) {
       const bool shares = std::ranges::none_of(commands_, [&](const Command& command) {
         return sharing_is_off(command.environment, whole->family);
       });
-      const Claim claim{ranks, false, ranks.count < order_.world_size, shares};
+      const Claim claim{ranks, false, ranks.count < request_.world_size, shares};
       for (const Command& command : commands_) {
         if (whole->family != nullptr && !command.arguments.empty())
           check_context_limit(*whole->family, claim, command.environment);
       }
       step_ = start_job_step(*whole, claim);
     }
-    tell(Ready{!whole || step_});
+    send(Ready{!whole || step_});
   }
 
   // PSM keeps all of a job's ranks on a machine in one segment, whatever virtual nodes they are on.
-  MachineShare local_ranks(const Environment& environment) const {
-    return variable(environment, "BERTH_TRANSPORT") == "psm" ? order_.share
-                                                             : MachineShare{0, order_.tasks.size()};
+  LocalRankRange local_ranks(const Environment& environment) const {
+    return variable(environment, "BERTH_TRANSPORT") == "psm" ? request_.on_machine
+                                                             : LocalRankRange{0, request_.tasks.size()};
   }
 
   void add_node_values(Environment& environment, const Binder& binder) const {
     environment["PMI_FD"] = "3";
-    environment["PMI_SIZE"] = std::to_string(order_.world_size);
+    environment["PMI_SIZE"] = std::to_string(request_.world_size);
     environment["MPI_LOCALNRANKS"] = std::to_string(local_ranks(environment).total);
     prepend_to_path(environment, "LD_LIBRARY_PATH", install_prefix() / "lib");
-    // The runtime cannot tell a job's binding from a rank's.
+    // The runtime needs the job's CPU count, and a bound rank's own affinity does not show it.
     if (const auto cpus = binder.cpus()) environment.emplace("BERTH_CPUS", std::to_string(*cpus));
-    environment = node_environment(std::move(environment), order_.node, grant(), "mpirun");
+    environment = node_environment(std::move(environment), request_.node, grant(), "mpirun");
   }
 
   void start_ranks() {
     constexpr std::size_t own_files = 64;
-    allow_open_files(3 * order_.tasks.size() + own_files);
-    if (order_.wants_figures) figures_at_start_ = read_adapter_figures(grant());
-    const Binder binder(order_.binding, grant(), order_.tasks.size(), order_.share);
+    allow_open_files(3 * request_.tasks.size() + own_files);
+    if (request_.wants_statistics) counters_at_start_ = read_adapter_counters(grant());
+    const Binder binder(request_.binding, grant(), request_.tasks.size(), request_.on_machine);
     for (Command& command : commands_) {
       if (!command.arguments.empty()) add_node_values(command.environment, binder);
     }
     const Fd no_input = open_file("/dev/null", O_RDONLY);
-    for (const Task& task : order_.tasks) {
+    for (const RankSpec& task : request_.tasks) {
       binder.move_to(ranks_.size());
       start_rank(task, task.rank == 0 ? STDIN_FILENO : no_input.get());
     }
     binder.move_back();
   }
 
-  void start_rank(const Task& task, int input) {
+  void start_rank(const RankSpec& task, int input) {
     const std::size_t local = ranks_.size();
     auto [ours, theirs] = socket_pair();
     const Fd out = output_.open(task.rank, STDOUT_FILENO);
@@ -135,13 +137,13 @@ class Launcher {
     command.descriptors = {input, out.get(), errors.get(), theirs.get()};
     ranks_.push_back({task, spawn(command), ours.get()});
     const auto received = [this, local](std::string_view line) {
-      sending_faults([&] { serve(local, line); });
+      reporting_errors([&] { serve_pmi(local, line); });
     };
     ranks_.back().pmi = std::make_unique<Connection>(loop_, std::move(ours), Framing::lines,
                                                      Connection::Handlers{received, [] {}});
   }
 
-  void serve(std::size_t local, std::string_view line) {
+  void serve_pmi(std::size_t local, std::string_view line) {
     Rank& rank = ranks_[local];
     PmiServer::Answer answer = pmi_.handle(line, {rank.task.program, local});
     if (answer.with_descriptors) return send_rank_descriptors(rank.pmi_socket, answer.reply, records_.file());
@@ -149,34 +151,36 @@ class Launcher {
     switch (answer.event) {
       case PmiServer::Event::none: break;
       case PmiServer::Event::initialized:
-        rank.stage = Stage::initialized;
-        tell(Initialized{rank.task.rank});
+        rank.state = RankState::initialized;
+        send(RankInit{rank.task.rank});
         break;
       case PmiServer::Event::entered_barrier:
-        if (++in_barrier_ == ranks_.size()) tell(Barrier{pmi_.take_published()});
+        if (++in_barrier_ == ranks_.size()) send(Barrier{pmi_.take_published()});
         break;
-      case PmiServer::Event::finalized: rank.stage = Stage::finalized; break;
+      case PmiServer::Event::finalized: rank.state = RankState::finalized; break;
       case PmiServer::Event::aborted:
         output_.drain(rank.task.rank);
-        tell(Aborted{rank.task.rank, answer.abort_code});
+        send(RankAbort{rank.task.rank, answer.abort_code});
         break;
     }
   }
 
-  void obey(const Json& message) {
-    if (const auto written = as<Written>(message)) {
+  void receive(const Json& message) {
+    if (const auto written = as<OutputAck>(message)) {
       output_.written(written->bytes);
     } else if (const auto barrier = as<Barrier>(message)) {
       in_barrier_ = 0;
       pmi_.learn(barrier->published);
       for (Rank& rank : ranks_) rank.pmi->send(std::string(PmiServer::barrier_reply));
-    } else if (const auto ask = as<Ask>(message)) {
-      ask->what == Ask::For::sample ? tell(records_.sample()) : finish();
-    } else if (const auto go = as<Go>(message)) {
-      if (go->start) return sending_faults([this] { start_ranks(); });
+    } else if (as<SampleRequest>(message)) {
+      send(records_.sample());
+    } else if (as<Shutdown>(message)) {
+      finish();
+    } else if (const auto decision = as<StartDecision>(message)) {
+      if (decision->start) return reporting_errors([this] { start_ranks(); });
       step_.reset();
-      loop_.after(std::chrono::milliseconds(go->pause_ms),
-                  [this] { sending_faults([this] { claim_step(); }); });
+      loop_.after(std::chrono::milliseconds(decision->pause_ms),
+                  [this] { reporting_errors([this] { claim_contexts(); }); });
     } else if (const auto signal = as<Signal>(message)) {
       for (const Rank& rank : ranks_) {
         if (rank.pid != 0) ::kill(rank.pid, signal->number);
@@ -190,10 +194,10 @@ class Launcher {
       if (rank == ranks_.end()) continue;
       rank->pid = 0;
       output_.drain(rank->task.rank);
-      const bool has_figures = order_.wants_figures && rank->stage == Stage::finalized;
-      tell(Ended{
-          rank->task.rank, rank->stage, child->exit,
-          has_figures ? records_.figures_of(static_cast<std::size_t>(rank - ranks_.begin())) : Figures{}});
+      const bool has_statistics = request_.wants_statistics && rank->state == RankState::finalized;
+      send(RankExit{rank->task.rank, rank->state, child->exit,
+                    has_statistics ? records_.statistics_of(static_cast<std::size_t>(rank - ranks_.begin()))
+                                   : Counters{}});
     }
   }
 
@@ -203,21 +207,22 @@ class Launcher {
       rank.pid = 0;
       output_.drain(rank.task.rank);
     }
-    tell(order_.wants_figures ? growth(figures_at_start_, read_adapter_figures(grant())) : Done{});
+    send(request_.wants_statistics ? growth(counters_at_start_, read_adapter_counters(grant()))
+                                   : LauncherDone{});
   }
 
-  Order order_;
+  LaunchRequest request_;
   PmiServer pmi_;
   RankRecords records_;
   EventLoop loop_;
   Connection mpirun_;
   OutputRelay output_;
-  // For each program.
+  // There is one for each program of the request.
   std::vector<Command> commands_;
   std::optional<JobStep> step_;
   std::vector<Rank> ranks_;
   std::size_t in_barrier_ = 0;
-  Done figures_at_start_;
+  LauncherDone counters_at_start_;
 };
 
 // With a start-up file this does not return: a new launcher takes over, and inherits all that the file set.
@@ -236,21 +241,21 @@ void set_up(Setup setup) {
 
 }  // namespace
 
-void run_launcher(Fd control) {
-  while (const auto message = receive_message(control.get(), "the order from mpirun")) {
-    if (auto order = as<Order>(*message)) {
+void run_node_launcher(Fd control) {
+  while (const auto message = receive_message(control.get(), "the request from mpirun")) {
+    if (auto request = as<LaunchRequest>(*message)) {
       adopt_orphans();
-      Launcher launcher(std::move(control), *std::move(order));
+      NodeLauncher launcher(std::move(control), *std::move(request));
       launcher.run();
-      // While their PMI sockets are still open, so that no rank reports a lost launcher.
+      // The ranks are killed while their PMI sockets are still open, so that none reports a lost launcher.
       return LeftoverShmFiles().end_descendants();
     }
     try {
       set_up(as<Setup>(*message).value());
-    } catch (const Error& fault) {
-      write_all(control.get(), framed(Fault{fault.what()}), "the line to mpirun");
-      // To close with its order unread would reset the connection, and could lose the fault.
-      while (receive_message(control.get(), "the order from mpirun")) continue;
+    } catch (const Error& error) {
+      write_all(control.get(), framed(LauncherError{error.what()}), "the connection to mpirun");
+      // Closing with the request unread would reset the connection, and mpirun might never see the error.
+      while (receive_message(control.get(), "the request from mpirun")) continue;
     }
   }
 }

@@ -4,8 +4,8 @@
 
 namespace berth::launch {
 
-// `berth agent launch`: starts one node's ranks as mpirun orders on `control`, and reports on them until
-// mpirun closes it. No process that it started outlives the call.
-void run_launcher(Fd control);
+// `berth agent launch`: starts the ranks that mpirun requests on `control`, serves their PMI requests, and
+// reports on them until mpirun closes the connection. No process that it started outlives the call.
+void run_node_launcher(Fd control);
 
 }  // namespace berth::launch

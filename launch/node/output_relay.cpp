@@ -8,7 +8,8 @@
 
 namespace berth::launch {
 namespace {
-// Two of these fit a socket's buffer. So the line does not look cut while mpirun is suspended.
+// The most output that may be unacknowledged. Twice this fits in a socket's buffer, so TCP does not time out
+// while mpirun is suspended.
 constexpr std::size_t output_window = 16384;
 }  // namespace
 
@@ -47,7 +48,7 @@ void OutputRelay::written(std::size_t bytes) {
 void OutputRelay::drain(int rank) {
   for (Pipe& pipe : pipes_) {
     if (pipe.rank != rank) continue;
-    // No more than the pipe holds: a child of the rank may still be writing.
+    // A child of the rank may still be writing, so this reads no more than the pipe can hold.
     const auto capacity = static_cast<std::size_t>(::fcntl(pipe.end.get(), F_GETPIPE_SZ));
     for (std::size_t taken = 0; taken <= capacity && pass_on(pipe);) taken += output_window;
   }

@@ -18,8 +18,9 @@ class OutputRelay {
 
   // Gives the end for the rank to write to.
   Fd open(int rank, int stream);
+  // mpirun has acknowledged so many bytes.
   void written(std::size_t bytes);
-  // Sends what is in the rank's pipes now, so that it comes before word of the rank's end.
+  // Sends what is in the rank's pipes now, so that it comes before the message that the rank has exited.
   void drain(int rank);
 
  private:
@@ -31,7 +32,7 @@ class OutputRelay {
   };
 
   void watch(Pipe& pipe);
-  // False if there was nothing.
+  // Returns false if there was nothing to read.
   bool pass_on(Pipe& pipe);
 
   EventLoop& loop_;

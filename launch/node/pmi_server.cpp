@@ -14,7 +14,7 @@ PmiServer::PmiServer(int world_size, const std::string& mapping, pid_t ancestor)
   if (!mapping.empty()) known_["PMI_process_mapping"] = mapping;
 }
 
-PmiServer::Answer PmiServer::handle(std::string_view line, const Asker& asker) {
+PmiServer::Answer PmiServer::handle(std::string_view line, const Client& client) {
   KeyValues fields;
   for (const std::string_view word : words(line)) {
     const auto [name, value] = split_assignment(word);
@@ -25,7 +25,7 @@ PmiServer::Answer PmiServer::handle(std::string_view line, const Asker& asker) {
     return {"cmd=response_to_init pmi_version=1 pmi_subversion=1 rc=0\n", Event::initialized};
   }
   if (command == "get_maxes") return {"cmd=maxes kvsname_max=256 keylen_max=64 vallen_max=1024\n"};
-  if (command == "get_appnum") return {fmt::format("cmd=appnum appnum={}\n", asker.program)};
+  if (command == "get_appnum") return {fmt::format("cmd=appnum appnum={}\n", client.program)};
   if (command == "get_my_kvsname") return {"cmd=my_kvsname kvsname=berth\n"};
   if (command == "get_universe_size") return {fmt::format("cmd=universe_size size={}\n", world_size_)};
   if (command == "put") {
@@ -34,7 +34,7 @@ PmiServer::Answer PmiServer::handle(std::string_view line, const Asker& asker) {
   }
   if (command == "get" && fields["key"] == "berth-launcher") {
     return {
-        .reply = fmt::format("cmd=get_result rc=0 msg=success value={},{}\n", asker.local_rank, ancestor_),
+        .reply = fmt::format("cmd=get_result rc=0 msg=success value={},{}\n", client.local_rank, ancestor_),
         .with_descriptors = true};
   }
   if (command == "get") {

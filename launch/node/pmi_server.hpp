@@ -26,7 +26,7 @@ class PmiServer {
   static constexpr std::string_view barrier_reply = "cmd=barrier_out\n";
 
   // What differs between the ranks.
-  struct Asker {
+  struct Client {
     std::size_t program = 0;
     std::size_t local_rank = 0;
   };
@@ -35,7 +35,7 @@ class PmiServer {
   PmiServer(int world_size, const std::string& mapping, pid_t ancestor);
 
   // Throws on a command that it does not know.
-  Answer handle(std::string_view line, const Asker& asker);
+  Answer handle(std::string_view line, const Client& client);
 
   // What this node's ranks have put since the last call.
   KeyValues take_published();

@@ -28,11 +28,11 @@ void send_rank_descriptors(int pmi_socket, std::string_view reply, const Fd& rec
   if (errno != EPIPE && errno != ECONNRESET) throw_errno("pass descriptors to a rank");
 }
 
-pid_t ancestor_of_ranks(const Fd& line_to_mpirun) {
+pid_t ancestor_of_ranks(const Fd& mpirun_connection) {
   // A TCP connection, as on a remote node, has no peer process.
   ucred peer{};
   socklen_t size = sizeof peer;
-  ::getsockopt(line_to_mpirun.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  ::getsockopt(mpirun_connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
   return peer.pid > 0 ? peer.pid : ::getpid();
 }
 

@@ -17,6 +17,6 @@ void send_rank_descriptors(int pmi_socket, std::string_view reply, const Fd& rec
 
 // The process that all of the job's ranks on this machine descend from. That is mpirun if it started this
 // launcher directly, since it starts one for each virtual node. Otherwise it is this launcher.
-pid_t ancestor_of_ranks(const Fd& line_to_mpirun);
+pid_t ancestor_of_ranks(const Fd& mpirun_connection);
 
 }  // namespace berth::launch

@@ -19,19 +19,20 @@ struct RankRecords::Record {
   std::uint64_t pulses;
   std::uint8_t unfinished;
   std::uint8_t attached;
-  std::uint8_t wants_figures;
+  std::uint8_t wants_statistics;
   std::array<char, 997> text;
 
   std::string_view words() const { return {text.data(), ::strnlen(text.data(), text.size())}; }
 };
 
-RankRecords::RankRecords(std::vector<Task> tasks, bool wants_figures)
+RankRecords::RankRecords(std::vector<RankSpec> tasks, bool wants_statistics)
     : tasks_(std::move(tasks)),
       file_(::memfd_create("berth-ranks", MFD_CLOEXEC | MFD_ALLOW_SEALING)),
       old_pulses_(tasks_.size()) {
   static_assert(sizeof(Record) == 1024);
   if (!file_) throw_errno("make the ranks' records");
-  const std::vector<Record> blank(tasks_.size(), {.wants_figures = static_cast<std::uint8_t>(wants_figures)});
+  const std::vector<Record> blank(tasks_.size(),
+                                  {.wants_statistics = static_cast<std::uint8_t>(wants_statistics)});
   write_all(file_.get(), {reinterpret_cast<const char*>(blank.data()), blank.size() * sizeof(Record)},
             "the ranks' records");
   ::fcntl(file_.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW);
@@ -44,14 +45,14 @@ RankRecords::Record RankRecords::read(std::size_t local_rank) const {
   return record;
 }
 
-Sample RankRecords::sample() {
-  Sample sample;
+ProgressSample RankRecords::sample() {
+  ProgressSample sample;
   std::vector<std::uint64_t> pulses;
   for (std::size_t local = 0; local < tasks_.size(); ++local) {
     const Record record = read(local);
     sample.sent += record.sent;
     sample.received += record.received;
-    sample.watched |= record.attached != 0;
+    sample.monitored |= record.attached != 0;
     sample.unfinished |= record.unfinished != 0;
     if (record.attached != 0 && record.pulses > old_pulses_[local])
       sample.waits[tasks_[local].rank] = printable(record.words());
@@ -65,14 +66,14 @@ Sample RankRecords::sample() {
   return sample;
 }
 
-Figures RankRecords::figures_of(std::size_t local_rank) const {
+Counters RankRecords::statistics_of(std::size_t local_rank) const {
   const Record record = read(local_rank);
-  Figures figures;
+  Counters counters;
   for (const std::string_view word : words(record.words())) {
     const auto [name, value] = split_assignment(word);
-    if (const auto number = parse_integer(value.value_or(""))) figures.emplace(name, *number);
+    if (const auto number = parse_integer(value.value_or(""))) counters.emplace(name, *number);
   }
-  return figures;
+  return counters;
 }
 
 }  // namespace berth::launch

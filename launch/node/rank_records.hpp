@@ -10,20 +10,20 @@ namespace berth::launch {
 // An unnamed file with a record for each of a node's ranks. In it berth's library shows its progress.
 class RankRecords {
  public:
-  RankRecords(std::vector<Task> tasks, bool wants_figures);
+  RankRecords(std::vector<RankSpec> tasks, bool wants_statistics);
 
   // The records are in the order of the tasks.
   const Fd& file() const { return file_; }
 
-  Sample sample();
+  ProgressSample sample();
   // Only for a rank that has finalized.
-  Figures figures_of(std::size_t local_rank) const;
+  Counters statistics_of(std::size_t local_rank) const;
 
  private:
   struct Record;
   Record read(std::size_t local_rank) const;
 
-  std::vector<Task> tasks_;
+  std::vector<RankSpec> tasks_;
   Fd file_;
   std::uint64_t last_packets_ = 0;
   std::vector<std::uint64_t> old_pulses_;

@@ -6,178 +6,216 @@
 #include <vector>
 
 #include "base/json.hpp"
-#include "launch/node/binder.hpp"
+#include "launch/protocol/binding.hpp"
 #include "launch/protocol/program.hpp"
 
+// The messages between mpirun and the node launcher (`berth agent launch`) on each of the job's nodes.
+//
+//   mpirun                                 node launcher
+//   Setup, LaunchRequest          --->     takes mpirun's environment, and claims contexts
+//                                 <---     Ready
+//   StartDecision                 --->     starts its ranks, or frees the contexts and claims them again
+//                                 <---     RankInit, once for each rank's MPI_Init
+//                                 <---     Barrier, when all its ranks are in a PMI barrier
+//   Barrier, when all nodes are   --->     lets its ranks go on
+//                                 <---     Output
+//   OutputAck                     --->
+//   SampleRequest                 --->
+//                                 <---     ProgressSample
+//   Signal                        --->
+//                                 <---     RankExit, RankAbort or LauncherError
+//   Shutdown                      --->     kills what is left
+//                                 <---     LauncherDone
+//
+// Each message is an object with one member, whose key is the `name` of the message's type. If the connection
+// closes at any point, the node launcher kills its ranks and exits.
 namespace berth::launch {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Program, arguments, directory, variables, runscript)
-}
 
-// What mpirun and `berth agent launch` say to each other. Each message is an object with one member, named by
-// the `name` of one of the types below. When the stream closes, the launcher kills its ranks and exits.
-namespace berth::launch {
-
+// The node launcher inherits its connection to mpirun as this descriptor.
 inline constexpr int control_descriptor = 3;
 
-// mpirun's first message.
+using KeyValues = std::map<std::string, std::string>;
+using Counters = std::map<std::string, std::int64_t>;
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Program, arguments, directory, variables, runscript)
+
+// This is apart from LaunchRequest because the launcher replaces itself to read a start-up file, and the new
+// process must still find the request unread.
 struct Setup {
   static constexpr const char* name = "setup";
   Environment environment;
-  // Each may be empty.
+  // mpirun's working directory, which is empty if it has been removed.
   std::string directory;
+  // The start-up file of -rcfile, or an empty string.
   std::string rcfile;
-  // Some program has no directory of its own.
+  // True if some program has no -wdir, so that the launcher must be able to enter `directory`.
   bool needs_directory = true;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, environment, directory, rcfile, needs_directory)
 
-struct Task {
+struct RankSpec {
   int rank = 0;
+  // An index into LaunchRequest::programs.
   std::size_t program = 0;
 
-  bool operator==(const Task&) const = default;
+  bool operator==(const RankSpec&) const = default;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Task, rank, program)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankSpec, rank, program)
 
-// Its second. The node answers with Ready, and waits for Go.
-struct Order {
-  static constexpr const char* name = "order";
+// Says which ranks the node is to run.
+struct LaunchRequest {
+  static constexpr const char* name = "launch";
   std::string node;
-  // The job whose grant the ranks get. Empty outside a job.
+  // The id of the job whose grant the ranks get. It is empty outside a job.
   std::string job;
   std::vector<Program> programs;
-  std::vector<Task> tasks;
+  std::vector<RankSpec> tasks;
   int world_size = 0;
-  // PMI_process_mapping, unless it would be too long.
+  // The value of PMI_process_mapping. It is empty if it would be too long.
   std::string mapping;
   Binding binding;
-  MachineShare share;
-  bool wants_figures = false;
+  LocalRankRange on_machine;
+  bool wants_statistics = false;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, node, job, programs, tasks, world_size, mapping, binding.level,
-                                   binding.cpus, share.first, share.total, wants_figures)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchRequest, node, job, programs, tasks, world_size, mapping,
+                                   binding.level, binding.cpus, on_machine.first, on_machine.total,
+                                   wants_statistics)
 
-using KeyValues = std::map<std::string, std::string>;
-using Figures = std::map<std::string, std::int64_t>;
+struct Ready {
+  static constexpr const char* name = "ready";
+  // False if another mpirun of the same job holds the contexts that these ranks need.
+  bool has_contexts = false;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ready, has_contexts)
 
-// From a node: all its ranks are in a PMI barrier. From mpirun: so are all nodes.
+// launch/context_handshake.hpp explains this exchange.
+struct StartDecision {
+  static constexpr const char* name = "start_decision";
+  bool start = false;
+  // How long to wait before the next claim, if `start` is false.
+  int pause_ms = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StartDecision, start, pause_ms)
+
+struct RankInit {
+  static constexpr const char* name = "rank_init";
+  int rank = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankInit, rank)
+
+// launch/pmi_barrier.hpp explains this exchange.
 struct Barrier {
   static constexpr const char* name = "barrier";
+  // What the ranks have put since the last barrier: one node's ranks on the way to mpirun, and all on the way
+  // back.
   KeyValues published;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Barrier, published)
 
-// From mpirun, for the ranks.
+struct Output {
+  static constexpr const char* name = "output";
+  int rank = 0;
+  // 1 is standard output, and 2 is standard error.
+  int stream = 1;
+  // An empty string marks the end of the stream.
+  std::string bytes;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Output, rank, stream, bytes)
+
+// mpirun has written so many bytes of the node's Output, so the node may send as many more.
+struct OutputAck {
+  static constexpr const char* name = "output_ack";
+  std::size_t bytes = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputAck, bytes)
+
+struct SampleRequest {
+  static constexpr const char* name = "sample_request";
+};
+
+// What the deadlock detector needs to know about one node's ranks.
+struct ProgressSample {
+  static constexpr const char* name = "sample";
+  // The packets that all of the node's ranks have sent and received.
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+  // True if some rank is between MPI_Init and MPI_Finalize of berth's library.
+  bool monitored = false;
+  // The call that each rank is blocked in. This is empty unless every rank has been seen blocked since the
+  // counts last changed, and since the last sample that had it.
+  std::map<int, std::string> waits;
+  // True if a blocked rank still has a send or a receive in progress.
+  bool unfinished = false;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgressSample, sent, received, monitored, waits, unfinished)
+
+// Asks the node to send a signal to its ranks.
 struct Signal {
   static constexpr const char* name = "signal";
   int number = 0;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signal, number)
 
-// From mpirun, once all nodes have answered: start the ranks, or give the contexts back and try again later.
-// So two mpiruns never hold a node each and wait for the other's.
-struct Go {
-  static constexpr const char* name = "go";
-  bool start = false;
-  int pause_ms = 0;
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Go, start, pause_ms)
-
-// From mpirun: it has passed on so much Output, and the node may send more.
-struct Written {
-  static constexpr const char* name = "written";
-  std::size_t bytes = 0;
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Written, bytes)
-
-// From mpirun. The node answers with a Sample, or kills what is left and answers with Done.
-struct Ask {
-  static constexpr const char* name = "ask";
-  enum class For { sample, end } what = For::sample;
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ask, what)
-
-// The rest come from a node.
-struct Ready {
-  static constexpr const char* name = "ready";
-  bool has_contexts = false;
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ready, has_contexts)
-
-struct Initialized {
-  static constexpr const char* name = "initialized";
-  int rank = 0;
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Initialized, rank)
-
-struct Output {
-  static constexpr const char* name = "output";
-  int rank = 0;
-  // 1 or 2.
-  int stream = 1;
-  // Empty at the stream's end.
-  std::string bytes;
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Output, rank, stream, bytes)
-
-struct Sample {
-  static constexpr const char* name = "sample";
-  // Packets, over all the node's ranks.
-  std::uint64_t sent = 0;
-  std::uint64_t received = 0;
-  // Some rank is between MPI_Init and MPI_Finalize of berth's library.
-  bool watched = false;
-  // What each rank waits for, if all have been seen blocked since the last such sample, or change of a count.
-  std::map<int, std::string> waits;
-  // One of them still has something under way.
-  bool unfinished = false;
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sample, sent, received, watched, waits, unfinished)
-
-struct Aborted {
-  static constexpr const char* name = "aborted";
+// A rank has called MPI_Abort.
+struct RankAbort {
+  static constexpr const char* name = "rank_abort";
   int rank = 0;
   int code = 0;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Aborted, rank, code)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankAbort, rank, code)
 
-enum class Stage { started, initialized, finalized };
+// How far a rank has come: its process has started, it has called MPI_Init, or it has called MPI_Finalize.
+enum class RankState { started, initialized, finalized };
 
-struct Ended {
-  static constexpr const char* name = "ended";
+struct RankExit {
+  static constexpr const char* name = "rank_exit";
   int rank = 0;
-  Stage stage = Stage::started;
+  RankState state = RankState::started;
   Exit exit;
-  // Empty unless they were wanted, and the rank finalized berth's library.
-  Figures figures;
+  // The rank's message counts for -M. They exist only if it finalized berth's library.
+  Counters counters;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ended, rank, stage, exit.code, exit.signal, figures)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankExit, rank, state, exit.code, exit.signal, counters)
 
-// The launcher cannot go on.
-struct Fault {
-  static constexpr const char* name = "fault";
+// The node launcher cannot go on.
+struct LauncherError {
+  static constexpr const char* name = "launcher_error";
   std::string cause;
   int status = 1;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fault, cause, status)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LauncherError, cause, status)
 
-// The last. It has how much the adapter's and the driver's counts grew, if they were wanted.
-struct Done {
-  static constexpr const char* name = "done";
-  Figures counters;
-  Figures driver;
+struct Shutdown {
+  static constexpr const char* name = "shutdown";
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Done, counters, driver)
 
+// The node's last message. For -M, it says how much the adapter's and the driver's counters grew in the run.
+struct LauncherDone {
+  static constexpr const char* name = "done";
+  Counters counters;
+  Counters driver;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LauncherDone, counters, driver)
+
+// The bytes to send for a message.
 template <class Message>
 std::string framed(const Message& message) {
-  return frame(Json::object({{Message::name, message}}));
+  if constexpr (std::is_empty_v<Message>) {
+    return frame(Json::object({{Message::name, nullptr}}));
+  } else {
+    return frame(Json::object({{Message::name, message}}));
+  }
 }
 
+// The message, if it is of this type.
 template <class Message>
 std::optional<Message> as(const Json& message) {
   if (!message.contains(Message::name)) return std::nullopt;
-  return message.at(Message::name).template get<Message>();
+  if constexpr (std::is_empty_v<Message>) {
+    return Message{};
+  } else {
+    return message.at(Message::name).template get<Message>();
+  }
 }
 
 }  // namespace berth::launch

@@ -4,42 +4,27 @@
 #include <string>
 #include <vector>
 
-#include "base/error.hpp"
 #include "base/process.hpp"
-#include "nodeagent/grant.hpp"
 
 namespace berth::launch {
 
 // One of mpirun's programs.
 struct Program {
   std::vector<std::string> arguments;
-  // Absolute. Empty for mpirun's own.
+  // The absolute path of -wdir. If it is empty, the program starts in mpirun's directory.
   std::string directory;
-  // Laid over the node's environment.
+  // These override the node's environment.
   Environment variables;
-  // Run with the program as its arguments, if not empty.
+  // If this is not empty, it is run with the program's command as its arguments.
   std::string runscript;
 };
 
-class NoSuchProgram : public Error {
- public:
-  static constexpr int status = 127;
-  using Error::Error;
-};
-
-// As a shell in the program's directory would, but that directory and then the current one are tried last,
-// as other MPIs do.
+// Searches PATH as a shell in `directory` would. Then it tries that directory and the current one, as other
+// MPIs do.
 std::optional<std::filesystem::path> find_program(const std::string& name, const Environment& environment,
                                                   const std::filesystem::path& directory);
 
-// In this process's environment, without the node's values.
-Command command_for(const Program& program);
-
-// With the job's grant on this node laid over whatever another node's had set. `program` reports any notice.
-Environment node_environment(Environment environment, const std::string& node,
-                             const std::optional<Grant>& grant, std::string_view program);
-
-// A shell that reads the start-up file, and then becomes the command.
+// Wraps the command in a shell that reads the start-up file of -rcfile first.
 std::vector<std::string> after_rcfile(const std::string& rcfile, const std::vector<std::string>& command);
 
 }  // namespace berth::launch

@@ -5,9 +5,9 @@
 #include "base/tcp.hpp"
 #include "base/text.hpp"
 #include "launch/listener.hpp"
-#include "launch/node/connect_back.hpp"
 #include "launch/node/pmi_server.hpp"
 #include "launch/protocol/messages.hpp"
+#include "launch/protocol/secret.hpp"
 #include "queue/server/verbs.hpp"
 #include "runtime/bootstrap/machines.hpp"
 #include "tests/fuzz/fuzzer.hpp"
@@ -53,9 +53,9 @@ Json message_in(std::string_view text) {
 // A stranger knows the start of the secret, and sends the input after it. Then the node calls.
 void connect_back_port(const std::string& input) {
   EventLoop loop;
-  cli::Doorway doorway(loop, "127.0.0.1");
+  launch::Listener listener(loop, "127.0.0.1");
   std::string first_words;
-  const std::string secret = doorway.invite([&](const Fd& line) {
+  const std::string secret = listener.expect([&](const Fd& line) {
     first_words = read_up_to(line.get(), 4, "the node");
     loop.stop();
   });
@@ -63,7 +63,7 @@ void connect_back_port(const std::string& input) {
   const std::string guess = secret.substr(0, known) + input;
   if (guess.starts_with(secret)) return;
   const auto call = [&](const std::string& bytes) {
-    Fd line = connect_to(doorway.address(), {});
+    Fd line = connect_to(listener.address(), {});
     // Or the ports would run out.
     const linger at_once{1, 0};
     ::setsockopt(line.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
@@ -84,8 +84,9 @@ void read_as_each(const Json& message) {
 void launcher_messages(const std::string& input) {
   using namespace launch;
   try {
-    read_as_each<Setup, Order, Barrier, Signal, Go, Written, Ask, Ready, Initialized, Output, Sample, Aborted,
-                 Ended, Fault, Done>(message_in(input));
+    read_as_each<Setup, LaunchRequest, Barrier, Signal, StartDecision, OutputAck, SampleRequest, Shutdown,
+                 Ready, RankInit, Output, ProgressSample, RankAbort, RankExit, LauncherError, LauncherDone>(
+        message_in(input));
   } catch (const Json::exception&) {
     return;  // Its text names the member.
   }

@@ -6,15 +6,16 @@ namespace berth::launch {
 namespace {
 
 struct TwoNodes {
-  Plan plan{.nodes = {{.name = "a"}, {.name = "b"}}};
+  RankMap rank_map{.nodes = {{.name = "a"}, {.name = "b"}}};
   Timeouts timeouts{.node = Seconds{10}};
-  std::vector<Sample> round = {{.sent = 2, .received = 1, .watched = true, .waits = {{0, "for 1"}}},
-                               {.sent = 1, .received = 2, .watched = true, .waits = {{1, "for 0"}}}};
+  std::vector<ProgressSample> round = {
+      {.sent = 2, .received = 1, .monitored = true, .waits = {{0, "for 1"}}},
+      {.sent = 1, .received = 2, .monitored = true, .waits = {{1, "for 0"}}}};
 
   // The first verdict on so many rounds, each changed by `step`.
   std::string verdict(
       int rounds, const std::function<void()>& step = [] {}) const {
-    ProgressJudge judge(plan, timeouts);
+    DeadlockDetector judge(rank_map, timeouts);
     for (int count = 0; count < rounds; ++count) {
       step();
       if (const auto found = judge.judge(round)) return *found;

@@ -13,9 +13,9 @@ TEST_CASE("a host file counts slots") {
 
 TEST_CASE("ranks fill the slots in order, and the next program goes on from there") {
   const auto hosts = parse_host_list("a:2,b:1");
-  CHECK(host_list(HostCycle(hosts).take(std::nullopt)) == "a:2,b:1");
-  CHECK(host_list(HostCycle(hosts).take(Slots{4})) == "a:2,b:1,a:1");
-  HostCycle cycle(hosts);
+  CHECK(host_list(RoundRobinHosts(hosts).take(std::nullopt)) == "a:2,b:1");
+  CHECK(host_list(RoundRobinHosts(hosts).take(Slots{4})) == "a:2,b:1,a:1");
+  RoundRobinHosts cycle(hosts);
   CHECK(host_list(cycle.take(Slots{1})) == "a:1");
   CHECK(host_list(cycle.take(Slots{2})) == "a:1,b:1");
   CHECK_FAILS(cycle.take(Slots{2049}), "limit of 1024");

@@ -1,14 +1,14 @@
-#include "launch/plan.hpp"
+#include "launch/rank_map.hpp"
 
 #include "tests/support/checks.hpp"
 
 namespace berth::launch {
 namespace {
 
-Plan plan_for(std::string_view hosts, std::int64_t ranks, const Surroundings& here = {}) {
-  Settings settings;
-  settings.parts.push_back({.ranks = Slots{ranks}, .hosts = parse_host_list(hosts)});
-  return make_plan(settings, here);
+RankMap plan_for(std::string_view hosts, std::int64_t ranks, const JobHosts& here = {}) {
+  MpirunOptions settings;
+  settings.app_contexts.push_back({.ranks = Slots{ranks}, .hosts = parse_host_list(hosts)});
+  return map_ranks(settings, here);
 }
 
 }  // namespace
@@ -21,12 +21,12 @@ TEST_CASE("the mapping tells ranks who shares their machine") {
 }
 
 TEST_CASE("virtual nodes are one machine, unless they are kept apart") {
-  Surroundings here{.allocation = parse_host_list("node-a:2,node-b:1"), .virtual_nodes = true};
-  const Plan plan = plan_for("node-a:2,NODE-B", 3, here);
-  CHECK(plan.mapping == "(vector,(0,1,3))");
-  CHECK(plan.node_name(2) == "node-b");
-  CHECK(plan.nodes[1].share.first == 2);
-  CHECK_FALSE(plan.nodes[1].remote);
+  JobHosts here{.allocation = parse_host_list("node-a:2,node-b:1"), .virtual_nodes = true};
+  const RankMap rank_map = plan_for("node-a:2,NODE-B", 3, here);
+  CHECK(rank_map.mapping == "(vector,(0,1,3))");
+  CHECK(rank_map.node_name(2) == "node-b");
+  CHECK(rank_map.nodes[1].on_machine.first == 2);
+  CHECK_FALSE(rank_map.nodes[1].remote);
   CHECK_FAILS(plan_for("node-a,node-b", 1025, here), "limit of 1024");
   here.keep_nodes_apart = true;
   CHECK(plan_for("node-a:2,node-b", 3, here).mapping == "(vector,(0,1,2),(1,1,1))");

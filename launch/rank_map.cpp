@@ -1,4 +1,4 @@
-#include "launch/plan.hpp"
+#include "launch/rank_map.hpp"
 
 #include <fmt/format.h>
 
@@ -7,15 +7,14 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-
 #include "managers/slurm/client.hpp"
 #include "nodeagent/agent.hpp"
 
 namespace berth::launch {
 namespace {
 
-// Under the names that the job knows them by.
-std::vector<Host> checked_hosts(std::vector<Host> hosts, const Settings& settings, const Surroundings& here) {
+// Checks that the hosts belong to the job, and gives each the name that the job knows it by.
+std::vector<Host> checked_hosts(std::vector<Host> hosts, const MpirunOptions& options, const JobHosts& here) {
   if (hosts.empty()) hosts = here.allocation;
   if (hosts.empty()) hosts = {{here.this_node, Slots{1}}};
   std::unordered_map<std::string, std::string> allocated;
@@ -33,7 +32,7 @@ std::vector<Host> checked_hosts(std::vector<Host> hosts, const Settings& setting
     host.name = known->second;
   }
   hosts = merge_repeats(hosts);
-  for (Host& host : hosts) host.slots = settings.per_node.value_or(host.slots);
+  for (Host& host : hosts) host.slots = options.per_node.value_or(host.slots);
   return hosts;
 }
 
@@ -64,24 +63,25 @@ std::string process_mapping(const std::vector<std::size_t>& machine_of) {
   return text.size() < longest_value ? text + ")" : "";
 }
 
-void share_machines(Plan& plan, const Surroundings& here) {
+void number_local_ranks(RankMap& rank_map, const JobHosts& here) {
   std::size_t local_ranks = 0;
-  for (NodePlan& node : plan.nodes) {
-    node.share = {node.remote ? 0 : local_ranks, node.tasks.size()};
+  for (NodeRanks& node : rank_map.nodes) {
+    node.on_machine = {node.remote ? 0 : local_ranks, node.tasks.size()};
     if (!node.remote) local_ranks += node.tasks.size();
   }
-  for (NodePlan& node : plan.nodes) {
-    if (!node.remote) node.share.total = local_ranks;
-    refuse_overfull_machine(Slots{static_cast<std::int64_t>(node.share.total)});
+  for (NodeRanks& node : rank_map.nodes) {
+    if (!node.remote) node.on_machine.total = local_ranks;
+    refuse_overfull_machine(Slots{static_cast<std::int64_t>(node.on_machine.total)});
   }
   const bool one_machine = here.virtual_nodes && !here.keep_nodes_apart;
-  plan.mapping = process_mapping(one_machine ? std::vector<std::size_t>(plan.node_of.size()) : plan.node_of);
+  rank_map.mapping =
+      process_mapping(one_machine ? std::vector<std::size_t>(rank_map.node_of.size()) : rank_map.node_of);
 }
 
 }  // namespace
 
-Surroundings read_surroundings() {
-  Surroundings here{.keep_nodes_apart = variable("BERTH_TRANSPORT").has_value(), .this_node = this_node()};
+JobHosts read_job_hosts() {
+  JobHosts here{.keep_nodes_apart = variable("BERTH_TRANSPORT").has_value(), .this_node = this_node()};
   auto file = variable("PBS_NODEFILE");
   if (!file) file = variable("LSB_DJOB_HOSTFILE");
   if (!file) {
@@ -93,28 +93,32 @@ Surroundings read_surroundings() {
   return here;
 }
 
-Plan make_plan(const Settings& settings, const Surroundings& surroundings) {
-  Plan plan;
+RankMap map_ranks(const MpirunOptions& options, const JobHosts& job_hosts) {
+  RankMap rank_map;
   std::unordered_map<std::string, std::size_t> position_of;
-  HostCycle common(checked_hosts(settings.parts.front().hosts, settings, surroundings));
-  for (std::size_t index = 0; index < settings.parts.size(); ++index) {
-    const CommandPart& part = settings.parts[index];
-    std::optional<HostCycle> own;
-    if (index > 0 && !part.hosts.empty()) own.emplace(checked_hosts(part.hosts, settings, surroundings));
-    for (const Host& run : (own ? *own : common).take(part.ranks)) {
-      const auto [position, is_new] = position_of.emplace(lower_case(run.name), plan.nodes.size());
+  RoundRobinHosts common(checked_hosts(options.app_contexts.front().hosts, options, job_hosts));
+  for (std::size_t index = 0; index < options.app_contexts.size(); ++index) {
+    const AppContext& app = options.app_contexts[index];
+    std::optional<RoundRobinHosts> own;
+    if (index > 0 && !app.hosts.empty()) own.emplace(checked_hosts(app.hosts, options, job_hosts));
+    for (const Host& run : (own ? *own : common).take(app.ranks)) {
+      const auto [position, is_new] = position_of.emplace(lower_case(run.name), rank_map.nodes.size());
       if (is_new) {
-        plan.nodes.push_back({run.name, !surroundings.virtual_nodes && run.name != surroundings.this_node &&
-                                            !is_this_machine(run.name)});
+        rank_map.nodes.push_back({run.name, !job_hosts.virtual_nodes && run.name != job_hosts.this_node &&
+                                                !is_this_machine(run.name)});
       }
       for (Slots slot; slot < run.slots; slot += Slots{1}) {
-        plan.nodes[position->second].tasks.push_back({static_cast<int>(plan.node_of.size()), index});
-        plan.node_of.push_back(position->second);
+        rank_map.nodes[position->second].tasks.push_back({static_cast<int>(rank_map.node_of.size()), index});
+        rank_map.node_of.push_back(position->second);
       }
     }
   }
-  share_machines(plan, surroundings);
-  return plan;
+  number_local_ranks(rank_map, job_hosts);
+  return rank_map;
+}
+
+std::string RankMap::rank_on_node(int rank) const {
+  return fmt::format("rank {} on {}", rank, nodes[node_of.at(static_cast<std::size_t>(rank))].name);
 }
 
 std::string ranks_text(const std::vector<int>& ranks) {
