@@ -1,11 +1,11 @@
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 set(mpi_h ${PROJECT_BINARY_DIR}/include/mpi.h)
-file(GLOB mpi_table CONFIGURE_DEPENDS mpi/api/*.txt)
+file(GLOB mpi_table CONFIGURE_DEPENDS mpi/*/api.txt)
 add_custom_command(
   OUTPUT ${mpi_h} ${generated}/runtime/mpi/api.hpp ${generated}/bindings.cpp
-  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/mpi/api/generate_c.py
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/mpi/bindings/generate_c.py
           ${mpi_h} ${generated}/runtime/mpi/api.hpp ${generated}/bindings.cpp
-  DEPENDS mpi/api/generate_c.py mpi/api/table.py mpi/api/mpi.h.in ${mpi_table}
+  DEPENDS mpi/bindings/generate_c.py mpi/bindings/table.py mpi/bindings/mpi.h.in ${mpi_table}
   COMMENT "Generating the MPI bindings")
 
 # Only their headers: the libraries are loaded when a job spans machines.
@@ -17,12 +17,14 @@ set_target_properties(berth-psm-allocator PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${
 
 # What the MPI and OpenSHMEM libraries each have inside.
 add_library(berth_transport OBJECT
-  bootstrap/job.cpp bootstrap/join_machine.cpp bootstrap/launcher_support.cpp bootstrap/machines.cpp
-  bootstrap/pmi_client.cpp bootstrap/watch.cpp
-  transport/network.cpp transport/ofi/ofi_wire.cpp transport/ofi/provider.cpp transport/psm/psm_wire.cpp
-  transport/shared_wire.cpp
-  transport/shm/board.cpp transport/shm/direct_copy.cpp transport/shm/endpoint.cpp transport/shm/idler.cpp
-  transport/shm/memory_exchange.cpp transport/shm/segment.cpp transport/shm/shared_memory.cpp)
+  transport/shm/collective_region.cpp transport/shm/direct_copy.cpp transport/shm/endpoint.cpp
+  transport/shm/memory_exchange.cpp transport/shm/segment.cpp transport/shm/shared_memory.cpp
+  transport/shm/wait_policy.cpp
+  transport/network/network.cpp transport/network/shared_driver.cpp
+  transport/ofi/ofi_driver.cpp transport/ofi/provider.cpp
+  transport/psm/psm_driver.cpp
+  bootstrap/join_machine.cpp bootstrap/launcher_support.cpp bootstrap/machines.cpp bootstrap/pmi_client.cpp
+  bootstrap/process.cpp bootstrap/record_mapping.cpp)
 target_include_directories(berth_transport PUBLIC ${PROJECT_SOURCE_DIR} ${generated})
 target_include_directories(berth_transport SYSTEM PRIVATE ${FABRIC_INCLUDE_DIR} ${PSM_INCLUDE_DIR})
 target_link_libraries(berth_transport PUBLIC Boost::headers)
@@ -48,20 +50,34 @@ function(runtime_library target exports)
 endfunction()
 
 add_library(berth_runtime SHARED
-  mpi/attributes.cpp mpi/bsend.cpp mpi/comm.cpp mpi/comm_constructors.cpp mpi/completion.cpp mpi/entry.cpp
-  mpi/error.cpp mpi/generalized_requests.cpp mpi/group.cpp mpi/info.cpp mpi/point_to_point.cpp mpi/probes.cpp
-  mpi/share_memory.cpp mpi/status.cpp mpi/world.cpp
-  mpi/collectives/collective.cpp mpi/collectives/exchanges.cpp mpi/collectives/neighbours.cpp mpi/collectives/op.cpp
-  mpi/collectives/reductions.cpp mpi/collectives/schedule.cpp mpi/collectives/sitting.cpp mpi/collectives/tiers.cpp
-  mpi/messages/flow_control.cpp mpi/messages/matcher.cpp mpi/messages/messenger.cpp
-  mpi/messages/messenger_flow.cpp mpi/messages/messenger_network.cpp
-  mpi/messages/messenger_threads.cpp mpi/messages/tally.cpp mpi/messages/waits.cpp
-  mpi/topologies/graphs.cpp mpi/topologies/grids.cpp mpi/topologies/topology.cpp
+  mpi/datatype_engine/data.cpp mpi/datatype_engine/datatype.cpp mpi/datatype_engine/predefined.cpp
+  mpi/messages/deadlock_report.cpp mpi/messages/flow_control.cpp mpi/messages/matcher.cpp
+  mpi/messages/messenger_flow.cpp mpi/messages/network_channel.cpp mpi/messages/protocol.cpp
+  mpi/messages/statistics.cpp mpi/messages/thread_waiters.cpp
+  mpi/core/hierarchy.cpp
+  mpi/attributes/caching.cpp
+  mpi/info/info_objects.cpp
+  mpi/environment/errors.cpp
+  mpi/datatypes/build_type.cpp mpi/datatypes/constructors.cpp mpi/datatypes/external32.cpp mpi/datatypes/packing.cpp
+  mpi/datatypes/queries.cpp
+  mpi/point_to_point/buffered_send.cpp mpi/point_to_point/completion.cpp mpi/point_to_point/generalized_requests.cpp
+  mpi/point_to_point/probes.cpp mpi/point_to_point/send_receive.cpp mpi/point_to_point/statuses.cpp
+  mpi/collectives/schedule/schedule.cpp
+  mpi/collectives/shm/region_access.cpp
+  mpi/collectives/allgather.cpp mpi/collectives/bcast.cpp mpi/collectives/operations.cpp mpi/collectives/reduce.cpp
+  mpi/collectives/share_memory.cpp
+  mpi/communicators/accessors.cpp mpi/communicators/constructors.cpp mpi/communicators/groups.cpp
+  mpi/topologies/graphs.cpp mpi/topologies/grids.cpp mpi/topologies/neighbour_collectives.cpp
+  mpi/topologies/topology.cpp
+  mpi/rma/access.cpp mpi/rma/communication.cpp mpi/rma/epochs.cpp mpi/rma/memory_route.cpp mpi/rma/message_route.cpp
+  mpi/rma/window.cpp mpi/rma/window_server.cpp
+  mpi/io/access.cpp mpi/io/file.cpp mpi/io/file_errors.cpp mpi/io/file_hints.cpp mpi/io/independent.cpp
+  mpi/io/positions.cpp mpi/io/posix_file.cpp mpi/io/representation.cpp mpi/io/shared_pointer.cpp mpi/io/two_phase.cpp
+  mpi/io/view.cpp
+  mpi/initialization/init_finalize.cpp
+  mpi/bindings/entry.cpp
   ${generated}/bindings.cpp ${generated}/runtime/mpi/api.hpp ${mpi_h})
-add_subdirectory(mpi/rma)
-add_subdirectory(mpi/datatypes)
-add_subdirectory(mpi/io)
-runtime_library(berth_runtime ${CMAKE_CURRENT_SOURCE_DIR}/mpi/exports.map OUTPUT_NAME mpich SOVERSION 12)
+runtime_library(berth_runtime ${CMAKE_CURRENT_SOURCE_DIR}/mpi/bindings/exports.map OUTPUT_NAME mpich SOVERSION 12)
 
 # MPICH's name for the library everywhere but on Debian.
 add_custom_command(TARGET berth_runtime POST_BUILD

@@ -10,7 +10,7 @@
 #include <string>
 #include <utility>
 
-#include "runtime/secret.hpp"
+#include "runtime/support/secret.hpp"
 
 namespace berth {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "runtime/bootstrap/machines.hpp"
 #include "runtime/bootstrap/pmi_client.hpp"
-#include "runtime/descriptor.hpp"
+#include "runtime/support/descriptor.hpp"
 #include "runtime/transport/shm/memory_exchange.hpp"
 
 namespace berth {

@@ -5,7 +5,7 @@
 #include <cstddef>
 
 #include "runtime/bootstrap/pmi_client.hpp"
-#include "runtime/descriptor.hpp"
+#include "runtime/support/descriptor.hpp"
 
 namespace berth {
 

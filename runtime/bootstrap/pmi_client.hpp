@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/descriptor.hpp"
+#include "runtime/support/descriptor.hpp"
 
 namespace berth {
 

@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "runtime/elementwise.hpp"
 #include "runtime/shmem/access.hpp"
 #include "runtime/shmem/team.hpp"
+#include "runtime/support/elementwise.hpp"
 
 // In each, the members meet, get what they need from each other, and meet again.
 namespace berth::shmem {

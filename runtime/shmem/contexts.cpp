@@ -1,7 +1,7 @@
 #include "runtime/shmem/contexts.hpp"
 
 #include "runtime/shmem/access.hpp"
-#include "runtime/shmem/teams.hpp"
+#include "runtime/shmem/team_table.hpp"
 
 namespace berth::shmem {
 

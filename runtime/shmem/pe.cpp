@@ -10,7 +10,7 @@
 #include "runtime/shmem/allocation.hpp"
 #include "runtime/shmem/collectives.hpp"
 #include "runtime/shmem/splits.hpp"
-#include "runtime/shmem/teams.hpp"
+#include "runtime/shmem/team_table.hpp"
 
 namespace berth::shmem {
 namespace {

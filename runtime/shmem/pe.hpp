@@ -8,7 +8,7 @@
 #include "runtime/shmem/backoff.hpp"
 #include "runtime/shmem/remote.hpp"
 #include "runtime/shmem/settings.hpp"
-#include "runtime/transport/shm/idler.hpp"
+#include "runtime/transport/shm/wait_policy.hpp"
 
 namespace berth::shmem {
 

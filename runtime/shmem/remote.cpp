@@ -3,8 +3,8 @@
 #include <csignal>
 #include <utility>
 
-#include "runtime/memcheck.hpp"
 #include "runtime/shmem/pe.hpp"
+#include "runtime/support/memcheck.hpp"
 
 namespace berth::shmem {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "runtime/shmem/collectives.hpp"
-#include "runtime/shmem/teams.hpp"
+#include "runtime/shmem/team_table.hpp"
 
 namespace berth::shmem {
 namespace {

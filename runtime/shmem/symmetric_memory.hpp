@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/bootstrap/job.hpp"
+#include "runtime/bootstrap/process.hpp"
 
 namespace berth::shmem {
 

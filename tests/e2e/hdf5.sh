@@ -4,7 +4,7 @@
 source "$(dirname "$0")/lib.sh"
 
 read -ra hdf5 < <(pkg-config --cflags --libs hdf5-mpich)
-mpicc.mpich "$source_dir/tests/runtime/parallel_hdf5.c" "${hdf5[@]}" -o tables
+mpicc.mpich "$source_dir/tests/runtime/mpi/parallel_hdf5.c" "${hdf5[@]}" -o tables
 
 # Four tables of 120 by 60.
 all='28800 cells'

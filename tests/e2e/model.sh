@@ -3,7 +3,7 @@
 # shellcheck source=tests/e2e/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-cp "$source_dir/tests/runtime/transport.pml" .
+cp "$source_dir/tests/runtime/transport/transport.pml" .
 
 # verdict SPIN_OPTION...
 verdict() {

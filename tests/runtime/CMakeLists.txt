@@ -1,9 +1,10 @@
-set(shm_sources board.cpp endpoint.cpp idler.cpp memory_exchange.cpp segment.cpp shared_memory.cpp)
+set(shm_sources collective_region.cpp endpoint.cpp memory_exchange.cpp segment.cpp shared_memory.cpp wait_policy.cpp)
 list(TRANSFORM shm_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/transport/shm/)
-set(other_sources mpi/messages/flow_control.cpp transport/network.cpp transport/shared_wire.cpp)
+set(other_sources mpi/messages/flow_control.cpp transport/network/network.cpp transport/network/shared_driver.cpp)
 list(TRANSFORM other_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
 add_executable(transport_tests
-  flow_control_test.cpp network_test.cpp ring_test.cpp transport_test.cpp ${shm_sources} ${other_sources})
+  mpi/flow_control_test.cpp transport/network_test.cpp transport/ring_test.cpp transport/shm_test.cpp
+  ${shm_sources} ${other_sources})
 target_link_libraries(transport_tests PRIVATE test_main Threads::Threads)
 if(NOT BERTH_SANITIZERS)
   target_compile_options(transport_tests PRIVATE -fsanitize=thread -O1)
@@ -14,22 +15,23 @@ set_tests_properties(unit.transport PROPERTIES TIMEOUT 300)
 
 # Standard MPI only, so that e2e/abi.sh can run the same binary on MPICH, and so check the tests.
 add_executable(mpi_tests
-  collectives_test.cpp communicators_test.cpp datatypes_test.cpp errors_test.cpp files_test.cpp mpi_main.cpp point_to_point_test.cpp)
-target_sources(mpi_tests PRIVATE
-  attributes_test.cpp deep_datatypes_test.cpp intercommunicators_test.cpp overlap_test.cpp profiling_layer.cpp
-  threads_test.cpp topologies_test.cpp windows_test.cpp)
+  mpi/collectives_test.cpp mpi/communicators_test.cpp mpi/datatypes_test.cpp mpi/errors_test.cpp mpi/files_test.cpp
+  mpi/main.cpp mpi/point_to_point_test.cpp mpi/attributes_test.cpp mpi/deep_datatypes_test.cpp
+  mpi/intercommunicators_test.cpp mpi/overlap_test.cpp mpi/profiling_layer.cpp mpi/threads_test.cpp
+  mpi/topologies_test.cpp mpi/windows_test.cpp)
 target_include_directories(mpi_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(mpi_tests PRIVATE berth_runtime doctest::doctest)
 
-foreach(program misbehave mixed no_system_calls program_number traffic)
-  add_executable(${program} ${program}.cpp)
+foreach(source misbehave.cpp mpi/mixed.cpp mpi/no_system_calls.cpp program_number.cpp traffic.cpp)
+  cmake_path(GET source STEM program)
+  add_executable(${program} ${source})
   target_link_libraries(${program} PRIVATE berth_runtime)
 endforeach()
 
 add_executable(identify identify.c)
 target_link_libraries(identify PRIVATE berth_runtime)
 
-add_executable(flood flood.cpp)
+add_executable(flood mpi/flood.cpp)
 target_include_directories(flood PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(flood PRIVATE berth_runtime)
 
@@ -37,7 +39,7 @@ add_executable(neighbours neighbours.c)
 target_compile_definitions(neighbours PRIVATE _GNU_SOURCE)
 target_link_libraries(neighbours PRIVATE berth_runtime)
 
-add_executable(stranger stranger.cpp)
+add_executable(stranger transport/stranger.cpp)
 target_link_libraries(stranger PRIVATE berth_transport berth_runtime berth_shmem)
 # PSM's allocator is looked for beside the code that loads it.
 add_custom_command(TARGET stranger POST_BUILD
@@ -45,7 +47,7 @@ add_custom_command(TARGET stranger POST_BUILD
 
 # Compiled here for the warnings and the lint. e2e/hdf5.sh builds it with MPICH.
 find_path(PARALLEL_HDF5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/mpich REQUIRED)
-add_library(parallel_hdf5 OBJECT parallel_hdf5.c)
+add_library(parallel_hdf5 OBJECT mpi/parallel_hdf5.c)
 target_include_directories(parallel_hdf5 SYSTEM PRIVATE ${PARALLEL_HDF5_INCLUDE_DIR})
 target_link_libraries(parallel_hdf5 PRIVATE berth_runtime)
 

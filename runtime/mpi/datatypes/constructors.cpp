@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "runtime/mpi/api.hpp"
-#include "runtime/mpi/datatypes/recipe.hpp"
+#include "runtime/mpi/datatypes/build_type.hpp"
 
 namespace berth::mpi {
 namespace {

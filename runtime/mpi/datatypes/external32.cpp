@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/mpi/arguments.hpp"
-#include "runtime/mpi/collectives/kernels.hpp"
+#include "runtime/mpi/core/arguments.hpp"
+#include "runtime/mpi/datatype_engine/kernels.hpp"
 
 namespace berth::mpi {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/mpi/datatypes/data.hpp"
+#include "runtime/mpi/datatype_engine/data.hpp"
 
 // The standard's portable form of data: big-endian, unpadded, and with sizes of its own.
 namespace berth::mpi {

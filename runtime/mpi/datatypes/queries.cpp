@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "runtime/mpi/api.hpp"
-#include "runtime/mpi/status.hpp"
+#include "runtime/mpi/core/status.hpp"
 
 // Sizes, bounds, counts, contents and names.
 namespace berth::mpi {

@@ -5,10 +5,10 @@ set(here ${CMAKE_CURRENT_BINARY_DIR})
 set(include ${PROJECT_BINARY_DIR}/include)
 add_custom_command(
   OUTPUT ${include}/mpif.h ${here}/mpi.f90 ${here}/bindings.cpp
-  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/../api
+  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/../bindings
           ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/generate_fortran.py
           ${include}/mpif.h ${here}/mpi.f90 ${here}/bindings.cpp
-  DEPENDS arguments.py constants.py generate_fortran.py modules.py ../api/table.py ../api/mpi.h.in ${mpi_table}
+  DEPENDS arguments.py constants.py generate_fortran.py modules.py ../bindings/table.py ../bindings/mpi.h.in ${mpi_table}
   COMMENT "Generating the Fortran bindings")
 add_custom_command(
   OUTPUT ${include}/mpi.mod ${here}/module.o

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Turn the table of MPI functions into mpif.h, the source of the mpi module, and the Fortran entry points.
 
-usage: PYTHONPATH=../api generate_fortran.py MPIF_H MPI_F90 BINDINGS_CPP
+usage: PYTHONPATH=../bindings generate_fortran.py MPIF_H MPI_F90 BINDINGS_CPP
 """
 import sys
 from pathlib import Path
@@ -11,7 +11,7 @@ import modules
 from arguments import IERROR, arguments
 from table import Function, read_table
 
-NOTICE = "Generated from runtime/mpi/api. Do not edit."
+NOTICE = "Generated from runtime/mpi/*/api.txt. Do not edit."
 
 
 def other_names(name: str) -> str:

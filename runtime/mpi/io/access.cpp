@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "runtime/mpi/api.hpp"
+#include "runtime/mpi/core/status.hpp"
 #include "runtime/mpi/io/agreement.hpp"
-#include "runtime/mpi/io/transfers.hpp"
+#include "runtime/mpi/io/independent.hpp"
 #include "runtime/mpi/io/two_phase.hpp"
-#include "runtime/mpi/status.hpp"
 
 // Reading and writing. Every call has moved its data when it returns, and tells how many bytes of memory that
 // was.

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/mpi/collectives/collective.hpp"
+#include "runtime/mpi/collectives/collectives.hpp"
 
 // Collective steps that fail on every rank if they fail on one, so that none is left waiting.
 namespace berth::mpi::io {

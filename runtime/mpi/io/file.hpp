@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "runtime/mpi/comm.hpp"
+#include "runtime/mpi/core/comm.hpp"
 #include "runtime/mpi/io/file_hints.hpp"
 #include "runtime/mpi/io/posix_file.hpp"
 #include "runtime/mpi/io/shared_pointer.hpp"

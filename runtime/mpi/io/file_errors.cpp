@@ -1,5 +1,5 @@
 #include "runtime/mpi/api.hpp"
-#include "runtime/mpi/entry.hpp"
+#include "runtime/mpi/bindings/entry.hpp"
 #include "runtime/mpi/io/file.hpp"
 
 // The error handlers of files. That of MPI_FILE_NULL serves calls that have no file, and is a new file's

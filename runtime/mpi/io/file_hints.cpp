@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "runtime/mpi/error.hpp"
+#include "runtime/mpi/common/failure.hpp"
 
 namespace berth::mpi::io {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "runtime/mpi/info.hpp"
+#include "runtime/mpi/core/info.hpp"
 
 namespace berth::mpi::io {
 

@@ -10,7 +10,7 @@
 #include <system_error>
 #include <utility>
 
-#include "runtime/mpi/error.hpp"
+#include "runtime/mpi/common/failure.hpp"
 
 namespace berth::mpi::io {
 namespace {

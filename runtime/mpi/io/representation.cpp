@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "runtime/mpi/api.hpp"
+#include "runtime/mpi/datatypes/build_type.hpp"
 #include "runtime/mpi/datatypes/external32.hpp"
-#include "runtime/mpi/datatypes/recipe.hpp"
 
 namespace berth::mpi {
 namespace io {

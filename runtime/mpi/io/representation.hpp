@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/mpi/datatypes/data.hpp"
+#include "runtime/mpi/datatype_engine/data.hpp"
 
 namespace berth::mpi::io {
 

@@ -8,9 +8,9 @@
 #include <cstdint>
 #include <string>
 
-#include "runtime/mpi/collectives/collective.hpp"
-#include "runtime/mpi/share_memory.hpp"
-#include "runtime/secret.hpp"
+#include "runtime/mpi/collectives/collectives.hpp"
+#include "runtime/mpi/collectives/share_memory.hpp"
+#include "runtime/support/secret.hpp"
 
 namespace berth::mpi::io {
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "runtime/mpi/comm.hpp"
+#include "runtime/mpi/core/comm.hpp"
 #include "runtime/mpi/io/posix_file.hpp"
 #include "runtime/transport/shm/shared_memory.hpp"
 

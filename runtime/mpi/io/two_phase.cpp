@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "runtime/mpi/io/agreement.hpp"
-#include "runtime/mpi/io/transfers.hpp"
+#include "runtime/mpi/io/independent.hpp"
 
 // In each round, each rank collects and writes one window of the file.
 namespace berth::mpi::io {

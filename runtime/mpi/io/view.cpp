@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/mpi/arguments.hpp"
+#include "runtime/mpi/core/arguments.hpp"
 
 namespace berth::mpi::io {
 namespace {

@@ -2,7 +2,7 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/mpi/messages/messenger.hpp"
+#include "runtime/mpi/messages/protocol.hpp"
 
 // The Messenger's flow control, by the rules in flow_control.hpp. A receiver throttles a sender on its own
 // machine with a flag in shared memory, and one on another machine with a credit packet.

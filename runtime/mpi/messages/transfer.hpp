@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/mpi/datatypes/data.hpp"
+#include "runtime/mpi/datatype_engine/data.hpp"
 #include "runtime/transport/packet.hpp"
 
 // What the Messenger keeps for each message.

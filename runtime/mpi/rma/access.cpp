@@ -1,6 +1,6 @@
 #include "runtime/mpi/rma/access.hpp"
 
-#include "runtime/mpi/arguments.hpp"
+#include "runtime/mpi/core/arguments.hpp"
 
 namespace berth::mpi {
 namespace {

@@ -1,5 +1,5 @@
 #include "runtime/mpi/api.hpp"
-#include "runtime/mpi/collectives/op.hpp"
+#include "runtime/mpi/collectives/schedule/combiner.hpp"
 #include "runtime/mpi/rma/window.hpp"
 
 // The calls that read and change windows.

@@ -2,7 +2,7 @@
 #include <atomic>
 
 #include "runtime/mpi/api.hpp"
-#include "runtime/mpi/collectives/collective.hpp"
+#include "runtime/mpi/collectives/collectives.hpp"
 #include "runtime/mpi/rma/window.hpp"
 
 namespace berth::mpi {

@@ -1,7 +1,7 @@
 #include <atomic>
 
+#include "runtime/mpi/collectives/share_memory.hpp"
 #include "runtime/mpi/rma/window.hpp"
-#include "runtime/mpi/share_memory.hpp"
 
 namespace berth::mpi {
 namespace {

@@ -1,5 +1,5 @@
-#include "runtime/memcheck.hpp"
 #include "runtime/mpi/rma/window_server.hpp"
+#include "runtime/support/memcheck.hpp"
 
 namespace berth::mpi {
 namespace {

@@ -1,8 +1,8 @@
 #include "runtime/mpi/rma/window.hpp"
 
 #include "runtime/mpi/api.hpp"
-#include "runtime/mpi/collectives/collective.hpp"
-#include "runtime/mpi/entry.hpp"
+#include "runtime/mpi/bindings/entry.hpp"
+#include "runtime/mpi/collectives/collectives.hpp"
 #include "runtime/mpi/rma/window_server.hpp"
 
 // Making, describing and freeing windows.

@@ -4,7 +4,7 @@
 #include <list>
 #include <map>
 
-#include "runtime/mpi/arguments.hpp"
+#include "runtime/mpi/core/arguments.hpp"
 #include "runtime/mpi/rma/access.hpp"
 
 namespace berth::mpi {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "runtime/mpi/api.hpp"
-#include "runtime/mpi/collectives/collective.hpp"
+#include "runtime/mpi/collectives/collectives.hpp"
 #include "runtime/mpi/topologies/topology.hpp"
 
 namespace {

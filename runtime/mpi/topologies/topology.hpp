@@ -3,7 +3,7 @@
 #include <variant>
 #include <vector>
 
-#include "runtime/mpi/comm.hpp"
+#include "runtime/mpi/core/comm.hpp"
 
 namespace berth::mpi {
 

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "runtime/memcheck.hpp"
+#include "runtime/support/memcheck.hpp"
 
 namespace berth::shm {
 namespace {

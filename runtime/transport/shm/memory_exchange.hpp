@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "runtime/descriptor.hpp"
+#include "runtime/support/descriptor.hpp"
 #include "runtime/transport/packet.hpp"
 #include "runtime/transport/shm/shared_memory.hpp"
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <utility>
 
-#include "runtime/memcheck.hpp"
+#include "runtime/support/memcheck.hpp"
 
 namespace berth::shm {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "runtime/descriptor.hpp"
+#include "runtime/support/descriptor.hpp"
 
 namespace berth::shm {
 

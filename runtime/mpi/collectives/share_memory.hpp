@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "runtime/mpi/core/comm.hpp"
+#include "runtime/transport/shm/shared_memory.hpp"
+
+namespace berth::mpi {
+
+// Makes zeroed memory that all ranks of `comm` map. It is collective, and the ranks must be on one machine.
+// All fail if one does.
+std::unique_ptr<shm::SharedMemory> share_memory(std::size_t size, Comm& comm);
+
+}  // namespace berth::mpi

@@ -1,0 +1,133 @@
+#include "runtime/mpi/datatype_engine/datatype.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace berth::mpi {
+namespace {
+
+class Bounds {
+ public:
+  // Takes in every element of the piece, each of which spans `extent` bytes from `lb`.
+  void include(const Piece& piece, MPI_Aint lb, MPI_Aint extent) {
+    const MPI_Aint last_block = static_cast<MPI_Aint>(piece.blocks - 1) * piece.stride;
+    const MPI_Aint last_element = static_cast<MPI_Aint>(piece.length - 1) * piece.type->extent;
+    const MPI_Aint first = piece.displacement + lb;
+    low_ = std::min(low_, first + std::min(0L, last_block) + std::min(0L, last_element));
+    high_ = std::max(high_, first + extent + std::max(0L, last_block) + std::max(0L, last_element));
+    empty_ = false;
+  }
+
+  bool empty() const { return empty_; }
+  MPI_Aint low() const { return empty_ ? 0 : low_; }
+  MPI_Aint high() const { return empty_ ? 0 : high_; }
+
+ private:
+  MPI_Aint low_ = std::numeric_limits<MPI_Aint>::max();
+  MPI_Aint high_ = std::numeric_limits<MPI_Aint>::min();
+  bool empty_ = true;
+};
+
+bool is_one_run(const Piece& piece) {
+  const Datatype& type = *piece.type;
+  return (piece.length == 1 ? type.contiguous : type.dense) &&
+         (piece.blocks == 1 || piece.stride == static_cast<MPI_Aint>(piece.length * type.size));
+}
+
+// A bound that a piece has had set outranks any that only follows from data.
+void derive_bounds(Datatype& whole, const std::vector<Piece>& pieces, Padding padding) {
+  Bounds natural;
+  Bounds lower;
+  Bounds upper;
+  bool resized = false;
+  for (const Piece& piece : pieces) {
+    const Datatype& type = *piece.type;
+    const bool sets_lower = type.resized || type.has_lb_marker;
+    const bool sets_upper = type.resized || type.has_ub_marker;
+    if (sets_lower) lower.include(piece, type.lb, type.extent);
+    if (sets_upper) upper.include(piece, type.lb, type.extent);
+    if (sets_lower || sets_upper || type.size > 0) natural.include(piece, type.lb, type.extent);
+    resized |= type.resized;
+    whole.has_lb_marker |= type.has_lb_marker;
+    whole.has_ub_marker |= type.has_ub_marker;
+  }
+  const MPI_Aint lb = (lower.empty() ? natural : lower).low();
+  const auto alignment = static_cast<MPI_Aint>(padding == Padding::to_alignment ? whole.alignment : 1);
+  set_bounds(
+      whole, lb,
+      upper.empty() ? (natural.high() - lb + alignment - 1) / alignment * alignment : upper.high() - lb);
+  whole.resized = resized;
+}
+
+void take_parts(Datatype& type, std::vector<TypeRef>& parts) {
+  const auto take = [&](TypeRef part) {
+    // Letting go of any other destroys nothing.
+    if (part->use_count() == 1) parts.push_back(std::move(part));
+  };
+  for (Piece& piece : type.pieces) take(std::move(piece.type));
+  for (TypeRef& part : type.recipe.types) take(std::move(part));
+  type.pieces.clear();
+  type.recipe.types.clear();
+}
+
+}  // namespace
+
+// Each part that goes with this type is emptied before it is destroyed, so destructors do not nest.
+Datatype::~Datatype() {
+  std::vector<TypeRef> unused;
+  take_parts(*this, unused);
+  while (!unused.empty()) {
+    const auto part = boost::const_pointer_cast<Datatype>(unused.back());
+    unused.pop_back();
+    take_parts(*part, unused);
+  }
+}
+
+boost::intrusive_ptr<Datatype> compose(std::vector<Piece> pieces, Padding padding) {
+  boost::intrusive_ptr<Datatype> whole(new Datatype);
+  std::erase_if(pieces, [](const Piece& piece) { return piece.blocks == 0 || piece.length == 0; });
+  Bounds data;
+  for (Piece& piece : pieces) {
+    const Datatype& type = *piece.type;
+    if (type.size == 0) continue;
+    const bool adjoins = data.empty() || piece.displacement + type.true_lb == data.high();
+    whole->contiguous = whole->contiguous && adjoins && is_one_run(piece);
+    data.include(piece, type.true_lb, type.true_extent);
+
+    std::size_t size = 0;
+    piece.packed_before = whole->size;
+    if (__builtin_mul_overflow(piece.blocks * piece.length, type.size, &size) ||
+        __builtin_add_overflow(size, piece.packed_before, &whole->size)) {
+      fail(MPI_ERR_TYPE, "the type's size is more than an address can hold");
+    }
+    whole->basic_elements += piece.blocks * piece.length * type.basic_elements;
+    whole->depth = std::max(whole->depth, type.depth + 1);
+    whole->alignment = std::max(whole->alignment, type.alignment);
+    const bool first = piece.packed_before == 0;
+    whole->element = first || whole->element == type.element ? type.element : MPI_DATATYPE_NULL;
+    whole->basic = first || whole->basic == type.basic ? type.basic : MPI_DATATYPE_NULL;
+  }
+  whole->true_lb = data.low();
+  whole->true_extent = data.high() - data.low();
+  derive_bounds(*whole, pieces, padding);
+  std::erase_if(pieces, [](const Piece& piece) { return piece.type->size == 0; });
+  whole->pieces = std::move(pieces);
+  return whole;
+}
+
+void set_bounds(Datatype& type, MPI_Aint lb, MPI_Aint extent) {
+  type.lb = lb;
+  type.extent = extent;
+  type.resized = true;
+  type.dense = type.contiguous && extent == static_cast<MPI_Aint>(type.size);
+}
+
+boost::intrusive_ptr<Datatype> duplicate(const Datatype& type) {
+  boost::intrusive_ptr<Datatype> copy(new Datatype(type));
+  copy->predefined = MPI_DATATYPE_NULL;
+  copy->name.clear();
+  return copy;
+}
+
+}  // namespace berth::mpi

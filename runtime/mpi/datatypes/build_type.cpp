@@ -1,0 +1,148 @@
+#include "runtime/mpi/datatypes/build_type.hpp"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "runtime/mpi/core/arguments.hpp"
+
+namespace berth::mpi {
+namespace {
+
+using NewType = boost::intrusive_ptr<Datatype>;
+
+NewType with_bounds(std::vector<Piece> pieces, MPI_Aint lb, MPI_Aint extent) {
+  NewType type = compose(std::move(pieces));
+  set_bounds(*type, lb, extent);
+  return type;
+}
+
+// A list with one length or one type has it for all blocks. Displacements count in `unit` bytes.
+template <class Displacement>
+std::vector<Piece> listed(std::span<const int> lengths, std::span<const Displacement> displacements,
+                          MPI_Aint unit, const std::vector<TypeRef>& types) {
+  std::vector<Piece> pieces;
+  pieces.reserve(displacements.size());
+  for (std::size_t index = 0; index < displacements.size(); ++index) {
+    pieces.push_back({.displacement = displacements[index] * unit,
+                      .length = checked_count(lengths[lengths.size() == 1 ? 0 : index], "a block length"),
+                      .type = types[types.size() == 1 ? 0 : index]});
+  }
+  return pieces;
+}
+
+// From the fastest dimension outwards, each is `choose(axis, row)` of the one before, with the extent of all.
+template <class Choose>
+NewType part_of_array(std::span<const int> sizes, int order, const TypeRef& element, Choose choose) {
+  if (order != MPI_ORDER_C && order != MPI_ORDER_FORTRAN)
+    reject(MPI_ERR_ARG, "the order", order, "which is no order");
+  if (sizes.empty()) fail(MPI_ERR_DIMS, "an array needs a dimension");
+  NewType array;
+  for (std::size_t step = 0; step < sizes.size(); ++step) {
+    const std::size_t axis = order == MPI_ORDER_C ? sizes.size() - 1 - step : step;
+    if (sizes[axis] < 1) reject(MPI_ERR_ARG, "a size of the array", sizes[axis], "which is not positive");
+    const TypeRef row = array ? array : element;
+    array = with_bounds(choose(axis, row), 0, sizes[axis] * row->extent);
+  }
+  return array;
+}
+
+NewType subarray(std::span<const int> integers, const TypeRef& element) {
+  const auto dimensions = static_cast<std::size_t>(integers[0]);
+  const auto list = [&](std::size_t index) { return integers.subspan(1 + index * dimensions, dimensions); };
+  return part_of_array(list(0), integers.back(), element, [&](std::size_t axis, const TypeRef& row) {
+    const int length = list(1)[axis];
+    const int start = list(2)[axis];
+    if (length < 0 || start < 0 || start > list(0)[axis] - length) {
+      reject(MPI_ERR_ARG, "a dimension", static_cast<long>(axis),
+             "where the subarray does not lie within the array");
+    }
+    return std::vector<Piece>{
+        {.displacement = start * row->extent, .length = static_cast<std::size_t>(length), .type = row}};
+  });
+}
+
+// Every distribution deals out blocks in turn, and they differ in how long those are.
+MPI_Aint dealt_length(int distribution, int argument, MPI_Aint size, MPI_Aint processes) {
+  if (distribution == MPI_DISTRIBUTE_NONE) {
+    if (processes != 1)
+      reject(MPI_ERR_ARG, "the grid's size", processes, "in a dimension that is not distributed");
+    return size;
+  }
+  if (distribution != MPI_DISTRIBUTE_BLOCK && distribution != MPI_DISTRIBUTE_CYCLIC)
+    reject(MPI_ERR_ARG, "a distribution", distribution, "which is no distribution");
+  const MPI_Aint least = distribution == MPI_DISTRIBUTE_BLOCK ? (size + processes - 1) / processes : 1;
+  if (argument == MPI_DISTRIBUTE_DFLT_DARG) return least;
+  if (argument < least)
+    reject(MPI_ERR_ARG, "a distribution's argument", argument, "too small to deal out the array");
+  return argument;
+}
+
+NewType distributed_array(std::span<const int> integers, const TypeRef& element) {
+  const auto dimensions = static_cast<std::size_t>(integers[2]);
+  const auto list = [&](std::size_t index) { return integers.subspan(3 + index * dimensions, dimensions); };
+  const std::span grid = list(3);
+  int size = integers[0];
+  int rank = integers[1];
+  if (rank < 0 || rank >= size) reject(MPI_ERR_RANK, "the rank", rank, "outside the grid");
+  // The grid is in row-major order, whatever the array's.
+  std::vector<int> coordinates;
+  for (const int processes : grid) {
+    if (processes < 1 || size % processes != 0) break;
+    size /= processes;
+    coordinates.push_back(rank / size);
+    rank %= size;
+  }
+  if (size != 1 || coordinates.size() != dimensions)
+    reject(MPI_ERR_ARG, "the size", integers[0], "which is not the product of the grid's sizes");
+
+  return part_of_array(list(0), integers.back(), element, [&](std::size_t axis, const TypeRef& row) {
+    const MPI_Aint rows = list(0)[axis];
+    const MPI_Aint length = dealt_length(list(1)[axis], list(2)[axis], rows, grid[axis]);
+    const MPI_Aint first = coordinates[axis] * length;
+    const MPI_Aint period = grid[axis] * length;
+    const MPI_Aint whole = first + length > rows ? 0 : (rows - first - length) / period + 1;
+    const MPI_Aint rest = first + whole * period;
+    return std::vector<Piece>{{first * row->extent, static_cast<std::size_t>(whole), period * row->extent,
+                               static_cast<std::size_t>(length), row},
+                              {.displacement = rest * row->extent,
+                               .length = static_cast<std::size_t>(std::max(0L, rows - rest)),
+                               .type = row}};
+  });
+}
+
+NewType follow(const Recipe& recipe) {
+  const std::span integers(recipe.integers);
+  const std::span addresses(recipe.addresses);
+  const auto number = [&](std::size_t index) { return static_cast<std::size_t>(integers[index]); };
+  if (recipe.combiner == MPI_COMBINER_STRUCT)
+    return compose(listed(integers.subspan(1), addresses, 1, recipe.types), Padding::to_alignment);
+  const TypeRef& old = recipe.types.front();
+  switch (recipe.combiner) {
+    case MPI_COMBINER_DUP: return duplicate(*old);
+    case MPI_COMBINER_CONTIGUOUS: return compose({{.length = number(0), .type = old}});
+    case MPI_COMBINER_VECTOR: return compose({{0, number(0), integers[2] * old->extent, number(1), old}});
+    case MPI_COMBINER_HVECTOR: return compose({{0, number(0), addresses[0], number(1), old}});
+    case MPI_COMBINER_INDEXED:
+      return compose(
+          listed(integers.subspan(1, number(0)), integers.last(number(0)), old->extent, recipe.types));
+    case MPI_COMBINER_INDEXED_BLOCK:
+      return compose(listed(integers.subspan(1, 1), integers.subspan(2), old->extent, recipe.types));
+    case MPI_COMBINER_HINDEXED:
+    case MPI_COMBINER_HINDEXED_BLOCK: return compose(listed(integers.subspan(1), addresses, 1, recipe.types));
+    case MPI_COMBINER_SUBARRAY: return subarray(integers, old);
+    case MPI_COMBINER_DARRAY: return distributed_array(integers, old);
+    case MPI_COMBINER_RESIZED: return with_bounds({{.type = old}}, addresses[0], addresses[1]);
+    default: reject(MPI_ERR_INTERN, "the combiner", recipe.combiner, "which makes no derived type");
+  }
+}
+
+}  // namespace
+
+boost::intrusive_ptr<Datatype> build(Recipe recipe) {
+  NewType type = follow(recipe);
+  type->recipe = std::move(recipe);
+  return type;
+}
+
+}  // namespace berth::mpi

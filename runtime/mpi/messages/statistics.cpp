@@ -1,0 +1,39 @@
+#include "runtime/mpi/messages/statistics.hpp"
+
+#include <algorithm>
+
+namespace berth::mpi {
+
+[[gnu::noinline]] void Tally::count_send(ProcessId to, std::size_t size, bool eager) {
+  (eager ? eager_ : rendezvous_).add(size);
+  sent_to_[static_cast<std::size_t>(to)].add(size);
+}
+
+[[gnu::noinline]] void Tally::count_receive(std::size_t size, bool expected) {
+  (expected ? expected_ : unexpected_).add(size);
+}
+
+std::string Tally::figures(const Network* network) const {
+  std::string text;
+  const auto add = [&](const std::string& name, auto value) {
+    text += name + "=" + std::to_string(value) + " ";
+  };
+  const auto add_pair = [&](const std::string& name, const Traffic& traffic) {
+    add(name + "_count", traffic.messages);
+    add(name + "_bytes", traffic.bytes);
+  };
+  add_pair("eager", eager_);
+  add_pair("rendezvous", rendezvous_);
+  add_pair("expected", expected_);
+  add_pair("unexpected", unexpected_);
+  add_pair("network_sent", network != nullptr ? network->sent() : Traffic{});
+  add_pair("network_received", network != nullptr ? network->received() : Traffic{});
+  add("peers", std::ranges::count_if(sent_to_, [](const Traffic& count) { return count.messages > 0; }));
+  const auto busiest = std::ranges::max_element(
+      sent_to_, {}, [](const Traffic& count) { return std::pair(count.bytes, count.messages); });
+  add("busiest_peer", busiest - sent_to_.begin());
+  add_pair("busiest", *busiest);
+  return text;
+}
+
+}  // namespace berth::mpi

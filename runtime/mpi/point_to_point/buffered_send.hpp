@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <list>
+#include <optional>
+#include <vector>
+
+#include "runtime/mpi/messages/protocol.hpp"
+
+namespace berth::mpi {
+
+// Buffered sends. The attached buffer sets the limit, but the copies are kept on the heap, so the
+// space cannot fragment.
+class SendBuffer {
+ public:
+  struct Attachment {
+    void* address;
+    std::size_t size;
+  };
+
+  void attach(Attachment attachment);
+  // Waits until the messages have gone.
+  Attachment detach();
+  void send(const Data& data, const Envelope& envelope);
+
+ private:
+  struct Copy {
+    std::vector<std::byte> bytes;
+    std::optional<Transfer> transfer;
+  };
+
+  void forget_finished();
+
+  std::optional<Attachment> attached_;
+  std::list<Copy> copies_;
+  std::size_t used_ = 0;
+};
+
+}  // namespace berth::mpi

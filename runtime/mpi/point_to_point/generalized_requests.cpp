@@ -1,0 +1,68 @@
+#include "runtime/mpi/api.hpp"
+#include "runtime/mpi/core/status.hpp"
+
+namespace berth::mpi {
+namespace {
+
+class GeneralizedRequest final : public Activity {
+ public:
+  struct Callbacks {
+    MPI_Grequest_query_function* query;
+    MPI_Grequest_free_function* free;
+    MPI_Grequest_cancel_function* cancel;
+    void* state;
+  };
+
+  explicit GeneralizedRequest(Callbacks callbacks) : callbacks_(callbacks) {}
+
+  bool finished() const override { return complete_; }
+  std::string awaited() const override { return "MPI_Grequest_complete"; }
+
+  void report(MPI_Status* status) override {
+    MPI_Status unwanted{};
+    if (status == nullptr) status = &unwanted;
+    set_empty_status(status);
+    if (callbacks_.query != nullptr)
+      check_callback(callbacks_.query(callbacks_.state, status), "the request's query function");
+  }
+
+  void cancel() override {
+    if (callbacks_.cancel != nullptr)
+      check_callback(callbacks_.cancel(callbacks_.state, complete_ ? 1 : 0), "the request's cancel function");
+  }
+
+  void release() override {
+    released_ = true;
+    free_if_over();
+  }
+
+  void complete() {
+    if (!std::exchange(complete_, true)) free_if_over();
+  }
+
+ private:
+  void free_if_over() const {
+    if (complete_ && released_ && callbacks_.free != nullptr)
+      check_callback(callbacks_.free(callbacks_.state), "the request's free function");
+  }
+
+  Callbacks callbacks_;
+  bool complete_ = false;
+  bool released_ = false;
+};
+
+}  // namespace
+
+void api::grequest_start(MPI_Grequest_query_function* query, MPI_Grequest_free_function* free,
+                         MPI_Grequest_cancel_function* cancel, void* state, MPI_Request& request) {
+  request = request_for(
+      std::make_unique<GeneralizedRequest>(GeneralizedRequest::Callbacks{query, free, cancel, state}));
+}
+
+void api::grequest_complete(MPI_Request request) {
+  found(dynamic_cast<GeneralizedRequest*>(request_of(request).activity.get()), MPI_ERR_REQUEST,
+        "it is not a generalized request")
+      .complete();
+}
+
+}  // namespace berth::mpi

@@ -1,0 +1,138 @@
+#include "runtime/mpi/api.hpp"
+#include "runtime/mpi/core/status.hpp"
+
+namespace berth::mpi {
+namespace {
+
+void send_and_wait(const Data& data, const Envelope& envelope, bool synchronous) {
+  Transfer send(data, envelope);
+  world().messenger.start_send(send, synchronous);
+  world().messenger.wait(send);
+}
+
+void finish_receive(const Transfer& receive, const Comm& comm, MPI_Status* status) {
+  world().messenger.wait(receive);
+  set_status(status, receive);
+  if (receive.truncated()) throw truncation(receive, comm.handle);
+}
+
+void activate(Request& request) {
+  switch (request.mode) {
+    case Mode::receive: world().messenger.start_receive(request.transfer); break;
+    case Mode::standard: world().messenger.start_send(request.transfer); break;
+    case Mode::synchronous: world().messenger.start_send(request.transfer, true); break;
+    case Mode::buffered: world().send_buffer.send(request.transfer.data, request.transfer.envelope); break;
+  }
+}
+
+auto add_request(Mode mode, const Data& data, int rank, int tag, const Comm& comm) {
+  return world().requests.add(mode, data, mode == Mode::receive ? comm.from(rank, tag) : comm.to(rank, tag),
+                              comm.handle);
+}
+
+MPI_Request started(Mode mode, const Data& data, int rank, int tag, const Comm& comm) {
+  const auto [handle, request] = add_request(mode, data, rank, tag, comm);
+  activate(request);
+  return handle;
+}
+
+MPI_Request persistent(Mode mode, const Data& data, int rank, int tag, const Comm& comm) {
+  const auto [handle, request] = add_request(mode, data, rank, tag, comm);
+  request.as_made = request.transfer.envelope;
+  request.active = false;
+  return handle;
+}
+
+}  // namespace
+
+void api::send(const Data& data, int to, int tag, Comm& comm) {
+  const Envelope envelope = comm.to(to, tag);
+  if (!world().messenger.try_send_now(data, envelope)) send_and_wait(data, envelope, false);
+}
+
+void api::ssend(const Data& data, int to, int tag, Comm& comm) {
+  send_and_wait(data, comm.to(to, tag), true);
+}
+void api::rsend(const Data& data, int to, int tag, Comm& comm) { send(data, to, tag, comm); }
+void api::bsend(const Data& data, int to, int tag, Comm& comm) {
+  world().send_buffer.send(data, comm.to(to, tag));
+}
+
+void api::recv(const Data& data, int from, int tag, Comm& comm, MPI_Status* status) {
+  Transfer receive(data, comm.from(from, tag));
+  world().messenger.start_receive(receive);
+  finish_receive(receive, comm, status);
+}
+
+void api::isend(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
+  const bool gone = world().messenger.try_send_now(data, comm.to(to, tag));
+  request = gone ? finished_send : started(Mode::standard, data, to, tag, comm);
+}
+
+void api::issend(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
+  request = started(Mode::synchronous, data, to, tag, comm);
+}
+
+void api::irsend(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
+  isend(data, to, tag, comm, request);
+}
+
+void api::ibsend(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
+  bsend(data, to, tag, comm);
+  request = finished_send;
+}
+
+void api::irecv(const Data& data, int from, int tag, Comm& comm, MPI_Request& request) {
+  request = started(Mode::receive, data, from, tag, comm);
+}
+
+void api::send_init(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
+  request = persistent(Mode::standard, data, to, tag, comm);
+}
+
+void api::ssend_init(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
+  request = persistent(Mode::synchronous, data, to, tag, comm);
+}
+
+void api::rsend_init(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
+  send_init(data, to, tag, comm, request);
+}
+
+void api::bsend_init(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
+  request = persistent(Mode::buffered, data, to, tag, comm);
+}
+
+void api::recv_init(const Data& data, int from, int tag, Comm& comm, MPI_Request& request) {
+  request = persistent(Mode::receive, data, from, tag, comm);
+}
+
+void api::start(MPI_Request& handle) {
+  Request& request = request_of(handle);
+  if (!request.as_made || request.active)
+    fail(MPI_ERR_REQUEST, "only an inactive persistent request can start");
+  request.transfer.envelope = *request.as_made;
+  request.transfer.message_size = 0;
+  activate(request);
+  request.active = true;
+}
+
+void api::startall(std::span<MPI_Request> requests) {
+  for (MPI_Request& request : requests) start(request);
+}
+
+void api::sendrecv(const Data& outgoing, int to, int send_tag, const Data& incoming, int from,
+                   int receive_tag, Comm& comm, MPI_Status* status) {
+  Transfer receive(incoming, comm.from(from, receive_tag));
+  world().messenger.start_receive(receive);
+  send(outgoing, to, send_tag, comm);
+  finish_receive(receive, comm, status);
+}
+
+void api::sendrecv_replace(const Data& data, int to, int send_tag, int from, int receive_tag, Comm& comm,
+                           MPI_Status* status) {
+  const Scratch outgoing(data.size(), datatype_of(MPI_BYTE));
+  data.copy_to(outgoing.data());
+  sendrecv(outgoing.data(), to, send_tag, data, from, receive_tag, comm, status);
+}
+
+}  // namespace berth::mpi

@@ -1,0 +1,176 @@
+#include "runtime/transport/ofi/ofi_driver.hpp"
+
+#include <rdma/fi_cm.h>
+#include <rdma/fi_domain.h>
+#include <rdma/fi_errno.h>
+#include <rdma/fi_tagged.h>
+
+#include <vector>
+
+#include "runtime/transport/network/dynamic_library.hpp"
+#include "runtime/transport/ofi/provider.hpp"
+
+namespace berth::ofi {
+namespace {
+
+struct Close {
+  template <class Object>
+  void operator()(Object* object) const {
+    fi_close(&object->fid);
+  }
+};
+template <class Object>
+using Owned = std::unique_ptr<Object, Close>;
+
+class OfiWire final : public Wire {
+ public:
+  OfiWire(const std::string& node, int processes)
+      : addresses_(static_cast<std::size_t>(processes), FI_ADDR_NOTAVAIL) {
+    const Infos offers = query();
+    fi_info* const chosen = choose_provider(offers.get(), node);
+    if (chosen == nullptr) {
+      throw std::runtime_error(
+          "libfabric has no provider of tagged messages between machines. fi_info lists them, and "
+          "FI_PROVIDER "
+          "narrows the choice");
+    }
+    provider_ = chosen->fabric_attr->prov_name;
+    fi_av_attr table{.type = FI_AV_UNSPEC, .count = addresses_.size()};
+    fi_cq_attr queue{.format = FI_CQ_FORMAT_MSG};
+    open(fabric_,
+         [&](auto made) { return BERTH_FIND(library_, fi_fabric)(chosen->fabric_attr, made, nullptr); });
+    open(domain_, [&](auto made) { return fi_domain(fabric_.get(), chosen, made, nullptr); });
+    open(table_, [&](auto made) { return fi_av_open(domain_.get(), &table, made, nullptr); });
+    open(queue_, [&](auto made) { return fi_cq_open(domain_.get(), &queue, made, nullptr); });
+    open(endpoint_, [&](auto made) { return fi_endpoint(domain_.get(), chosen, made, nullptr); });
+    check(fi_ep_bind(endpoint_.get(), &table_->fid, 0));
+    check(fi_ep_bind(endpoint_.get(), &queue_->fid, FI_TRANSMIT | FI_RECV));
+    check(fi_enable(endpoint_.get()));
+  }
+
+  // With the provider's name, since an address means nothing to another.
+  std::string address() const override {
+    std::string name(longest_address, '\0');
+    std::size_t length = name.size();
+    check(fi_getname(&endpoint_->fid, name.data(), &length));
+    return provider_ + " " + name.substr(0, length);
+  }
+
+  void connect(std::span<const ProcessId> /*peers*/, AddressOf address_of) override {
+    address_of_ = std::move(address_of);
+  }
+
+  bool send(Operation& operation) override {
+    return taken(fi_tsend(endpoint_.get(), operation.bytes.data(), operation.bytes.size(), nullptr,
+                          address_for(operation.peer), operation.tag, &operation),
+                 operation);
+  }
+
+  bool receive(Operation& operation) override {
+    return taken(fi_trecv(endpoint_.get(), operation.bytes.data(), operation.bytes.size(), nullptr,
+                          FI_ADDR_UNSPEC, operation.tag, 0, &operation),
+                 operation);
+  }
+
+  // Each read of the queue may cost a system call, so it takes all that is there.
+  Operation* poll() override {
+    if (unread_.empty()) {
+      const ssize_t count = fi_cq_read(queue_.get(), entries_.data(), entries_.size());
+      if (count == -FI_EAGAIN) return nullptr;
+      if (count == -FI_EAVAIL) return take_failed_operation();
+      check(count);
+      unread_ = std::span(entries_).first(static_cast<std::size_t>(count));
+    }
+    const fi_cq_msg_entry& entry = unread_.front();
+    unread_ = unread_.subspan(1);
+    auto* const operation = static_cast<Operation*>(entry.op_context);
+    if ((entry.flags & FI_RECV) != 0) operation->bytes = operation->bytes.first(entry.len);
+    return operation;
+  }
+
+ private:
+  static constexpr std::size_t longest_address = 256;
+  using Infos = std::unique_ptr<fi_info, decltype(&fi_freeinfo)>;
+
+  Infos query() const {
+    auto* const release = BERTH_FIND(library_, fi_freeinfo);
+    const Infos hints(BERTH_FIND(library_, fi_dupinfo)(nullptr), release);
+    hints->caps = FI_TAGGED;
+    hints->mode = FI_CONTEXT | FI_CONTEXT2;
+    hints->ep_attr->type = FI_EP_RDM;
+    hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_SAS;
+    hints->domain_attr->threading = FI_THREAD_DOMAIN;
+    hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
+    hints->domain_attr->mr_mode = FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_VIRT_ADDR;
+    fi_info* offers = nullptr;
+    const int result =
+        BERTH_FIND(library_, fi_getinfo)(FI_VERSION(1, 9), nullptr, nullptr, 0, hints.get(), &offers);
+    if (result != -FI_ENODATA) check(result);
+    return {offers, release};
+  }
+
+  template <class Object, class Opener>
+  void open(Owned<Object>& owner, Opener opener) {
+    Object* made = nullptr;
+    check(opener(&made));
+    owner.reset(made);
+  }
+
+  WireFailure failure(int error, ProcessId peer) const {
+    return {peer, "libfabric's " + provider_ + " provider says: " + BERTH_FIND(library_, fi_strerror)(error)};
+  }
+
+  void check(ssize_t result, ProcessId peer = -1) const {
+    if (result < 0) throw failure(static_cast<int>(-result), peer);
+  }
+
+  bool taken(ssize_t result, const Operation& operation) const {
+    if (result != -FI_EAGAIN) check(result, operation.peer);
+    return result == 0;
+  }
+
+  // Throws, unless the fault is only that someone sent more than a receive from anyone has room for.
+  Operation* take_failed_operation() const {
+    fi_cq_err_entry fault{};
+    check(fi_cq_readerr(queue_.get(), &fault, 0));
+    auto* const operation = static_cast<Operation*>(fault.op_context);
+    const ProcessId peer = operation != nullptr ? operation->peer : -1;
+    if (fault.err != FI_ETRUNC || operation == nullptr || peer >= 0) throw failure(fault.err, peer);
+    operation->bytes = {};
+    return operation;
+  }
+
+  fi_addr_t address_for(ProcessId peer) {
+    fi_addr_t& address = addresses_[static_cast<std::size_t>(peer)];
+    if (address != FI_ADDR_NOTAVAIL) return address;
+    const std::string published = address_of_(peer);
+    const std::string theirs = published.substr(0, published.find(' '));
+    if (theirs != provider_) {
+      throw WireFailure(peer, "it uses libfabric's " + theirs + " provider, and this node " + provider_ +
+                                  ". Set FI_PROVIDER to one that all nodes have");
+    }
+    if (fi_av_insert(table_.get(), &published[theirs.size() + 1], 1, &address, 0, nullptr) != 1)
+      throw WireFailure(peer, "libfabric cannot use its address");
+    return address;
+  }
+
+  Library library_{"libfabric.so.1"};
+  std::string provider_;
+  Owned<fid_fabric> fabric_;
+  Owned<fid_domain> domain_;
+  Owned<fid_av> table_;
+  Owned<fid_cq> queue_;
+  Owned<fid_ep> endpoint_;
+  std::vector<fi_addr_t> addresses_;
+  AddressOf address_of_;
+  std::array<fi_cq_msg_entry, 16> entries_{};
+  std::span<const fi_cq_msg_entry> unread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Wire> open_wire(const std::string& node, int processes) {
+  return std::make_unique<OfiWire>(node, processes);
+}
+
+}  // namespace berth::ofi

@@ -1,0 +1,133 @@
+#include "runtime/transport/psm/psm_driver.hpp"
+
+#include <psm.h>
+#include <psm_mq.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <vector>
+
+#include "runtime/transport/network/dynamic_library.hpp"
+
+namespace berth::psm {
+namespace {
+
+constexpr std::int64_t second_ns = 1'000'000'000;
+
+Library load_psm() {
+  Dl_info runtime{};
+  ::dladdr(&second_ns, &runtime);
+  const Library allocator(std::filesystem::canonical(runtime.dli_fname).replace_filename(BERTH_PSM_ALLOCATOR),
+                          RTLD_GLOBAL);
+  return Library("libpsm_infinipath.so.1");
+}
+
+class PsmWire final : public Wire {
+ public:
+  PsmWire(const JobKey& key, int processes) : peers_(static_cast<std::size_t>(processes)) {
+    int major = PSM_VERNO_MAJOR;
+    int minor = PSM_VERNO_MINOR;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    BERTH_FIND(library_, psm_error_register_handler)(nullptr, PSM_ERRHANDLER_NO_HANDLER);
+    check(BERTH_FIND(library_, psm_init)(&major, &minor));
+    psm_ep_open_opts options{};
+    check(BERTH_FIND(library_, psm_ep_open_opts_get_defaults)(&options));
+    // The launcher has chosen the cores.
+    options.affinity = PSM_EP_OPEN_AFFINITY_SKIP;
+    check(BERTH_FIND(library_, psm_ep_open)(key.data(), &options, &endpoint_, &id_));
+    check(BERTH_FIND(library_, psm_mq_init)(endpoint_, PSM_MQ_ORDERMASK_ALL, nullptr, 0, &queue_));
+  }
+  PsmWire(const PsmWire&) = delete;
+  PsmWire& operator=(const PsmWire&) = delete;
+
+  ~PsmWire() override {
+    finalize_queue_(queue_);
+    close_(endpoint_, PSM_EP_CLOSE_GRACEFUL, second_ns);
+    finalize_();
+  }
+
+  std::string address() const override { return std::to_string(id_); }
+
+  // To all at once: PSM blocks until a peer answers, and later a peer may be busy for hours.
+  void connect(std::span<const ProcessId> peers, AddressOf address_of) override {
+    std::vector<psm_epid_t> ids(peers_.size());
+    std::vector<int> wanted(peers_.size());
+    std::vector<psm_error_t> results(peers_.size(), PSM_OK);
+    for (const ProcessId peer : peers) {
+      ids[static_cast<std::size_t>(peer)] = std::stoull(address_of(peer));
+      wanted[static_cast<std::size_t>(peer)] = 1;
+    }
+    const psm_error_t result =
+        BERTH_FIND(library_, psm_ep_connect)(endpoint_, static_cast<int>(ids.size()), ids.data(),
+                                             wanted.data(), results.data(), peers_.data(), 60 * second_ns);
+    if (result == PSM_OK) return;
+    for (const ProcessId peer : peers) check(results[static_cast<std::size_t>(peer)], peer);
+    check(result);
+  }
+
+  bool send(Operation& operation) override {
+    psm_mq_req_t request = nullptr;
+    check(send_(queue_, peers_[static_cast<std::size_t>(operation.peer)], 0, operation.tag,
+                operation.bytes.data(), length_of(operation), &operation, &request),
+          operation.peer);
+    return true;
+  }
+
+  bool receive(Operation& operation) override {
+    psm_mq_req_t request = nullptr;
+    check(receive_(queue_, operation.tag, ~std::uint64_t{0}, 0, operation.bytes.data(), length_of(operation),
+                   &operation, &request));
+    return true;
+  }
+
+  Operation* poll() override {
+    psm_mq_req_t request = nullptr;
+    const psm_error_t result = peek_(queue_, &request, nullptr);
+    if (result == PSM_MQ_NO_COMPLETIONS) return nullptr;
+    check(result);
+    psm_mq_status_t status{};
+    const psm_error_t outcome = test_(&request, &status);
+    auto* const operation = static_cast<Operation*>(status.context);
+    if (status.error_code == PSM_MQ_TRUNCATION && operation->peer < 0) {
+      operation->bytes = {};
+      return operation;
+    }
+    check(outcome);
+    check(status.error_code, operation->peer);
+    if (operation->peer < 0) operation->bytes = operation->bytes.first(status.nbytes);
+    return operation;
+  }
+
+ private:
+  static std::uint32_t length_of(const Operation& operation) {
+    return static_cast<std::uint32_t>(operation.bytes.size());
+  }
+
+  void check(psm_error_t result, ProcessId peer = -1) const {
+    if (result != PSM_OK)
+      throw WireFailure(peer, std::string("PSM says: ") + BERTH_FIND(library_, psm_error_get_string)(result));
+  }
+
+  Library library_ = load_psm();
+  decltype(&psm_mq_isend) send_ = BERTH_FIND(library_, psm_mq_isend);
+  decltype(&psm_mq_irecv) receive_ = BERTH_FIND(library_, psm_mq_irecv);
+  decltype(&psm_mq_ipeek) peek_ = BERTH_FIND(library_, psm_mq_ipeek);
+  decltype(&psm_mq_test) test_ = BERTH_FIND(library_, psm_mq_test);
+  decltype(&psm_mq_finalize) finalize_queue_ = BERTH_FIND(library_, psm_mq_finalize);
+  decltype(&psm_ep_close) close_ = BERTH_FIND(library_, psm_ep_close);
+  decltype(&psm_finalize) finalize_ = BERTH_FIND(library_, psm_finalize);
+  psm_ep_t endpoint_ = nullptr;
+  psm_epid_t id_ = 0;
+  psm_mq_t queue_ = nullptr;
+  std::vector<psm_epaddr_t> peers_;
+};
+
+}  // namespace
+
+bool has_device() { return ::access("/dev/ipath", F_OK) == 0; }
+
+std::unique_ptr<Wire> open_wire(const JobKey& key, int processes) {
+  return std::make_unique<PsmWire>(key, processes);
+}
+
+}  // namespace berth::psm

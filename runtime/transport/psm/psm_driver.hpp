@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "runtime/transport/network/driver.hpp"
+
+namespace berth::psm {
+
+// Whether this machine has an InfiniPath adapter. It loads nothing.
+bool has_device();
+
+// Loads libpsm_infinipath, which takes its unit and its limit on contexts from the environment.
+std::unique_ptr<Wire> open_wire(const JobKey& key, int processes);
+
+}  // namespace berth::psm

@@ -1,0 +1,178 @@
+#include "runtime/transport/network/network.hpp"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "tests/support/checks.hpp"
+
+namespace berth {
+namespace {
+
+using Bytes = std::vector<std::byte>;
+
+// Matches in order, as PSM and libfabric do. At random it refuses operations, and it completes them in any
+// order.
+class MemoryWire final : public Wire {
+ public:
+  MemoryWire(std::array<MemoryWire*, 2>& all, test::Dice& dice) : all_(all), dice_(dice) {}
+
+  std::string address() const override { return {}; }
+  void connect(std::span<const ProcessId> /*peers*/, AddressOf /*address_of*/) override {}
+
+  bool send(Operation& operation) override {
+    if (dice_.one_in(3)) return false;
+    last_sent = {operation.bytes.begin(), operation.bytes.end()};
+    all_.at(static_cast<std::size_t>(operation.peer))->inject(operation.tag, last_sent);
+    complete_.push_back(&operation);
+    return true;
+  }
+
+  bool receive(Operation& operation) override {
+    if (dice_.one_in(3)) return false;
+    posted_.push_back(&operation);
+    return true;
+  }
+
+  Operation* poll() override {
+    match();
+    if (complete_.empty()) return nullptr;
+    const auto chosen = complete_.begin() + dice_.between(0, static_cast<int>(complete_.size()) - 1);
+    Operation* const operation = *chosen;
+    complete_.erase(chosen);
+    return operation;
+  }
+
+  void inject(std::uint64_t tag, const Bytes& bytes) { unmatched_.push_back({tag, bytes}); }
+
+  Bytes last_sent;
+
+ private:
+  struct Message {
+    std::uint64_t tag;
+    Bytes bytes;
+  };
+
+  void match() {
+    for (auto message = unmatched_.begin(); message != unmatched_.end();) {
+      const auto receive = std::ranges::find(posted_, message->tag, &Operation::tag);
+      if (receive == posted_.end()) {
+        ++message;
+        continue;
+      }
+      std::span<std::byte>& room = (*receive)->bytes;
+      room = room.first(message->bytes.size() <= room.size() ? message->bytes.size() : 0);
+      std::copy_n(message->bytes.begin(), room.size(), room.begin());
+      complete_.push_back(*receive);
+      posted_.erase(receive);
+      message = unmatched_.erase(message);
+    }
+  }
+
+  std::array<MemoryWire*, 2>& all_;
+  test::Dice& dice_;
+  std::deque<Message> unmatched_;
+  std::vector<Operation*> posted_;
+  std::vector<Operation*> complete_;
+};
+
+struct TwoMachines {
+  static constexpr std::uint64_t packet_tag = 0x12345678;
+
+  explicit TwoMachines(unsigned seed) : dice(seed) {}
+
+  std::unique_ptr<Wire> make_wire(std::size_t process) {
+    auto wire = std::make_unique<MemoryWire>(wires, dice);
+    wires.at(process) = wire.get();
+    return wire;
+  }
+
+  void settle() {
+    const Network::Handlers handlers{[this](const Packet& packet) { tags.push_back(packet.label.tag); },
+                                     [this](void* owner) { completed.push_back(owner); }};
+    for (int idle = 0; idle < 40; ++idle) {
+      if (sender.poll(handlers) || receiver.poll(handlers)) idle = 0;
+    }
+  }
+
+  void send_packet(int tag) {
+    sender.send(1, 0, {.tag = tag}, 0, [](std::byte* /*payload*/) {});
+    settle();
+  }
+
+  test::Dice dice;
+  std::array<MemoryWire*, 2> wires{};
+  SharedWire first{make_wire(0)};
+  SharedWire second{make_wire(1)};
+  Secret secret = random_value<Secret>();
+  Network sender{first, packet_tag, secret, 0, 2};
+  Network receiver{second, packet_tag, secret, 1, 2};
+  std::vector<int> tags;
+  std::vector<void*> completed;
+};
+
+}  // namespace
+
+TEST_CASE("a packet is dropped if any bit of its secret is wrong, or it is too short or too long") {
+  TwoMachines machines(1);
+  // This packet has the right secret and sequence number, but goes to another receiver.
+  TwoMachines elsewhere(2);
+  Network impostor(elsewhere.first, TwoMachines::packet_tag, machines.secret, 0, 2);
+  impostor.send(1, 0, {.tag = 666}, 0, [](std::byte* /*payload*/) {});
+  while (impostor.busy()) impostor.poll({});
+  const Bytes genuine = elsewhere.wires[0]->last_sent;
+
+  for (std::size_t bit = 0; bit < 128; ++bit) {
+    Bytes forged = genuine;
+    forged[bit / 8] ^= std::byte{1} << (bit % 8);
+    machines.wires[1]->inject(TwoMachines::packet_tag, forged);
+  }
+  for (std::size_t length = 0; length < genuine.size(); ++length)
+    machines.wires[1]->inject(TwoMachines::packet_tag, {genuine.data(), genuine.data() + length});
+  machines.wires[1]->inject(TwoMachines::packet_tag, Bytes(2 * Network::largest_packet));
+  machines.settle();
+  CHECK(machines.tags.empty());
+
+  machines.wires[1]->inject(TwoMachines::packet_tag, genuine);
+  machines.settle();
+  CHECK(machines.tags == std::vector{666});
+}
+
+TEST_CASE("direct transfers complete once on each side, however the wire refuses and reorders") {
+  for (unsigned seed = 0; seed < 50; ++seed) {
+    TwoMachines machines(seed);
+    std::array<Bytes, 4> sent;
+    std::array<Bytes, 4> received;
+    for (std::size_t index = 0; index < sent.size(); ++index) {
+      sent[index] = Bytes(8 * (index + 1), static_cast<std::byte>(index + 1));
+      received[index].resize(sent[index].size());
+      const std::uint64_t tag = machines.receiver.receive_direct(0, received[index], &received[index]);
+      machines.sender.send_direct(1, tag, sent[index], &sent[index]);
+    }
+    machines.send_packet(7);
+    CHECK(received == sent);
+    CHECK(machines.tags == std::vector{7});
+    for (std::size_t index = 0; index < sent.size(); ++index) {
+      CHECK(std::ranges::count(machines.completed, &sent[index]) == 1);
+      CHECK(std::ranges::count(machines.completed, &received[index]) == 1);
+    }
+    CHECK_FALSE((machines.sender.busy() || machines.receiver.busy()));
+  }
+}
+
+TEST_CASE("a stranger who has guessed the tag of a direct transfer cannot complete it") {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    TwoMachines machines(seed);
+    Bytes sent(seed % 2 == 0 ? 16 : 100, std::byte{1});
+    Bytes received(sent.size());
+    const std::uint64_t tag = machines.receiver.receive_direct(0, received, &received);
+    for (unsigned count = 0; count <= seed % 3; ++count) machines.wires[1]->inject(tag, Bytes(sent.size()));
+    machines.sender.send_direct(1, tag, sent, &sent);
+    CHECK_FAILS(machines.settle(), "a process outside the job");
+    CHECK(std::ranges::count(machines.completed, &received) == 0);
+  }
+}
+
+}  // namespace berth

@@ -1,0 +1,164 @@
+// usage: stranger ranks|psm|ofi
+// With two ranks on two nodes, rank 0 plays a stranger who knows all about its own job but one bit of the
+// secret.
+//   ranks      From an endpoint that is not the job's, it sends to rank 1's MPI and OpenSHMEM.
+//   psm, ofi   It sends packets and a direct transfer to a bare Network on that wire.
+// Each time it ends with a packet that has the right secret, which shows that only the secret kept the others
+// out.
+#include <mpi.h>
+#include <shmem.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <string_view>
+#include <vector>
+
+#include "runtime/bootstrap/process.hpp"
+#include "runtime/transport/ofi/ofi_driver.hpp"
+#include "runtime/transport/psm/psm_driver.hpp"
+
+namespace berth {
+namespace {
+
+constexpr int genuine = 7;
+constexpr ProcessId victim = 1;
+
+Secret with_wrong_bit(Secret secret, std::size_t bit) {
+  secret.words.at(bit / 64) ^= std::uint64_t{1} << (bit % 64);
+  return secret;
+}
+
+class Stranger {
+ public:
+  explicit Stranger(std::unique_ptr<Wire> wire) : wire_(std::move(wire)) {}
+
+  // Its packets are the first that the victim gets under the name `sender`, so they are next in order.
+  Network& new_network(std::uint64_t tag, Secret secret, ProcessId sender) {
+    return networks_.emplace_back(wire_, tag, secret, sender, 2);
+  }
+
+  static void finish(Network& network) {
+    while (network.busy()) network.poll({});
+  }
+
+  // To MPI it is a message with that tag. To OpenSHMEM it is a put of wild length to a wild address.
+  void send_packet(std::uint64_t tag, Secret secret, ProcessId sender, int message_tag) {
+    Network& network = new_network(tag, secret, sender);
+    network.send(victim, 0, {0, sender, message_tag}, 128,
+                 [](std::byte* payload) { std::memset(payload, 0x55, 128); });
+    finish(network);
+  }
+
+  void send_forgeries(std::uint64_t tag, Secret secret, ProcessId sender) {
+    for (const std::size_t bit : {0UL, 63UL, 64UL, 127UL})
+      send_packet(tag, with_wrong_bit(secret, bit), sender, 666);
+    for (const std::size_t length : {0UL, 39UL}) send_junk(tag, length);
+  }
+
+  // libfabric's TCP providers answer this by closing the connection.
+  void send_oversized(std::uint64_t tag) {
+    try {
+      send_junk(tag, Network::largest_packet + 1000);
+    } catch (const WireFailure&) {
+      return;
+    }
+  }
+
+ private:
+  void send_junk(std::uint64_t tag, std::size_t length) {
+    Network& network = new_network(tag, {}, 0);
+    network.send_direct(victim, tag, std::span(junk_).first(length), nullptr);
+    finish(network);
+  }
+
+  std::vector<std::byte> junk_ = std::vector<std::byte>(2 * Network::largest_packet);
+  SharedWire wire_;
+  std::deque<Network> networks_;
+};
+
+// They are never destroyed, since their wires hold their networks' buffers.
+Stranger* stranger = nullptr;
+Stranger* clumsy_stranger = nullptr;
+
+void attack_ranks() {
+  MPI_Init(nullptr, nullptr);
+  shmem_init();
+  if (shmem_my_pe() == 0) {
+    Job& job = Job::join();
+    const PmiClient& pmi = job.pmi;
+    NetworkKeys keys{};
+    pmi.get("berth-keys", 0).copy(reinterpret_cast<char*>(&keys), sizeof keys);
+    const auto new_stranger = [&] {
+      auto wire = ofi::open_wire(node_name(), 2);
+      wire->connect({}, [address = pmi.get("berth-address", victim)](ProcessId /*peer*/) { return address; });
+      return new Stranger(std::move(wire));
+    };
+    clumsy_stranger = new_stranger();
+    clumsy_stranger->send_oversized(keys.tag_of(Layer::mpi));
+    stranger = new_stranger();
+    for (const Layer layer : {Layer::shmem, Layer::mpi})
+      stranger->send_forgeries(keys.tag_of(layer), keys.secret, victim);
+    stranger->send_packet(keys.tag_of(Layer::mpi), keys.secret, victim, genuine);
+    job.leave();
+  } else {
+    MPI_Status status;
+    MPI_Probe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &status);
+    std::printf("got %d\n", status.MPI_TAG);
+  }
+  shmem_finalize();
+  MPI_Finalize();
+}
+
+void attack_wire(bool uses_psm) {
+  PmiClient pmi;
+  const auto keys = pmi.share_value("keys", random_value<NetworkKeys>(), 0);
+  const std::uint64_t tag = keys.tag_of(Layer::mpi);
+  auto wire = uses_psm ? psm::open_wire(keys.psm, 2) : ofi::open_wire(node_name(), 2);
+  pmi.put("address", wire->address());
+  pmi.barrier();
+  wire->connect(std::vector{1 - pmi.rank()}, [&](ProcessId peer) { return pmi.get("address", peer); });
+  pmi.barrier([&] { wire->poll(); });
+  stranger = new Stranger(std::move(wire));
+
+  std::vector<std::byte> data(100'000);
+  if (pmi.rank() == victim) {
+    Network& network = stranger->new_network(tag, keys.secret, victim);
+    pmi.share_value("tag", network.receive_direct(0, data, &data), victim);
+    const Network::Handlers handlers{[](const Packet& packet) { std::printf("got %d\n", packet.label.tag); },
+                                     [](void* /*owner*/) { std::puts("the forged transfer is complete"); }};
+    const auto poll = [&] {
+      try {
+        network.poll(handlers);
+      } catch (const WireFailure& failure) {
+        std::puts(failure.what());
+      }
+    };
+    // The direct transfer, its trailer and the genuine packet.
+    while (network.received().messages < 3) poll();
+    pmi.barrier(poll);
+  } else {
+    const auto direct_tag = pmi.share_value("tag", std::uint64_t{0}, victim);
+    if (uses_psm) stranger->send_oversized(tag);
+    stranger->send_forgeries(tag, keys.secret, 0);
+    stranger->send_packet(tag, keys.secret, 0, genuine);
+    Network& network = stranger->new_network(tag, with_wrong_bit(keys.secret, 5), 0);
+    network.send_direct(victim, direct_tag, data, nullptr);
+    Stranger::finish(network);
+    pmi.barrier([&] { network.poll({}); });
+  }
+  pmi.finalize();
+}
+
+}  // namespace
+}  // namespace berth
+
+int main(int argc, char** argv) try {
+  const std::string_view target = argv[argc - 1];
+  target == "ranks" ? berth::attack_ranks() : berth::attack_wire(target == "psm");
+  return 0;
+} catch (const std::exception& fault) {
+  std::fprintf(stderr, "stranger: %s\n", fault.what());
+  return 1;
+}
