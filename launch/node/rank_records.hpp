@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/fd.hpp"
+#include "base/rank_record.hpp"
 #include "launch/protocol/messages.hpp"
 
 namespace berth::launch {
@@ -16,17 +17,16 @@ class RankRecords {
   const Fd& file() const { return file_; }
 
   ProgressSample sample();
-  // Only for a rank that has finalized.
+  // The rank must have called MPI_Finalize.
   Counters statistics_of(std::size_t local_rank) const;
 
  private:
-  struct Record;
-  Record read(std::size_t local_rank) const;
+  RankRecord read(std::size_t local_rank) const;
 
   std::vector<RankSpec> tasks_;
   Fd file_;
   std::uint64_t last_packets_ = 0;
-  std::vector<std::uint64_t> old_pulses_;
+  std::vector<std::uint64_t> old_blocked_reports_;
 };
 
 }  // namespace berth::launch

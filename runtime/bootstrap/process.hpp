@@ -43,7 +43,7 @@ class Job {
 
   PmiClient pmi;
   LauncherSupport launcher = ask_launcher(pmi);
-  Watch watch{std::move(launcher.records), launcher.record_index};
+  RecordMapping record_mapping{std::move(launcher.records), launcher.record_index};
   Machines machines = find_machines(pmi);
   shm::MemoryExchange memory_exchange = join_machine(pmi, machines, std::move(launcher.socket));
 

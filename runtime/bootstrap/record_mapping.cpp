@@ -4,21 +4,21 @@
 
 namespace berth {
 namespace {
-Record unwatched;
+RankRecord private_record;
 }  // namespace
 
-Watch::Watch(Descriptor records, std::size_t index) : record_(&unwatched) {
+RecordMapping::RecordMapping(Descriptor records, std::size_t index) : record_(&private_record) {
   if (!records) return;
-  const std::size_t size = (index + 1) * sizeof(Record);
+  const std::size_t size = (index + 1) * sizeof(RankRecord);
   void* const memory = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, records.get(), 0);
   if (memory == MAP_FAILED) return;
   mapping_ = memory;
   mapped_ = size;
-  record_ = static_cast<Record*>(memory) + index;
+  record_ = static_cast<RankRecord*>(memory) + index;
   record_->attached = 1;
 }
 
-Watch::~Watch() {
+RecordMapping::~RecordMapping() {
   record_->attached = 0;
   if (mapping_ != nullptr) ::munmap(mapping_, mapped_);
 }

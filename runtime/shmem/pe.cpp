@@ -84,7 +84,7 @@ void Pe::wait_longer(const std::function<bool()>& met, ProcessId awaited) {
     }
     if (slept_long) {
       const std::string what = awaited == anyone ? "another PE's write" : "PE " + std::to_string(awaited);
-      record_.pulse(std::string(current_call) + ", waiting for " + what, remote && remote->busy());
+      record_.report_blocked(std::string(current_call) + ", waiting for " + what, remote && remote->busy());
     }
     slept_long = idler_.pause();
   }

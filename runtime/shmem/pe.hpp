@@ -63,7 +63,7 @@ class Pe {
   void wait_longer(const std::function<bool()>& met, ProcessId awaited);
 
   shm::Idler idler_{endpoint, !job.machines.is_one()};
-  Record& record_ = job.watch.record();
+  RankRecord& record_ = job.record_mapping.record();
 };
 
 // A plain pointer: a program may call shmem_finalize from an exit handler, after static objects are gone.

@@ -20,7 +20,7 @@ bool finalized_already = false;
 }  // namespace
 
 World::World()
-    : messenger(*segment, network, self(), pmi.size(), job.watch.record(), job.launcher.ancestor),
+    : messenger(*segment, network, self(), pmi.size(), job.record_mapping.record(), job.launcher.ancestor),
       crowded(std::ssize(machines.here) > segment->commons().cpus) {
   Members everyone;
   for (ProcessId process = 0; process < pmi.size(); ++process) everyone.push_back({process, 0});
@@ -62,7 +62,7 @@ void api::finalize() {
   synchronize(comm_of(MPI_COMM_WORLD));
   world().messenger.flush();
   Job& job = world().job;
-  job.watch.record().show(figures);
+  job.record_mapping.record().set_text(figures);
   job.drain_network(Layer::mpi);
   finalized_already = true;
   gate = Gate::closed;

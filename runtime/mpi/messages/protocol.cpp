@@ -26,12 +26,12 @@ void receive_whole(Transfer& receive, const Envelope& envelope, const std::byte*
 }  // namespace
 
 Messenger::Messenger(const shm::Segment& segment, Network* network, ProcessId self, int processes,
-                     Record& record, pid_t ancestor)
+                     RankRecord& record, pid_t ancestor)
     : endpoint_(segment, self),
       network_(network),
       direct_(segment, self, ancestor),
       record_(record),
-      tally_(record.wants_figures != 0 ? std::make_unique<Tally>(processes) : nullptr),
+      tally_(record.wants_statistics != 0 ? std::make_unique<Tally>(processes) : nullptr),
       peers_(static_cast<std::size_t>(processes)),
       budget_(processes),
       credit_window_(credit_window(peers_.size() - segment.members().size())),
@@ -58,10 +58,11 @@ void Messenger::flush() {
 [[gnu::noinline]] void Messenger::report_blocked(const std::string& awaited) {
   const Arrival* const stray =
       matcher_.first_arrival([](const Arrival& arrival) { return !is_internal(arrival.envelope.label); });
-  record_.pulse(std::string(current_call) + ", waiting for " + awaited +
-                    (stray != nullptr ? "; no receive matches " + describe_message(stray->envelope) : "") +
-                    (budget_.throttles_any() ? "; its buffer for unexpected messages is full" : ""),
-                has_unfinished());
+  record_.report_blocked(
+      std::string(current_call) + ", waiting for " + awaited +
+          (stray != nullptr ? "; no receive matches " + describe_message(stray->envelope) : "") +
+          (budget_.throttles_any() ? "; its buffer for unexpected messages is full" : ""),
+      has_unfinished());
 }
 
 void Messenger::start_receive(Transfer& receive) {

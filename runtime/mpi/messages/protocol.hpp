@@ -29,7 +29,7 @@ namespace berth::mpi {
 class Messenger {
  public:
   // `network` is null for a job on one machine. `ancestor` is for DirectCopy.
-  Messenger(const shm::Segment& segment, Network* network, ProcessId self, int processes, Record& record,
+  Messenger(const shm::Segment& segment, Network* network, ProcessId self, int processes, RankRecord& record,
             pid_t ancestor);
 
   // The fast path: true if the message has gone, with no Transfer needed.
@@ -293,7 +293,7 @@ class Messenger {
   Network* network_;
   shm::Idler idler_{endpoint_, network_ != nullptr};
   shm::DirectCopy direct_;
-  Record& record_;
+  RankRecord& record_;
   // Null unless statistics are wanted.
   std::unique_ptr<Tally> tally_;
   std::vector<Peer> peers_;
