@@ -6,6 +6,8 @@
 
 #include <memory>
 
+#include "base/error.hpp"
+
 namespace berth::launch {
 namespace {
 

@@ -117,8 +117,12 @@ RankMap map_ranks(const MpirunOptions& options, const JobHosts& job_hosts) {
   return rank_map;
 }
 
+const std::string& RankMap::node_name(int rank) const {
+  return nodes[node_of.at(static_cast<std::size_t>(rank))].name;
+}
+
 std::string RankMap::rank_on_node(int rank) const {
-  return fmt::format("rank {} on {}", rank, nodes[node_of.at(static_cast<std::size_t>(rank))].name);
+  return fmt::format("rank {} on {}", rank, node_name(rank));
 }
 
 std::string ranks_text(const std::vector<int>& ranks) {

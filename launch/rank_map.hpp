@@ -35,6 +35,7 @@ struct RankMap {
   // The value of PMI_process_mapping. It is empty if a PMI line would not hold it.
   std::string mapping;
 
+  const std::string& node_name(int rank) const;
   // Gives "rank 3 on n2", for messages.
   std::string rank_on_node(int rank) const;
 };
