@@ -96,8 +96,11 @@ xdlu_passed() {
   holds "$1" '240 tests completed and passed residual checks'
   holds "$1" ' 0 tests completed and failed residual checks'
 }
-# From the loader's account under LD_DEBUG=files, on standard input.
-transports_loaded() { grep -oE 'file=lib(fabric|psm_infinipath).* dynamically' | cut -d. -f1 | sort -u; }
+# transports_loaded FILE: the network libraries that a job loaded, from what it wrote under LD_DEBUG=files.
+transports_loaded() {
+  grep -q 'file=libmpich' "$1" || echo '(no rank was started)'
+  sed -nE 's/.*(file=lib(fabric|psm_infinipath)).* dynamically.*/\1/p' "$1" | sort -u
+}
 
 browser() {
   local as_root=()

@@ -38,9 +38,10 @@ CONGESTED=1 mpirun -H n1:2,n2:1,n3:2 "$runtime/mpi_tests"
 holds "$(mpirun -H n1:2,n2 -M=ipath "$runtime/traffic" 2>&1)" 'Interconnect bytes sent (min=0 @ 1, max=100'
 # In a collective, one rank speaks for each machine.
 holds "$(mpirun -H n1:4,n2:4 -M=ipath "$runtime/identify" 2>&1 | grep 'Interconnect messages sent')" ', med=0)'
-libraries() { mpirun "$@" env LD_DEBUG=files "$runtime/traffic" 2>&1 | transports_loaded; }
-same "$(libraries -H n1,n2)" file=libfabric
-same "$(libraries -H n2:4 || true)" ''
+mpirun -H n1,n2 env LD_DEBUG=files "$runtime/traffic" &>loaded
+same "$(transports_loaded loaded)" file=libfabric
+mpirun -H n2:4 env LD_DEBUG=files "$runtime/traffic" &>loaded
+same "$(transports_loaded loaded)" ''
 
 # Each node's ranks get that node's grant, not the first node's.
 stand_in "$work/sys-n2" 0

@@ -23,9 +23,10 @@ integrity=$(in_job 'mpirun NPmpich2 -i -n 20 -u 4194304' nodes=2)
 netpipe_passed "$integrity"
 
 holds "$(in_job "mpirun -M=ipath $runtime/traffic" nodes=2)" 'Interconnect bytes received (min='
-libraries() { in_job "LD_DEBUG=files mpirun $runtime/traffic" "$1" | transports_loaded; }
-same "$(libraries nodes=2)" file=libpsm_infinipath
-same "$(libraries nodes=1:ppn=2 || true)" ''
+passes "LD_DEBUG=files mpirun $runtime/traffic" nodes=2
+same "$(transports_loaded log)" file=libpsm_infinipath
+passes "LD_DEBUG=files mpirun $runtime/traffic" nodes=1:ppn=2
+same "$(transports_loaded log)" ''
 
 # PSM's own file goes with a job that crashes, before the job's end sweeps it.
 holds "$(in_job "mpirun $runtime/misbehave crash >/dev/null; echo \"[\$(ls /dev/shm)]\"" nodes=2)" $'killed by signal 9 (Killed).\n[]'

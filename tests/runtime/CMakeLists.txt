@@ -80,13 +80,14 @@ foreach(ranks 2 9)
   mpi_test(congested_${ranks}_ranks env CONGESTED=1 ${mpirun} -np ${ranks} $<TARGET_FILE:mpi_tests>)
 endforeach()
 mpi_test(deep_trees env BERTH_CPUS=1024 ${mpirun} -np 21 $<TARGET_FILE:mpi_tests> --source-file=*collectives*)
+# Beyond 128 ranks, all-to-all uses shared memory only for the shortest blocks.
+mpi_test(alltoall_130_ranks ${mpirun} -np 130 $<TARGET_FILE:mpi_tests> "--test-case=all-to-all on each side*")
 
 if(BERTH_SANITIZERS)
   set(runs 2)
 else()
   set(runs 10)
-  mpi_test(no_system_calls no_system_calls)
-  set_tests_properties(mpi.no_system_calls PROPERTIES SKIP_RETURN_CODE 77)
+  mpi_test(no_system_calls ${mpirun} -np 2 $<TARGET_FILE:no_system_calls>)
   # These measure memory, which a sanitizer multiplies.
   mpi_test(flood_of_short_sends ${mpirun} -np 2 $<TARGET_FILE:flood> send 4)
   mpi_test(flood_from_many ${mpirun} -np 17 $<TARGET_FILE:flood> send 16384)

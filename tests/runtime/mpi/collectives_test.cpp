@@ -142,6 +142,22 @@ TEST_CASE("allgather and the all-to-alls, apart and in place") {
   }
 }
 
+TEST_CASE("all-to-all on each side of the longest blocks that fit in 64 KiB together") {
+  const int longest = 65'536 / static_cast<int>(sizeof(int)) / size();
+  for (const int count : {1, longest, longest + 1}) {
+    CAPTURE(count);
+    const int total = count * size();
+    const Ints row = counting(total, total * rank());
+    Ints column;
+    for (const int r : counting(size())) {
+      for (const int value : counting(count, total * r + count * rank())) column.push_back(value);
+    }
+    Ints all = filled(total);
+    MPI_Alltoall(row.data(), count, MPI_INT, all.data(), count, MPI_INT, world);
+    CHECK((all == column));
+  }
+}
+
 namespace {
 
 void check_reductions(MPI_Datatype type, MPI_Op op, bool in_place, int count) {

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <thread>
 #include <tuple>
@@ -170,7 +171,8 @@ long system_calls(const std::string& kind) {
   for (long count = 0; counts >> name >> count;) {
     if (name == kind) return count;
   }
-  return -1;
+  throw std::runtime_error("/proc/self/io has no " + kind +
+                           " line: this test needs the kernel's I/O counters");
 }
 
 // A representation in which an int is a double, times what the state points to.
@@ -252,7 +254,6 @@ TEST_CASE_FIXTURE(InFolder, "data with gaps may be longer than any buffer on its
 }
 
 TEST_CASE_FIXTURE(InFolder, "berth: short runs do not each take a system call") {
-  if (system_calls("syscr:") < 0) return;
   constexpr int count = 5000;
   open();
   view(ints_at({rank()}, size()));
