@@ -56,9 +56,20 @@ std::optional<Seconds> default_walltime(const Credentials& credentials, const Sc
   return stated && longest ? std::min(stated, longest) : stated ? stated : longest;
 }
 
+std::optional<std::int64_t> most_hosts_for(const Credentials& credentials, const SchedulerPolicy& policy) {
+  std::optional<std::int64_t> most = policy.caps.nodes;
+  for (const Credential kind : all_credentials) {
+    const CredentialRules* const rules = policy.rules_for(credentials, kind);
+    if (rules != nullptr && rules->caps.nodes && (!most || rules->caps.nodes < most))
+      most = rules->caps.nodes;
+  }
+  return most;
+}
+
 Demand resolve(const Request& request, const Credentials& credentials, const Cluster& cluster,
                const SchedulerPolicy& policy) {
   Demand demand = resolve(request, cluster, policy.placement);
+  demand.most_hosts = most_hosts_for(credentials, policy);
   const CredentialRules* const rules = policy.rules_for(credentials, Credential::queue);
   if (rules == nullptr) return demand;
   demand.access = std::max(demand.access, rules->access);

@@ -101,6 +101,12 @@ struct Shortage {
       return idle ? "puts more ranks on a node than its adapter's contexts can carry"
                   : "has the cores it needs, but too few adapter contexts are free";
     }
+    Demand uncapped = demand;
+    uncapped.most_hosts.reset();
+    if (const auto spread = demand.most_hosts ? by_cores_alone(uncapped).placement : std::nullopt) {
+      return fmt::format("would take {} hosts{}, and the site allows this job at most {}", spread->size(),
+                         idle ? "" : " now", *demand.most_hosts);
+    }
     Demand any_hosts = demand;
     any_hosts.host_groups.clear();
     if (!demand.host_groups.empty() && by_cores_alone(any_hosts).placement) {

@@ -123,8 +123,12 @@ std::vector<NodeIndex> preference_order(const Cluster& cluster, AllocationPolicy
 
 Fit fit(const Demand& demand, const Cluster& cluster, std::span<const Offer> offers) {
   if (!demand.obstacle.empty()) return {};
-  return demand.host_groups.empty() ? fit_in_group(demand, cluster, offers)
-                                    : fit_in_best_group(demand, cluster, offers);
+  Fit found = demand.host_groups.empty() ? fit_in_group(demand, cluster, offers)
+                                         : fit_in_best_group(demand, cluster, offers);
+  // The search uses the fewest hosts, so if its answer passes the cap, every other does too.
+  if (found.placement && demand.most_hosts && std::ssize(*found.placement) > *demand.most_hosts)
+    found.placement.reset();
+  return found;
 }
 
 Fit fit(const Demand& demand, const Cluster& cluster, AllocationPolicy allocation, const RoomOf& room_of) {

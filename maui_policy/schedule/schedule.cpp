@@ -37,7 +37,9 @@ Schedule::Schedule(const Site& site, Time now, Seconds utc_offset)
 
 std::string Schedule::refusal(const Applicant& applicant) const {
   const Cluster& cluster = timeline_.cluster();
-  const Demand demand = resolve(applicant.request, applicant.credentials, cluster, *policy_);
+  Demand demand = resolve(applicant.request, applicant.credentials, cluster, *policy_);
+  // The cap is checked below, where the refusal can name the line of the policy that sets it.
+  demand.most_hosts.reset();
   const auto placement =
       fit(demand, cluster, AllocationPolicy::first_available, room_when_idle(cluster, demand)).placement;
   if (!placement)
@@ -65,8 +67,8 @@ std::shared_ptr<const Shape> Schedule::shape_of(const Applicant& applicant) {
   const bool queue_matters = policy_->rules_for(applicant.credentials, Credential::queue) != nullptr;
   const std::string_view queue =
       queue_matters ? std::string_view(applicant.credentials[Credential::queue]) : "";
-  if (const auto known = shapes_.find(ByGeometry::Key(applicant.request, queue)); known != shapes_.end())
-    return *known;
+  const ByGeometry::Key key{applicant.request, queue, most_hosts_for(applicant.credentials, *policy_)};
+  if (const auto known = shapes_.find(key); known != shapes_.end()) return *known;
   constexpr std::size_t spare_shapes = 1024;
   if (shapes_.size() > 2 * jobs_.size() + spare_shapes)
     std::erase_if(shapes_, [](const auto& shape) { return shape.use_count() == 1; });

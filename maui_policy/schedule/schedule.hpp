@@ -120,10 +120,14 @@ class Schedule {
  private:
   struct ByGeometry {
     using is_transparent = void;
-    using Key = std::pair<const Request&, std::string_view>;
-    static auto tied(const Key& key) { return std::tuple(key.first.geometry(), key.second); }
+    struct Key {
+      const Request& request;
+      std::string_view queue;
+      std::optional<std::int64_t> most_hosts;
+    };
+    static auto tied(const Key& key) { return std::tuple(key.request.geometry(), key.queue, key.most_hosts); }
     static auto tied(const std::shared_ptr<const Shape>& shape) {
-      return tied(Key(shape->request, shape->queue));
+      return tied(Key{shape->request, shape->queue, shape->demand.most_hosts});
     }
     bool operator()(const auto& a, const auto& b) const { return tied(a) < tied(b); }
   };

@@ -79,6 +79,24 @@ TEST_CASE("backfill takes only the room that the first blocked job cannot use") 
   CHECK(backfill_trial("RESERVATIONPOLICY NEVER").starts() == Starts{0, 200, 0, 100});
 }
 
+TEST_CASE("MAXNODEPERJOB holds where a busy cluster would spread a job") {
+  const auto trial = [](std::string_view config) {
+    return Trial("n1 np=4\nn2 np=4", config)
+        .add("nodes=n1:ppn=2,walltime=100")
+        .add("nodes=n2:ppn=2,walltime=200")
+        .add("procs=4,walltime=100")
+        .add("procs=4,walltime=50", 0, {{"bob"}});
+  };
+  CHECK(trial("").starts() == Starts{0, 0, 0, 100});
+  const Trial capped = trial("USERCFG[DEFAULT] MAXNODEPERJOB=1");
+  CHECK(capped.starts() == Starts{0, 0, 100, 200});
+  CHECK(capped.why(2).text.starts_with(
+      "procs=4 would take 2 hosts now, and the site allows this job at most 1."));
+  // The two jobs ask for the same, but only one has the cap.
+  CHECK(trial("USERCFG[ann] MAXNODEPERJOB=1").starts() == Starts{0, 0, 100, 0});
+  CHECK(Trial("n1 np=4\nn2 np=4", "USERCFG[ann] MAXNODEPERJOB=1").add("procs=5").why(0).rule == "never");
+}
+
 TEST_CASE("RESERVATIONDEPTH protects more jobs") {
   const auto starts = [](std::string_view config) {
     return Trial("n1 np=8", config)
