@@ -2,9 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <poll.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/fd.hpp"
 #include "base/text.hpp"
@@ -88,6 +91,18 @@ Arguments foreign_command(const std::string& type, const RankMap& rank_map, cons
 void hand_over(const Arguments& command, const MpirunOptions& options) {
   if (!options.input_file.empty()) ::dup2(open_file(options.input_file, O_RDONLY).get(), STDIN_FILENO);
   replace_process(command);
+}
+
+void make_exit_end_the_job() {
+  const auto descriptor = parse_integer(variable("PMI_FD").value_or(""));
+  if (!descriptor) return;
+  pollfd launcher{.fd = static_cast<int>(*descriptor), .events = POLLIN, .revents = 0};
+  constexpr std::string_view init = "cmd=init pmi_version=1 pmi_subversion=1\n";
+  if (::send(launcher.fd, init.data(), init.size(), MSG_NOSIGNAL) < 0) return;
+  // A launcher that cannot deliver its answer gives up before it has passed on this rank's error message.
+  constexpr int patience_ms = 10'000;
+  std::array<char, 256> answer{};
+  if (::poll(&launcher, 1, patience_ms) > 0) ::recv(launcher.fd, answer.data(), answer.size(), 0);
 }
 
 }  // namespace berth::launch

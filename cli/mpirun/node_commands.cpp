@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "launch/foreign_mpi.hpp"
 #include "launch/hosts.hpp"
 #include "launch/node/binder.hpp"
 #include "launch/node/connect_back.hpp"
@@ -65,6 +66,29 @@ Claim claim_on(const std::string& node, const std::vector<launch::Host>& runs) {
   return claim;
 }
 
+[[noreturn]] void become_rank(const CommandLine& line) {
+  launch::Program program{
+      line.operands, line.value("wdir").value_or(""), {}, line.value("runscript").value_or("")};
+  for (const auto& [option, value] : line.options) {
+    if (option == "env")
+      program.variables[value.substr(0, value.find('='))] = value.substr(value.find('=') + 1);
+  }
+  const std::vector<launch::Host> runs = launch::parse_host_runs(line.required("nodes"));
+  const RankPlace place = find_place(runs);
+  const auto grant = own_grant(variable("PBS_JOBID").value_or(""), place.node);
+  const launch::Binding binding{
+      launch::parse_binding_level(line.value("bind-to").value_or("none")),
+      line.has("cpu-list") ? launch::parse_binding_cpus(line.required("cpu-list")) : std::set<int>{}};
+  launch::Binder(binding, grant, place.local_ranks, {0, place.local_ranks}).move_to(place.local_rank);
+
+  Command command = launch::command_for(program);
+  if (grant && grant->family != nullptr)
+    check_context_limit(*grant->family, claim_on(place.node, runs), command.environment);
+  if (!command.directory.empty()) std::filesystem::current_path(command.directory);
+  replace_environment(launch::node_environment(std::move(command.environment), place.node, grant, "mpirun"));
+  replace_process(command.arguments);
+}
+
 // ssh has a standard input for each node, srun one for all, and TM none.
 std::string read_secrets(const std::string& starter) {
   if (starter == "tm") return variable(launch::secrets_variable).value_or("");
@@ -111,26 +135,12 @@ int agent_rank(const Arguments& arguments) {
              .fewest_operands = 1,
              .most_operands = any_number},
             arguments);
-  launch::Program program{
-      line.operands, line.value("wdir").value_or(""), {}, line.value("runscript").value_or("")};
-  for (const auto& [option, value] : line.options) {
-    if (option == "env")
-      program.variables[value.substr(0, value.find('='))] = value.substr(value.find('=') + 1);
+  try {
+    become_rank(line);
+  } catch (const std::exception&) {
+    launch::make_exit_end_the_job();
+    throw;
   }
-  const std::vector<launch::Host> runs = launch::parse_host_runs(line.required("nodes"));
-  const RankPlace place = find_place(runs);
-  const auto grant = own_grant(variable("PBS_JOBID").value_or(""), place.node);
-  const launch::Binding binding{
-      launch::parse_binding_level(line.value("bind-to").value_or("none")),
-      line.has("cpu-list") ? launch::parse_binding_cpus(line.required("cpu-list")) : std::set<int>{}};
-  launch::Binder(binding, grant, place.local_ranks, {0, place.local_ranks}).move_to(place.local_rank);
-
-  Command command = launch::command_for(program);
-  if (grant && grant->family != nullptr)
-    check_context_limit(*grant->family, claim_on(place.node, runs), command.environment);
-  if (!command.directory.empty()) std::filesystem::current_path(command.directory);
-  replace_environment(launch::node_environment(std::move(command.environment), place.node, grant, "mpirun"));
-  replace_process(command.arguments);
 }
 
 // `berth agent spawn`: starts through TM what mpirun lists on standard input. It is a process of its own
