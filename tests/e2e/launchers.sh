@@ -23,11 +23,21 @@ same "$(quietly mpirun -np 2 env A=b nice -n 1 ./for-openmpi)" "0/2 Open $node -
 printf '#!/bin/sh\nOMPI_MCA_pml=ob1 ./for-openmpi >>singletons\nexit 0\n' >script
 chmod +x script
 exits 1 $'which needs its own launcher to form one job.\n        Add -mpi openmpi.' mpirun -np 2 ./script
-exits 0 'start Open MPI programs with mpirun -mpi openmpi' mpirun -mpi mpich -np 2 ./script
+exits 0 'start Open MPI programs with mpirun -mpi openmpi' mpirun -mpi mpich -np 2 ./script <>"$endless_input"
 same "$(<singletons)" ''
 mpirun -mpi openmpi -np 2 ./script
 mpirun -np 1 ./script
 same "$(cut -d' ' -f1 singletons | sort | xargs)" '0/1 0/2 1/2'
+
+# A rank that cannot start ends the job, and leaves no other waiting in MPI_Init.
+printf '#!/absent/interpreter\n' >unstartable
+chmod +x unstartable
+for pair in mpich:for-mpich openmpi:for-openmpi; do
+  status=0
+  timeout 120 mpirun -mpi "${pair%:*}" -np 1 "./${pair#*:}" : -np 1 ./unstartable &>errors || status=$?
+  ((status != 0 && status != 124)) || fail "$pair: the status is $status"
+  holds "$(<errors)" unstartable
+done
 
 # Fortran and C++ run on berth too, and what they lack is named in their own terms.
 # handed_over FEATURE COMPILER SOURCE_FILE LINE...: the program succeeds on the system's MPICH.
@@ -84,7 +94,7 @@ same "$(in_job 'PSM_SHAREDCONTEXTS_MAX=1 mpirun -ppn 1 ./for-mpich' nodes=n2:ppn
 same "$(in_job 'mpirun.lsf ./for-openmpi' nodes=n1+n2)" '0/2 Open n1 0 1 1/2 Open n2 0 1'
 same "$(in_job 'mpirun.lsf printenv LSF_PJL_TYPE' nodes=n2+n3)" 'berth berth'
 same "$(in_job 'mpirun.lsf ./for-mpich' nodes=n1+n2,mpi=mpich)" '0/2 MPICH n1 0 1 1/2 MPICH n2 0 1'
-same "$(in_job 'LSB_DEFAULT_PJLTYPE=mpich mpirun.lsf printenv LSF_PJL_TYPE' nodes=n1+n2)" 'mpich mpich'
+same "$(in_job "LSB_DEFAULT_PJLTYPE=mpich mpirun.lsf printenv LSF_PJL_TYPE <>$endless_input" nodes=n1+n2)" 'mpich mpich'
 in_job 'mpirun.lsf true' nodes=n3+n4 &>/dev/null
 holds "$(<errors)" 'no MPI type of LSB_DEFAULT_PJLTYPE (lammpi openmpi mpich berth) is on all of n3 and n4'
 

@@ -39,6 +39,10 @@ export PATH=$build/bin:$PATH HOME=$work/home BERTH_HOME=$work/state BERTH_SYSFS=
 export LC_ALL=C SHELL=/bin/sh BERTH_SITE=/dev/null
 mkdir "$HOME" "$BERTH_SYSFS" "$TMPDIR"
 cd "$work"
+# On a busy machine, mpiexec.hydra can die of SIGPIPE when it passes the end of its input to ranks that have
+# exited already. So a test that has it run a program without MPI_Init gives it `<>"$endless_input"`.
+endless_input=$work/endless-input
+mkfifo -m 666 "$endless_input"
 
 show_logs() { cat "$work/state/queue.log" 2>/dev/null || true; }
 finish() {

@@ -136,7 +136,7 @@ same "$(ann_runs 'mpirun.openmpi --bind-to none --host n2 sh -c "ps -o args= -p 
 # Torque 2.5 starts a job's other processes without the job starter.
 if [[ -z $real_torque ]]; then
   qmgr 'act as version 2.5'
-  same "$(ann_runs 'for launcher in mpirun mpiexec.hydra; do $launcher ~/show; done' -l nodes=n3+n4 | tr ' ' -)" \
+  same "$(ann_runs "mpirun ~/show; mpiexec.hydra ~/show <>$endless_input" -l nodes=n3+n4 | tr ' ' -)" \
     n3-0-1-n3-0-1-n4-1-1-n4-1-1
   qmgr 'act as version 6.1'
 fi
@@ -165,7 +165,7 @@ kill -HUP "$scheduler"
 eventually sched_said 'Keeping the last good config: '"$work/maui.cfg:2"
 stop_server
 kill -HUP "$scheduler"
-eventually sched_said "Torque's server"
+eventually grep -qE "(cannot connect to|lost) Torque's server|server does not answer" sched.log
 start_server
 eventually sched_said 'Scheduling again.'
 printf '%s\n' 'FSPOLICY DEDICATEDPS' 'FSWEIGHT 1' 'FSUSERWEIGHT 1' 'USERCFG[DEFAULT] FSTARGET=50' >maui.cfg

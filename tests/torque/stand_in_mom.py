@@ -123,6 +123,8 @@ class Mom:
         command = self.command('setpriv', '--reuid', user.pw_name, '--regid', str(user.pw_gid), '--init-groups',
                                'env', '-C', user.pw_dir, *starter, *arguments)
         with open(output or job.attributes['Output_Path'].split(':')[1], 'a') as stream:
+            if not output:
+                os.fchown(stream.fileno(), user.pw_uid, user.pw_gid)
             task = subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=stream, stderr=stream,
                                     start_new_session=True)
         assert task.stdin is not None
