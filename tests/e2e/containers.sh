@@ -25,7 +25,7 @@ holds "$(mpirun -np 2 -M "${in_user[@]}" "$runtime/traffic" 2>&1)" 'Eager'
 up_with 'n[1-2] np=2'
 in_job() { output "$(submit "$1" -V -l nodes=2:ppn=2)"; }
 same "$(in_job "mpirun ${in_pids[*]} --net --ipc --uts $runtime/neighbours" | xargs)" 'ring 0 ring 0 ring 0 ring 0'
-exits 15 'another network namespace' mpiexec.hydra -np 2 "${in_user[@]}" --net "$runtime/neighbours"
+fails 'another network namespace' mpiexec.hydra -np 2 "${in_user[@]}" --net "$runtime/neighbours"
 
 # A program that its user cannot read is not dumpable. Without capabilities, root is such a user.
 install -m 111 "$runtime/neighbours" unreadable

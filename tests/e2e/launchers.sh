@@ -32,12 +32,7 @@ same "$(cut -d' ' -f1 singletons | sort | xargs)" '0/1 0/2 1/2'
 # A rank that cannot start ends the job, and leaves no other waiting in MPI_Init.
 printf '#!/absent/interpreter\n' >unstartable
 chmod +x unstartable
-for pair in mpich:for-mpich openmpi:for-openmpi; do
-  status=0
-  timeout 120 mpirun -mpi "${pair%:*}" -np 1 "./${pair#*:}" : -np 1 ./unstartable &>errors || status=$?
-  ((status != 0 && status != 124)) || fail "$pair: the status is $status"
-  holds "$(<errors)" unstartable
-done
+for mpi in mpich openmpi; do fails unstartable mpirun -mpi $mpi -np 1 ./for-$mpi : -np 1 ./unstartable; done
 
 # Fortran and C++ run on berth too, and what they lack is named in their own terms.
 # handed_over FEATURE COMPILER SOURCE_FILE LINE...: the program succeeds on the system's MPICH.

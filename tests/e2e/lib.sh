@@ -76,6 +76,14 @@ exits() {
   holds "$errors" "$2"
 }
 
+# fails TEXT COMMAND...: the same for another MPI's launcher, whose status depends on which rank it reaps first.
+fails() {
+  local status=0 errors
+  errors=$(timeout 120 "${@:2}" 2>&1 >/dev/null) || status=$?
+  ((status != 0 && status != 124)) || fail "${*:2}: expected a failure, got status $status: $errors"
+  holds "$errors" "$1"
+}
+
 # The limit is there to end a hang, not to measure.
 eventually() {
   local deadline=$((SECONDS + ${PATIENCE-120}))
