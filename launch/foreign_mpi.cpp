@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/text.hpp"
 #include "launch/launcher_table.hpp"

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
+#include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "base/connection.hpp"
+#include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "launch/listener.hpp"

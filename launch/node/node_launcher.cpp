@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "base/connection.hpp"
+#include "base/error.hpp"
 #include "base/process_tree.hpp"
 #include "base/text.hpp"
 #include "launch/node/adapter_counters.hpp"

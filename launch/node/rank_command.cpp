@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "managers/grant_file.hpp"
 #include "nodeagent/grant_environment.hpp"

@@ -185,5 +185,5 @@ same "$(find /etc/berth /etc/systemd/system -path '*berth?*')" ''
 # Without a site file, qsub has gone on using Slurm. It does not guess among managers, nor run a job here.
 same "$(ann_runs 'echo $BERTH_ENGINE' -l nodes=n3)" slurm
 holds "$(as_ann berth doctor || true)" 'there is no site file, so commands go to Slurm (SLURM_CONF)'
-PBS_DEFAULT=head exits 2 'configured for Torque (PBS_DEFAULT) and Slurm (SLURM_CONF)' ann_submits true
+PBS_DEFAULT='head' exits 2 'configured for Torque (PBS_DEFAULT) and Slurm (SLURM_CONF)' ann_submits true
 [[ ! -e $HOME/.local/state/berth/queue.db ]]

@@ -1,6 +1,7 @@
 #include "base/fd.hpp"
 #include "base/text.hpp"
 #include "cli/calendar.hpp"
+#include "cli/mpirun/options.hpp"
 #include "cli/pbs/job_options.hpp"
 #include "cli/pbs/job_script.hpp"
 #include "cli/setup/installation.hpp"
@@ -110,7 +111,7 @@ void short_texts(const std::string& input) {
   const SiteFile site = parse_site_file(texts[5], "site.conf");
   require(parse_site_file(to_string(site), "site.conf") == site);
   ::setenv("SHMEM_SYMMETRIC_SIZE", texts[6].c_str(), 1);
-  shmem::read_mpirun_options();
+  shmem::read_settings();
 }
 
 void slurm_texts(const std::string& input) {

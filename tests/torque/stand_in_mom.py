@@ -117,8 +117,8 @@ class Mom:
         user = pwd.getpwnam(job.attributes['euser'])
         # Torque 2.5 starts only the job's shell through the job starter.
         starter = [] if job.tasks and self.is_old else self.setting('$job_starter').split()
-        environment = {**PLAIN, **job.variables(), **self.make_tmpdir(job, user), 'HOME': user.pw_dir, 'PBS_JOBID': job.name,
-                       'PBS_JOBCOOKIE': 'cookie', 'PBS_ENVIRONMENT': 'PBS_BATCH',
+        environment = {**PLAIN, **job.variables(), **self.make_tmpdir(job, user), 'HOME': user.pw_dir,
+                       'PBS_JOBID': job.name, 'PBS_JOBCOOKIE': 'cookie', 'PBS_ENVIRONMENT': 'PBS_BATCH',
                        'PBS_TASKNUM': str(len(job.tasks) + 1), **self.local_variables(job), **variables}
         command = self.command('setpriv', '--reuid', user.pw_name, '--regid', str(user.pw_gid), '--init-groups',
                                'env', '-C', user.pw_dir, *starter, *arguments)
