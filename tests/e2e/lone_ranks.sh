@@ -19,6 +19,6 @@ exits 15 'Use srun --mpi=pmi2' env SLURM_STEP_NUM_TASKS=2 PMIX_RANK=0 "$identify
 exits 15 'PMIx or PMI_PORT start-up is not supported' env PMIX_RANK=0 "$identify"
 exits 15 "Open MPI's launcher started 2 processes" env SLURM_STEP_NUM_TASKS=1 "${open_mpirun[@]}" -np 2 "$identify"
 exits 1 "Use berth's mpirun" "${open_mpirun[@]}" -np 2 "$build/tests/runtime/shmem/teams"
-fails "Use berth's mpirun" mpiexec.hydra -pmi-port -np 2 "$identify"
+exits 15 "Use berth's mpirun" mpiexec.hydra -pmi-port -np 2 "$identify" <>"$endless_input"
 exits 15 'let any wrapper pass on PMI_FD' mpirun -np 2 env -u PMI_FD "$identify"
 exits 15 'close_fds=False' mpirun -np 2 python3 -c "import subprocess; exit(subprocess.call('$identify'))"
