@@ -19,6 +19,19 @@ std::string exceeded(const JobCaps& caps, const Tally& tally, std::optional<Seco
   return {};
 }
 
+// The lowest value of one cap, among the site's own and those of the job's credentials.
+template <typename Amount>
+std::optional<Amount> lowest_cap(std::optional<Amount> JobCaps::*cap, const Credentials& credentials,
+                                 const SchedulerPolicy& policy) {
+  std::optional<Amount> lowest = policy.caps.*cap;
+  for (const Credential kind : all_credentials) {
+    const CredentialRules* const rules = policy.rules_for(credentials, kind);
+    if (rules == nullptr) continue;
+    if (const auto& own = rules->caps.*cap; own && (!lowest || own < lowest)) lowest = own;
+  }
+  return lowest;
+}
+
 }  // namespace
 
 Credentials with_defaults(Credentials credentials, const std::string& asked_qos,
@@ -45,25 +58,17 @@ Credentials with_defaults(Credentials credentials, const std::string& asked_qos,
 }
 
 std::optional<Seconds> default_walltime(const Credentials& credentials, const SchedulerPolicy& policy) {
-  std::optional<Seconds> longest = policy.caps.walltime;
+  const std::optional<Seconds> longest = lowest_cap(&JobCaps::walltime, credentials, policy);
   std::optional<Seconds> stated;
   for (const Credential kind : all_credentials) {
     const CredentialRules* const rules = policy.rules_for(credentials, kind);
-    if (rules == nullptr) continue;
-    if (!stated) stated = rules->default_walltime;
-    if (rules->caps.walltime && (!longest || rules->caps.walltime < longest)) longest = rules->caps.walltime;
+    if (rules != nullptr && !stated) stated = rules->default_walltime;
   }
   return stated && longest ? std::min(stated, longest) : stated ? stated : longest;
 }
 
 std::optional<std::int64_t> most_hosts_for(const Credentials& credentials, const SchedulerPolicy& policy) {
-  std::optional<std::int64_t> most = policy.caps.nodes;
-  for (const Credential kind : all_credentials) {
-    const CredentialRules* const rules = policy.rules_for(credentials, kind);
-    if (rules != nullptr && rules->caps.nodes && (!most || rules->caps.nodes < most))
-      most = rules->caps.nodes;
-  }
-  return most;
+  return lowest_cap(&JobCaps::nodes, credentials, policy);
 }
 
 Demand resolve(const Request& request, const Credentials& credentials, const Cluster& cluster,

@@ -101,11 +101,13 @@ struct Shortage {
       return idle ? "puts more ranks on a node than its adapter's contexts can carry"
                   : "has the cores it needs, but too few adapter contexts are free";
     }
-    Demand uncapped = demand;
-    uncapped.most_hosts.reset();
-    if (const auto spread = demand.most_hosts ? by_cores_alone(uncapped).placement : std::nullopt) {
-      return fmt::format("would take {} hosts{}, and the site allows this job at most {}", spread->size(),
-                         idle ? "" : " now", *demand.most_hosts);
+    if (demand.most_hosts) {
+      Demand uncapped = demand;
+      uncapped.most_hosts.reset();
+      if (const auto spread = by_cores_alone(uncapped).placement) {
+        return fmt::format("would take {} hosts{}, and the site allows this job at most {}", spread->size(),
+                           idle ? "" : " now", *demand.most_hosts);
+      }
     }
     Demand any_hosts = demand;
     any_hosts.host_groups.clear();
