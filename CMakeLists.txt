@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(berth VERSION 0.1.0 LANGUAGES C CXX)
 
 option(BERTH_TESTS "Build the tests (needs doctest)" OFF)
-option(BERTH_NO_SKIPS "Fail a test that would be skipped, such as for want of root" OFF)
+option(BERTH_NO_SKIPS "Fail a test that would be skipped, such as one that needs root" OFF)
 option(BERTH_WERROR "Treat compiler warnings as errors" OFF)
 option(CMAKE_UNITY_BUILD "Compile a folder's files in batches, which more than halves a full build" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 12 CACHE STRING "Files in each batch")

@@ -41,7 +41,7 @@ struct alignas(1024) RankRecord {
   void set_text(std::string_view words) {
     text_bytes[words.copy(text_bytes.data(), text_bytes.size() - 1)] = '\0';
   }
-  // The launcher does not rely on the rank to have ended the text.
+  // The length is bounded, because the launcher cannot trust a rank to have written the final NUL.
   std::string_view text() const {
     return {text_bytes.data(), ::strnlen(text_bytes.data(), text_bytes.size())};
   }

@@ -100,7 +100,8 @@ void make_exit_end_the_job() {
   pollfd launcher{.fd = static_cast<int>(*descriptor), .events = POLLIN, .revents = 0};
   constexpr std::string_view init = "cmd=init pmi_version=1 pmi_subversion=1\n";
   if (::send(launcher.fd, init.data(), init.size(), MSG_NOSIGNAL) < 0) return;
-  // A launcher that cannot deliver its answer gives up before it has passed on this rank's error message.
+  // If this rank exited before the reply, the launcher would write to a closed socket, and might end without
+  // forwarding the rank's error message.
   constexpr int patience_ms = 10'000;
   std::array<char, 256> answer{};
   if (::poll(&launcher, 1, patience_ms) > 0) ::recv(launcher.fd, answer.data(), answer.size(), 0);

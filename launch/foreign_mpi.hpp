@@ -10,8 +10,9 @@ Arguments foreign_command(const std::string& type, const RankMap& rank_map, cons
 
 [[noreturn]] void hand_over(const Arguments& command, const MpirunOptions& options);
 
-// For a rank that cannot become its program. MPICH's launcher ends a job over a failed rank only if that rank
-// has spoken PMI, and would otherwise leave the others in MPI_Init for ever. So this says PMI's first line.
+// Called when `berth agent rank` cannot start the user's program. MPICH's launcher aborts a job after a rank
+// has failed only if that rank has sent a PMI command. Otherwise the other ranks wait in MPI_Init for ever.
+// So this function sends PMI's init command.
 void make_exit_end_the_job();
 
 }  // namespace berth::launch

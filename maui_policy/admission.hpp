@@ -16,7 +16,7 @@ Credentials with_defaults(Credentials credentials, const std::string& asked_qos,
 // For a job that states none: the default walltime, or else the longest allowed.
 std::optional<Seconds> default_walltime(const Credentials& credentials, const SchedulerPolicy& policy);
 
-// The lowest MAXNODEPERJOB among the site's and those of the credentials.
+// The lowest MAXNODEPERJOB that applies to a job with these credentials.
 std::optional<std::int64_t> most_hosts_for(const Credentials& credentials, const SchedulerPolicy& policy);
 
 // The request, within the hosts, features and access policy of its queue, and within its cap on hosts.

@@ -42,7 +42,7 @@ struct Demand {
   // For each node, a number. The job's hosts must all have the same. Empty if they need not agree.
   std::vector<std::uint32_t> host_groups;
   std::vector<std::string> agreeing_on;
-  // The site's MAXNODEPERJOB. A job that could be spread over more hosts waits until this many have room.
+  // The job's MAXNODEPERJOB. The job waits until it fits on at most this many hosts.
   std::optional<std::int64_t> most_hosts;
   // If not empty, what rules the request out for good.
   std::string obstacle;

@@ -125,7 +125,7 @@ Fit fit(const Demand& demand, const Cluster& cluster, std::span<const Offer> off
   if (!demand.obstacle.empty()) return {};
   Fit found = demand.host_groups.empty() ? fit_in_group(demand, cluster, offers)
                                          : fit_in_best_group(demand, cluster, offers);
-  // The search uses the fewest hosts, so if its answer passes the cap, every other does too.
+  // The search finds the placement with the fewest hosts, so if that one exceeds the cap, all others do.
   if (found.placement && demand.most_hosts && std::ssize(*found.placement) > *demand.most_hosts)
     found.placement.reset();
   return found;

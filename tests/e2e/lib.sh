@@ -39,8 +39,8 @@ export PATH=$build/bin:$PATH HOME=$work/home BERTH_HOME=$work/state BERTH_SYSFS=
 export LC_ALL=C SHELL=/bin/sh BERTH_SITE=/dev/null
 mkdir "$HOME" "$BERTH_SYSFS" "$TMPDIR"
 cd "$work"
-# On a busy machine, mpiexec.hydra can die of SIGPIPE when it passes the end of its input to ranks that have
-# exited already. So a test that has it run a program without MPI_Init gives it `<>"$endless_input"`.
+# On a busy machine, mpiexec.hydra can die of SIGPIPE if it forwards end-of-file to ranks that have already
+# exited. Where the ranks exit at once, add `<>"$endless_input"`: that FIFO never gives end-of-file.
 endless_input=$work/endless-input
 mkfifo -m 666 "$endless_input"
 
@@ -76,7 +76,8 @@ exits() {
   holds "$errors" "$2"
 }
 
-# fails TEXT COMMAND...: the same for another MPI's launcher, whose status depends on which rank it reaps first.
+# fails TEXT COMMAND...: like `exits`, for any failing status. When another MPI's launcher aborts a job, its
+# status depends on which rank it reaps first.
 fails() {
   local status=0 errors
   errors=$(timeout 120 "${@:2}" 2>&1 >/dev/null) || status=$?
