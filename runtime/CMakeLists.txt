@@ -19,7 +19,7 @@ set_target_properties(berth-psm-allocator PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${
 add_library(berth_transport OBJECT
   transport/shm/collective_region.cpp transport/shm/direct_copy.cpp transport/shm/endpoint.cpp
   transport/shm/memory_exchange.cpp transport/shm/segment.cpp transport/shm/shared_memory.cpp
-  transport/shm/wait_policy.cpp
+  transport/shm/wait_policy.cpp transport/shm/wakeup.cpp
   transport/network/network.cpp transport/network/shared_driver.cpp
   transport/ofi/ofi_driver.cpp transport/ofi/provider.cpp
   transport/psm/psm_driver.cpp
@@ -50,11 +50,13 @@ function(runtime_library target exports)
 endfunction()
 
 add_library(berth_runtime SHARED
+  mpi/common/failure.cpp
   mpi/datatype_engine/data.cpp mpi/datatype_engine/datatype.cpp mpi/datatype_engine/predefined.cpp
   mpi/messages/deadlock_report.cpp mpi/messages/flow_control.cpp mpi/messages/matcher.cpp
-  mpi/messages/messenger_flow.cpp mpi/messages/network_channel.cpp mpi/messages/protocol.cpp
-  mpi/messages/statistics.cpp mpi/messages/thread_waiters.cpp
-  mpi/core/hierarchy.cpp
+  mpi/messages/network_channel.cpp mpi/messages/progress_engine.cpp mpi/messages/protocol.cpp
+  mpi/messages/rendezvous.cpp mpi/messages/statistics.cpp mpi/messages/thread_waiters.cpp mpi/messages/transports.cpp
+  mpi/core/attributes.cpp mpi/core/call_guard.cpp mpi/core/error_handlers.cpp mpi/core/group.cpp
+  mpi/core/hierarchy.cpp mpi/core/info.cpp mpi/core/request.cpp mpi/core/send_buffer.cpp mpi/core/world.cpp
   mpi/attributes/caching.cpp
   mpi/info/info_objects.cpp
   mpi/environment/errors.cpp
@@ -62,9 +64,15 @@ add_library(berth_runtime SHARED
   mpi/datatypes/queries.cpp
   mpi/point_to_point/buffered_send.cpp mpi/point_to_point/completion.cpp mpi/point_to_point/generalized_requests.cpp
   mpi/point_to_point/probes.cpp mpi/point_to_point/send_receive.cpp mpi/point_to_point/statuses.cpp
-  mpi/collectives/schedule/schedule.cpp
-  mpi/collectives/shm/region_access.cpp
-  mpi/collectives/allgather.cpp mpi/collectives/bcast.cpp mpi/collectives/operations.cpp mpi/collectives/reduce.cpp
+  mpi/collectives/schedule/blocks.cpp mpi/collectives/schedule/combiner.cpp mpi/collectives/schedule/schedule.cpp
+  mpi/collectives/by_messages/direct_exchange.cpp mpi/collectives/by_messages/gather_bcast.cpp
+  mpi/collectives/by_messages/knomial_tree.cpp mpi/collectives/by_messages/linear.cpp
+  mpi/collectives/by_messages/recursive_doubling.cpp mpi/collectives/by_messages/reduce_scatter_allgather.cpp
+  mpi/collectives/shm/allgather.cpp mpi/collectives/shm/alltoall.cpp mpi/collectives/shm/barrier.cpp
+  mpi/collectives/shm/bcast.cpp mpi/collectives/shm/reduce_flat.cpp mpi/collectives/shm/reduce_ring.cpp
+  mpi/collectives/shm/reduce_scatter_allgather.cpp
+  mpi/collectives/compositions.cpp mpi/collectives/data_movement.cpp mpi/collectives/intercomm.cpp
+  mpi/collectives/operations.cpp mpi/collectives/reductions.cpp mpi/collectives/selection.cpp
   mpi/collectives/share_memory.cpp
   mpi/communicators/accessors.cpp mpi/communicators/constructors.cpp mpi/communicators/groups.cpp
   mpi/topologies/graphs.cpp mpi/topologies/grids.cpp mpi/topologies/neighbour_collectives.cpp
@@ -75,7 +83,6 @@ add_library(berth_runtime SHARED
   mpi/io/positions.cpp mpi/io/posix_file.cpp mpi/io/representation.cpp mpi/io/shared_pointer.cpp mpi/io/two_phase.cpp
   mpi/io/view.cpp
   mpi/initialization/init_finalize.cpp
-  mpi/bindings/entry.cpp
   ${generated}/bindings.cpp ${generated}/runtime/mpi/api.hpp ${mpi_h})
 runtime_library(berth_runtime ${CMAKE_CURRENT_SOURCE_DIR}/mpi/bindings/exports.map OUTPUT_NAME mpich SOVERSION 12)
 

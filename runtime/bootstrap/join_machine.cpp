@@ -12,7 +12,7 @@
 
 #include "runtime/support/secret.hpp"
 
-namespace berth {
+namespace berth::runtime {
 namespace {
 
 struct FirstRankContact {
@@ -76,11 +76,11 @@ shm::MemoryExchange join_machine(const PmiClient& pmi, const Machines& machines,
     if (!use_abstract_name(::bind, socket, contact.name))
       throw_system_error("name a socket for the node's other ranks");
   }
-  contact = pmi.share_value("berth-contact", contact, first);
+  contact = pmi.bcast_value("berth-contact", contact, first);
   if (others == 0) return {{}, pmi.rank()};
   return {pmi.rank() == first ? make_and_hand_out(socket, contact.secret, others)
                               : ask_first_rank(socket, contact),
           pmi.rank()};
 }
 
-}  // namespace berth
+}  // namespace berth::runtime

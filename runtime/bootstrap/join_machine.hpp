@@ -5,7 +5,7 @@
 #include "runtime/support/descriptor.hpp"
 #include "runtime/transport/shm/memory_exchange.hpp"
 
-namespace berth {
+namespace berth::runtime {
 
 // Gives all ranks of a machine the same MemoryExchange. Every process of the job calls this.
 //
@@ -14,7 +14,7 @@ namespace berth {
 // exchange's descriptors. An abstract name is in no file system, so nothing is left after a crash, and it is
 // the same in all user, PID and mount namespaces. Any user can send to it, which is why the secret is needed.
 //
-// `socket` is the launcher's, if it gave one.
+// `socket` is the unused one that berth's launcher gives each rank. Without it, the rank makes its own.
 shm::MemoryExchange join_machine(const PmiClient& pmi, const Machines& machines, Descriptor socket);
 
-}  // namespace berth
+}  // namespace berth::runtime

@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-namespace berth {
+namespace berth::runtime {
 
 LauncherSupport ask_launcher(const PmiClient& pmi) {
   DescriptorPair attached;
@@ -16,4 +16,4 @@ LauncherSupport ask_launcher(const PmiClient& pmi) {
   return {std::move(attached[0]), std::stoul(value), std::move(attached[1]), ancestor};
 }
 
-}  // namespace berth
+}  // namespace berth::runtime

@@ -7,7 +7,7 @@
 #include "runtime/bootstrap/pmi_client.hpp"
 #include "runtime/support/descriptor.hpp"
 
-namespace berth {
+namespace berth::runtime {
 
 // What a launcher gives a rank beyond PMI. Only berth's own gives the descriptors, in
 // launch/node/rank_descriptors.cpp.
@@ -23,4 +23,4 @@ struct LauncherSupport {
 
 LauncherSupport ask_launcher(const PmiClient& pmi);
 
-}  // namespace berth
+}  // namespace berth::runtime

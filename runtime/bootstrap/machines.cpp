@@ -9,10 +9,10 @@
 #include <map>
 #include <sstream>
 
-namespace berth {
+namespace berth::runtime {
 namespace {
 
-// For a launcher that does not say. Each process reads every other's name.
+// This is for a launcher that gives no PMI_process_mapping. Each process reads every other's node name.
 std::vector<int> exchange_node_names(const PmiClient& pmi) {
   pmi.put("berth-node", node_name());
   pmi.barrier();
@@ -24,8 +24,8 @@ std::vector<int> exchange_node_names(const PmiClient& pmi) {
   return machine_of;
 }
 
-// A machine's number for each process, from PMI_process_mapping: "(vector,(FIRST,MACHINES,EACH),...)", which
-// repeats until all are placed. Empty if the text is not of that form.
+// Returns a machine's number for each process. PMI_process_mapping is "(vector,(FIRST,MACHINES,EACH),...)",
+// which repeats until all are placed. The result is empty if the text is not of that form.
 std::vector<int> read_process_mapping(const std::string& text, int processes) {
   constexpr std::string_view start = "(vector,";
   if (!text.starts_with(start)) return {};
@@ -69,4 +69,4 @@ std::string node_name() {
   return name.data();
 }
 
-}  // namespace berth
+}  // namespace berth::runtime

@@ -6,22 +6,23 @@
 #include "runtime/bootstrap/pmi_client.hpp"
 #include "runtime/transport/packet.hpp"
 
-namespace berth {
+namespace berth::runtime {
 
-// Which processes share memory.
+// Which processes can share memory. A machine is usually a node, but the virtual nodes of a test cluster can
+// be one machine.
 struct Machines {
-  // For each process, the first on its machine.
+  // For each process, the lowest rank on its machine.
   std::vector<ProcessId> leader_of;
-  // Those on this machine, in order.
+  // The processes on this machine, in ascending order.
   std::vector<ProcessId> here;
 
   bool is_one() const { return here.size() == leader_of.size(); }
 };
 
-// Every process calls this.
+// This is collective.
 Machines find_machines(const PmiClient& pmi);
 
-// BERTH_NODE, or the host's name.
+// Returns BERTH_NODE if that is set, and otherwise the host's name.
 std::string node_name();
 
-}  // namespace berth
+}  // namespace berth::runtime

@@ -21,7 +21,7 @@
 
 #include "runtime/transport/packet.hpp"
 
-namespace berth {
+namespace berth::runtime {
 namespace {
 
 int number_in(const char* variable) {
@@ -98,8 +98,8 @@ PmiClient::PmiClient() {
   rank_ = number_in("PMI_RANK");
   size_ = number_in("PMI_SIZE");
   if (rank_ >= size_) throw std::runtime_error("PMI_RANK is not below PMI_SIZE");
-  if (std::cmp_greater(size_, most_in_a_job))
-    throw std::runtime_error("the job is past the limit of " + std::to_string(most_in_a_job) + " ranks");
+  if (std::cmp_greater(size_, max_job_size))
+    throw std::runtime_error("the job is past the limit of " + std::to_string(max_job_size) + " ranks");
   if (struct stat line{}; ::fstat(socket_, &line) != 0 || !S_ISSOCK(line.st_mode)) {
     throw std::runtime_error("descriptor " + std::to_string(socket_) +
                              ", which PMI_FD names, is no longer the launcher's socket. A wrapper must "
@@ -154,7 +154,7 @@ pid_t PmiClient::launcher_pid() const {
   return ::getsockopt(socket_, SOL_SOCKET, SO_PEERCRED, &maker, &size) == 0 ? maker.pid : 0;
 }
 
-// In hexadecimal, since a value may hold no blank or "=".
+// The bytes go in hexadecimal, since a PMI value may hold no blank or "=".
 void PmiClient::put(std::string_view key, std::string_view bytes) const {
   std::string value;
   boost::algorithm::hex(bytes, std::back_inserter(value));
@@ -170,7 +170,7 @@ void PmiClient::barrier(const std::function<void()>& meanwhile) const {
     throw std::runtime_error("the launcher's barrier failed");
 }
 
-std::string PmiClient::share(std::string_view key, const std::string& bytes, int owner) const {
+std::string PmiClient::bcast(std::string_view key, const std::string& bytes, int owner) const {
   if (size_ == 1) return bytes;
   if (rank_ == owner) put(key, bytes);
   barrier();
@@ -187,11 +187,11 @@ void PmiClient::finalize() {
 void PmiClient::abort(int code) const {
   std::fflush(nullptr);
   if (socket_ >= 0 && send_line(socket_, "cmd=abort exitcode=" + std::to_string(code))) {
-    // The launcher kills this rank. To exit first would be to race it with a second account of the end.
+    // The launcher will kill this rank. If the rank exited first, the launcher might report that instead.
     char ignored = 0;
     TEMP_FAILURE_RETRY(::recv(socket_, &ignored, 1, 0));
   }
   ::_exit(code != 0 && code % 256 == 0 ? 1 : code);
 }
 
-}  // namespace berth
+}  // namespace berth::runtime

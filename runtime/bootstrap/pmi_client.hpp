@@ -11,9 +11,10 @@
 
 #include "runtime/support/descriptor.hpp"
 
-namespace berth {
+namespace berth::runtime {
 
-// A rank's line to its launcher, in the PMI-1 wire protocol. A process without a launcher is a job of one.
+// A rank's connection to its launcher, in the PMI-1 wire protocol. A process without a launcher is a job of
+// one rank, which MPI calls a singleton.
 class PmiClient {
  public:
   // Throws if the process is one of several that a launcher has started without PMI-1.
@@ -22,24 +23,25 @@ class PmiClient {
   int rank() const { return rank_; }
   int size() const { return size_; }
 
-  // Which of mpirun's programs this is.
+  // Which of the programs on mpirun's command line this is. It is the value of MPI_APPNUM.
   int program_number() const;
 
-  // What the launcher itself has put under the key, or nothing. berth's may attach descriptors.
+  // Returns what the launcher itself has put under the key, or "". berth's launcher may attach descriptors.
   std::string setting(const std::string& key, DescriptorPair* attached = nullptr) const;
-  // Zero if there is no launcher, or it is outside this process's PID namespace.
+  // Returns zero if there is no launcher, or it is outside this process's PID namespace.
   pid_t launcher_pid() const;
 
   // After the next barrier, any rank can get the bytes. Each rank has its own keys.
   void put(std::string_view key, std::string_view bytes) const;
   std::string get(std::string_view key, int owner) const;
+  // While it waits, it calls `meanwhile` every millisecond.
   void barrier(const std::function<void()>& meanwhile = {}) const;
-  // A barrier in which the caller gets the bytes of `owner`.
-  std::string share(std::string_view key, const std::string& bytes, int owner) const;
+  // This is a barrier that returns the bytes that rank `owner` gave.
+  std::string bcast(std::string_view key, const std::string& bytes, int owner) const;
   template <class Value>
-  Value share_value(std::string_view key, const Value& value, int owner) const {
+  Value bcast_value(std::string_view key, const Value& value, int owner) const {
     auto bytes = std::bit_cast<std::array<char, sizeof value>>(value);
-    const std::string shared = share(key, {bytes.begin(), bytes.end()}, owner);
+    const std::string shared = bcast(key, {bytes.begin(), bytes.end()}, owner);
     if (shared.size() != bytes.size())
       throw std::runtime_error("the launcher gave a damaged value for " + std::string(key));
     shared.copy(bytes.data(), bytes.size());
@@ -60,4 +62,4 @@ class PmiClient {
   std::string store_;
 };
 
-}  // namespace berth
+}  // namespace berth::runtime

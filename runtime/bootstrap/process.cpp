@@ -11,21 +11,22 @@
 #include "runtime/transport/ofi/ofi_driver.hpp"
 #include "runtime/transport/psm/psm_driver.hpp"
 
-namespace berth {
+namespace berth::runtime {
 
 struct ProcessState {
-  Job* job;
-  bool has_left;
+  Process* process;
+  bool is_finalized;
 };
 
-// Both libraries have this file's code. The loader gives them one copy of this.
+// Both libraries contain this file's code, and the dynamic loader binds them to one copy of this variable.
 extern "C" {
 [[gnu::visibility("default")]] inline ProcessState berth_process_state{};
 }
 
 namespace {
 
-// A launcher reads it through a pipe, where lines would wait in stdio's buffer and be lost in a crash.
+// A launcher reads the output through a pipe, where lines would wait in stdio's buffer and be lost in a
+// crash.
 void buffer_output_by_line() {
   struct stat output {};
   if (::fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode) && ::__fbufsize(stdout) != 1)
@@ -41,7 +42,7 @@ std::string wanted_transport() {
   return name;
 }
 
-// PSM if every machine wants it.
+// Returns true if every machine wants PSM.
 bool agree_on_psm(const PmiClient& pmi, const Machines& machines) {
   const std::string wanted = wanted_transport();
   if (pmi.rank() == machines.here.front()) pmi.put("berth-wanted", wanted);
@@ -53,11 +54,11 @@ bool agree_on_psm(const PmiClient& pmi, const Machines& machines) {
       chosen = "ofi";
     }
   }
-  return pmi.share("berth-transport", chosen, 0) == "psm";
+  return pmi.bcast("berth-transport", chosen, 0) == "psm";
 }
 
-// PSM shares contexts by these, and not every launcher sets them.
-void name_local_ranks(const Machines& machines, ProcessId self) {
+// PSM needs these variables to share contexts among a machine's ranks, and not every launcher sets them.
+void export_local_ranks(const Machines& machines, ProcessId self) {
   const auto place = std::ranges::find(machines.here, self) - machines.here.begin();
   ::setenv("MPI_LOCALRANKID", std::to_string(place).c_str(), 0);
   ::setenv("MPI_LOCALNRANKS", std::to_string(machines.here.size()).c_str(), 0);
@@ -65,35 +66,35 @@ void name_local_ranks(const Machines& machines, ProcessId self) {
 
 }  // namespace
 
-Job& Job::join() {
-  auto& [job, has_left] = berth_process_state;
-  if (has_left)
+Process& Process::acquire() {
+  auto& [process, is_finalized] = berth_process_state;
+  if (is_finalized)
     throw std::runtime_error("a program with both MPI and OpenSHMEM must start both before it ends either");
-  if (job == nullptr) {
+  if (process == nullptr) {
     buffer_output_by_line();
-    job = new Job;
+    process = new Process;
   }
-  ++job->users_;
-  return *job;
+  ++process->users_;
+  return *process;
 }
 
-void Job::leave() {
+void Process::release() {
   if (--users_ > 0) return;
   pmi.finalize();
   berth_process_state = {nullptr, true};
   delete this;
 }
 
-std::unique_ptr<shm::Segment> Job::open_segment(Layer layer) {
+std::unique_ptr<shm::Segment> Process::open_segment(ProgrammingModel model) {
   const ProcessId leader = machines.here.front();
   auto made = pmi.rank() == leader ? std::make_unique<shm::Segment>(machines.here) : nullptr;
   const auto offer =
-      pmi.share_value(layer == Layer::mpi ? "berth-segment" : "berth-shmem-segment",
+      pmi.bcast_value(model == ProgrammingModel::mpi ? "berth-segment" : "berth-shmem-segment",
                       made ? memory_exchange.offer(made->memory(), machines.here.size() - 1) : 0, leader);
   return made ? std::move(made) : std::make_unique<shm::Segment>(machines.here, memory_exchange.take(offer));
 }
 
-std::vector<ProcessId> Job::elsewhere() const {
+std::vector<ProcessId> Process::remote_processes() const {
   std::vector<ProcessId> others;
   for (ProcessId process = 0; process < pmi.size(); ++process) {
     if (!std::ranges::binary_search(machines.here, process)) others.push_back(process);
@@ -101,45 +102,45 @@ std::vector<ProcessId> Job::elsewhere() const {
   return others;
 }
 
-void Job::open_wire() {
+void Process::open_driver() {
   const bool use_psm = agree_on_psm(pmi, machines);
-  keys_ = pmi.share_value("berth-keys", random_value<NetworkKeys>(), 0);
-  name_local_ranks(machines, pmi.rank());
-  auto wire = use_psm ? psm::open_wire(keys_.psm, pmi.size()) : ofi::open_wire(node_name(), pmi.size());
-  pmi.put("berth-address", wire->address());
+  keys_ = pmi.bcast_value("berth-keys", random_value<NetworkKeys>(), 0);
+  export_local_ranks(machines, pmi.rank());
+  auto driver = use_psm ? psm::open_driver(keys_.psm, pmi.size()) : ofi::open_driver(node_name(), pmi.size());
+  pmi.put("berth-address", driver->address());
   pmi.barrier();
-  wire->connect(elsewhere(), [this](ProcessId peer) {
+  driver->connect(remote_processes(), [this](ProcessId peer) {
     return addresses_.empty() ? pmi.get("berth-address", peer) : addresses_[static_cast<std::size_t>(peer)];
   });
   // A process that went on at once might leave another's request to connect unanswered.
-  if (use_psm) pmi.barrier([&] { wire->poll(); });
-  wire_.emplace(std::move(wire));
+  if (use_psm) pmi.barrier([&] { driver->poll(); });
+  driver_.emplace(std::move(driver));
 }
 
-Network* Job::open_network(Layer layer) {
+Network* Process::open_network(ProgrammingModel model) {
   if (machines.is_one()) return nullptr;
-  if (!wire_) open_wire();
-  if (layer == Layer::shmem) {
-    // It sends from a thread of its own, which must not use the launcher's line.
+  if (!driver_) open_driver();
+  if (model == ProgrammingModel::shmem) {
+    // OpenSHMEM sends from a thread of its own, which must not use PMI. So it fetches all addresses now.
     addresses_.resize(static_cast<std::size_t>(pmi.size()));
-    for (const ProcessId peer : elsewhere())
+    for (const ProcessId peer : remote_processes())
       addresses_[static_cast<std::size_t>(peer)] = pmi.get("berth-address", peer);
   }
-  auto& network = networks_.at(static_cast<std::size_t>(layer));
-  network = std::make_unique<Network>(*wire_, keys_.tag_of(layer), keys_.secret, pmi.rank(), pmi.size());
+  auto& network = networks_.at(static_cast<std::size_t>(model));
+  network = std::make_unique<Network>(*driver_, keys_.tag_of(model), keys_.secret, pmi.rank(), pmi.size());
   return network.get();
 }
 
-void Job::drain_network(Layer layer) {
-  Network* const network = networks_.at(static_cast<std::size_t>(layer)).get();
+void Process::drain_network(ProgrammingModel model) {
+  Network* const network = networks_.at(static_cast<std::size_t>(model)).get();
   if (network == nullptr) return;
   pmi.barrier([&] {
     try {
       network->poll({[](const Packet& /*that nobody will receive*/) {}, [](void* /*owner*/) {}});
-    } catch (const WireFailure&) {
+    } catch (const NetworkFailure&) {
       // The barrier is over for a peer, which has closed its end.
     }
   });
 }
 
-}  // namespace berth
+}  // namespace berth::runtime

@@ -12,34 +12,48 @@
 #include "runtime/transport/network/network.hpp"
 #include "runtime/transport/shm/segment.hpp"
 
-namespace berth {
+// bootstrap/ makes a process part of its job, when it calls MPI_Init or shmem_init. It needs only PMI-1 from
+// the launcher. Process::acquire() takes these steps, in the order of the class's members:
+//  1. pmi_client.hpp connects to the launcher, and learns this process's rank and the job's size.
+//  2. launcher_support.hpp asks for the extras of berth's launcher, and record_mapping.hpp maps the record
+//     through which that launcher detects deadlocks.
+//  3. machines.hpp finds out which ranks share this machine.
+//  4. join_machine.hpp gives those ranks a way to pass shared memory to each other.
+// Each library then calls open_segment() for the shared-memory transport. If the job spans machines,
+// open_network() chooses a driver, and exchanges addresses through PMI.
+//
+// All of these calls are collective: every process of the job makes them, in the same order.
+namespace berth::runtime {
 
-enum class Layer : std::uint8_t { mpi, shmem };
+enum class ProgrammingModel : std::uint8_t { mpi, shmem };
 
-// Random, and the same for all processes of a job. Rank 0 draws them, and the launcher hands them to the
-// other ranks through PMI, so they are in no command line, environment or file. No part follows from another.
+// These are random, and the same for all processes of a job. Rank 0 draws them, and the launcher hands them
+// to the other ranks through PMI, so they are in no command line, environment or file. No part can be derived
+// from another.
 struct NetworkKeys {
   Secret secret;
   std::uint64_t tag;
   // Other users can see this one, since PSM puts it in the name of a file.
-  JobKey psm;
+  PsmJobKey psm;
 
-  // The layers' tags differ in the top one of their 56 bits.
-  std::uint64_t tag_of(Layer layer) const { return (tag >> 8) ^ (static_cast<std::uint64_t>(layer) << 55); }
+  // The tag of a library's packets. MPI's and OpenSHMEM's differ in the top one of their 56 bits.
+  std::uint64_t tag_of(ProgrammingModel model) const {
+    return (tag >> 8) ^ (static_cast<std::uint64_t>(model) << 55);
+  }
 };
 
-// A process's part in its job, which MPI and OpenSHMEM share. It lasts from the first one's start to the last
-// one's end. Every process of the job makes each of these calls.
-class Job {
+// A process's connections to its launcher and its peers. MPI and OpenSHMEM share one Process, which counts
+// its users, and so lasts from the first library's start to the last one's end.
+class Process {
  public:
-  static Job& join();
-  void leave();
+  static Process& acquire();
+  void release();
 
-  std::unique_ptr<shm::Segment> open_segment(Layer layer);
-  // Null for a job on one machine.
-  Network* open_network(Layer layer);
-  // Returns when no process needs another's end of that network any more.
-  void drain_network(Layer layer);
+  std::unique_ptr<shm::Segment> open_segment(ProgrammingModel model);
+  // Returns null for a job on one machine.
+  Network* open_network(ProgrammingModel model);
+  // Keeps the network moving until all processes have made this call, so that none closes it too early.
+  void drain_network(ProgrammingModel model);
 
   PmiClient pmi;
   LauncherSupport launcher = ask_launcher(pmi);
@@ -48,18 +62,18 @@ class Job {
   shm::MemoryExchange memory_exchange = join_machine(pmi, machines, std::move(launcher.socket));
 
  private:
-  Job() = default;
+  Process() = default;
 
-  void open_wire();
-  std::vector<ProcessId> elsewhere() const;
+  void open_driver();
+  std::vector<ProcessId> remote_processes() const;
 
   int users_ = 0;
   NetworkKeys keys_{};
-  // Empty, or one for each process.
+  // The network address of each process. It stays empty unless OpenSHMEM is in use.
   std::vector<std::string> addresses_;
   std::array<std::unique_ptr<Network>, 2> networks_;
-  // After the networks, so that it lets go of their buffers before they are freed.
-  std::optional<SharedWire> wire_;
+  // The driver is declared after the networks, so that it is closed before their buffers are freed.
+  std::optional<SharedDriver> driver_;
 };
 
-}  // namespace berth
+}  // namespace berth::runtime

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-namespace berth {
+namespace berth::runtime {
 namespace {
 RankRecord private_record;
 }  // namespace
@@ -23,4 +23,4 @@ RecordMapping::~RecordMapping() {
   if (mapping_ != nullptr) ::munmap(mapping_, mapped_);
 }
 
-}  // namespace berth
+}  // namespace berth::runtime

@@ -5,7 +5,7 @@
 #include "base/rank_record.hpp"
 #include "runtime/support/descriptor.hpp"
 
-namespace berth {
+namespace berth::runtime {
 
 // Maps this rank's record from the launcher's file. Another launcher than berth's gives no such file, and
 // then the record is private memory that nobody reads.
@@ -24,4 +24,4 @@ class RecordMapping {
   std::size_t mapped_ = 0;
 };
 
-}  // namespace berth
+}  // namespace berth::runtime

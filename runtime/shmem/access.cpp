@@ -4,7 +4,7 @@
 
 #include "runtime/shmem/globals.hpp"
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 namespace {
 
 // Ends the job if there is no such PE.
@@ -66,7 +66,7 @@ void put_strided(Call call, void* to, const void* from, const Strided& shape, in
   if (memory == nullptr)
     return self().remote->put(target, offset, static_cast<const std::byte*>(from), shape);
   shape.copy(memory + offset, static_cast<const std::byte*>(from));
-  shm::Endpoint::alert(*mailbox);
+  shm::Wakeup::notify(*mailbox);
 }
 
 void get_strided(Call call, void* to, const void* from, const Strided& shape, int pe, When when) {
@@ -100,7 +100,7 @@ void apply_slowly(Call call, const void* object, const Atomic& atomic, int pe, v
   const auto [memory, mailbox] = address_map.neighbours[target];
   if (memory == nullptr) return self().remote->apply(target, offset, atomic, old, when);
   atomic.apply(memory + offset, old);
-  shm::Endpoint::alert(*mailbox);
+  shm::Wakeup::notify(*mailbox);
 }
 
 void put_signal(Call call, void* to, const void* from, std::size_t length, std::uint64_t* signal,
@@ -120,4 +120,4 @@ void quiet(Call call) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

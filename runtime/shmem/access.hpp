@@ -8,7 +8,7 @@
 
 // Puts, gets and atomic operations. The inline part serves a correct call on this machine, and the rest all
 // others.
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 struct Call {
   const char* name;
@@ -37,7 +37,7 @@ enum class Access : bool { read, write };
   const auto [memory, mailbox] = address_map.neighbours[static_cast<unsigned>(pe)];
   if (access == Access::read ? memory == nullptr
                              : mailbox == nullptr || mailbox->sleep.load(std::memory_order_relaxed) ==
-                                                         shm::Sleep::until_packet) [[unlikely]] {
+                                                         shm::SleepState::until_packet) [[unlikely]] {
     return false;
   }
   place = memory + offset;
@@ -150,4 +150,4 @@ inline void complete_remote() {
 // All contexts share one stream.
 void quiet(Call call);
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

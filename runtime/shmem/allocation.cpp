@@ -7,7 +7,7 @@
 #include "runtime/shmem/collectives.hpp"
 #include "runtime/shmem/team_table.hpp"
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 struct Heap::Records {
   boost::interprocess::managed_external_buffer allocator;
@@ -106,4 +106,4 @@ void release(void* block) {
   self().heap->give_back(block);
 }
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

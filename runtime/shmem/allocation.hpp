@@ -5,7 +5,7 @@
 #include <span>
 
 // The symmetric heap. Every PE makes the same calls, and so gets the same places.
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 class Heap {
  public:
@@ -37,4 +37,4 @@ void* allocate_zeroed(std::size_t count, std::size_t size);
 void* reallocate(void* block, std::size_t size);
 void release(void* block);
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

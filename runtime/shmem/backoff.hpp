@@ -4,7 +4,7 @@
 #include <chrono>
 #include <thread>
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 // How a thread that nobody can wake passes the time between looks for work: it yields, then naps ever longer.
 class Backoff {
@@ -29,4 +29,4 @@ class Backoff {
   std::chrono::microseconds nap_{20};
 };
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

@@ -3,7 +3,7 @@
 #include <boost/container/small_vector.hpp>
 #include <numeric>
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 namespace {
 
 // Up to this much from all members together, each reduces it all and saves a meeting.
@@ -154,4 +154,4 @@ void reduce(const Team& team, void* to, const void* from, std::size_t count, std
   barrier(team);
 }
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

@@ -7,7 +7,7 @@
 #include "runtime/support/elementwise.hpp"
 
 // In each, the members meet, get what they need from each other, and meet again.
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 inline void barrier(const Team& team) {
   complete_remote();
@@ -41,4 +41,4 @@ void reduce(const Team& team, Value* to, const Value* from, std::size_t count) {
 // Ends the job if it is negative.
 std::size_t count_of(int elements);
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

@@ -3,7 +3,7 @@
 #include "runtime/shmem/access.hpp"
 #include "runtime/shmem/team_table.hpp"
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 int create_context(shmem_team_t team, long options, shmem_ctx_t& made) {
   made = SHMEM_CTX_INVALID;
@@ -37,4 +37,4 @@ shmem_team_t team_with(shmem_ctx_t context) {
   return context == SHMEM_CTX_DEFAULT ? SHMEM_TEAM_WORLD : context->team;
 }
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

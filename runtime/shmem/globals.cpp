@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <vector>
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 namespace {
 
 using Pages = std::span<std::byte>;
@@ -118,4 +118,4 @@ void share_globals(const shm::SharedMemory& memory, std::size_t offset) {
   ::pthread_atfork(take_snapshot, drop_snapshot, adopt_snapshot);
 }
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

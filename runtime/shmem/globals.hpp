@@ -6,7 +6,7 @@
 #include "runtime/transport/shm/shared_memory.hpp"
 
 // The program's own global and static variables. Those of its shared libraries are not symmetric.
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 // Whole pages, from the first such variable to the last.
 std::span<std::byte> writable_globals();
@@ -17,4 +17,4 @@ bool are_constants(const void* start, std::size_t length);
 // meanwhile.
 void share_globals(const shm::SharedMemory& memory, std::size_t offset);
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

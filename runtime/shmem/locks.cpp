@@ -4,7 +4,7 @@
 #include "runtime/shmem/waits.hpp"
 
 // Mellor-Crummey and Scott's queue lock, in which each PE waits on its own memory.
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 namespace {
 
 // A PE's number plus one, so that a lock of zeroes is free.
@@ -61,4 +61,4 @@ void clear_lock(long* lock) {
     update<Op::bit_or>(inner_call(), &queue.words.next, granted, QueueLock::holder_of(next));
 }
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

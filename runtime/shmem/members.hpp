@@ -7,7 +7,7 @@
 
 #include "runtime/transport/packet.hpp"
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 // Evenly spaced PEs of the job, or of a list. Splitting gives no others, so a member's PE number needs no
 // storage.
@@ -64,4 +64,4 @@ class PackedNumbers {
   int level_ = 0;
 };
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

@@ -6,7 +6,7 @@
 #include <cstring>
 
 // What a put, a get or an atomic operation does to memory, whichever process does it.
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 // memcpy may store a word twice, and so undo the answer of a PE that was waiting for it.
 [[gnu::always_inline]] inline void copy(void* to, const void* from, std::size_t length) {
@@ -85,4 +85,4 @@ struct Atomic {
 // When the result of a get or a fetch must be there.
 enum class When : bool { now, by_quiet };
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

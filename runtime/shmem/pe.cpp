@@ -12,7 +12,7 @@
 #include "runtime/shmem/splits.hpp"
 #include "runtime/shmem/team_table.hpp"
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 namespace {
 
 // Zero before shmem_init.
@@ -28,8 +28,8 @@ void finish_at_exit(int status, void* /*unused*/) {
 void show_settings(const Pe& pe) {
   const Settings& settings = pe.settings;
   if (settings.debug) {
-    report("on " + node_name() + ", which has " + std::to_string(pe.job.machines.here.size()) + " of " +
-           std::to_string(pe.job.pmi.size()) + " PEs. Globals take " +
+    report("on " + node_name() + ", which has " + std::to_string(pe.process.machines.here.size()) + " of " +
+           std::to_string(pe.process.pmi.size()) + " PEs. Globals take " +
            std::to_string(address_map.globals_size) + " bytes");
   }
   if (pe.number != 0) return;
@@ -54,18 +54,18 @@ void fail(const std::string& cause) {
 void fail_outside() { fail("it was called before shmem_init or after shmem_finalize"); }
 
 void exit_job(int status) {
-  if (running_pe != nullptr) self().job.pmi.abort(status);
+  if (running_pe != nullptr) self().process.pmi.abort(status);
   std::fflush(nullptr);
   ::_exit(status);
 }
 
 Pe::Pe(int thread_level)
     : thread_level(thread_level),
-      memory(job, *segment, sizeof(TeamSlots), settings.heap_size + Heap::overhead),
+      memory(process, *segment, sizeof(TeamSlots), settings.heap_size + Heap::overhead),
       heap(std::make_unique<Heap>(memory.heap())),
-      teams(std::make_unique<Teams>(job, *reinterpret_cast<TeamSlots*>(memory.own_words()))) {
-  if (Network* const network = job.open_network(Layer::shmem))
-    remote = std::make_unique<Remote>(*network, address_map.neighbours[number], job.pmi.size());
+      teams(std::make_unique<Teams>(process, *reinterpret_cast<TeamSlots*>(memory.own_words()))) {
+  if (Network* const network = process.open_network(ProgrammingModel::shmem))
+    remote = std::make_unique<Remote>(*network, address_map.neighbours[number], process.pmi.size());
 }
 
 Pe::~Pe() = default;
@@ -78,7 +78,7 @@ void Pe::wait_longer(const std::function<bool()>& met, ProcessId awaited) {
   }
   for (bool slept_long = false; !met();) {
     if (progress()) {
-      idler_.reset();
+      wait_policy_.reset();
       slept_long = false;
       continue;
     }
@@ -86,14 +86,14 @@ void Pe::wait_longer(const std::function<bool()>& met, ProcessId awaited) {
       const std::string what = awaited == anyone ? "another PE's write" : "PE " + std::to_string(awaited);
       record_.report_blocked(std::string(current_call) + ", waiting for " + what, remote && remote->busy());
     }
-    slept_long = idler_.pause();
+    slept_long = wait_policy_.pause();
   }
-  idler_.reset();
+  wait_policy_.reset();
 }
 
 void Pe::give_way() {
   if (remote && remote->poll()) return;
-  has_threads() ? std::this_thread::yield() : idler_.give_way();
+  has_threads() ? std::this_thread::yield() : wait_policy_.yield_if_needed();
 }
 
 int start(int wanted_level) {
@@ -124,17 +124,17 @@ int start(int wanted_level) {
 void finish() {
   if (running_pe == nullptr) return;
   Pe& pe = self();
-  Job& job = pe.job;
+  Process& process = pe.process;
   barrier(pe.teams->leavers());
   if (pe.remote) pe.wait_until([&] { return !pe.remote->busy(); }, Pe::anyone);
   pe.remote.reset();
   try {
-    job.drain_network(Layer::shmem);
+    process.drain_network(ProgrammingModel::shmem);
     delete std::exchange(running_pe, nullptr);
-    job.leave();
+    process.release();
   } catch (const std::exception& error) {
     fail(error.what());
   }
 }
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

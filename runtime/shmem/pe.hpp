@@ -10,7 +10,7 @@
 #include "runtime/shmem/settings.hpp"
 #include "runtime/transport/shm/wait_policy.hpp"
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 class Heap;
 class Teams;
@@ -37,7 +37,8 @@ class Pe {
   // `met()` is not called again once it has held.
   template <class Condition>
   void wait_until(Condition&& met, ProcessId awaited) {
-    if (!met() && (has_threads() || remote || !idler_.spin_briefly(met))) wait_longer(std::ref(met), awaited);
+    if (!met() && (has_threads() || remote || !wait_policy_.spin_briefly(met)))
+      wait_longer(std::ref(met), awaited);
     // So the launcher sees a job that moves.
     if (!has_threads()) record_.count_sent(), record_.count_received();
   }
@@ -48,11 +49,11 @@ class Pe {
 
   const Settings settings = read_settings();
   const int thread_level;
-  Job& job = Job::join();
-  const ProcessId number = job.pmi.rank();
+  Process& process = Process::acquire();
+  const ProcessId number = process.pmi.rank();
   // Only for sleeping and waking. It carries no packets.
-  const std::unique_ptr<shm::Segment> segment = job.open_segment(Layer::shmem);
-  shm::Endpoint endpoint{*segment, number};
+  const std::unique_ptr<shm::Segment> segment = process.open_segment(ProgrammingModel::shmem);
+  shm::Wakeup wakeup{*segment, number};
   SymmetricMemory memory;
   // Null for a job on one machine.
   std::unique_ptr<Remote> remote;
@@ -62,8 +63,8 @@ class Pe {
  private:
   void wait_longer(const std::function<bool()>& met, ProcessId awaited);
 
-  shm::Idler idler_{endpoint, !job.machines.is_one()};
-  RankRecord& record_ = job.record_mapping.record();
+  shm::WaitPolicy wait_policy_{*segment, wakeup, !process.machines.is_one()};
+  RankRecord& record_ = process.record_mapping.record();
 };
 
 // A plain pointer: a program may call shmem_finalize from an exit handler, after static objects are gone.
@@ -82,4 +83,4 @@ inline void enter(const char* call) {
 int start(int wanted_level);
 void finish();
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

@@ -6,7 +6,7 @@
 #include "runtime/shmem/pe.hpp"
 #include "runtime/support/memcheck.hpp"
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 namespace {
 
 // This bounds the answers that a PE can make another hold.
@@ -19,7 +19,7 @@ template <class Work>
 auto on_network(Work work) {
   try {
     return work();
-  } catch (const WireFailure& failure) {
+  } catch (const NetworkFailure& failure) {
     // If a peer has died, the launcher names it and ends this process meanwhile.
     std::this_thread::sleep_for(std::chrono::seconds(2));
     fail(failure.what());
@@ -204,7 +204,7 @@ void Remote::handle(const Packet& packet) {
       --open_questions_;
       break;
   }
-  shm::Endpoint::alert(*own_.mailbox);
+  shm::Wakeup::notify(*own_.mailbox);
 }
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

@@ -8,7 +8,7 @@
 #include "runtime/shmem/operations.hpp"
 #include "runtime/shmem/symmetric_memory.hpp"
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 // Operations on PEs of other machines, as packets. A PE carries out each sender's in order, so an answer also
 // says that all before it are done. A thread does that while the program computes. Any thread may make any
@@ -73,4 +73,4 @@ class Remote {
   std::thread server_;
 };
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

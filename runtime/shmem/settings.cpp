@@ -9,7 +9,7 @@
 #include <sstream>
 #include <stdexcept>
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 namespace {
 
 constexpr double largest_heap = 0x1p44;
@@ -100,4 +100,4 @@ std::string describe(const Settings& settings) {
   return text.str();
 }
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

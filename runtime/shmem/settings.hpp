@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 inline constexpr int highest_level = 3;
 
@@ -23,4 +23,4 @@ Settings read_settings();
 // For SHMEM_INFO.
 std::string describe(const Settings& settings);
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

@@ -7,7 +7,7 @@
 #include "runtime/shmem/collectives.hpp"
 #include "runtime/shmem/team_table.hpp"
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 namespace {
 
 struct AddBallots {
@@ -164,4 +164,4 @@ int split_2d(shmem_team_t parent, int width, Split row, Split column) {
   return 1;
 }
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

@@ -5,7 +5,7 @@
 #include <string>
 
 // Making teams. A split succeeds on all PEs of the parent, or fails on all with the same words.
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 // What a PE asks of a new team.
 struct Split {
@@ -23,4 +23,4 @@ int split_2d(shmem_team_t parent, int width, Split row, Split column);
 // Every member calls this. If any gives a fault, all report one and get true.
 bool report_any_fault(shmem_team_t team, const std::string& own_fault);
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

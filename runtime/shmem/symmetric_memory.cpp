@@ -10,7 +10,7 @@
 
 #include "runtime/shmem/globals.hpp"
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 namespace {
 
 std::size_t whole_pages(std::size_t size) {
@@ -25,26 +25,27 @@ std::span<std::byte> reserve_addresses(std::size_t size) {
 
 }  // namespace
 
-SymmetricMemory::SymmetricMemory(Job& job, const shm::Segment& segment, std::size_t own_words,
+SymmetricMemory::SymmetricMemory(Process& process, const shm::Segment& segment, std::size_t own_words,
                                  std::size_t heap_size)
-    : heap_start_(whole_pages(own_words)), neighbours_(static_cast<std::size_t>(job.pmi.size())) {
+    : heap_start_(whole_pages(own_words)), neighbours_(static_cast<std::size_t>(process.pmi.size())) {
   const std::span globals = writable_globals();
   std::size_t common_heap = 0;
   std::size_t common_globals = 0;
-  std::istringstream(job.pmi.share("berth-shmem-sizes",
-                                   std::to_string(heap_size) + " " + std::to_string(globals.size()), 0)) >>
+  std::istringstream(process.pmi.bcast(
+      "berth-shmem-sizes", std::to_string(heap_size) + " " + std::to_string(globals.size()), 0)) >>
       common_heap >> common_globals;
   if (common_heap != heap_size) fault_ = "SHMEM_SYMMETRIC_SIZE is not the same as on PE 0";
   if (common_globals != globals.size()) fault_ = "the program is not the same as on PE 0";
 
   const Offset heap_end = heap_start_ + whole_pages(common_heap);
   const std::size_t share = heap_end + common_globals;
-  const std::vector<ProcessId>& here = job.machines.here;
+  const std::vector<ProcessId>& here = process.machines.here;
   const std::size_t total = share * here.size();
-  if (job.pmi.rank() == here.front()) memory_ = std::make_unique<shm::SharedMemory>(total);
-  const auto offer = job.pmi.share_value(
-      "berth-shmem-memory", memory_ ? job.memory_exchange.offer(*memory_, here.size() - 1) : 0, here.front());
-  if (!memory_) memory_ = std::make_unique<shm::SharedMemory>(total, job.memory_exchange.take(offer));
+  if (process.pmi.rank() == here.front()) memory_ = std::make_unique<shm::SharedMemory>(total);
+  const auto offer = process.pmi.bcast_value(
+      "berth-shmem-memory", memory_ ? process.memory_exchange.offer(*memory_, here.size() - 1) : 0,
+      here.front());
+  if (!memory_) memory_ = std::make_unique<shm::SharedMemory>(total, process.memory_exchange.take(offer));
   // A core dump would fill every page of every PE's heap.
   ::madvise(memory_->data(), total, MADV_DONTDUMP);
   for (std::size_t place = 0; place < here.size(); ++place)
@@ -52,7 +53,7 @@ SymmetricMemory::SymmetricMemory(Job& job, const shm::Segment& segment, std::siz
                                                           &segment.mailbox(here[place])};
 
   const auto own_offset = static_cast<std::size_t>(
-      neighbours_[static_cast<std::size_t>(job.pmi.rank())].memory - memory_->data());
+      neighbours_[static_cast<std::size_t>(process.pmi.rank())].memory - memory_->data());
   reserved_ = reserve_addresses(heap_end + greatest_alignment);
   own_ = {static_cast<std::byte*>(boost::alignment::align_up(reserved_.data(), greatest_alignment)),
           heap_end};
@@ -74,4 +75,4 @@ SymmetricMemory::~SymmetricMemory() {
   ::munmap(reserved_.data(), reserved_.size());
 }
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

@@ -7,7 +7,7 @@
 
 #include "runtime/bootstrap/process.hpp"
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 // A place in a PE's symmetric memory, which has the library's own words, the heap and then the globals.
 using Offset = std::size_t;
@@ -59,7 +59,8 @@ class SymmetricMemory {
   static constexpr std::size_t greatest_alignment = std::size_t{1} << 30;
 
   // Every PE makes one. PE 0's sizes count.
-  SymmetricMemory(Job& job, const shm::Segment& segment, std::size_t own_words, std::size_t heap_size);
+  SymmetricMemory(Process& process, const shm::Segment& segment, std::size_t own_words,
+                  std::size_t heap_size);
   SymmetricMemory(const SymmetricMemory&) = delete;
   SymmetricMemory& operator=(const SymmetricMemory&) = delete;
   ~SymmetricMemory();
@@ -78,4 +79,4 @@ class SymmetricMemory {
   std::string fault_;
 };
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

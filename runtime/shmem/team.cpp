@@ -5,7 +5,7 @@
 #include "runtime/shmem/access.hpp"
 #include "runtime/shmem/waits.hpp"
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 static_assert(sizeof(SyncWords) <= SHMEM_SYNC_SIZE * sizeof(long) && SHMEM_SYNC_VALUE == 0);
 
@@ -47,7 +47,7 @@ void Team::await_step(int member) const {
   const auto has_come = [&step, wanted = last_step_] {
     return step.load(std::memory_order_acquire) >= wanted;
   };
-  self().wait_until([&, mailbox = mailbox] { return self().endpoint.watch(*mailbox, has_come); }, pe);
+  self().wait_until([&, mailbox = mailbox] { return self().wakeup.watch(*mailbox, has_come); }, pe);
 }
 
 // A dissemination barrier among the leaders. A signal is counted, so one for the next barrier may come early.
@@ -71,7 +71,7 @@ void Team::signal_in_rounds() const {
   ++last_step_;
   const auto take_step = [this] {
     step_->store(last_step_, std::memory_order_release);
-    self().endpoint.alert_watchers(*address_map.neighbours[self().number].mailbox);
+    self().wakeup.notify_watchers(*address_map.neighbours[self().number].mailbox);
   };
   const auto await_followers = [this] {
     for (int place = 0; place < followers_; ++place) await_step(order_[first_follower_ + place]);
@@ -87,4 +87,4 @@ void Team::signal_in_rounds() const {
   if (!spans_machines()) await_followers();
 }
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

@@ -6,7 +6,7 @@
 #include "runtime/bootstrap/machines.hpp"
 #include "runtime/shmem/members.hpp"
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 // Symmetric, and all zero between collectives. An active set's pSync is this.
 struct SyncWords {
@@ -15,7 +15,7 @@ struct SyncWords {
   // Bytes that this PE gives to a collect.
   std::uint64_t length;
 };
-static_assert(std::uint64_t{1} << std::tuple_size_v<decltype(SyncWords::rounds)> >= most_in_a_job);
+static_assert(std::uint64_t{1} << std::tuple_size_v<decltype(SyncWords::rounds)> >= max_job_size);
 
 // How far a member has come, for those on its machine to read. It only grows.
 using Step = std::atomic<std::uint64_t>;
@@ -62,4 +62,4 @@ class Team {
   mutable std::uint64_t last_step_ = 0;
 };
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

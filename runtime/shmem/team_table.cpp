@@ -2,11 +2,11 @@
 
 #include "runtime/shmem/access.hpp"
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
-Teams::Teams(const Job& job, TeamSlots& slots) : job_(job), slots_(slots) {
-  const Members everyone{.size = job.pmi.size()};
-  const Members here{.size = static_cast<int>(job.machines.here.size()), .list = job.machines.here};
+Teams::Teams(const Process& process, TeamSlots& slots) : process_(process), slots_(slots) {
+  const Members everyone{.size = process.pmi.size()};
+  const Members here{.size = static_cast<int>(process.machines.here.size()), .list = process.machines.here};
   for (std::size_t slot = 0; slot < predefined; ++slot) {
     claim(slot);
     fill(slot, slot == slot_of(SHMEM_TEAM_SHARED) ? here : everyone, {}, 0);
@@ -32,10 +32,11 @@ bool Teams::claim(std::size_t slot) {
 
 shmem_team_t Teams::fill(std::size_t slot, Members members, shmem_team_config_t config,
                          std::uint64_t last_step) {
-  entries_[slot] = std::make_unique<Entry>(Entry{{members, job_.pmi.rank(), slots_[slot].words, job_.machines,
-                                                  config.opt_level, slots_[slot].step, last_step},
-                                                 config.num_contexts,
-                                                 {}});
+  entries_[slot] =
+      std::make_unique<Entry>(Entry{{members, process_.pmi.rank(), slots_[slot].words, process_.machines,
+                                     config.opt_level, slots_[slot].step, last_step},
+                                    config.num_contexts,
+                                    {}});
   return reinterpret_cast<shmem_team_t>(slot + 1);  // NOLINT(performance-no-int-to-ptr)
 }
 
@@ -88,4 +89,4 @@ void destroy_team(shmem_team_t team) {
   self().teams->vacate(Teams::slot_of(team));
 }
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

@@ -8,7 +8,7 @@
 #include "runtime/shmem/team.hpp"
 
 // The teams that a PE is in.
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 inline constexpr std::size_t most_teams = 1024;
 
@@ -41,7 +41,7 @@ class Teams {
     std::list<shmem_context> contexts;
   };
 
-  Teams(const Job& job, TeamSlots& slots);
+  Teams(const Process& process, TeamSlots& slots);
 
   static std::size_t slot_of(shmem_team_t team) { return reinterpret_cast<std::uintptr_t>(team) - 1; }
   static bool is_predefined(shmem_team_t team) { return slot_of(team) < predefined; }
@@ -69,7 +69,7 @@ class Teams {
 
   [[noreturn]] static void refuse(shmem_team_t team);
 
-  const Job& job_;
+  const Process& process_;
   TeamSlots& slots_;
   std::bitset<most_teams> taken_;
   std::array<std::unique_ptr<Entry>, most_teams> entries_;
@@ -85,4 +85,4 @@ int get_storage(shmem_team_t team, int& level, std::size_t& bytes);
 int translate(shmem_team_t from, int number, shmem_team_t to);
 void destroy_team(shmem_team_t team);
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

@@ -2,7 +2,7 @@
 
 #include <random>
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 void check_comparison(int comparison) {
   if (comparison < SHMEM_CMP_EQ || comparison > SHMEM_CMP_LE)
@@ -60,4 +60,4 @@ std::size_t Watched::some(Mode mode, std::size_t* indices) const {
   return found;
 }
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

@@ -7,7 +7,7 @@
 #include "runtime/shmem/pe.hpp"
 
 // Waiting for, and testing, variables of this PE that others write to.
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 // Ends the job unless it is a SHMEM_CMP_ constant.
 void check_comparison(int comparison);
@@ -87,4 +87,4 @@ class Watched {
   bool (*holds_)(const Watched&, std::size_t);
 };
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

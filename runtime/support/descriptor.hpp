@@ -14,7 +14,7 @@
 #include <utility>
 
 // File descriptors, and their passing over Unix sockets.
-namespace berth {
+namespace berth::runtime {
 
 [[noreturn]] inline void throw_system_error(const std::string& action, int error = errno) {
   throw std::system_error(error, std::generic_category(), "cannot " + action);
@@ -51,7 +51,7 @@ inline DescriptorPair connected_sockets() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
-// Sends one message, with copies of one or two descriptors. False on an error, which errno names.
+// Sends one message, with copies of one or two descriptors. Returns false on an error, and sets errno.
 inline bool send_descriptors(int socket, std::span<const std::byte> bytes,
                              std::initializer_list<int> numbers) {
   const std::size_t size = numbers.size() * sizeof(int);
@@ -64,15 +64,15 @@ inline bool send_descriptors(int socket, std::span<const std::byte> bytes,
   std::memcpy(CMSG_DATA(rights), numbers.begin(), size);
   // Linux limits a user's descriptors in transit to the limit on open files, which the ranks of a large
   // machine can reach for a moment.
-  constexpr int most_attempts = 10'000;
+  constexpr int max_attempts = 10'000;
   for (int attempt = 1; TEMP_FAILURE_RETRY(::sendmsg(socket, &message, MSG_NOSIGNAL)) < 0; ++attempt) {
-    if (errno != ETOOMANYREFS || attempt == most_attempts) return false;
+    if (errno != ETOOMANYREFS || attempt == max_attempts) return false;
     ::usleep(1000);
   }
   return true;
 }
 
-// As recv(). Descriptors that came with the bytes replace those in `attached`.
+// This works like recv(). Descriptors that came with the bytes replace those in `attached`.
 inline ssize_t receive_descriptors(int socket, std::span<std::byte> bytes, DescriptorPair& attached) {
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(DescriptorPair))> control{};
   iovec data{bytes.data(), bytes.size()};
@@ -88,4 +88,4 @@ inline ssize_t receive_descriptors(int socket, std::span<std::byte> bytes, Descr
   return got;
 }
 
-}  // namespace berth
+}  // namespace berth::runtime

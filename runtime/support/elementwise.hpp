@@ -2,9 +2,9 @@
 
 #include <cstddef>
 
-namespace berth {
+namespace berth::runtime {
 
-// out[i] = left[i] OP right[i]
+// A reduction kernel computes out[i] = left[i] OP right[i], for one operation and one type.
 using Kernel = void (*)(const void* left, const void* right, void* out, std::size_t count);
 
 // An element depends only on the operands at its own index, so `out` may be one of them.
@@ -38,4 +38,4 @@ Kernel elementwise(Combine /*stateless*/) {
   };
 }
 
-}  // namespace berth
+}  // namespace berth::runtime

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace berth {
+namespace berth::runtime {
 
 // Whether Valgrind's Memcheck runs this process. Memcheck does not see what another process or an adapter
 // writes to this one's memory, so the transports must deliver data in ways that it can follow.
@@ -16,8 +16,8 @@ inline bool under_memcheck() {
   return ::dl_iterate_phdr(is_memcheck, nullptr) != 0;
 }
 
-// For a structure that is about to be sent. Memcheck would report its padding as uninitialised in the system
-// call.
+// Zeroes the padding of a structure that is about to be sent. Memcheck would report it as uninitialised in
+// the system call.
 template <class Value>
 void clear_padding([[maybe_unused]] Value& value) {
 #if __has_builtin(__builtin_clear_padding)
@@ -25,4 +25,4 @@ void clear_padding([[maybe_unused]] Value& value) {
 #endif
 }
 
-}  // namespace berth
+}  // namespace berth::runtime

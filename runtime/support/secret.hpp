@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <system_error>
 
-namespace berth {
+namespace berth::runtime {
 
 // A value whose bytes all come from the kernel's random generator.
 template <class Value>
@@ -28,4 +28,4 @@ struct Secret {
   }
 };
 
-}  // namespace berth
+}  // namespace berth::runtime

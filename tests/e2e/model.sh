@@ -20,10 +20,10 @@ verdict() {
 same "$(verdict -DSENDERS=1)" sound
 same "$(verdict -DSENDERS=2)" sound
 grep 'states, stored' report
-for barrier in stamp_release stamp_acquire consumed_release; do
+for barrier in sequence_release sequence_acquire consumed_release; do
   same "$(verdict -DSENDERS=1 -DWITHOUT=$barrier)" 'assertion violated'
 done
-for wake in packet_wake room_wake first_nap_limit; do
+for wake in packet_wake room_wake first_sleep_limit; do
   same "$(verdict -DWITHOUT=$wake)" 'invalid end state'
 done
 [[ $(verdict -DWITHOUT=atomic_claim) =~ ^(assertion|invalid) ]]

@@ -38,7 +38,7 @@ void pmi_client(const std::string& input) {
   ::setenv("PMI_RANK", "1", 1);
   ::setenv("PMI_SIZE", "4", 1);
   try {
-    require(std::ranges::count(find_machines(PmiClient()).here, 1) == 1);
+    require(std::ranges::count(runtime::find_machines(runtime::PmiClient()).here, 1) == 1);
   } catch (const std::exception&) {
     return;  // The library prints any exception's text, and ends the job.
   }

@@ -1,4 +1,5 @@
-set(shm_sources collective_region.cpp endpoint.cpp memory_exchange.cpp segment.cpp shared_memory.cpp wait_policy.cpp)
+set(shm_sources collective_region.cpp endpoint.cpp memory_exchange.cpp segment.cpp shared_memory.cpp wait_policy.cpp
+  wakeup.cpp)
 list(TRANSFORM shm_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/transport/shm/)
 set(other_sources mpi/messages/flow_control.cpp transport/network/network.cpp transport/network/shared_driver.cpp)
 list(TRANSFORM other_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/)

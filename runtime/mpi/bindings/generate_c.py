@@ -44,7 +44,7 @@ def statements(function: Function) -> str:
     if function.mark == "collective":
         return f"{start}Schedule schedule(on); api::{name}({', '.join(arguments)}, schedule); schedule.finish();"
     if function.mark == "nonblocking":
-        return (f"{start}MPI_Request& made = {arguments.pop()}; auto schedule = std::make_unique<LaterSchedule>(on); "
+        return (f"{start}MPI_Request& made = {arguments.pop()}; auto schedule = std::make_unique<NonblockingSchedule>(on); "
                 f"api::{name[1:]}({', '.join(arguments)}, *schedule); made = start(std::move(schedule));")
     return f"{start}api::{name}({', '.join(arguments)});"
 
@@ -54,17 +54,17 @@ def entry_points(function: Function) -> str:
     if function.result:
         body = f"  return {statements(function)}"
     else:
-        entry = f'const Entry entry("MPI_{name}"{", Entry::anytime" if function.mark == "anytime" else ""});'
+        entry = f'const CallGuard guard("MPI_{name}"{", CallGuard::anytime" if function.mark == "anytime" else ""});'
         body = (f"  try {{\n    {entry}\n    {statements(function)}\n    return MPI_SUCCESS;\n  }} catch (...) {{\n"
                 f"    return {error_route(function)};\n  }}")
     flatten = "__attribute__((flatten)) " if function.mark in ("hot", "hottest") else ""
-    full_way = ""
+    general_path = ""
     if function.mark == "hottest":
         names = ", ".join(name for p in function.parameters for name in p.names)
-        signature = function.signature("full").replace(name, name.lower(), 1)
-        full_way = f"{flatten}__attribute__((noinline)) static {signature} {{\n{body}\n}}\n"
-        body = f"  return shortcut::{name.lower()}({names}) ? MPI_SUCCESS : full_{name.lower()}({names});"
-    return (f"{full_way}{flatten}{function.signature('PMPI')} {{\n{body}\n}}\n"
+        signature = function.signature("general").replace(name, name.lower(), 1)
+        general_path = f"{flatten}__attribute__((noinline)) static {signature} {{\n{body}\n}}\n"
+        body = f"  return fast_path::{name.lower()}({names}) ? MPI_SUCCESS : general_{name.lower()}({names});"
+    return (f"{general_path}{flatten}{function.signature('PMPI')} {{\n{body}\n}}\n"
             f"{function.signature('MPI')} __attribute__((weak, alias(\"PMPI_{name}\")));\n")
 
 
@@ -76,10 +76,10 @@ def main(outputs: list[Path]) -> None:
     texts = [
         (HERE / "mpi.h.in").read_text().replace("@PROTOTYPES@", prototypes),
         f'// {NOTICE}\n#pragma once\n#include "runtime/mpi/core/arguments.hpp"\n\n'
-        f"// NOLINTBEGIN(readability-named-parameter)\nnamespace berth::mpi::api {{\n{declarations}\n}}\n"
+        f"// NOLINTBEGIN(readability-named-parameter)\nnamespace berth::runtime::mpi::api {{\n{declarations}\n}}\n"
         "// NOLINTEND(readability-named-parameter)\n",
         f'// {NOTICE}\n#include "runtime/mpi/api.hpp"\n#include "runtime/mpi/point_to_point/fast_paths.hpp"\n'
-        f'#include "runtime/mpi/collectives/schedule/schedule.hpp"\n\nusing namespace berth::mpi;\n\n'
+        f'#include "runtime/mpi/collectives/schedule/schedule.hpp"\n\nusing namespace berth::runtime::mpi;\n\n'
         f'#pragma GCC visibility push(default)\nextern "C" {{\n\n{definitions}\n}}\n#pragma GCC visibility pop\n',
     ]
     for path, text in zip(outputs, texts):

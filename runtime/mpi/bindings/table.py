@@ -1,11 +1,11 @@
-"""Read the table of MPI functions, which is the .txt files beside this one, a chapter each.
+"""Read the table of MPI functions, which is the file api.txt in the folder of each chapter. An entry reads:
 
     [MARK] [RESULT] Name(KIND name..., ...)
 
 KINDS says what each kind of parameter means. The marks are:
     anytime     may be called before MPI_Init and after MPI_Finalize
     hot         on the short-message path: all that it calls is inlined, unless marked noinline
-    hottest     tries its function in shortcuts.hpp first, and is hot besides
+    hottest     is hot, and first tries its function in point_to_point/fast_paths.hpp
     collective  also has a nonblocking form. Both give the implementation a Schedule as its last argument
 """
 import re
@@ -32,7 +32,7 @@ def buffers(direction: str, pointer: str) -> dict[str, Kind]:
     return {
         direction: Kind(block, "const Data&", "checked_data({0}, {1}, {2})"),
         # The rest matter only on some ranks, or may be MPI_IN_PLACE, so the implementation checks them.
-        f"Maybe{direction}": Kind(block, "const MaybeData&", "MaybeData{{{0}, {1}, {2}}}"),
+        f"Maybe{direction}": Kind(block, "const UncheckedData&", "UncheckedData{{{0}, {1}, {2}}}"),
         f"{direction}V": Kind(lists + "MPI_Datatype {3}", "const BlockList&", "BlockList{{{0}, {1}, {2}, {3}}}"),
         f"{direction}W": Kind(lists + "const MPI_Datatype {3}[]", "const BlockList&",
                               "BlockList{{{0}, {1}, {2}, MPI_DATATYPE_NULL, {3}}}"),
@@ -92,7 +92,7 @@ def kind_named(name: str) -> Kind:
     if name.endswith("[]"):
         return Kind(c_type[:-2] + " {0}[]", c_type[:-2] + "*", "{0}")
     if name.endswith("*"):
-        return Kind(c_type[:-1] + " *{0}", c_type[:-1] + "&", 'berth::mpi::required({0}, "{0}")')
+        return Kind(c_type[:-1] + " *{0}", c_type[:-1] + "&", 'berth::runtime::mpi::required({0}, "{0}")')
     sys.exit(f"the MPI table: {name} is not a kind of parameter")
 
 

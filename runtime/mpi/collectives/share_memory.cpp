@@ -6,10 +6,10 @@
 
 #include "runtime/mpi/collectives/collectives.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
 std::unique_ptr<shm::SharedMemory> share_memory(std::size_t size, Comm& comm) {
-  shm::MemoryExchange& exchange = world().job.memory_exchange;
+  shm::MemoryExchange& exchange = world().process.memory_exchange;
   std::unique_ptr<shm::SharedMemory> memory;
   std::string cause = "another rank could not map the shared memory";
   const auto attempt = [&](auto work) {
@@ -26,12 +26,12 @@ std::unique_ptr<shm::SharedMemory> share_memory(std::size_t size, Comm& comm) {
       offer = exchange.offer(*memory, comm.peers.size() - 1);
     });
   }
-  offer = from_root(offer, 0, comm);
+  offer = bcast_value(offer, 0, comm);
   if (comm.rank != 0 && offer != 0)
     attempt([&] { memory = std::make_unique<shm::SharedMemory>(size, exchange.take(offer)); });
-  if (std::ranges::count(from_all(memory ? 1 : 0, comm), 0) > 0) throw Failure(MPI_ERR_NO_MEM, cause);
+  if (std::ranges::count(allgather_values(memory ? 1 : 0, comm), 0) > 0) throw Failure(MPI_ERR_NO_MEM, cause);
   memory->close_descriptor();
   return memory;
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -7,10 +7,11 @@
 
 #include "runtime/mpi/common/failure.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
-// Objects that a program names by handle. They never move, and a freed slot is used again, so a steady
-// state allocates nothing. A handle is `base` plus an index; MPICH keeps the kind in the top bits too.
+// Holds the objects of one kind that a program names by handles. A handle is `base` plus an index, and the
+// top bits of `base` show the kind, as in MPICH. The objects never move. A freed slot is used again, so a
+// program in a steady state allocates nothing.
 template <class Object, std::uint32_t base>
 class HandleTable {
  public:
@@ -19,19 +20,20 @@ class HandleTable {
     Object& object;
   };
 
-  // Then add() allocates nothing.
-  bool has_vacancy() const { return vacant_ != nullptr; }
+  // If this is true, add() allocates nothing.
+  bool has_free_slot() const { return first_free_ != nullptr; }
 
   template <class... Arguments>
   Entry add(Arguments&&... arguments) {
-    if (!has_vacancy()) [[unlikely]] {
+    if (!has_free_slot()) [[unlikely]] {
       grow();
     }
-    Slot& slot = *vacant_;
-    Slot* const next = slot.next_vacant;
+    Slot& slot = *first_free_;
+    Slot* const next = slot.next_free;
+    // This spares emplace() the code for destroying an old object.
     if (slot.object) __builtin_unreachable();
     Object& object = slot.object.emplace(std::forward<Arguments>(arguments)...);
-    vacant_ = next;
+    first_free_ = next;
     return {slot.handle, object};
   }
 
@@ -44,27 +46,27 @@ class HandleTable {
   void remove(int handle) {
     Slot& slot = *slots_[static_cast<std::uint32_t>(handle) - base];
     slot.object.reset();
-    slot.next_vacant = vacant_;
-    vacant_ = &slot;
+    slot.next_free = first_free_;
+    first_free_ = &slot;
   }
 
  private:
   struct Slot {
     std::optional<Object> object;
     int handle = 0;
-    Slot* next_vacant = nullptr;
+    Slot* next_free = nullptr;
   };
 
   [[gnu::noinline]] void grow() {
-    constexpr std::uint32_t most = 1 << 26;
-    if (size_ == most) fail(MPI_ERR_NO_MEM, "too many objects of one kind have not been freed");
-    vacant_ = slots_.emplace_back(std::make_unique<Slot>()).get();
-    vacant_->handle = static_cast<int>(base + size_++);
+    constexpr std::uint32_t max_objects = 1 << 26;
+    if (size_ == max_objects) fail(MPI_ERR_NO_MEM, "too many objects of one kind have not been freed");
+    first_free_ = slots_.emplace_back(std::make_unique<Slot>()).get();
+    first_free_->handle = static_cast<int>(base + size_++);
   }
 
   std::vector<std::unique_ptr<Slot>> slots_;
   std::uint32_t size_ = 0;
-  Slot* vacant_ = nullptr;
+  Slot* first_free_ = nullptr;
 };
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

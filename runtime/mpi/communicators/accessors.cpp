@@ -2,7 +2,7 @@
 
 #include "runtime/mpi/api.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 const Comm& checked_inter(const Comm& comm) {
@@ -44,7 +44,7 @@ void api::comm_free(MPI_Comm& handle) {
   if (handle == MPI_COMM_WORLD || handle == MPI_COMM_SELF)
     fail(MPI_ERR_COMM, "a predefined communicator cannot be freed");
   comm.attributes.erase_all(handle);
-  world().comms.remove(std::exchange(handle, MPI_COMM_NULL));
+  world().handles.comms.remove(std::exchange(handle, MPI_COMM_NULL));
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -3,18 +3,8 @@
 
 #include "runtime/mpi/api.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
-
-// The members of `group` that are, or are not, in `other`.
-Group filtered(const Group& group, const Group& other, bool in_other) {
-  const std::vector<int> ranks = ranks_by_process(other);
-  Group kept;
-  std::ranges::copy_if(group, std::back_inserter(kept), [&](ProcessId process) {
-    return (ranks[static_cast<std::size_t>(process)] != MPI_UNDEFINED) == in_other;
-  });
-  return kept;
-}
 
 ProcessId member(const Group& group, long rank) {
   if (rank < 0 || rank >= std::ssize(group)) reject(MPI_ERR_RANK, "a rank", rank, "outside the group");
@@ -45,33 +35,6 @@ std::vector<int> expanded(const Group& group, std::span<RankRange> ranges) {
 }
 
 }  // namespace
-
-std::vector<int> ranks_by_process(const Group& group) {
-  std::vector<int> ranks(static_cast<std::size_t>(world().pmi.size()), MPI_UNDEFINED);
-  for (std::size_t rank = 0; rank < group.size(); ++rank)
-    ranks[static_cast<std::size_t>(group[rank])] = static_cast<int>(rank);
-  return ranks;
-}
-
-Group group_of(const Members& members) {
-  Group group;
-  std::ranges::transform(members, std::back_inserter(group), &Member::process);
-  return group;
-}
-
-int rank_in(const Group& group, ProcessId process) {
-  const auto found = std::ranges::find(group, process);
-  return found == group.end() ? MPI_UNDEFINED : static_cast<int>(found - group.begin());
-}
-
-int compare(const Group& a, const Group& b) {
-  if (a == b) return MPI_IDENT;
-  return a.size() == b.size() && filtered(a, b, false).empty() ? MPI_SIMILAR : MPI_UNEQUAL;
-}
-
-MPI_Group handle_for(Group group) {
-  return group.empty() ? MPI_GROUP_EMPTY : world().groups.add(std::move(group)).handle;
-}
 
 void api::group_size(const Group& group, int& size) { size = static_cast<int>(group.size()); }
 void api::group_rank(const Group& group, int& rank) { rank = rank_in(group, world().self()); }
@@ -116,8 +79,8 @@ void api::group_range_excl(const Group& group, std::span<RankRange> ranges, MPI_
 }
 
 void api::group_free(MPI_Group& group) {
-  if (!group_of(group).empty()) world().groups.remove(group);
+  if (!group_of(group).empty()) world().handles.groups.remove(group);
   group = MPI_GROUP_NULL;
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -5,8 +5,9 @@
 
 #include "runtime/mpi/core/world.hpp"
 
-// The checks that turn an entry point's C arguments into the implementation's.
-namespace berth::mpi {
+// The checks that turn an entry point's C arguments into those of its function in the namespace api. Each
+// throws a Failure that names the argument. bindings/table.py says which check goes with which parameter.
+namespace berth::runtime::mpi {
 
 class Schedule;
 
@@ -23,34 +24,37 @@ Object& found(Object* object, int code, const char* cause) {
 }
 
 inline Comm* find_comm(MPI_Comm handle) {
-  return running_world != nullptr ? world().comms.find(handle) : nullptr;
+  return running_world != nullptr ? world().handles.comms.find(handle) : nullptr;
 }
 
 inline Comm& comm_of(MPI_Comm handle) {
-  return found(world().comms.find(handle), MPI_ERR_COMM,
+  return found(world().handles.comms.find(handle), MPI_ERR_COMM,
                "the communicator is null, freed or no communicator");
 }
 inline const Group& group_of(MPI_Group handle) {
-  return found(world().groups.find(handle), MPI_ERR_GROUP, "the group is null, freed or no group");
+  return found(world().handles.groups.find(handle), MPI_ERR_GROUP, "the group is null, freed or no group");
 }
 inline Datatype& datatype_of(MPI_Datatype handle) {
   return found(world().datatypes.find(handle), MPI_ERR_TYPE, "the datatype is null, freed or no datatype");
 }
 inline const Op& op_of(MPI_Op handle) {
-  return found(world().ops.find(handle), MPI_ERR_OP, "the operation is null, freed or no operation");
+  return found(world().handles.ops.find(handle), MPI_ERR_OP, "the operation is null, freed or no operation");
 }
 inline Info& info_of(MPI_Info handle) {
-  return found(world().infos.find(handle), MPI_ERR_INFO, "the info object is null, freed or no info object");
+  return found(world().handles.infos.find(handle), MPI_ERR_INFO,
+               "the info object is null, freed or no info object");
 }
 inline const Info& hints_of(MPI_Info handle) {
   return handle == MPI_INFO_NULL ? world().no_hints : info_of(handle);
 }
 inline Window& window_of(MPI_Win handle) {
-  return *found(world().windows.find(handle), MPI_ERR_WIN, "the window is null, freed or no window");
+  return *found(world().handles.windows.find(handle), MPI_ERR_WIN, "the window is null, freed or no window");
 }
+// This one is defined in io/, which knows the handles of files.
 File& file_of(MPI_File handle);
 inline Request& request_of(MPI_Request handle) {
-  return found(world().requests.find(handle), MPI_ERR_REQUEST, "the request is null, freed or no request");
+  return found(world().handles.requests.find(handle), MPI_ERR_REQUEST,
+               "the request is null, freed or no request");
 }
 
 inline std::size_t checked_count(int count, const char* name) {
@@ -97,7 +101,7 @@ inline int checked_tag(int tag) {
   return tag;
 }
 
-// Null for MPI_STATUS_IGNORE.
+// Returns null for MPI_STATUS_IGNORE.
 template <class Status>
 Status* wanted_status(Status* status) {
   return address_of(status) == 1 ? nullptr : status;
@@ -121,7 +125,8 @@ inline Data raw_data(const void* bytes, std::size_t size) {
   return {address_of(bytes), size, &datatype_of(MPI_BYTE)};
 }
 
-struct MaybeData {
+// A buffer that matters only on some ranks, or that may be MPI_IN_PLACE. It is checked where it is used.
+struct UncheckedData {
   const void* buffer;
   int count;
   MPI_Datatype type;
@@ -130,20 +135,21 @@ struct MaybeData {
   Data checked() const { return checked_data(buffer, count, type); }
 };
 
-// A block for each rank. With `types`, the displacements count bytes, and otherwise elements.
+// The unchecked buffer of a call such as MPI_Gatherv or MPI_Alltoallw, which has a block for each rank. If
+// `types` is given, the displacements count bytes, and otherwise they count elements.
 struct BlockList {
   const void* buffer;
   const int* counts;
   const int* displacements;
   MPI_Datatype type;
   const MPI_Datatype* types = nullptr;
-  // In place of `displacements`.
+  // MPI_Neighbor_alltoallw has these instead of `displacements`.
   const MPI_Aint* wide_displacements = nullptr;
 
   bool in_place() const { return is_in_place(buffer); }
 };
 
-// A place in a window.
+// The target buffer of a one-sided call.
 struct Target {
   int rank;
   MPI_Aint displacement;
@@ -163,4 +169,4 @@ struct Operands {
   Data out() const { return checked_data(output, count, type); }
 };
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -6,21 +6,22 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runtime/mpi/common/failure.hpp"
+#include "runtime/mpi/core/error_handlers.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
+// An attribute key, with its callbacks.
 struct Keyval {
   int number;
   ObjectKind kind;
   MPI_Copy_function* copy;
   MPI_Delete_function* erase;
   void* extra_state;
-  // By the program. It still names the attributes that have it.
+  // The program has freed the key. It stays valid as long as any attribute has it.
   bool freed = false;
 };
 
-// No number is used twice.
+// All attribute keys. No number is used twice.
 class Keyvals {
  public:
   int add(ObjectKind kind, MPI_Copy_function* copy, MPI_Delete_function* erase, void* extra_state);
@@ -33,14 +34,14 @@ class Keyvals {
   int next_number_ = static_cast<int>(0xa4000000);
 };
 
-// The values that a program has cached on one object. Callbacks get `owner`, which is its handle.
+// The values that a program has cached on one object. `owner` is that object's handle, for the callbacks.
 class Attributes {
  public:
   void set(int owner, std::shared_ptr<Keyval> key, void* value);
-  // Returns the flag.
+  // Returns 1 and sets the value if the attribute is there, and otherwise returns 0.
   int get(const Keyval& key, void*& value) const;
   void erase(int owner, int number);
-  // Newest first, as MPI_Finalize must.
+  // Deletes the newest first, as the standard requires of MPI_Finalize.
   void erase_all(int owner);
   void copy_to(int owner, Attributes& copy) const;
 
@@ -53,8 +54,9 @@ class Attributes {
   std::vector<Attribute> attributes_;
 };
 
-// For MPI_Type_dup and MPI_Type_free.
+// A datatype's attributes are kept in the World, since the datatype engine knows nothing of them.
+Attributes& attributes_of(MPI_Datatype type);
 void copy_type_attributes(MPI_Datatype from, MPI_Datatype to);
 void erase_type_attributes(MPI_Datatype type);
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

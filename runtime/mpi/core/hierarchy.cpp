@@ -4,47 +4,49 @@
 
 #include "runtime/mpi/core/world.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
-Tiers arrange(const Comm& comm) {
+Hierarchy make_hierarchy(const Comm& comm) {
   const Comm empty{.context = comm.context, .handle = comm.handle};
-  Tiers tiers{empty, empty};
+  Hierarchy hierarchy{empty, empty};
   const auto leader_of = [](ProcessId process) {
     return world().machines.leader_of[static_cast<std::size_t>(process)];
   };
-  std::unordered_map<ProcessId, Tiers::Place> next_place;
+  std::unordered_map<ProcessId, Hierarchy::Location> next_location;
   for (int rank = 0; rank < comm.size(); ++rank) {
     const ProcessId process = comm.peer(rank).process;
-    Tiers::Place& place =
-        next_place.try_emplace(leader_of(process), Tiers::Place{tiers.leaders.size(), 0}).first->second;
-    if (place.local == 0) {
-      tiers.leaders.peers.push_back(comm.peer(rank));
-      tiers.first_ranks.push_back(rank);
+    Hierarchy::Location& location =
+        next_location.try_emplace(leader_of(process), Hierarchy::Location{hierarchy.leaders.size(), 0})
+            .first->second;
+    if (location.local_rank == 0) {
+      hierarchy.leaders.peers.push_back(comm.peer(rank));
+      hierarchy.leader_ranks.push_back(rank);
     }
-    if (place.machine != tiers.leaders.size() - 1) tiers.in_rank_order = false;
-    if (leader_of(process) == leader_of(world().self())) tiers.node.peers.push_back(comm.peer(rank));
-    tiers.places.push_back(place);
-    ++place.local;
+    if (location.machine != hierarchy.leaders.size() - 1) hierarchy.in_rank_order = false;
+    if (leader_of(process) == leader_of(world().self())) hierarchy.machine.peers.push_back(comm.peer(rank));
+    hierarchy.locations.push_back(location);
+    ++location.local_rank;
   }
-  tiers.node.rank = tiers.place_of(comm.rank).local;
-  tiers.leaders.rank = tiers.place_of(comm.rank).machine;
-  return tiers;
+  hierarchy.machine.rank = hierarchy.location_of(comm.rank).local_rank;
+  hierarchy.leaders.rank = hierarchy.location_of(comm.rank).machine;
+  return hierarchy;
 }
 
-[[gnu::noinline]] const Tiers& arrangement_of(const Comm& comm) {
-  if (!comm.tiers) comm.tiers = std::make_shared<const Tiers>(arrange(comm));
-  return *comm.tiers;
+[[gnu::noinline]] const Hierarchy& cached_hierarchy(const Comm& comm) {
+  if (!comm.hierarchy) comm.hierarchy = std::make_shared<const Hierarchy>(make_hierarchy(comm));
+  return *comm.hierarchy;
 }
 
 }  // namespace
 
 bool spans_machines(const Comm& comm) {
-  return world().network != nullptr && arrangement_of(comm).leaders.size() > 1;
+  return world().transports().network() != nullptr && cached_hierarchy(comm).leaders.size() > 1;
 }
 
-const Tiers* tiers_of(const Comm& comm) {
-  return spans_machines(comm) && comm.tiers->leaders.size() < comm.size() ? comm.tiers.get() : nullptr;
+const Hierarchy* hierarchy_of(const Comm& comm) {
+  return spans_machines(comm) && comm.hierarchy->leaders.size() < comm.size() ? comm.hierarchy.get()
+                                                                              : nullptr;
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -4,33 +4,36 @@
 
 #include "runtime/mpi/core/comm.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
-// A communicator that spans machines, in two tiers. Both use its contexts.
-struct Tiers {
-  // Its ranks on this machine. The first is their leader.
-  Comm node;
-  // One rank from each machine. Only a leader may use it.
-  Comm leaders;
-  // For each rank: the place of its machine in `leaders`, and its own place there.
-  struct Place {
+// A communicator that spans machines, split into two levels for hierarchical collectives. Both levels use
+// the communicator's own context ids, so making them takes no messages.
+struct Hierarchy {
+  // Where a rank is: the rank of its leader in `leaders`, and its own rank on its machine.
+  struct Location {
     int machine;
-    int local;
+    int local_rank;
   };
-  std::vector<Place> places;
-  // For each machine, its leader's rank.
-  std::vector<int> first_ranks;
-  // Each machine has one run of consecutive ranks.
+
+  // The communicator's ranks on this machine. The first is their leader.
+  Comm machine;
+  // The leader of each machine. Only a leader may communicate on it.
+  Comm leaders;
+  // The index is the rank in the whole communicator.
+  std::vector<Location> locations;
+  // For each machine, its leader's rank in the whole communicator.
+  std::vector<int> leader_ranks;
+  // Whether each machine's ranks are consecutive.
   bool in_rank_order = true;
 
-  bool leads() const { return node.rank == 0; }
-  bool is_here(int rank) const { return place_of(rank).machine == leaders.rank; }
-  Place place_of(int rank) const { return places[static_cast<std::size_t>(rank)]; }
+  bool is_leader() const { return machine.rank == 0; }
+  bool is_on_this_machine(int rank) const { return location_of(rank).machine == leaders.rank; }
+  Location location_of(int rank) const { return locations[static_cast<std::size_t>(rank)]; }
 };
 
 bool spans_machines(const Comm& comm);
 
-// Null if there is nothing to gain: all its ranks are on one machine, or each is on its own.
-const Tiers* tiers_of(const Comm& comm);
+// Returns null if two levels would gain nothing: all ranks are on one machine, or each is on its own.
+const Hierarchy* hierarchy_of(const Comm& comm);
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

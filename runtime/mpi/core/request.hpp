@@ -6,46 +6,52 @@
 
 #include "runtime/mpi/messages/transfer.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
-// What a request stands for, if that is more than one message.
-class Activity {
+// What a request stands for if that is not a single message: a nonblocking collective, a one-sided access or
+// a generalized request.
+class CompoundOperation {
  public:
-  virtual ~Activity() = default;
+  virtual ~CompoundOperation() = default;
 
   virtual bool finished() const = 0;
+  // Says in words what the operation is waiting for.
   virtual std::string awaited() const = 0;
-  // Once it has finished. The status may be null. Both may throw a Failure.
+  // Fills in the status, which may be null, of an operation that has finished. It throws the operation's
+  // Failure, if it had one.
   virtual void report(MPI_Status* status);
-  // The program has let go of the request, finished or not.
+  // Is called when the program has let go of the request, whether or not it has finished. It may throw.
   virtual void release() {}
   virtual void cancel() { fail(MPI_ERR_REQUEST, "this kind of request cannot be cancelled"); }
 };
 
-enum class Mode : std::uint8_t { receive, standard, synchronous, buffered };
+// A receive, or one of MPI's send modes. A ready send is treated as a standard one.
+enum class RequestMode : std::uint8_t { receive, standard, synchronous, buffered };
 
+// What an MPI_Request stands for.
 struct Request {
-  Request(Mode mode, const Data& data, const Envelope& envelope, MPI_Comm comm)
+  Request(RequestMode mode, const Data& data, const Envelope& envelope, MPI_Comm comm)
       : transfer(data, envelope), comm(comm), mode(mode), type(data.type) {}
 
-  bool finished() const { return transfer.finished() && (!activity || activity->finished()); }
+  bool finished() const { return transfer.finished() && (!operation || operation->finished()); }
 
   Transfer transfer;
   MPI_Comm comm;
-  Mode mode;
+  RequestMode mode;
+  // Only a persistent request can be inactive.
   bool active = true;
-  // Only for a persistent request. A receive overwrites its envelope, and needs it again.
-  std::optional<Envelope> as_made;
-  // The program may free the type before the request is done.
+  // A persistent request keeps its envelope here, because a receive overwrites the one in its Transfer.
+  std::optional<Envelope> persistent_envelope;
+  // This keeps the datatype alive, since the program may free it before the request is done.
   TypeRef type;
-  std::unique_ptr<Activity> activity;
+  std::unique_ptr<CompoundOperation> operation;
 };
 
-// The request of everything that was done when it was made, and has nothing to report.
-inline constexpr MPI_Request finished_send = 0x6c000001;
+// All operations that complete at once and have an empty status share this handle, so they allocate nothing.
+inline constexpr MPI_Request completed_request = 0x6c000001;
 
-MPI_Request request_for(std::unique_ptr<Activity> activity);
-// One that is complete, and whose status shows so many bytes.
+MPI_Request request_for(std::unique_ptr<CompoundOperation> operation);
+// Makes a request that is already complete, and whose status shows that many bytes.
 MPI_Request finished_request(std::size_t bytes);
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -6,9 +6,10 @@
 
 #include "runtime/mpi/messages/transfer.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
-// MPI_ERROR is left alone: only the calls that complete several requests set it.
+// The layout is MPICH's. MPI_ERROR is left alone, because only the calls that complete several requests set
+// it.
 inline void set_status(MPI_Status* status, int source, int tag, std::uint64_t bytes, bool cancelled = false) {
   if (status == nullptr) return;
   status->count_lo = static_cast<int>(bytes);
@@ -22,8 +23,8 @@ inline void set_empty_status(MPI_Status* status, bool cancelled = false) {
 }
 
 inline void set_status(MPI_Status* status, const Transfer& receive) {
-  const Label& label = receive.envelope.label;
-  set_status(status, label.source, label.tag, std::min(receive.message_size, receive.data.size()));
+  const MatchHeader& header = receive.envelope.header;
+  set_status(status, header.source, header.tag, std::min(receive.message_size, receive.data.size()));
 }
 
 inline std::uint64_t bytes_in(const MPI_Status& status) {
@@ -33,10 +34,10 @@ inline std::uint64_t bytes_in(const MPI_Status& status) {
 
 [[gnu::cold]] inline Failure truncation(const Transfer& receive, MPI_Comm comm) {
   return {MPI_ERR_TRUNCATE,
-          "rank " + std::to_string(receive.envelope.label.source) + " sent " +
+          "rank " + std::to_string(receive.envelope.header.source) + " sent " +
               std::to_string(receive.message_size) + " bytes, and the buffer holds " +
               std::to_string(receive.data.size()),
           comm};
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

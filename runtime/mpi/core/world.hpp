@@ -6,79 +6,78 @@
 #include <vector>
 
 #include "runtime/bootstrap/process.hpp"
-#include "runtime/mpi/common/handle_table.hpp"
-#include "runtime/mpi/core/comm.hpp"
-#include "runtime/mpi/core/info.hpp"
-#include "runtime/mpi/core/request.hpp"
-#include "runtime/mpi/point_to_point/buffered_send.hpp"
+#include "runtime/mpi/core/error_handlers.hpp"
+#include "runtime/mpi/core/handles.hpp"
+#include "runtime/mpi/core/send_buffer.hpp"
+#include "runtime/mpi/messages/progress_engine.hpp"
 
-namespace berth::mpi {
+// mpi/ is the MPI library, libmpich.so. From the bottom up, it has:
+//
+//   common/           exceptions, and the table behind handles
+//   datatype_engine/  datatypes, and the packing of data
+//   messages/         matching, the eager and rendezvous protocols, and progress
+//   core/             the objects that all chapters share, and the checks of arguments
+//   a folder for each chapter of the standard, whose api.txt lists its functions
+//   bindings/, fortran/   the generators that turn those lists into entry points
+//
+// One call takes this path:
+//  1. The generated entry point, such as PMPI_Send, tries the fast path if the call has one
+//     (point_to_point/fast_paths.hpp). Otherwise it makes a CallGuard (call_guard.hpp).
+//  2. It checks the C arguments, and turns handles into objects (arguments.hpp).
+//  3. It calls the chapter's function of the same name, such as api::send. That starts messages with
+//     world().protocol, and waits for them with world().progress.
+//  4. If anything throws a Failure, the entry point passes it to an error handler (error_handlers.hpp).
+//
+// These always hold:
+//  - No exception leaves the library.
+//  - One thread at a time works in the library, so its objects need no locks of their own.
+//
+// docs/mpi.md lists the parts of the standard that are absent.
+namespace berth::runtime::mpi {
 
-struct File;
-struct Window;
 class WindowServer;
 
-struct Op {
-  // Null for a predefined operation.
-  MPI_User_function* function = nullptr;
-  MPI_Op predefined = MPI_OP_NULL;
-  bool commutative = true;
-};
-
-// What a matched probe has taken.
-struct Message {
-  std::unique_ptr<Arrival> arrival;
-  MPI_Comm comm;
-};
-
-// All of the library's state, from MPI_Init to MPI_Finalize.
+// Holds the parts of the library's state, from MPI_Init to MPI_Finalize.
 struct World {
+  // This is collective.
   World();
 
   ProcessId self() const { return pmi.rank(); }
+  Transports& transports() { return protocol.transports(); }
 
-  Job& job = Job::join();
-  const PmiClient& pmi = job.pmi;
-  const Machines& machines = job.machines;
-  std::unique_ptr<shm::Segment> segment = job.open_segment(Layer::mpi);
-  Network* network = job.open_network(Layer::mpi);
-  Messenger messenger;
-  shm::Stage stage{*segment, messenger.endpoint(), self()};
+  Process& process = Process::acquire();
+  const PmiClient& pmi = process.pmi;
+  const Machines& machines = process.machines;
+  Protocol protocol{process};
+  ProgressEngine progress{protocol};
 
   Datatypes datatypes;
-  // MPI_COMM_WORLD and MPI_COMM_SELF are the first two, and MPI_GROUP_EMPTY and MPI_INFO_ENV the first.
-  HandleTable<Comm, MPI_COMM_WORLD> comms;
-  HandleTable<Group, MPI_GROUP_EMPTY> groups;
-  HandleTable<Op, MPI_MAX> ops;
-  HandleTable<Info, MPI_INFO_ENV> infos;
-  HandleTable<Message, 0xb0000000> messages;
-  HandleTable<std::shared_ptr<Window>, 0xa0000000> windows;
-  HandleTable<std::shared_ptr<File>, 1> files;
-  HandleTable<Request, 0xac000000> requests;
-  // Freed by the program while still under way.
+  Handles handles;
+  // The requests that the program has freed while they were still in progress.
   std::vector<MPI_Request> abandoned_requests;
   SendBuffer send_buffer;
   std::weak_ptr<WindowServer> window_server;
   Errors errors;
-  // That of MPI_FILE_NULL.
-  MPI_Errhandler file_errhandler = MPI_ERRORS_RETURN;
   Keyvals keyvals;
   std::unordered_map<MPI_Datatype, Attributes> type_attributes;
+  // What MPI_INFO_NULL stands for.
   const Info no_hints;
 
-  // Above the context of every communicator that this process has had.
+  // The lowest context id that this process has never used.
   std::uint32_t next_context = 2 * contexts_per_comm;
-  // This machine has more processes than CPUs. The same on all its ranks, so it may choose an algorithm.
-  bool crowded;
+  // Whether this machine has more ranks than CPUs. All its ranks agree on this, so the choice of a
+  // collective algorithm may depend on it.
+  bool oversubscribed = std::ssize(machines.here) > transports().segment().header().cpus;
   int thread_level = MPI_THREAD_SINGLE;
   std::thread::id main_thread = std::this_thread::get_id();
 };
 
-// A plain pointer: a program may call MPI_Finalize from an exit handler, after static objects are gone.
+// This is a plain pointer, because a program may call MPI_Finalize from an exit handler, after static objects
+// have been destroyed.
 inline World* running_world = nullptr;
 
 inline World& world() { return *running_world; }
 
 [[noreturn]] void abort_job(int code);
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

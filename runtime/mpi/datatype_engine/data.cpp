@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <vector>
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 // `count` runs of `length` bytes each, `stride` apart.
@@ -208,4 +208,4 @@ Scratch::Scratch(std::size_t count, const Datatype& type) {
   data_ = {address_of(storage_.data()) - low, count, &type};
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -8,7 +8,7 @@
 
 #include "runtime/mpi/datatype_engine/datatype.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
 // An integer, because displacements may be added to MPI_BOTTOM, which is null.
 using Address = MPI_Aint;
@@ -91,4 +91,4 @@ class Scratch {
   Data data_;
 };
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

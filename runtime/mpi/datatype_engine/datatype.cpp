@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 class Bounds {
@@ -130,4 +130,4 @@ boost::intrusive_ptr<Datatype> duplicate(const Datatype& type) {
   return copy;
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -13,7 +13,7 @@
 #include "runtime/mpi/common/handle_table.hpp"
 #include "runtime/support/elementwise.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
 struct Datatype;
 using TypeRef = boost::intrusive_ptr<const Datatype>;
@@ -133,4 +133,4 @@ class Datatypes {
   std::vector<TypeRef> kinds_;
 };
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -7,7 +7,7 @@
 #include "runtime/mpi/datatype_engine/datatype.hpp"
 
 // The predefined reduction operations, for each type of value.
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
 // Values that have an integer's size but not its operations.
 enum class Opaque : std::uint8_t {};
@@ -92,4 +92,4 @@ Kernel pair_kernel_for(MPI_Op op) {
   return op == MPI_MINLOC ? keep_extreme<Pair, false> : nullptr;
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

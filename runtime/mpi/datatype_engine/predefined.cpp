@@ -7,7 +7,7 @@
 #include "runtime/mpi/datatype_engine/kernels.hpp"
 
 // The table of types, and those that are in it from the start.
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
 Datatype& Datatypes::define(Name name, const Datatype& model) {
   const boost::intrusive_ptr<Datatype> type(new Datatype(model));
@@ -107,4 +107,4 @@ MPI_Datatype Datatypes::of_kind(Recipe recipe, MPI_Datatype model) {
   return type->predefined;
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

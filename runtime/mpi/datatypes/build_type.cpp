@@ -6,7 +6,7 @@
 
 #include "runtime/mpi/core/arguments.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 using NewType = boost::intrusive_ptr<Datatype>;
@@ -145,4 +145,4 @@ boost::intrusive_ptr<Datatype> build(Recipe recipe) {
   return type;
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -4,7 +4,7 @@
 #include "runtime/mpi/api.hpp"
 #include "runtime/mpi/datatypes/build_type.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 MPI_Datatype define(Recipe recipe) { return world().datatypes.add(build(std::move(recipe))); }
@@ -168,4 +168,4 @@ void api::type_struct(int count, int* lengths, MPI_Aint* displacements, MPI_Data
   type_create_struct(checked_span(lengths, count, "count"), displacements, types, made);
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -11,7 +11,7 @@
 #include "runtime/mpi/core/arguments.hpp"
 #include "runtime/mpi/datatype_engine/kernels.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 // Between this machine's byte order and big-endian, either way.
@@ -135,4 +135,4 @@ std::size_t from_external32(std::span<const std::byte> external, const Data& dat
   return size;
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -7,7 +7,7 @@
 #include "runtime/mpi/datatype_engine/data.hpp"
 
 // The standard's portable form of data: big-endian, unpadded, and with sizes of its own.
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
 // Calls `visit(basic, count)` for each stretch of one named type in the signature of so many elements.
 template <class Visit>
@@ -41,4 +41,4 @@ void to_external32(const Data& data, std::byte* external);
 // Takes as many whole basic elements as there are, and returns the size that they have in memory.
 std::size_t from_external32(std::span<const std::byte> external, const Data& data);
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

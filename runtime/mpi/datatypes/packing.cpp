@@ -3,7 +3,7 @@
 #include "runtime/mpi/api.hpp"
 #include "runtime/mpi/datatypes/external32.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 // Where `length` bytes go in a packed buffer. Moves `position` past them.
@@ -58,4 +58,4 @@ void api::pack_external_size(std::string_view representation, std::size_t count,
   size = static_cast<MPI_Aint>(external_size(representation, count, type));
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -6,7 +6,7 @@
 #include "runtime/mpi/core/status.hpp"
 
 // Sizes, bounds, counts, contents and names.
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 int as_int(std::optional<std::size_t> count) {
@@ -145,4 +145,4 @@ void api::type_extent(const Datatype& type, MPI_Aint& extent) { extent = type.ex
 void api::type_lb(const Datatype& type, MPI_Aint& lb) { lb = type.lb; }
 void api::type_ub(const Datatype& type, MPI_Aint& ub) { ub = type.lb + type.extent; }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <unordered_map>
 
-namespace berth::fortran {
+namespace berth::runtime::fortran {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "C reads what MPI_ATTR_PUT stored as an int");
@@ -54,4 +54,4 @@ MPI_Aint attribute_value(MPI_Fint key, void* stored) {
                                              : reinterpret_cast<MPI_Aint>(stored);
 }
 
-}  // namespace berth::fortran
+}  // namespace berth::runtime::fortran

@@ -4,7 +4,7 @@
 
 // An attribute is an integer in Fortran and a pointer in C. The standard has C read Fortran's integer
 // through the pointer, and Fortran read C's pointer as an integer. So Fortran's values are kept in boxes.
-namespace berth::fortran {
+namespace berth::runtime::fortran {
 
 void* boxed(MPI_Aint value);
 // Passes over a pointer that is not a box.
@@ -14,4 +14,4 @@ void discard_box(void* stored);
 int c_key(MPI_Fint key);
 MPI_Aint attribute_value(MPI_Fint key, void* stored);
 
-}  // namespace berth::fortran
+}  // namespace berth::runtime::fortran

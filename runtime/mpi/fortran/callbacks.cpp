@@ -10,7 +10,7 @@
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] void mpi_conversion_fn_null_();
 
-namespace berth::fortran {
+namespace berth::runtime::fortran {
 namespace {
 
 // Returns IERROR, which comes last.
@@ -105,4 +105,4 @@ int file_extent(MPI_Datatype type, MPI_Aint* extent, void* state) {
   return call(procedures[2], &type, extent, &extra_state);
 }
 
-}  // namespace berth::fortran
+}  // namespace berth::runtime::fortran

@@ -5,7 +5,7 @@
 #include <array>
 
 // The C functions that MPI is given in place of a program's Fortran procedures, and that call them.
-namespace berth::fortran {
+namespace berth::runtime::fortran {
 
 using Procedure = void (*)();
 
@@ -39,4 +39,4 @@ int file_extent(MPI_Datatype type, MPI_Aint* extent, void* state);
 // Null, which MPI refuses, once a program has used too many different procedures.
 MPI_File_errhandler_function* file_errhandler_for(Procedure procedure);
 
-}  // namespace berth::fortran
+}  // namespace berth::runtime::fortran

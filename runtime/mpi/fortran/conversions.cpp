@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-namespace berth::fortran {
+namespace berth::runtime::fortran {
 
 // The linker warns if a program's block is more strictly aligned, and gfortran aligns to a vector's size.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -56,4 +56,4 @@ void copy_padded(const char* text, char* destination, std::size_t length) {
   std::fill_n(destination + copied, length - copied, ' ');
 }
 
-}  // namespace berth::fortran
+}  // namespace berth::runtime::fortran

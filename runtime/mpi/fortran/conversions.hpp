@@ -8,7 +8,7 @@
 #include <vector>
 
 // Fortran's arguments in C's terms. Integer handles, LOGICALs and the fields of a status need no change.
-namespace berth::fortran {
+namespace berth::runtime::fortran {
 
 struct FirstBlock {
   MPI_Fint bottom;
@@ -45,4 +45,4 @@ std::string stripped(const char* text, std::size_t length);
 using TextResult = std::array<char, MPI_MAX_LIBRARY_VERSION_STRING>;
 void copy_padded(const char* text, char* destination, std::size_t length);
 
-}  // namespace berth::fortran
+}  // namespace berth::runtime::fortran

@@ -4,7 +4,7 @@
 
 #include "runtime/mpi/fortran/callbacks.hpp"
 
-namespace berth::fortran {
+namespace berth::runtime::fortran {
 namespace {
 
 // An error handler has no extra state, so each procedure needs a C function of its own.
@@ -35,4 +35,4 @@ MPI_File_errhandler_function* file_errhandler_for(Procedure procedure) {
   return nullptr;
 }
 
-}  // namespace berth::fortran
+}  // namespace berth::runtime::fortran

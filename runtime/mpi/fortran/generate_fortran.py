@@ -62,7 +62,7 @@ def main(outputs: list[Path]) -> None:
     texts = [
         f"! berth's MPI, for fixed and free form. The values are MPICH's.\n{constants.declarations()}",
         f"! {NOTICE}\n{modules.source(functions)}",
-        f"// {NOTICE}\n{includes}\nusing namespace berth::fortran;\n\n#pragma GCC visibility push(default)\n"
+        f"// {NOTICE}\n{includes}\nusing namespace berth::runtime::fortran;\n\n#pragma GCC visibility push(default)\n"
         'extern "C" {\n\n' + "\n".join(definitions) + "\n}\n#pragma GCC visibility pop\n",
     ]
     for path, text in zip(outputs, texts):

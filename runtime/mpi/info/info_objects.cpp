@@ -1,8 +1,8 @@
-#include <algorithm>
+#include <utility>
 
 #include "runtime/mpi/api.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 std::string_view checked_key(std::string_view key) {
@@ -11,23 +11,7 @@ std::string_view checked_key(std::string_view key) {
   return key;
 }
 
-auto has_key(std::string_view key) {
-  return [key](const auto& entry) { return entry.first == key; };
-}
-
 }  // namespace
-
-std::optional<std::string_view> Info::get(std::string_view key) const {
-  const auto entry = std::ranges::find_if(entries, has_key(key));
-  return entry == entries.end() ? std::nullopt : std::optional<std::string_view>(entry->second);
-}
-
-void Info::set(std::string_view key, std::string_view value) {
-  const auto entry = std::ranges::find_if(entries, has_key(key));
-  (entry == entries.end() ? entries.emplace_back(key, "") : *entry).second = value;
-}
-
-MPI_Info handle_for(Info info) { return world().infos.add(std::move(info)).handle; }
 
 void api::info_create(MPI_Info& info) { info = handle_for(Info{}); }
 void api::info_dup(Info& info, MPI_Info& copy) { copy = handle_for(info); }
@@ -35,7 +19,7 @@ void api::info_dup(Info& info, MPI_Info& copy) { copy = handle_for(info); }
 void api::info_free(MPI_Info& info) {
   info_of(info);
   if (info == MPI_INFO_ENV) fail(MPI_ERR_INFO, "MPI_INFO_ENV cannot be freed");
-  world().infos.remove(std::exchange(info, MPI_INFO_NULL));
+  world().handles.infos.remove(std::exchange(info, MPI_INFO_NULL));
 }
 
 void api::info_set(Info& info, std::string_view key, std::string_view value) {
@@ -45,15 +29,15 @@ void api::info_set(Info& info, std::string_view key, std::string_view value) {
 }
 
 void api::info_delete(Info& info, std::string_view key) {
-  if (std::erase_if(info.entries, has_key(checked_key(key))) == 0)
+  if (!info.erase(checked_key(key)))
     throw Failure(MPI_ERR_INFO_NOKEY, "there is no key \"" + std::string(key) + "\"");
 }
 
-void api::info_get(Info& info, std::string_view key, int room, char* value, int& flag) {
-  if (room < 0) reject(MPI_ERR_ARG, "the value's length", room, "which is negative");
+void api::info_get(Info& info, std::string_view key, int capacity, char* value, int& flag) {
+  if (capacity < 0) reject(MPI_ERR_ARG, "the value's length", capacity, "which is negative");
   const auto text = info.get(checked_key(key));
   flag = text ? 1 : 0;
-  if (text) copy_text(*text, value, static_cast<std::size_t>(room) + 1);
+  if (text) copy_text(*text, value, static_cast<std::size_t>(capacity) + 1);
 }
 
 void api::info_get_valuelen(Info& info, std::string_view key, int& length, int& flag) {
@@ -70,4 +54,4 @@ void api::info_get_nthkey(Info& info, int index, char* key) {
   copy_text(info.entries[static_cast<std::size_t>(index)].first, key, MPI_MAX_INFO_KEY + 1);
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -1,73 +1,48 @@
-#include "runtime/mpi/core/world.hpp"
-
-#include <unistd.h>
-
-#include <cerrno>
+#include <algorithm>
 #include <chrono>
-#include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <utility>
 
 #include "runtime/mpi/api.hpp"
-#include "runtime/mpi/bindings/entry.hpp"
 #include "runtime/mpi/collectives/collectives.hpp"
+#include "runtime/mpi/core/call_guard.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 bool finalized_already = false;
 
 }  // namespace
 
-World::World()
-    : messenger(*segment, network, self(), pmi.size(), job.record_mapping.record(), job.launcher.ancestor),
-      crowded(std::ssize(machines.here) > segment->commons().cpus) {
-  Members everyone;
-  for (ProcessId process = 0; process < pmi.size(); ++process) everyone.push_back({process, 0});
-  comms.add(Comm{everyone, self(), 0, MPI_COMM_WORLD}).object.name = "MPI_COMM_WORLD";
-  comms.add(Comm{{{self(), contexts_per_comm}}, 0, contexts_per_comm, MPI_COMM_SELF}).object.name =
-      "MPI_COMM_SELF";
-  groups.add();
-  for (MPI_Op op = MPI_MAX; op <= MPI_NO_OP; ++op) ops.add(Op{.predefined = op});
-  infos.add(Info{{{"command", program_invocation_name},
-                  {"maxprocs", std::to_string(pmi.size())},
-                  {"host", node_name()}}});
-}
-
-void abort_job(int code) {
-  if (running_world != nullptr) world().pmi.abort(code);
-  std::fflush(nullptr);
-  ::_exit(code);
-}
-
 void api::init(int* /*argc*/, char*** /*argv*/) {
   if (running_world != nullptr || finalized_already) fail(MPI_ERR_OTHER, "MPI can be initialized only once");
   running_world = new World;
-  gate = Gate::open;
+  library_state = LibraryState::running;
 }
 
 void api::init_thread(int* argc, char*** argv, int wanted, int& provided) {
   init(argc, argv);
   provided = world().thread_level = std::clamp(wanted, MPI_THREAD_SINGLE, MPI_THREAD_MULTIPLE);
   if (provided != MPI_THREAD_MULTIPLE) return;
-  world().messenger.allow_threads();
-  gate = Gate::by_turns;
+  world().progress.allow_threads();
+  library_state = LibraryState::running_with_threads;
 }
 
 void api::finalize() {
   for (const MPI_Comm comm : {MPI_COMM_SELF, MPI_COMM_WORLD}) comm_of(comm).attributes.erase_all(comm);
-  // The figures are of the program's own messages.
-  const std::string figures = world().messenger.figures();
+  // The statistics are taken now, so that they leave out the barrier's messages.
+  const std::string statistics = world().protocol.statistics();
   // A rank that is in the barrier still serves the sends that its program did not wait for.
-  synchronize(comm_of(MPI_COMM_WORLD));
-  world().messenger.flush();
-  Job& job = world().job;
-  job.record_mapping.record().set_text(figures);
-  job.drain_network(Layer::mpi);
+  barrier(comm_of(MPI_COMM_WORLD));
+  world().progress.flush();
+  Process& process = world().process;
+  process.record_mapping.record().set_text(statistics);
+  process.drain_network(ProgrammingModel::mpi);
   finalized_already = true;
-  gate = Gate::closed;
+  library_state = LibraryState::not_running;
   delete std::exchange(running_world, nullptr);
-  job.leave();
+  process.release();
 }
 
 void api::initialized(int& flag) { flag = running_world != nullptr || finalized_already ? 1 : 0; }
@@ -108,7 +83,7 @@ void api::alloc_mem(MPI_Aint size, const Info& /*hints*/, void*& memory) {
 
 void api::free_mem(void* memory) { std::free(memory); }
 
-// It is there for profiling libraries to replace.
+// This function exists only for profiling libraries to replace.
 void api::pcontrol(int /*level*/) {}
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -11,14 +11,14 @@
 
 // Reading and writing. Every call has moved its data when it returns, and tells how many bytes of memory that
 // was.
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace io {
 namespace {
 
 // One read or write that has been checked, and lacks only its place.
 class Access {
  public:
-  Access(File& file, Way way, const MaybeData& buffer)
+  Access(File& file, Way way, const UncheckedData& buffer)
       : file_(file),
         way_(way),
         data_(buffer.checked()),
@@ -68,23 +68,23 @@ class Access {
 using Place = std::optional<MPI_Offset>;
 constexpr Place own_pointer;
 
-Access placed(File& file, Way way, Place place, const MaybeData& buffer) {
+Access placed(File& file, Way way, Place place, const UncheckedData& buffer) {
   file.check_not_sequential();
   Access access(file, way, buffer);
   access.place_at(place.value_or(file.position));
   return access;
 }
 
-std::size_t move_alone(File& file, Way way, Place place, const MaybeData& buffer) {
+std::size_t move_alone(File& file, Way way, Place place, const UncheckedData& buffer) {
   Access access = placed(file, way, place, buffer);
   if (!place) file.position += access.etypes();
   return access.alone();
 }
 
-std::size_t read(File& file, Place place, const MaybeData& buffer) {
+std::size_t read(File& file, Place place, const UncheckedData& buffer) {
   return move_alone(file, Way::read, place, buffer);
 }
-std::size_t write(File& file, Place place, const MaybeData& buffer) {
+std::size_t write(File& file, Place place, const UncheckedData& buffer) {
   return move_alone(file, Way::write, place, buffer);
 }
 
@@ -94,12 +94,12 @@ void check_no_split(const File& file) {
 }
 
 // Ranks read by themselves: reading through holes already makes the calls few.
-std::size_t read_all(File& file, Place place, const MaybeData& buffer) {
+std::size_t read_all(File& file, Place place, const UncheckedData& buffer) {
   check_no_split(file);
   return read(file, place, buffer);
 }
 
-std::size_t write_all(File& file, Place place, const MaybeData& buffer) {
+std::size_t write_all(File& file, Place place, const UncheckedData& buffer) {
   std::optional<Access> access;
   on_all_ranks(file.comm, [&] {
     check_no_split(file);
@@ -109,13 +109,13 @@ std::size_t write_all(File& file, Place place, const MaybeData& buffer) {
   return access->write(write_together);
 }
 
-std::size_t move_shared(File& file, Way way, const MaybeData& buffer) {
+std::size_t move_shared(File& file, Way way, const UncheckedData& buffer) {
   Access access(file, way, buffer);
   access.place_at(file.shared->advance(access.etypes()));
   return access.alone();
 }
 
-std::size_t move_in_order(File& file, Way way, const MaybeData& buffer) {
+std::size_t move_in_order(File& file, Way way, const UncheckedData& buffer) {
   std::optional<Access> access;
   const std::vector<MPI_Offset> lengths = results_of(file.comm, [&] {
     check_no_split(file);
@@ -138,116 +138,118 @@ void end_split(File& file, MPI_Status* status) {
 }  // namespace
 }  // namespace io
 
-void api::file_read_at(File& file, MPI_Offset offset, const MaybeData& buffer, MPI_Status* status) {
+void api::file_read_at(File& file, MPI_Offset offset, const UncheckedData& buffer, MPI_Status* status) {
   io::report(status, io::read(file, offset, buffer));
 }
 
-void api::file_write_at(File& file, MPI_Offset offset, const MaybeData& buffer, MPI_Status* status) {
+void api::file_write_at(File& file, MPI_Offset offset, const UncheckedData& buffer, MPI_Status* status) {
   io::report(status, io::write(file, offset, buffer));
 }
 
-void api::file_read(File& file, const MaybeData& buffer, MPI_Status* status) {
+void api::file_read(File& file, const UncheckedData& buffer, MPI_Status* status) {
   io::report(status, io::read(file, io::own_pointer, buffer));
 }
 
-void api::file_write(File& file, const MaybeData& buffer, MPI_Status* status) {
+void api::file_write(File& file, const UncheckedData& buffer, MPI_Status* status) {
   io::report(status, io::write(file, io::own_pointer, buffer));
 }
 
-void api::file_read_shared(File& file, const MaybeData& buffer, MPI_Status* status) {
+void api::file_read_shared(File& file, const UncheckedData& buffer, MPI_Status* status) {
   io::report(status, io::move_shared(file, io::Way::read, buffer));
 }
 
-void api::file_write_shared(File& file, const MaybeData& buffer, MPI_Status* status) {
+void api::file_write_shared(File& file, const UncheckedData& buffer, MPI_Status* status) {
   io::report(status, io::move_shared(file, io::Way::write, buffer));
 }
 
-void api::file_read_at_all(File& file, MPI_Offset offset, const MaybeData& buffer, MPI_Status* status) {
+void api::file_read_at_all(File& file, MPI_Offset offset, const UncheckedData& buffer, MPI_Status* status) {
   io::report(status, io::read_all(file, offset, buffer));
 }
 
-void api::file_write_at_all(File& file, MPI_Offset offset, const MaybeData& buffer, MPI_Status* status) {
+void api::file_write_at_all(File& file, MPI_Offset offset, const UncheckedData& buffer, MPI_Status* status) {
   io::report(status, io::write_all(file, offset, buffer));
 }
 
-void api::file_read_all(File& file, const MaybeData& buffer, MPI_Status* status) {
+void api::file_read_all(File& file, const UncheckedData& buffer, MPI_Status* status) {
   io::report(status, io::read_all(file, io::own_pointer, buffer));
 }
 
-void api::file_write_all(File& file, const MaybeData& buffer, MPI_Status* status) {
+void api::file_write_all(File& file, const UncheckedData& buffer, MPI_Status* status) {
   io::report(status, io::write_all(file, io::own_pointer, buffer));
 }
 
-void api::file_read_ordered(File& file, const MaybeData& buffer, MPI_Status* status) {
+void api::file_read_ordered(File& file, const UncheckedData& buffer, MPI_Status* status) {
   io::report(status, io::move_in_order(file, io::Way::read, buffer));
 }
 
-void api::file_write_ordered(File& file, const MaybeData& buffer, MPI_Status* status) {
+void api::file_write_ordered(File& file, const UncheckedData& buffer, MPI_Status* status) {
   io::report(status, io::move_in_order(file, io::Way::write, buffer));
 }
 
 // The nonblocking collectives may not wait for other ranks, so they trade no data.
-void api::file_iread_at_all(File& file, MPI_Offset offset, const MaybeData& buffer, MPI_Request& request) {
+void api::file_iread_at_all(File& file, MPI_Offset offset, const UncheckedData& buffer,
+                            MPI_Request& request) {
   request = finished_request(io::read(file, offset, buffer));
 }
 
-void api::file_iwrite_at_all(File& file, MPI_Offset offset, const MaybeData& buffer, MPI_Request& request) {
+void api::file_iwrite_at_all(File& file, MPI_Offset offset, const UncheckedData& buffer,
+                             MPI_Request& request) {
   request = finished_request(io::write(file, offset, buffer));
 }
 
-void api::file_iread_all(File& file, const MaybeData& buffer, MPI_Request& request) {
+void api::file_iread_all(File& file, const UncheckedData& buffer, MPI_Request& request) {
   request = finished_request(io::read(file, io::own_pointer, buffer));
 }
 
-void api::file_iwrite_all(File& file, const MaybeData& buffer, MPI_Request& request) {
+void api::file_iwrite_all(File& file, const UncheckedData& buffer, MPI_Request& request) {
   request = finished_request(io::write(file, io::own_pointer, buffer));
 }
 
-void api::file_iread_at(File& file, MPI_Offset offset, const MaybeData& buffer, MPI_Request& request) {
+void api::file_iread_at(File& file, MPI_Offset offset, const UncheckedData& buffer, MPI_Request& request) {
   request = finished_request(io::read(file, offset, buffer));
 }
 
-void api::file_iwrite_at(File& file, MPI_Offset offset, const MaybeData& buffer, MPI_Request& request) {
+void api::file_iwrite_at(File& file, MPI_Offset offset, const UncheckedData& buffer, MPI_Request& request) {
   request = finished_request(io::write(file, offset, buffer));
 }
 
-void api::file_iread(File& file, const MaybeData& buffer, MPI_Request& request) {
+void api::file_iread(File& file, const UncheckedData& buffer, MPI_Request& request) {
   request = finished_request(io::read(file, io::own_pointer, buffer));
 }
 
-void api::file_iwrite(File& file, const MaybeData& buffer, MPI_Request& request) {
+void api::file_iwrite(File& file, const UncheckedData& buffer, MPI_Request& request) {
   request = finished_request(io::write(file, io::own_pointer, buffer));
 }
 
-void api::file_iread_shared(File& file, const MaybeData& buffer, MPI_Request& request) {
+void api::file_iread_shared(File& file, const UncheckedData& buffer, MPI_Request& request) {
   request = finished_request(io::move_shared(file, io::Way::read, buffer));
 }
 
-void api::file_iwrite_shared(File& file, const MaybeData& buffer, MPI_Request& request) {
+void api::file_iwrite_shared(File& file, const UncheckedData& buffer, MPI_Request& request) {
   request = finished_request(io::move_shared(file, io::Way::write, buffer));
 }
 
-void api::file_read_at_all_begin(File& file, MPI_Offset offset, const MaybeData& buffer) {
+void api::file_read_at_all_begin(File& file, MPI_Offset offset, const UncheckedData& buffer) {
   file.split = io::read_all(file, offset, buffer);
 }
 
-void api::file_write_at_all_begin(File& file, MPI_Offset offset, const MaybeData& buffer) {
+void api::file_write_at_all_begin(File& file, MPI_Offset offset, const UncheckedData& buffer) {
   file.split = io::write_all(file, offset, buffer);
 }
 
-void api::file_read_all_begin(File& file, const MaybeData& buffer) {
+void api::file_read_all_begin(File& file, const UncheckedData& buffer) {
   file.split = io::read_all(file, io::own_pointer, buffer);
 }
 
-void api::file_write_all_begin(File& file, const MaybeData& buffer) {
+void api::file_write_all_begin(File& file, const UncheckedData& buffer) {
   file.split = io::write_all(file, io::own_pointer, buffer);
 }
 
-void api::file_read_ordered_begin(File& file, const MaybeData& buffer) {
+void api::file_read_ordered_begin(File& file, const UncheckedData& buffer) {
   file.split = io::move_in_order(file, io::Way::read, buffer);
 }
 
-void api::file_write_ordered_begin(File& file, const MaybeData& buffer) {
+void api::file_write_ordered_begin(File& file, const UncheckedData& buffer) {
   file.split = io::move_in_order(file, io::Way::write, buffer);
 }
 
@@ -273,4 +275,4 @@ void api::file_write_ordered_end(File& file, const void* /*buffer*/, MPI_Status*
   io::end_split(file, status);
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

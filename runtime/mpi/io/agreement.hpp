@@ -9,7 +9,7 @@
 #include "runtime/mpi/collectives/collectives.hpp"
 
 // Collective steps that fail on every rank if they fail on one, so that none is left waiting.
-namespace berth::mpi::io {
+namespace berth::runtime::mpi::io {
 
 // What `work()` returns on each rank.
 template <class Work>
@@ -26,7 +26,7 @@ auto results_of(Comm& comm, Work work) {
     failure = caught_failure();
     own.code = failure->code;
   }
-  const std::vector<Outcome> outcomes = from_all(own, comm);
+  const std::vector<Outcome> outcomes = allgather_values(own, comm);
   const auto faulty =
       std::ranges::find_if(outcomes, [](const Outcome& each) { return each.code != MPI_SUCCESS; });
   if (faulty != outcomes.end()) {
@@ -34,7 +34,7 @@ auto results_of(Comm& comm, Work work) {
     const auto rank = static_cast<int>(faulty - outcomes.begin());
     std::array<char, MPI_MAX_ERROR_STRING> cause{};
     if (failure) copy_text(failure->what(), cause.data(), cause.size());
-    cause = from_root(cause, rank, comm);
+    cause = bcast_value(cause, rank, comm);
     throw failure.value_or(
         Failure(faulty->code, "on rank " + std::to_string(rank) + " of the file's group, " + cause.data()));
   }
@@ -67,4 +67,4 @@ void agree_on(const char* what, Comm& comm, Work work) {
     throw Failure(MPI_ERR_NOT_SAME, std::string("the ranks differ in ") + what);
 }
 
-}  // namespace berth::mpi::io
+}  // namespace berth::runtime::mpi::io

@@ -7,10 +7,11 @@
 #include <utility>
 
 #include "runtime/mpi/api.hpp"
+#include "runtime/mpi/communicators/constructors.hpp"
 #include "runtime/mpi/io/agreement.hpp"
 
 // Opening and closing, and the properties of a file as a whole.
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace io {
 namespace {
 
@@ -70,7 +71,7 @@ void change_size(File& file, MPI_Offset size, void (PosixFile::*change)(MPI_Offs
 
 File* find_file(MPI_File handle) {
   if (running_world == nullptr || !std::in_range<int>(address_of(handle))) return nullptr;
-  const auto* const file = world().files.find(api::file_c2f(handle));
+  const auto* const file = world().handles.files.find(api::file_c2f(handle));
   return file != nullptr ? file->get() : nullptr;
 }
 
@@ -99,7 +100,7 @@ void api::file_open(Comm& comm, std::string_view name, int mode, MPI_Info hints,
   const auto file = std::make_shared<File>();
   file->comm = private_copy(comm);
   file->name = name;
-  file->errhandler = world().file_errhandler;
+  file->errhandler = world().errors.default_file_handler;
   std::filesystem::path path;
   io::agree_on("the mode", file->comm, [&] {
     path = io::path_of(name);
@@ -109,7 +110,7 @@ void api::file_open(Comm& comm, std::string_view name, int mode, MPI_Info hints,
   io::open_on_all_ranks(*file, path);
   file->shared = std::make_unique<io::SharedPointer>(file->comm, path.parent_path());
   file->shared->shift(file->position);
-  handle = file_f2c(world().files.add(file).handle);
+  handle = file_f2c(world().handles.files.add(file).handle);
 }
 
 // After a fault the handle stays, for the error handler's sake, and can be closed again.
@@ -126,7 +127,7 @@ void api::file_close(MPI_File& handle) {
     // Several groups may have opened it so.
     if (deletes) io::remove_file(file.posix->path(), io::IfAbsent::pass);
   });
-  world().files.remove(file_c2f(std::exchange(handle, MPI_FILE_NULL)));
+  world().handles.files.remove(file_c2f(std::exchange(handle, MPI_FILE_NULL)));
 }
 
 void api::file_delete(std::string_view name, const Info& /*none applies*/) {
@@ -162,4 +163,4 @@ void api::file_sync(File& file) {
   if (!file.has(MPI_MODE_RDONLY)) file.posix->flush();
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

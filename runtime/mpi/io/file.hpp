@@ -11,7 +11,7 @@
 #include "runtime/mpi/io/shared_pointer.hpp"
 #include "runtime/mpi/io/view.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
 struct File {
   Comm comm;
@@ -39,4 +39,4 @@ struct File {
 // Null for MPI_FILE_NULL, or any other handle that names no open file.
 File* find_file(MPI_File handle);
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

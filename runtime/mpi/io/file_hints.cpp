@@ -6,7 +6,7 @@
 
 #include "runtime/mpi/common/failure.hpp"
 
-namespace berth::mpi::io {
+namespace berth::runtime::mpi::io {
 namespace {
 
 [[noreturn]] void reject_hint(std::string_view key, std::string_view value, const char* rule) {
@@ -49,4 +49,4 @@ Info FileHints::in_use() const {
            {"cb_buffer_size", std::to_string(cb_buffer_size)}}};
 }
 
-}  // namespace berth::mpi::io
+}  // namespace berth::runtime::mpi::io

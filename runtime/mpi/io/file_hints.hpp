@@ -6,7 +6,7 @@
 
 #include "runtime/mpi/core/info.hpp"
 
-namespace berth::mpi::io {
+namespace berth::runtime::mpi::io {
 
 // Those of the standard's hints that have an effect. As it says, others are ignored.
 struct FileHints {
@@ -19,4 +19,4 @@ struct FileHints {
   Info in_use() const;
 };
 
-}  // namespace berth::mpi::io
+}  // namespace berth::runtime::mpi::io

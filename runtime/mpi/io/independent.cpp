@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace berth::mpi::io {
+namespace berth::runtime::mpi::io {
 namespace {
 
 // The most that is held in any one buffer on the way.
@@ -105,4 +105,4 @@ void write_stretch(const File& file, Stretch stretch, const Data& data) {
   }
 }
 
-}  // namespace berth::mpi::io
+}  // namespace berth::runtime::mpi::io

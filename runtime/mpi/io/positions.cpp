@@ -5,7 +5,7 @@
 #include "runtime/mpi/io/file.hpp"
 
 // Views, and the two pointers into them.
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 MPI_Offset sought(const File& file, MPI_Offset current, MPI_Offset offset, int whence) {
@@ -77,4 +77,4 @@ void api::file_seek_shared(File& file, MPI_Offset offset, int whence) {
 
 void api::file_get_position_shared(File& file, MPI_Offset& position) { position = file.shared->advance(0); }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

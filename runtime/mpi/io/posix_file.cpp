@@ -12,7 +12,7 @@
 
 #include "runtime/mpi/common/failure.hpp"
 
-namespace berth::mpi::io {
+namespace berth::runtime::mpi::io {
 namespace {
 
 int class_of(int error) {
@@ -152,4 +152,4 @@ void remove_file(const std::string& path, IfAbsent if_absent) {
   if (::unlink(path.c_str()) != 0 && (errno != ENOENT || if_absent == IfAbsent::fail)) cannot("delete", path);
 }
 
-}  // namespace berth::mpi::io
+}  // namespace berth::runtime::mpi::io

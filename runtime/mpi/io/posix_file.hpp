@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 
-namespace berth::mpi::io {
+namespace berth::runtime::mpi::io {
 
 enum class Way : std::uint8_t { read, write };
 
@@ -67,4 +67,4 @@ class PosixFile {
 enum class IfAbsent : std::uint8_t { fail, pass };
 void remove_file(const std::string& path, IfAbsent if_absent);
 
-}  // namespace berth::mpi::io
+}  // namespace berth::runtime::mpi::io

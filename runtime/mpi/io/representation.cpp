@@ -12,7 +12,7 @@
 #include "runtime/mpi/datatypes/build_type.hpp"
 #include "runtime/mpi/datatypes/external32.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace io {
 namespace {
 
@@ -152,4 +152,4 @@ void api::register_datarep(std::string_view name, MPI_Datarep_conversion_functio
     throw Failure(MPI_ERR_DUP_DATAREP, "there is a representation named " + std::string(name) + " already");
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -7,7 +7,7 @@
 
 #include "runtime/mpi/datatype_engine/data.hpp"
 
-namespace berth::mpi::io {
+namespace berth::runtime::mpi::io {
 
 // How data changes on its way to and from a file. `type` is the handle of the data's type.
 class Conversion {
@@ -32,4 +32,4 @@ struct Representation {
 
 Representation representation_named(std::string_view name);
 
-}  // namespace berth::mpi::io
+}  // namespace berth::runtime::mpi::io

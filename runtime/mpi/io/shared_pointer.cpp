@@ -10,16 +10,17 @@
 
 #include "runtime/mpi/collectives/collectives.hpp"
 #include "runtime/mpi/collectives/share_memory.hpp"
+#include "runtime/mpi/core/hierarchy.hpp"
 #include "runtime/support/secret.hpp"
 
-namespace berth::mpi::io {
+namespace berth::runtime::mpi::io {
 
 SharedPointer::SharedPointer(Comm& comm, const std::filesystem::path& folder) {
   if (!spans_machines(comm)) {
     memory_ = share_memory(sizeof seen_, comm);
     return;
   }
-  const std::uint64_t name = from_root(comm.rank == 0 ? random_value<std::uint64_t>() : 0, 0, comm);
+  const std::uint64_t name = bcast_value(comm.rank == 0 ? random_value<std::uint64_t>() : 0, 0, comm);
   path_ = folder / (".berth-pointer-" + std::to_string(name));
 }
 
@@ -32,7 +33,7 @@ MPI_Offset SharedPointer::advance(MPI_Offset distance) {
 }
 
 MPI_Offset SharedPointer::settle(Comm& comm) const {
-  return origin_ + std::ranges::max(from_all(seen_, comm));
+  return origin_ + std::ranges::max(allgather_values(seen_, comm));
 }
 
 void SharedPointer::remove_counter() {
@@ -52,4 +53,4 @@ MPI_Offset SharedPointer::count_in_file(MPI_Offset distance) {
   return count;
 }
 
-}  // namespace berth::mpi::io
+}  // namespace berth::runtime::mpi::io

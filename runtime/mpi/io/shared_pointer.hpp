@@ -8,7 +8,7 @@
 #include "runtime/mpi/io/posix_file.hpp"
 #include "runtime/transport/shm/shared_memory.hpp"
 
-namespace berth::mpi::io {
+namespace berth::runtime::mpi::io {
 
 // The position that a file's ranks share. It is an origin, which only collective calls move and each rank
 // keeps, plus a counter of how far ranks have moved it alone. The counter is in shared memory, or across
@@ -40,4 +40,4 @@ class SharedPointer {
   std::optional<PosixFile> file_;
 };
 
-}  // namespace berth::mpi::io
+}  // namespace berth::runtime::mpi::io

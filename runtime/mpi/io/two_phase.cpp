@@ -14,7 +14,7 @@
 #include "runtime/mpi/io/independent.hpp"
 
 // In each round, each rank collects and writes one window of the file.
-namespace berth::mpi::io {
+namespace berth::runtime::mpi::io {
 namespace {
 
 // From this length on, a run's own system call costs less than moving it to another rank.
@@ -77,24 +77,20 @@ Parcel parcel_of(const View& view, Stretch stretch, const Data& data, std::size_
 
 // Returns the parcels for this rank, end to end.
 Parcel trade(const std::vector<Parcel>& parcels, Comm& comm) {
-  const auto swap = [&](const Blocks& outgoing, const Blocks& incoming) {
-    Schedule schedule(comm);
-    transpose(outgoing, incoming, comm, schedule);
-    schedule.finish();
-  };
   Blocks outgoing;
   std::vector<std::size_t> sizes;
   sizes.reserve(parcels.size());
   for (const Parcel& parcel : parcels) sizes.push_back(outgoing.emplace_back(bytes_in(parcel)).size());
   std::vector<std::size_t> expected(sizes.size());
-  swap(blocks_of(bytes_of(sizes.front()), sizes.size()), blocks_of(bytes_of(expected.front()), sizes.size()));
+  alltoallv(blocks_of(bytes_of(sizes.front()), sizes.size()),
+            blocks_of(bytes_of(expected.front()), sizes.size()), comm);
 
   Parcel received(std::reduce(expected.begin(), expected.end()));
   Blocks incoming;
   std::byte* next = received.data();
   for (const std::size_t size : expected)
     incoming.push_back(raw_data(std::exchange(next, next + size), size));
-  swap(outgoing, incoming);
+  alltoallv(outgoing, incoming, comm);
   return received;
 }
 
@@ -122,10 +118,10 @@ void write_window(const File& file, Range window, const Parcel& parcels) {
 
 void write_together(File& file, Stretch stretch, const Data& data) {
   // An atomic write must be made whole, under one lock.
-  const auto size =
-      file.atomic || file.comm.size() == 1
-          ? std::nullopt
-          : window_for(from_all(Intent{file.view.footprint(stretch), stretch.length, file.hints}, file.comm));
+  const auto size = file.atomic || file.comm.size() == 1
+                        ? std::nullopt
+                        : window_for(allgather_values(
+                              Intent{file.view.footprint(stretch), stretch.length, file.hints}, file.comm));
   if (!size) return write_stretch(file, stretch, data);
 
   Stretch left = stretch;
@@ -151,4 +147,4 @@ void write_together(File& file, Stretch stretch, const Data& data) {
   }
 }
 
-}  // namespace berth::mpi::io
+}  // namespace berth::runtime::mpi::io

@@ -7,7 +7,7 @@
 
 #include "runtime/mpi/core/arguments.hpp"
 
-namespace berth::mpi::io {
+namespace berth::runtime::mpi::io {
 namespace {
 
 // It does not look inside the pieces.
@@ -129,4 +129,4 @@ MPI_Offset View::position_from(MPI_Offset offset) const {
   return static_cast<MPI_Offset>((bytes + etype_size_ - 1) / etype_size_);
 }
 
-}  // namespace berth::mpi::io
+}  // namespace berth::runtime::mpi::io

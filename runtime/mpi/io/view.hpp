@@ -7,7 +7,7 @@
 #include "runtime/mpi/io/posix_file.hpp"
 #include "runtime/mpi/io/representation.hpp"
 
-namespace berth::mpi::io {
+namespace berth::runtime::mpi::io {
 
 // Some of the bytes that a view shows, counted without its holes.
 struct Stretch {
@@ -62,4 +62,4 @@ class View {
   TypeRef tile_;
 };
 
-}  // namespace berth::mpi::io
+}  // namespace berth::runtime::mpi::io

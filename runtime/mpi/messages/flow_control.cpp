@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 // The senders' reserves together stay near this, and so do their windows.
@@ -50,4 +50,4 @@ std::size_t credit_window(std::size_t remote_processes) {
                     std::size_t{256} << 10, std::size_t{4} << 20);
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

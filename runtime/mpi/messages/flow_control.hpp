@@ -5,8 +5,8 @@
 
 #include "runtime/transport/packet.hpp"
 
-// The arithmetic that bounds a rank's unexpected messages. messenger_flow.cpp acts on it.
-namespace berth::mpi {
+// The arithmetic that bounds a rank's unexpected messages. The Protocol and the NetworkChannel act on it.
+namespace berth::runtime::mpi {
 
 // Counts the memory of a rank's unexpected messages, and decides which senders to throttle. A throttled
 // sender uses rendezvous for every size, so its data waits in its own buffer. Its envelopes still arrive in
@@ -17,9 +17,9 @@ class UnexpectedBudget {
 
   explicit UnexpectedBudget(int processes);
 
-  // True if the sender must now be throttled.
+  // Returns true if the sender must now be throttled.
   bool charge(ProcessId sender, std::size_t bytes);
-  // Gives the senders that are no longer throttled.
+  // Returns the senders that are no longer throttled.
   std::vector<ProcessId> refund(ProcessId sender, std::size_t bytes);
 
   bool throttles(ProcessId sender) const { return senders_[static_cast<std::size_t>(sender)].throttled; }
@@ -40,11 +40,11 @@ class UnexpectedBudget {
 };
 
 // A sender on another machine learns late that it is throttled. To bound what it sends meanwhile, it may have
-// only a window of messages that the receiver has not yet acknowledged with a credit. This gives the window's
-// size.
+// only a window of messages that the receiver has not yet acknowledged with a credit. This returns the
+// window's size.
 std::size_t credit_window(std::size_t remote_processes);
 
 // What a message takes of the window. The fixed part stands for the network library's own buffer.
 constexpr std::size_t credit_for(std::size_t payload) { return payload + 4096; }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
 // Under MPI_THREAD_MULTIPLE, one thread at a time works in the library. A callback may enter it again.
 class LibraryLock {
@@ -15,7 +15,7 @@ class LibraryLock {
     if (--depth == 0) mutex_.unlock();
   }
 
-  // Both let the others in meanwhile, however deep this thread is.
+  // These two let other threads in meanwhile, however many times this thread has taken the lock.
   template <class Work>
   void without(Work work) {
     mutex_.unlock();
@@ -33,7 +33,7 @@ class LibraryLock {
   std::mutex mutex_;
 };
 
-// Not part of the World, which ends inside a call.
+// The lock is not part of the World, because MPI_Finalize destroys the World while it holds the lock.
 inline LibraryLock library_lock;
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -1,20 +1,25 @@
 #pragma once
 
+#include <array>
 #include <boost/container_hash/hash.hpp>
 #include <unordered_map>
 
-#include "runtime/mpi/messages/transfer.hpp"
+#include "runtime/mpi/messages/envelope.hpp"
+#include "runtime/mpi/messages/intrusive_list.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
-// Items in order, searched for the first whose envelope agrees with a given one in all but the wildcards.
-// The first is usually near the front, so they are indexed only once a search has been long. An item
-// leaves by unlinking itself.
+// A queue of posted receives or unexpected messages. find() returns the oldest item whose envelope agrees
+// with a given one, in all but the parts that `wildcards` names.
+//
+// That item is usually near the front, so the queue starts as a plain list. Only when a search has passed 32
+// items are they all moved into a hash table. An item leaves the queue by unlinking itself.
 template <class Item, Wildcards wildcards, class Tag = void>
 class MatchQueue {
  public:
   void push(Item& item) { recent_.push_back(item); }
 
+  // These two may return false when the exact answer is true, because the index can have empty entries.
   bool is_surely_empty() const { return recent_.empty() && index_.empty(); }
   bool is_surely_first(const Item& item) const {
     return !recent_.empty() && &recent_.front() == &item && index_.empty();
@@ -30,7 +35,7 @@ class MatchQueue {
   }
 
  private:
-  static constexpr int longest_scan = 32;
+  static constexpr int max_scan = 32;
 
   struct Key {
     ProcessId peer;
@@ -47,8 +52,8 @@ class MatchQueue {
 
   static Key key_of(const Envelope& envelope) {
     return {wildcards == Wildcards::none || wildcards == Wildcards::tag ? envelope.peer : 0,
-            envelope.label.context,
-            wildcards == Wildcards::none || wildcards == Wildcards::peer ? envelope.label.tag : 0};
+            envelope.header.context,
+            wildcards == Wildcards::none || wildcards == Wildcards::peer ? envelope.header.tag : 0};
   }
 
   [[gnu::noinline]] Item* search(Key key) {
@@ -56,15 +61,16 @@ class MatchQueue {
     int passed = 0;
     for (Item& item : recent_) {
       if (key_of(item.envelope) == key) return &item;
-      if (++passed == longest_scan) break;
+      if (++passed == max_scan) break;
     }
-    if (passed < longest_scan) return nullptr;
+    if (passed < max_scan) return nullptr;
     recent_.clear_and_dispose([this](Item* item) { index_[key_of(item->envelope)].push_back(*item); });
     return look_up(key);
   }
 
   Item* look_up(Key key) {
     if (index_.empty()) return nullptr;
+    // Items leave empty entries behind. Sweeping them only this often keeps the amortised cost constant.
     if (lookups_until_sweep_-- == 0) {
       std::erase_if(index_, [](const auto& entry) { return entry.second.empty(); });
       lookups_until_sweep_ = index_.size();
@@ -73,10 +79,10 @@ class MatchQueue {
     return found == index_.end() || found->second.empty() ? nullptr : &found->second.front();
   }
 
-  // All are newer than those in the index.
+  // The items that are not indexed. They are all newer than those in the index.
   List<Item, Tag> recent_;
   std::unordered_map<Key, List<Item, Tag>, Hash> index_;
   std::size_t lookups_until_sweep_ = 0;
 };
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -1,62 +1,84 @@
+#include "runtime/mpi/messages/network_channel.hpp"
+
+#include <mpi.h>
+
 #include <chrono>
 #include <cstdio>
+#include <cstring>
 #include <thread>
+#include <utility>
 
-#include "runtime/mpi/core/world.hpp"
-#include "runtime/mpi/messages/protocol.hpp"
+#include "runtime/mpi/common/failure.hpp"
 
-// The Messenger's steps for a peer on another machine. There, a dense message that is long moves like this:
-// the receiver hands its buffer to the network and sends a clearance, and the sender hands over its own.
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
-// For each clearance. So a long transfer shows progress, and fits PSM's 32-bit lengths.
-constexpr std::size_t longest_stretch = std::size_t{16} << 20;
-
-std::span<std::byte> stretch_of(const Data& data, std::size_t start, std::size_t end) {
-  return {data.dense_at(start), std::min(end - start, longest_stretch)};
-}
+// The payload of a credit packet.
+struct Credit {
+  std::uint32_t bytes;
+  // A bool would leave undefined padding in the packet.
+  std::uint32_t throttled;
+};
 
 }  // namespace
 
-// Transfers that the network holds cannot be taken back, so the call cannot return an error.
-void Messenger::lose_network(const WireFailure& failure) {
-  // If a peer has died, the launcher names it and ends this process meanwhile.
-  std::this_thread::sleep_for(std::chrono::seconds(2));
-  std::fprintf(stderr, "berth: rank %d: %s: %s.\n", world().self(), current_call, failure.what());
-  abort_job(MPI_ERR_OTHER);
+NetworkChannel::NetworkChannel(Network& network, const Process& process, Network::Handlers handlers)
+    : network_(network),
+      pmi_(process.pmi),
+      record_(process.record_mapping.record()),
+      peers_(static_cast<std::size_t>(pmi_.size())),
+      credit_window_(credit_window(peers_.size() - process.machines.here.size())),
+      deliver_(std::move(handlers.received)),
+      handlers_{[this](const Packet& packet) { handle(packet); }, std::move(handlers.completed)} {}
+
+std::uint64_t NetworkChannel::receive_direct(ProcessId from, std::span<std::byte> bytes, void* owner) {
+  return or_abort([&] { return network_.receive_direct(from, bytes, owner); });
 }
 
-[[gnu::noinline]] bool Messenger::poll_network() {
-  return on_network([this] { return network_->poll(network_handlers_); });
-}
-
-void Messenger::send_clearance(Transfer& receive) {
-  const std::size_t size = receive.bytes_to_move();
-  const auto stretch = stretch_of(receive.data, receive.moved, size);
-  const std::uint64_t tag =
-      on_network([&] { return network_->receive_direct(receive.envelope.peer, stretch, &receive); });
-  send_control(receive.envelope.peer, clearance, {}, {receive.ticket, size, receive.moved, nullptr, tag});
-  receive.moved += stretch.size();
-  receive.step = Transfer::Step::landing;
-}
-
-void Messenger::handle_clearance(Transfer& send, const Control& control) {
-  // It is in the outbox if a withdrawal came too late.
-  send.unlink();
-  send.step = Transfer::Step::leaving;
-  const auto stretch = stretch_of(send.data, control.start, control.size);
-  const bool last = control.start + stretch.size() == control.size;
+void NetworkChannel::send_direct(ProcessId to, std::uint64_t tag, std::span<std::byte> bytes, void* owner) {
   record_.count_sent();
-  network_->send_direct(send.envelope.peer, control.tag, stretch, last ? &send : nullptr);
+  or_abort([&] { network_.send_direct(to, tag, bytes, owner); });
 }
 
-void Messenger::handle_completion(Transfer& transfer) {
-  if (transfer.step == Transfer::Step::landing) {
-    record_.count_received();
-    if (transfer.moved < transfer.bytes_to_move()) return send_clearance(transfer);
+[[gnu::noinline]] bool NetworkChannel::poll() {
+  return or_abort([this] { return network_.poll(handlers_); });
+}
+
+void NetworkChannel::throttle(ProcessId sender, bool throttled) {
+  peer(sender).is_throttled = throttled;
+  send_credit(sender);
+}
+
+void NetworkChannel::handle(const Packet& packet) {
+  record_.count_received();
+  Peer& from = peer(packet.sender);
+  if (kind_of(packet) == PacketKind::credit) {
+    Credit returned{};
+    std::memcpy(&returned, packet.payload, sizeof returned);
+    from.credit_used -= returned.bytes;
+    from.throttles_this_process = returned.throttled != 0;
+    return;
   }
-  transfer.step = Transfer::Step::done;
+  deliver_(packet);
+  if (!needs_credit(kind_of(packet))) return;
+  from.credit_owed += credit_for(packet.length);
+  if (from.credit_owed >= credit_window_ / 2) send_credit(packet.sender);
 }
 
-}  // namespace berth::mpi
+void NetworkChannel::send_credit(ProcessId sender) {
+  const Credit returned{static_cast<std::uint32_t>(std::exchange(peer(sender).credit_owed, 0)),
+                        peer(sender).is_throttled ? 1U : 0U};
+  try_send(sender, PacketKind::credit, {}, sizeof returned,
+           [&](std::byte* payload) { std::memcpy(payload, &returned, sizeof returned); });
+}
+
+// The MPI call cannot return an error instead, because the buffers that the network holds cannot be taken
+// back.
+void NetworkChannel::abort_for(const NetworkFailure& failure) const {
+  // The cause is usually that a peer has died. Then the launcher names it and kills this process meanwhile.
+  std::this_thread::sleep_for(std::chrono::seconds(2));
+  std::fprintf(stderr, "berth: rank %d: %s: %s.\n", pmi_.rank(), current_call, failure.what());
+  pmi_.abort(MPI_ERR_OTHER);
+}
+
+}  // namespace berth::runtime::mpi

@@ -2,18 +2,18 @@
 
 #include <algorithm>
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
-[[gnu::noinline]] void Tally::count_send(ProcessId to, std::size_t size, bool eager) {
-  (eager ? eager_ : rendezvous_).add(size);
+[[gnu::noinline]] void Statistics::count_send(ProcessId to, std::size_t size, SendKind kind) {
+  (kind == SendKind::eager ? eager_ : rendezvous_).add(size);
   sent_to_[static_cast<std::size_t>(to)].add(size);
 }
 
-[[gnu::noinline]] void Tally::count_receive(std::size_t size, bool expected) {
-  (expected ? expected_ : unexpected_).add(size);
+[[gnu::noinline]] void Statistics::count_receive(std::size_t size, ReceiveKind kind) {
+  (kind == ReceiveKind::expected ? expected_ : unexpected_).add(size);
 }
 
-std::string Tally::figures(const Network* network) const {
+std::string Statistics::to_text(const Network* network) const {
   std::string text;
   const auto add = [&](const std::string& name, auto value) {
     text += name + "=" + std::to_string(value) + " ";
@@ -36,4 +36,4 @@ std::string Tally::figures(const Network* network) const {
   return text;
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -6,19 +6,22 @@
 
 #include "runtime/transport/network/network.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
-// A process's messages, for mpirun's statistics. Those inside collectives count too.
-class Tally {
+// Counts a process's messages for `mpirun -M`. The messages inside collectives count too.
+class Statistics {
  public:
-  explicit Tally(int processes) : sent_to_(static_cast<std::size_t>(processes)) {}
+  enum class SendKind : std::uint8_t { eager, rendezvous };
+  // A message is expected if its receive was posted before it arrived.
+  enum class ReceiveKind : std::uint8_t { expected, unexpected };
 
-  [[gnu::cold]] void count_send(ProcessId to, std::size_t size, bool eager);
-  // `expected`: the receive was posted before the message came.
-  [[gnu::cold]] void count_receive(std::size_t size, bool expected);
+  explicit Statistics(int processes) : sent_to_(static_cast<std::size_t>(processes)) {}
 
-  // NAME=NUMBER words.
-  std::string figures(const Network* network) const;
+  [[gnu::cold]] void count_send(ProcessId to, std::size_t size, SendKind kind);
+  [[gnu::cold]] void count_receive(std::size_t size, ReceiveKind kind);
+
+  // Returns the counters as NAME=NUMBER words. `network` is null for a job on one machine.
+  std::string to_text(const Network* network) const;
 
  private:
   Traffic eager_;
@@ -28,4 +31,4 @@ class Tally {
   std::vector<Traffic> sent_to_;
 };
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -4,46 +4,49 @@
 #include "runtime/mpi/api.hpp"
 #include "runtime/mpi/point_to_point/fast_paths.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
-enum class State { inactive, pending, finished };
+enum class RequestState { inactive, pending, finished };
 
-State state_of(MPI_Request handle) {
-  if (handle == MPI_REQUEST_NULL) return State::inactive;
-  if (handle == finished_send) return State::finished;
+RequestState state_of(MPI_Request handle) {
+  if (handle == MPI_REQUEST_NULL) return RequestState::inactive;
+  if (handle == completed_request) return RequestState::finished;
   const Request& request = request_of(handle);
-  return !request.active ? State::inactive : request.finished() ? State::finished : State::pending;
+  return !request.active      ? RequestState::inactive
+         : request.finished() ? RequestState::finished
+                              : RequestState::pending;
 }
 
 bool has_received(const Request& request) {
-  return request.active && request.mode == Mode::receive && request.transfer.step == Transfer::Step::done;
+  return request.active && request.mode == RequestMode::receive &&
+         request.transfer.state == Transfer::State::done;
 }
 
 void describe(const Request* request, MPI_Status* status) {
   if (status == nullptr) return;
   if (request != nullptr && has_received(*request)) return set_status(status, request->transfer);
-  set_empty_status(status, request != nullptr && request->active && !request->activity &&
-                               request->transfer.step == Transfer::Step::cancelled);
+  set_empty_status(status, request != nullptr && request->active && !request->operation &&
+                               request->transfer.state == Transfer::State::cancelled);
 }
 
 std::string awaited_by(const Request& request) {
-  return request.activity ? request.activity->awaited() : describe_wait(request.transfer);
+  return request.operation ? request.operation->awaited() : describe_wait(request.transfer);
 }
 
 // Collects the outcomes of requests that are no longer pending, and frees them.
-class Harvest {
+class Completions {
  public:
   // Returns the request's error code.
   int take(MPI_Request& handle, MPI_Status* status) {
-    Request* const request = world().requests.find(handle);
+    Request* const request = world().handles.requests.find(handle);
     describe(request, status);
-    const bool unusual = request != nullptr && (request->activity || request->transfer.truncated());
+    const bool unusual = request != nullptr && (request->operation || request->transfer.truncated());
     const int code = unusual ? conclude(*request, status) : MPI_SUCCESS;
-    if (request != nullptr && request->as_made) {
+    if (request != nullptr && request->persistent_envelope) {
       request->active = false;
     } else {
-      if (request != nullptr) world().requests.remove(handle);
+      if (request != nullptr) world().handles.requests.remove(handle);
       handle = MPI_REQUEST_NULL;
     }
     return code;
@@ -54,7 +57,7 @@ class Harvest {
     if (statuses != nullptr) statuses[index].MPI_ERROR = code;
   }
 
-  // With its own code, if none is given.
+  // Throws the first failure that was collected, if any. A given code replaces the failure's own.
   void raise(std::optional<int> code = {}) const {
     if (failure_) throw Failure(code.value_or(failure_->code), failure_->what(), failure_->comm);
   }
@@ -70,9 +73,9 @@ class Harvest {
         if (!failure_) failure_ = std::make_unique<Failure>(failure);
       }
     };
-    if (request.activity) {
-      attempt([&] { request.activity->report(status); });
-      attempt([&] { request.activity->release(); });
+    if (request.operation) {
+      attempt([&] { request.operation->report(status); });
+      attempt([&] { request.operation->release(); });
     } else if (has_received(request)) {
       attempt([&] { throw truncation(request.transfer, request.comm); });
     }
@@ -83,33 +86,35 @@ class Harvest {
 };
 
 void retire(MPI_Request& handle, MPI_Status* status) {
-  Harvest harvest;
-  harvest.take(handle, status);
-  harvest.raise();
+  Completions completions;
+  completions.take(handle, status);
+  completions.raise();
 }
 
 void retire_all(std::span<MPI_Request> handles, MPI_Status* statuses) {
-  Harvest harvest;
+  Completions completions;
   for (std::size_t index = 0; index < handles.size(); ++index)
-    harvest.take_one_of_many(handles[index], statuses, index);
-  harvest.raise(MPI_ERR_IN_STATUS);
+    completions.take_one_of_many(handles[index], statuses, index);
+  completions.raise(MPI_ERR_IN_STATUS);
 }
 
-// Remembers how far it got, so that waiting for N requests costs N checks and not N squared.
+// The condition remembers how far it got, so that waiting for N requests costs N checks and not N squared.
 auto none_pending(std::span<const MPI_Request> handles) {
   return [handles]() mutable {
-    while (!handles.empty() && state_of(handles.front()) != State::pending) handles = handles.subspan(1);
+    while (!handles.empty() && state_of(handles.front()) != RequestState::pending)
+      handles = handles.subspan(1);
     return handles.empty();
   };
 }
 
-// The index of the first finished request, MPI_UNDEFINED if none is active, or nothing.
+// Returns the index of the first finished request, or MPI_UNDEFINED if none is active. It returns nothing if
+// all the active ones are pending.
 std::optional<int> first_finished(std::span<const MPI_Request> handles) {
   std::optional<int> answer = MPI_UNDEFINED;
   for (std::size_t index = 0; index < handles.size(); ++index) {
-    const State state = state_of(handles[index]);
-    if (state == State::finished) return static_cast<int>(index);
-    if (state == State::pending) answer.reset();
+    const RequestState state = state_of(handles[index]);
+    if (state == RequestState::finished) return static_cast<int>(index);
+    if (state == RequestState::pending) answer.reset();
   }
   return answer;
 }
@@ -120,7 +125,7 @@ auto any_finished(std::span<const MPI_Request> handles) {
 
 auto first_pending(std::span<const MPI_Request> handles) {
   return [handles] {
-    const auto is_pending = [](MPI_Request handle) { return state_of(handle) == State::pending; };
+    const auto is_pending = [](MPI_Request handle) { return state_of(handle) == RequestState::pending; };
     const auto others = std::ranges::count_if(handles, is_pending) - 1;
     return awaited_by(request_of(*std::ranges::find_if(handles, is_pending))) +
            (others > 0 ? " (and " + std::to_string(others) + " more)" : "");
@@ -128,12 +133,12 @@ auto first_pending(std::span<const MPI_Request> handles) {
 }
 
 [[gnu::noinline, gnu::flatten]] void complete_one_of_all(std::span<MPI_Request> handles, std::size_t index,
-                                                         MPI_Status* statuses, Harvest& harvest) {
-  if (state_of(handles[index]) == State::pending) {
+                                                         MPI_Status* statuses, Completions& completions) {
+  if (state_of(handles[index]) == RequestState::pending) {
     const Request& request = request_of(handles[index]);
-    world().messenger.wait_until([&] { return request.finished(); }, first_pending(handles));
+    world().progress.wait_until([&] { return request.finished(); }, first_pending(handles));
   }
-  harvest.take_one_of_many(handles[index], statuses, index);
+  completions.take_one_of_many(handles[index], statuses, index);
 }
 
 void retire_first(std::span<MPI_Request> handles, int& index, MPI_Status* status) {
@@ -144,116 +149,100 @@ void retire_first(std::span<MPI_Request> handles, int& index, MPI_Status* status
 
 void retire_finished(std::span<MPI_Request> handles, int& count, int* indices, MPI_Status* statuses) {
   count = first_finished(handles) == MPI_UNDEFINED ? MPI_UNDEFINED : 0;
-  Harvest harvest;
+  Completions completions;
   for (std::size_t index = 0; index < handles.size(); ++index) {
-    if (state_of(handles[index]) != State::finished) continue;
+    if (state_of(handles[index]) != RequestState::finished) continue;
     indices[count] = static_cast<int>(index);
-    harvest.take_one_of_many(handles[index], statuses, static_cast<std::size_t>(count++));
+    completions.take_one_of_many(handles[index], statuses, static_cast<std::size_t>(count++));
   }
-  harvest.raise(MPI_ERR_IN_STATUS);
+  completions.raise(MPI_ERR_IN_STATUS);
 }
 
 }  // namespace
 
-void Activity::report(MPI_Status* status) { set_empty_status(status); }
-
-MPI_Request request_for(std::unique_ptr<Activity> activity) {
-  const auto [handle, request] =
-      world().requests.add(Mode::standard, raw_data(nullptr, 0), Envelope{}, MPI_COMM_NULL);
-  request.activity = std::move(activity);
-  return handle;
-}
-
-MPI_Request finished_request(std::size_t bytes) {
-  const Envelope nobody{no_process, {.source = MPI_ANY_SOURCE, .tag = MPI_ANY_TAG}};
-  const auto [handle, request] =
-      world().requests.add(Mode::receive, raw_data(nullptr, bytes), nobody, MPI_COMM_NULL);
-  request.transfer.message_size = bytes;
-  return handle;
-}
-
 void api::wait(MPI_Request& handle, MPI_Status* status) {
-  if (state_of(handle) == State::pending) {
+  if (state_of(handle) == RequestState::pending) {
     const Request& request = request_of(handle);
-    world().messenger.wait_until([&] { return request.finished(); }, [&] { return awaited_by(request); });
+    world().progress.wait_until([&] { return request.finished(); }, [&] { return awaited_by(request); });
   }
   retire(handle, status);
 }
 
 void api::test(MPI_Request& request, int& flag, MPI_Status* status) {
-  flag = world().messenger.test(none_pending({&request, 1})) ? 1 : 0;
+  flag = world().progress.test(none_pending({&request, 1})) ? 1 : 0;
   if (flag != 0) retire(request, status);
 }
 
 void api::waitall(std::span<MPI_Request> handles, MPI_Status* statuses) {
-  Harvest harvest;
-  const bool alone = gate == Gate::open;
+  Completions completions;
+  const bool may_use_fast_path = library_state == LibraryState::running;
   for (std::size_t index = 0; index < handles.size(); ++index) {
     MPI_Status* const status = statuses != nullptr ? statuses + index : nullptr;
-    if (!alone || !shortcut::complete(handles[index], status)) {
-      complete_one_of_all(handles, index, statuses, harvest);
+    if (!may_use_fast_path || !fast_path::complete(handles[index], status)) {
+      complete_one_of_all(handles, index, statuses, completions);
     } else if (status != nullptr) {
       status->MPI_ERROR = MPI_SUCCESS;
     }
   }
-  harvest.raise(MPI_ERR_IN_STATUS);
+  completions.raise(MPI_ERR_IN_STATUS);
 }
 
 void api::testall(std::span<MPI_Request> requests, int& flag, MPI_Status* statuses) {
-  flag = world().messenger.test(none_pending(requests)) ? 1 : 0;
+  flag = world().progress.test(none_pending(requests)) ? 1 : 0;
   if (flag != 0) retire_all(requests, statuses);
 }
 
 void api::waitany(std::span<MPI_Request> requests, int& index, MPI_Status* status) {
-  world().messenger.wait_until(any_finished(requests), first_pending(requests));
+  world().progress.wait_until(any_finished(requests), first_pending(requests));
   retire_first(requests, index, status);
 }
 
 void api::testany(std::span<MPI_Request> requests, int& index, int& flag, MPI_Status* status) {
   index = MPI_UNDEFINED;
-  flag = world().messenger.test(any_finished(requests)) ? 1 : 0;
+  flag = world().progress.test(any_finished(requests)) ? 1 : 0;
   if (flag != 0) retire_first(requests, index, status);
 }
 
 void api::waitsome(std::span<MPI_Request> requests, int& count, int* indices, MPI_Status* statuses) {
-  world().messenger.wait_until(any_finished(requests), first_pending(requests));
+  world().progress.wait_until(any_finished(requests), first_pending(requests));
   retire_finished(requests, count, indices, statuses);
 }
 
 void api::testsome(std::span<MPI_Request> requests, int& count, int* indices, MPI_Status* statuses) {
-  world().messenger.test(any_finished(requests));
+  world().progress.test(any_finished(requests));
   retire_finished(requests, count, indices, statuses);
 }
 
 void api::request_get_status(MPI_Request request, int& flag, MPI_Status* status) {
-  flag = world().messenger.test(none_pending({&request, 1})) ? 1 : 0;
+  flag = world().progress.test(none_pending({&request, 1})) ? 1 : 0;
   if (flag == 0) return;
-  const Request* const known = world().requests.find(request);
-  known != nullptr && known->activity ? known->activity->report(status) : describe(known, status);
+  const Request* const known = world().handles.requests.find(request);
+  known != nullptr && known->operation ? known->operation->report(status) : describe(known, status);
 }
 
 void api::request_free(MPI_Request& request) {
-  if (request != finished_send) {
-    if (const auto& activity = request_of(request).activity) activity->release();
+  if (request != completed_request) {
+    if (const auto& operation = request_of(request).operation) operation->release();
     auto& abandoned = world().abandoned_requests;
-    // Only when the list is about to grow, which keeps the cost of each call constant.
+    // Finished ones are removed only when the list is about to grow, so the amortised cost is constant.
     if (abandoned.size() == abandoned.capacity()) {
       std::erase_if(abandoned, [](MPI_Request old) {
-        const bool over = state_of(old) != State::pending;
-        if (over) world().requests.remove(old);
+        const bool over = state_of(old) != RequestState::pending;
+        if (over) world().handles.requests.remove(old);
         return over;
       });
       abandoned.reserve(2 * abandoned.size());
     }
-    state_of(request) == State::pending ? abandoned.push_back(request) : world().requests.remove(request);
+    state_of(request) == RequestState::pending ? abandoned.push_back(request)
+                                               : world().handles.requests.remove(request);
   }
   request = MPI_REQUEST_NULL;
 }
 
 void api::cancel(MPI_Request& handle) {
-  if (handle == finished_send) return;
+  if (handle == completed_request) return;
   Request& request = request_of(handle);
-  request.activity ? request.activity->cancel() : world().messenger.cancel(request.transfer);
+  request.operation ? request.operation->cancel() : world().protocol.cancel(request.transfer);
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -1,18 +1,23 @@
 #pragma once
 
-#include "runtime/mpi/bindings/entry.hpp"
 #include "runtime/mpi/core/arguments.hpp"
+#include "runtime/mpi/core/call_guard.hpp"
 #include "runtime/mpi/core/status.hpp"
 
-// The commonest case of each call on the short-message path, taken straight from its C arguments. One that
-// returns false has changed nothing, and the call goes the full way, which also names any fault.
-namespace berth::mpi::shortcut {
+// The fast paths of MPI_Send, MPI_Recv, MPI_Isend, MPI_Irecv and MPI_Wait. The general path costs about as
+// much as the transfer of a cache line, so the commonest case is handled straight from the C arguments: a
+// short contiguous message through a fastbox, in a program without threads.
+//
+// A function that returns false has changed nothing. The call then takes the general path, which also
+// reports any error in the arguments.
+namespace berth::runtime::mpi::fast_path {
 
-// One thread, a rank of a known communicator, a tag, and a buffer that is one run from its address.
-struct Plain {
-  Plain(const void* buffer, int count, MPI_Datatype datatype, int rank, int tag, MPI_Comm handle) {
-    if (gate != Gate::open || (count | tag) < 0 || address_of(buffer) <= 0) return;
-    const Comm* const known = world().comms.find(handle);
+// Converts to true if the rank and the tag are valid and no wildcards, and the data is one run of bytes that
+// starts at the buffer's address.
+struct SimpleArguments {
+  SimpleArguments(const void* buffer, int count, MPI_Datatype datatype, int rank, int tag, MPI_Comm handle) {
+    if (library_state != LibraryState::running || (count | tag) < 0 || address_of(buffer) <= 0) return;
+    const Comm* const known = world().handles.comms.find(handle);
     if (known == nullptr || !is_rank(rank, *known)) return;
     type = world().datatypes.find(datatype);
     if (type == nullptr || !type->dense || !type->committed || type->true_lb != 0) return;
@@ -27,65 +32,76 @@ struct Plain {
   std::size_t size = 0;
 };
 
+inline constexpr auto spin_briefly = [](auto met) {
+  return world().progress.wait_policy().spin_briefly(met);
+};
+
 inline bool send(const void* buffer, int count, MPI_Datatype datatype, int to, int tag, MPI_Comm comm) {
-  const Plain plain(buffer, count, datatype, to, tag, comm);
-  if (!plain) return false;
-  const Member peer = plain.comm->peer(to);
-  return world().messenger.try_send_in_lane(static_cast<const std::byte*>(buffer), plain.size, peer.process,
-                                            {peer.context, plain.comm->rank, tag});
+  const SimpleArguments simple(buffer, count, datatype, to, tag, comm);
+  if (!simple) return false;
+  const Member peer = simple.comm->peer(to);
+  return world().protocol.try_send_in_fastbox(static_cast<const std::byte*>(buffer), simple.size,
+                                              peer.process, {peer.context, simple.comm->rank, tag});
 }
 
 inline bool isend(const void* buffer, int count, MPI_Datatype datatype, int to, int tag, MPI_Comm comm,
                   MPI_Request* request) {
   if (request == nullptr || !send(buffer, count, datatype, to, tag, comm)) return false;
-  *request = finished_send;
+  *request = completed_request;
   return true;
 }
 
 inline bool recv(void* buffer, int count, MPI_Datatype datatype, int from, int tag, MPI_Comm comm,
                  MPI_Status* status) {
-  const Plain plain(buffer, count, datatype, from, tag, comm);
-  return plain &&
-         world().messenger.try_receive_in_lane(
-             plain.comm->peer(from).process, plain.comm->context, tag, plain.size, [&](const Packet& packet) {
-               copy_bytes(static_cast<std::byte*>(buffer), packet.payload, packet.length);
-               set_status(wanted_status(status), from, tag, packet.length);
-             });
+  const SimpleArguments simple(buffer, count, datatype, from, tag, comm);
+  if (!simple || !world().progress.allows_fast_receive()) return false;
+  const auto deliver = [&](const Packet& packet) {
+    copy_bytes(static_cast<std::byte*>(buffer), packet.payload, packet.length);
+    set_status(wanted_status(status), from, tag, packet.length);
+  };
+  const Envelope wanted{simple.comm->peer(from).process, {simple.comm->context, 0, tag}};
+  return world().protocol.try_receive_in_fastbox(wanted, simple.size, spin_briefly, deliver);
 }
 
 inline bool irecv(void* buffer, int count, MPI_Datatype datatype, int from, int tag, MPI_Comm comm,
                   MPI_Request* request) {
-  const Plain plain(buffer, count, datatype, from, tag, comm);
-  if (!plain || request == nullptr || world().messenger.has_arrivals() || !world().requests.has_vacancy())
+  const SimpleArguments simple(buffer, count, datatype, from, tag, comm);
+  if (!simple || request == nullptr || world().protocol.matcher().has_unexpected() ||
+      !world().handles.requests.has_free_slot())
     return false;
-  const auto [handle, added] = world().requests.add(
-      Mode::receive, Data{address_of(buffer), static_cast<std::size_t>(count), plain.type},
-      Envelope{plain.comm->peer(from).process, {plain.comm->context, 0, tag}}, comm);
-  world().messenger.post_exact_receive(added.transfer);
+  const auto [handle, added] = world().handles.requests.add(
+      RequestMode::receive, Data{address_of(buffer), static_cast<std::size_t>(count), simple.type},
+      Envelope{simple.comm->peer(from).process, {simple.comm->context, 0, tag}}, comm);
+  world().protocol.post_exact_receive(added.transfer);
   *request = handle;
   return true;
 }
 
-// The status is null if it is not wanted.
+// Completes one request of MPI_Wait or MPI_Waitall. The status is null if it is not wanted.
 inline bool complete(MPI_Request& handle, MPI_Status* status) {
-  if (handle == finished_send) {
+  if (handle == completed_request) {
     set_empty_status(status);
   } else {
-    const Request* const request = world().requests.find(handle);
-    if (request == nullptr || request->as_made || !request->transfer.data.type->dense) return false;
+    const Request* const request = world().handles.requests.find(handle);
+    if (request == nullptr || request->persistent_envelope || !request->transfer.data.type->dense)
+      return false;
     const auto deliver = [&](const Packet& packet) {
       copy_bytes(request->transfer.data.dense_at(0), packet.payload, packet.length);
-      set_status(status, packet.label.source, packet.label.tag, packet.length);
+      set_status(status, packet.header.source, packet.header.tag, packet.length);
     };
-    if (!world().messenger.try_finish_in_lane(request->transfer, deliver)) return false;
-    world().requests.remove(handle);
+    if (!world().progress.allows_fast_receive() ||
+        !world().protocol.try_finish_in_fastbox(request->transfer, spin_briefly, deliver)) {
+      return false;
+    }
+    world().handles.requests.remove(handle);
   }
   handle = MPI_REQUEST_NULL;
   return true;
 }
 
 inline bool wait(MPI_Request* request, MPI_Status* status) {
-  return gate == Gate::open && request != nullptr && complete(*request, wanted_status(status));
+  return library_state == LibraryState::running && request != nullptr &&
+         complete(*request, wanted_status(status));
 }
 
-}  // namespace berth::mpi::shortcut
+}  // namespace berth::runtime::mpi::fast_path

@@ -1,10 +1,10 @@
 #include "runtime/mpi/api.hpp"
 #include "runtime/mpi/core/status.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
-class GeneralizedRequest final : public Activity {
+class GeneralizedRequest final : public CompoundOperation {
  public:
   struct Callbacks {
     MPI_Grequest_query_function* query;
@@ -60,9 +60,9 @@ void api::grequest_start(MPI_Grequest_query_function* query, MPI_Grequest_free_f
 }
 
 void api::grequest_complete(MPI_Request request) {
-  found(dynamic_cast<GeneralizedRequest*>(request_of(request).activity.get()), MPI_ERR_REQUEST,
+  found(dynamic_cast<GeneralizedRequest*>(request_of(request).operation.get()), MPI_ERR_REQUEST,
         "it is not a generalized request")
       .complete();
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

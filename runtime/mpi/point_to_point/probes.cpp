@@ -1,30 +1,31 @@
 #include "runtime/mpi/api.hpp"
 #include "runtime/mpi/core/status.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
-// With `taken`, the message is taken out of the matching.
+// If `taken` is given, the message is removed from the unexpected queue, as MPI_Mprobe requires.
 bool look_for_message(int source, int tag, const Comm& comm, MPI_Message* taken, MPI_Status* status) {
   if (source == MPI_PROC_NULL) {
     set_status(status, MPI_PROC_NULL, MPI_ANY_TAG, 0);
     if (taken != nullptr) *taken = MPI_MESSAGE_NO_PROC;
     return true;
   }
-  Arrival* const arrival = world().messenger.probe(comm.from(source, tag));
-  if (arrival == nullptr) return false;
-  set_status(status, arrival->envelope.label.source, arrival->envelope.label.tag, arrival->size);
-  if (taken != nullptr) *taken = world().messages.add(Message{Matcher::take(*arrival), comm.handle}).handle;
+  UnexpectedMessage* const message = world().protocol.probe(comm.from(source, tag));
+  if (message == nullptr) return false;
+  set_status(status, message->envelope.header.source, message->envelope.header.tag, message->size);
+  if (taken != nullptr)
+    *taken = world().handles.messages.add(MatchedMessage{Matcher::take(*message), comm.handle}).handle;
   return true;
 }
 
 void await_message(int source, int tag, const Comm& comm, MPI_Message* taken, MPI_Status* status) {
-  world().messenger.wait_until([&] { return look_for_message(source, tag, comm, taken, status); },
-                               [&] { return describe_message(comm.from(source, tag)); });
+  world().progress.wait_until([&] { return look_for_message(source, tag, comm, taken, status); },
+                              [&] { return describe_message(comm.from(source, tag)); });
 }
 
 int test_for_message(int source, int tag, const Comm& comm, MPI_Message* taken, MPI_Status* status) {
-  return world().messenger.test([&] { return look_for_message(source, tag, comm, taken, status); }) ? 1 : 0;
+  return world().progress.test([&] { return look_for_message(source, tag, comm, taken, status); }) ? 1 : 0;
 }
 
 }  // namespace
@@ -50,11 +51,11 @@ void api::imrecv(const Data& data, MPI_Message& handle, MPI_Request& request) {
   if (handle == MPI_MESSAGE_NO_PROC) {
     irecv(data, MPI_PROC_NULL, MPI_ANY_TAG, comm_of(MPI_COMM_WORLD), request);
   } else {
-    Message& message =
-        found(world().messages.find(handle), MPI_ERR_REQUEST, "the message is null, received or no message");
-    const auto added = world().requests.add(Mode::receive, data, Envelope{}, message.comm);
-    world().messenger.receive_taken(added.object.transfer, std::move(message.arrival));
-    world().messages.remove(handle);
+    MatchedMessage& matched = found(world().handles.messages.find(handle), MPI_ERR_REQUEST,
+                                    "the message is null, received or no message");
+    const auto added = world().handles.requests.add(RequestMode::receive, data, Envelope{}, matched.comm);
+    world().protocol.receive_matched(added.object.transfer, std::move(matched.message));
+    world().handles.messages.remove(handle);
     request = added.handle;
   }
   handle = MPI_MESSAGE_NULL;
@@ -66,4 +67,4 @@ void api::mrecv(const Data& data, MPI_Message& message, MPI_Status* status) {
   wait(request, status);
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -1,44 +1,46 @@
 #include "runtime/mpi/api.hpp"
 #include "runtime/mpi/core/status.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 void send_and_wait(const Data& data, const Envelope& envelope, bool synchronous) {
   Transfer send(data, envelope);
-  world().messenger.start_send(send, synchronous);
-  world().messenger.wait(send);
+  world().protocol.start_send(send, synchronous);
+  world().progress.wait(send);
 }
 
 void finish_receive(const Transfer& receive, const Comm& comm, MPI_Status* status) {
-  world().messenger.wait(receive);
+  world().progress.wait(receive);
   set_status(status, receive);
   if (receive.truncated()) throw truncation(receive, comm.handle);
 }
 
 void activate(Request& request) {
   switch (request.mode) {
-    case Mode::receive: world().messenger.start_receive(request.transfer); break;
-    case Mode::standard: world().messenger.start_send(request.transfer); break;
-    case Mode::synchronous: world().messenger.start_send(request.transfer, true); break;
-    case Mode::buffered: world().send_buffer.send(request.transfer.data, request.transfer.envelope); break;
+    case RequestMode::receive: world().protocol.start_receive(request.transfer); break;
+    case RequestMode::standard: world().protocol.start_send(request.transfer); break;
+    case RequestMode::synchronous: world().protocol.start_send(request.transfer, true); break;
+    case RequestMode::buffered:
+      world().send_buffer.send(request.transfer.data, request.transfer.envelope);
+      break;
   }
 }
 
-auto add_request(Mode mode, const Data& data, int rank, int tag, const Comm& comm) {
-  return world().requests.add(mode, data, mode == Mode::receive ? comm.from(rank, tag) : comm.to(rank, tag),
-                              comm.handle);
+auto add_request(RequestMode mode, const Data& data, int rank, int tag, const Comm& comm) {
+  return world().handles.requests.add(
+      mode, data, mode == RequestMode::receive ? comm.from(rank, tag) : comm.to(rank, tag), comm.handle);
 }
 
-MPI_Request started(Mode mode, const Data& data, int rank, int tag, const Comm& comm) {
+MPI_Request started(RequestMode mode, const Data& data, int rank, int tag, const Comm& comm) {
   const auto [handle, request] = add_request(mode, data, rank, tag, comm);
   activate(request);
   return handle;
 }
 
-MPI_Request persistent(Mode mode, const Data& data, int rank, int tag, const Comm& comm) {
+MPI_Request persistent(RequestMode mode, const Data& data, int rank, int tag, const Comm& comm) {
   const auto [handle, request] = add_request(mode, data, rank, tag, comm);
-  request.as_made = request.transfer.envelope;
+  request.persistent_envelope = request.transfer.envelope;
   request.active = false;
   return handle;
 }
@@ -47,7 +49,7 @@ MPI_Request persistent(Mode mode, const Data& data, int rank, int tag, const Com
 
 void api::send(const Data& data, int to, int tag, Comm& comm) {
   const Envelope envelope = comm.to(to, tag);
-  if (!world().messenger.try_send_now(data, envelope)) send_and_wait(data, envelope, false);
+  if (!world().protocol.try_send_eager(data, envelope)) send_and_wait(data, envelope, false);
 }
 
 void api::ssend(const Data& data, int to, int tag, Comm& comm) {
@@ -60,17 +62,17 @@ void api::bsend(const Data& data, int to, int tag, Comm& comm) {
 
 void api::recv(const Data& data, int from, int tag, Comm& comm, MPI_Status* status) {
   Transfer receive(data, comm.from(from, tag));
-  world().messenger.start_receive(receive);
+  world().protocol.start_receive(receive);
   finish_receive(receive, comm, status);
 }
 
 void api::isend(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
-  const bool gone = world().messenger.try_send_now(data, comm.to(to, tag));
-  request = gone ? finished_send : started(Mode::standard, data, to, tag, comm);
+  const bool gone = world().protocol.try_send_eager(data, comm.to(to, tag));
+  request = gone ? completed_request : started(RequestMode::standard, data, to, tag, comm);
 }
 
 void api::issend(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
-  request = started(Mode::synchronous, data, to, tag, comm);
+  request = started(RequestMode::synchronous, data, to, tag, comm);
 }
 
 void api::irsend(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
@@ -79,19 +81,19 @@ void api::irsend(const Data& data, int to, int tag, Comm& comm, MPI_Request& req
 
 void api::ibsend(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
   bsend(data, to, tag, comm);
-  request = finished_send;
+  request = completed_request;
 }
 
 void api::irecv(const Data& data, int from, int tag, Comm& comm, MPI_Request& request) {
-  request = started(Mode::receive, data, from, tag, comm);
+  request = started(RequestMode::receive, data, from, tag, comm);
 }
 
 void api::send_init(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
-  request = persistent(Mode::standard, data, to, tag, comm);
+  request = persistent(RequestMode::standard, data, to, tag, comm);
 }
 
 void api::ssend_init(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
-  request = persistent(Mode::synchronous, data, to, tag, comm);
+  request = persistent(RequestMode::synchronous, data, to, tag, comm);
 }
 
 void api::rsend_init(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
@@ -99,18 +101,18 @@ void api::rsend_init(const Data& data, int to, int tag, Comm& comm, MPI_Request&
 }
 
 void api::bsend_init(const Data& data, int to, int tag, Comm& comm, MPI_Request& request) {
-  request = persistent(Mode::buffered, data, to, tag, comm);
+  request = persistent(RequestMode::buffered, data, to, tag, comm);
 }
 
 void api::recv_init(const Data& data, int from, int tag, Comm& comm, MPI_Request& request) {
-  request = persistent(Mode::receive, data, from, tag, comm);
+  request = persistent(RequestMode::receive, data, from, tag, comm);
 }
 
 void api::start(MPI_Request& handle) {
   Request& request = request_of(handle);
-  if (!request.as_made || request.active)
+  if (!request.persistent_envelope || request.active)
     fail(MPI_ERR_REQUEST, "only an inactive persistent request can start");
-  request.transfer.envelope = *request.as_made;
+  request.transfer.envelope = *request.persistent_envelope;
   request.transfer.message_size = 0;
   activate(request);
   request.active = true;
@@ -123,7 +125,7 @@ void api::startall(std::span<MPI_Request> requests) {
 void api::sendrecv(const Data& outgoing, int to, int send_tag, const Data& incoming, int from,
                    int receive_tag, Comm& comm, MPI_Status* status) {
   Transfer receive(incoming, comm.from(from, receive_tag));
-  world().messenger.start_receive(receive);
+  world().protocol.start_receive(receive);
   send(outgoing, to, send_tag, comm);
   finish_receive(receive, comm, status);
 }
@@ -135,4 +137,4 @@ void api::sendrecv_replace(const Data& data, int to, int send_tag, int from, int
   sendrecv(outgoing.data(), to, send_tag, data, from, receive_tag, comm, status);
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

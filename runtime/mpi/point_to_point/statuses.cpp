@@ -4,11 +4,11 @@
 
 #include "runtime/mpi/api.hpp"
 
-// The Fortran library sets these to its own constants.
+// The Fortran library sets these to the addresses of its own constants.
 [[gnu::visibility("default")]] MPI_Fint* MPI_F_STATUS_IGNORE;    // NOLINT(readability-identifier-naming)
 [[gnu::visibility("default")]] MPI_Fint* MPI_F_STATUSES_IGNORE;  // NOLINT(readability-identifier-naming)
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
 void api::test_cancelled(const MPI_Status& status, int& flag) { flag = status.count_hi_and_cancelled & 1; }
 
@@ -24,4 +24,4 @@ void api::status_f2c(const MPI_Fint& words, MPI_Status& status) {
   std::memcpy(&status, &words, sizeof status);
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

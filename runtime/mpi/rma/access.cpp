@@ -2,10 +2,10 @@
 
 #include "runtime/mpi/core/arguments.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
-// The first `size` bytes of the packed forms.
+// Copies the first `size` bytes of the packed form.
 void copy_start(const Data& from, const Data& to, std::size_t size) {
   if (from.type->dense) return to.unpack(0, from.dense_at(0), size);
   if (to.type->dense) return from.pack(0, to.dense_at(0), size);
@@ -36,7 +36,7 @@ void accumulate(const Access& access, const Datatype& element) {
 }  // namespace
 
 void apply(const Access& access, MPI_Datatype element) {
-  // First, as a program may have the result overwrite what it expects.
+  // The comparison comes first, because a program may give the same buffer for it and for the result.
   const bool changes =
       access.op != MPI_NO_OP && (access.expected == nullptr ||
                                  std::memcmp(access.expected, access.target.dense_at(0), access.size) == 0);
@@ -46,4 +46,4 @@ void apply(const Access& access, MPI_Datatype element) {
                            : accumulate(access, datatype_of(element));
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

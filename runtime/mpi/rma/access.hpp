@@ -5,11 +5,11 @@
 
 #include "runtime/mpi/messages/transfer.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
-// One read or change of a window's memory. Every call that communicates is one of these.
+// One read or change of a window's memory. Every put, get, accumulate and atomic call becomes one of these.
 struct Access {
-  // MPI_REPLACE for a put, and MPI_NO_OP for a get.
+  // The operation is MPI_REPLACE for a put, and MPI_NO_OP for a get.
   MPI_Op op;
   // No other atomic access to the window may see it half done.
   bool atomic;
@@ -19,39 +19,42 @@ struct Access {
   Data operand{};
   // Where the old value goes.
   std::optional<Data> result{};
-  // If there is one, the target changes only if it has this value.
+  // In a compare-and-swap, the target changes only if it has this value.
   const std::byte* expected = nullptr;
 };
 
-// All its data must be in this process's memory. `element` is the predefined type that it is made of.
+// Carries out an access whose data is all in this process's memory. `element` is the predefined type that it
+// is made of.
 void apply(const Access& access, MPI_Datatype element);
 
-// What a target sends back.
+// The origin's receive for what a target sends back.
 struct Reply {
   Reply(const Data& data, const Envelope& envelope) : transfer(data, envelope), type(data.type) {}
 
   Transfer transfer;
-  // The program may free it meanwhile.
+  // This keeps the datatype alive, since the program may free it meanwhile.
   TypeRef type;
 };
 
-enum class Lock : std::uint8_t { none, shared, exclusive, assumed };
+// `nocheck` is a lock that was not really taken, because the program gave MPI_MODE_NOCHECK.
+enum class Lock : std::uint8_t { none, shared, exclusive, nocheck };
 
-// The way to the memory of a window's ranks.
+// How an origin reaches the memory of a window's ranks: directly (memory_route.cpp), or by asking the target
+// (message_route.cpp).
 class Route {
  public:
   virtual ~Route() = default;
 
-  // The operand may be changed at once. Null, or what the result waits for.
+  // The operand may be changed as soon as this returns. It returns null if the result is already there.
   virtual std::shared_ptr<const Reply> start(int rank, const Access& access) = 0;
-  // Has the accesses so far take effect at the target. await() tells when they have.
+  // Starts to make the accesses so far complete at the target. They are when await() returns.
   virtual void request_flush(int rank) = 0;
-  // For all that the rank has to send back.
+  // Waits for all the replies that the rank owes.
   virtual void await(int rank) = 0;
   // Locks are granted in the order of asking.
   virtual void lock(int rank, Lock kind) = 0;
-  // It also flushes, and await() tells when both are done.
+  // This also flushes. Both are done when await() returns.
   virtual void unlock(int rank, Lock kind) = 0;
 };
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -3,12 +3,12 @@
 #include "runtime/mpi/rma/window.hpp"
 
 // The calls that read and change windows.
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 using Pending = std::shared_ptr<const Reply>;
 
-class Fetch final : public Activity {
+class Fetch final : public CompoundOperation {
  public:
   explicit Fetch(Pending reply) : reply_(std::move(reply)) {}
 
@@ -22,12 +22,12 @@ class Fetch final : public Activity {
 MPI_Request request_awaiting(Pending reply) {
   if (reply) return request_for(std::make_unique<Fetch>(std::move(reply)));
   // A wait for this request will return at once, and so will serve nobody.
-  let_others_work();
-  return finished_send;
+  poll_and_yield();
+  return completed_request;
 }
 
-Data place_in(Window& window, const Target& target) {
-  const Exposure& exposure = window.exposure(checked_rank(target.rank, window.comm));
+Data checked_target(Window& window, const Target& target) {
+  const RankMemory& memory = window.memory_of(checked_rank(target.rank, window.comm));
   if (!window.fenced && window.lock_on(target.rank) == Lock::none &&
       !(window.started && std::ranges::binary_search(*window.started, target.rank))) {
     reject(MPI_ERR_RMA_SYNC, "the target", target.rank, "and no epoch gives access to it");
@@ -35,13 +35,13 @@ Data place_in(Window& window, const Target& target) {
   // Any address will do for the check of the count and the type.
   Data data = checked_data(&window, target.count, target.type);
   MPI_Aint offset = 0;
-  const bool overflows = __builtin_mul_overflow(target.displacement, exposure.unit, &offset);
-  data.address = exposure.base + offset;
+  const bool overflows = __builtin_mul_overflow(target.displacement, memory.disp_unit, &offset);
+  data.address = memory.base + offset;
   if (window.flavor == MPI_WIN_FLAVOR_DYNAMIC || data.size() == 0) return data;
   const MPI_Aint last = (target.count - 1) * data.type->extent;
   const MPI_Aint first = offset + data.type->true_lb;
   if (overflows || first + std::min(0L, last) < 0 ||
-      first > exposure.size - data.type->true_extent - std::max(0L, last))
+      first > memory.size - data.type->true_extent - std::max(0L, last))
     reject(MPI_ERR_RMA_RANGE, "the displacement", target.displacement,
            "and the data there is outside the window");
   return data;
@@ -50,7 +50,7 @@ Data place_in(Window& window, const Target& target) {
 // Completes the access with its target and size, and starts it.
 Pending start_access(Access access, const Target& target, Window& window) {
   if (target.rank == MPI_PROC_NULL) return nullptr;
-  access.target = place_in(window, target);
+  access.target = checked_target(window, target);
   access.size = access.op == MPI_NO_OP ? access.target.size() : access.operand.size();
   if (access.size > access.target.size() || (access.result && access.size > access.result->size()))
     reject(MPI_ERR_TRUNCATE, "the size of the data", static_cast<long>(access.size),
@@ -73,7 +73,7 @@ Pending start_get(const Data& result, const Target& target, Window& window) {
   return start_access({.op = MPI_NO_OP, .atomic = false, .result = result}, target, window);
 }
 
-Pending start_fetch(const MaybeData& operand, const Data& result, const Target& target, const Op& op,
+Pending start_fetch(const UncheckedData& operand, const Data& result, const Target& target, const Op& op,
                     Window& window) {
   const Data given = predefined(op) == MPI_NO_OP ? Data{} : operand.checked();
   return start_access({.op = op.predefined, .atomic = true, .operand = given, .result = result}, target,
@@ -92,7 +92,7 @@ void api::accumulate(const Data& data, const Target& target, const Op& op, Windo
   start_access({.op = predefined(op), .atomic = true, .operand = data}, target, window);
 }
 
-void api::get_accumulate(const MaybeData& operand, const Data& result, const Target& target, const Op& op,
+void api::get_accumulate(const UncheckedData& operand, const Data& result, const Target& target, const Op& op,
                          Window& window) {
   start_fetch(operand, result, target, op, window);
 }
@@ -130,9 +130,9 @@ void api::raccumulate(const Data& data, const Target& target, const Op& op, Wind
   request = request_awaiting(nullptr);
 }
 
-void api::rget_accumulate(const MaybeData& operand, const Data& result, const Target& target, const Op& op,
-                          Window& window, MPI_Request& request) {
+void api::rget_accumulate(const UncheckedData& operand, const Data& result, const Target& target,
+                          const Op& op, Window& window, MPI_Request& request) {
   request = request_awaiting(start_fetch(operand, result, target, op, window));
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

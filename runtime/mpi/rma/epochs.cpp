@@ -5,10 +5,10 @@
 #include "runtime/mpi/collectives/collectives.hpp"
 #include "runtime/mpi/rma/window.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
-// Of the notices on a window's communicator.
+// The tags of the messages that MPI_Win_post and MPI_Win_complete send.
 enum Notice : int { posted, completed };
 
 void require_epoch(bool holds, const char* cause) {
@@ -34,13 +34,13 @@ void flush_all(const Window& window) {
 
 void acquire(Window& window, int rank, Lock kind, int assertions) {
   window.fenced = false;
-  window.lock_on(rank) = (assertions & MPI_MODE_NOCHECK) != 0 ? Lock::assumed : kind;
-  if (window.lock_on(rank) != Lock::assumed) window.route->lock(rank, kind);
+  window.lock_on(rank) = (assertions & MPI_MODE_NOCHECK) != 0 ? Lock::nocheck : kind;
+  if (window.lock_on(rank) != Lock::nocheck) window.route->lock(rank, kind);
 }
 
 void release(Window& window, int rank) {
   const Lock kind = std::exchange(window.lock_on(rank), Lock::none);
-  kind == Lock::assumed ? window.route->request_flush(rank) : window.route->unlock(rank, kind);
+  kind == Lock::nocheck ? window.route->request_flush(rank) : window.route->unlock(rank, kind);
 }
 
 bool is_locked(Window& window, int rank) {
@@ -60,7 +60,7 @@ const std::list<Transfer>& awaited_completions(const Window& window) {
 
 void api::win_fence(int assertions, Window& window) {
   flush_all(window);
-  synchronize(window.comm);
+  barrier(window.comm);
   window.fenced = (assertions & MPI_MODE_NOSUCCEED) == 0;
 }
 
@@ -69,13 +69,13 @@ void api::win_post(const Group& origins, int /*assertions*/, Window& window) {
   const std::vector<int> ranks = ranks_of(origins, window);
   window.completions.emplace();
   for (const int rank : ranks) {
-    world().messenger.start_receive(
+    world().protocol.start_receive(
         window.completions->emplace_back(raw_data(nullptr, 0), window.comm.from(rank, completed)));
     // This call must not wait for the origin's MPI_Win_start, as a blocking send would under flow control.
     Transfer& notice = window.completions->emplace_back(raw_data(nullptr, 0), window.comm.to(rank, posted));
-    world().messenger.start_send(notice);
-    world().messenger.wait_until(
-        [&] { return notice.finished() || notice.step == Transfer::Step::awaiting_acceptance; },
+    world().protocol.start_send(notice);
+    world().progress.wait_until(
+        [&] { return notice.finished() || notice.state == Transfer::State::awaiting_reply; },
         [&] { return "rank " + std::to_string(notice.envelope.peer); });
   }
 }
@@ -99,7 +99,7 @@ void api::win_complete(Window& window) {
 
 void api::win_wait(Window& window) {
   for (const Transfer& notice : awaited_completions(window)) {
-    world().messenger.wait_until(
+    world().progress.wait_until(
         [&] { return notice.finished(); },
         [&] { return "rank " + std::to_string(notice.envelope.peer) + " to call MPI_Win_complete"; });
   }
@@ -108,7 +108,7 @@ void api::win_wait(Window& window) {
 
 void api::win_test(Window& window, int& flag) {
   const std::list<Transfer>& notices = awaited_completions(window);
-  flag = world().messenger.test([&] { return std::ranges::all_of(notices, &Transfer::finished); }) ? 1 : 0;
+  flag = world().progress.test([&] { return std::ranges::all_of(notices, &Transfer::finished); }) ? 1 : 0;
   if (flag != 0) window.completions.reset();
 }
 
@@ -125,10 +125,11 @@ void api::win_unlock(int rank, Window& window) {
   require_epoch(is_locked(window, rank) && !window.locked_all, "MPI_Win_lock has not locked that rank");
   release(window, rank);
   window.route->await(rank);
-  let_others_work();
+  poll_and_yield();
 }
 
-// In rank order, or two of these could each wait behind a writer that waits for the other.
+// The locks are taken in rank order. Otherwise two such calls could each wait behind an exclusive lock that
+// waits for the other.
 void api::win_lock_all(int assertions, Window& window) {
   require_epoch(!window.started && !holds_a_lock(window), "an access epoch is open already");
   window.locked_all = true;
@@ -139,7 +140,7 @@ void api::win_unlock_all(Window& window) {
   require_epoch(std::exchange(window.locked_all, false), "there was no MPI_Win_lock_all");
   for (int rank = 0; rank < window.comm.size(); ++rank) release(window, rank);
   for (int rank = 0; rank < window.comm.size(); ++rank) window.route->await(rank);
-  let_others_work();
+  poll_and_yield();
 }
 
 void api::win_flush(int rank, Window& window) {
@@ -151,7 +152,7 @@ void api::win_flush_local(int rank, Window& window) {
   if (rank == MPI_PROC_NULL) return;
   require_epoch(is_locked(window, rank), "that rank is not locked");
   window.route->await(rank);
-  let_others_work();
+  poll_and_yield();
 }
 
 void api::win_flush_all(Window& window) {
@@ -162,12 +163,12 @@ void api::win_flush_all(Window& window) {
 void api::win_flush_local_all(Window& window) {
   require_epoch(holds_a_lock(window), "no rank is locked");
   for (int rank = 0; rank < window.comm.size(); ++rank) window.route->await(rank);
-  let_others_work();
+  poll_and_yield();
 }
 
 void api::win_sync(Window& /*window*/) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  let_others_work();
+  poll_and_yield();
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

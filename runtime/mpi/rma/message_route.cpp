@@ -1,14 +1,14 @@
 #include "runtime/mpi/rma/window_server.hpp"
 #include "runtime/support/memcheck.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
-// From this size, a system call costs less than the copies of an order.
-constexpr std::size_t least_to_copy_directly = 4096;
+// From this size, a system call costs less than the copies of a request.
+constexpr std::size_t min_direct_copy = 4096;
 
-std::vector<Order::Run> runs_in(const Data& data, std::size_t size) {
-  std::vector<Order::Run> runs;
+std::vector<RmaRequest::Run> runs_in(const Data& data, std::size_t size) {
+  std::vector<RmaRequest::Run> runs;
   data.for_each_run(0, size, [&](Address address, std::size_t length) {
     if (!runs.empty() && runs.back().address + static_cast<Address>(runs.back().length) == address) {
       runs.back().length += length;
@@ -22,67 +22,68 @@ std::vector<Order::Run> runs_in(const Data& data, std::size_t size) {
 // The target's WindowServer does the work, so it must be in some MPI call.
 class MessageRoute final : public Route {
  public:
-  explicit MessageRoute(const Window& window) : window_(window), targets_(window.exposures.size()) {}
+  explicit MessageRoute(const Window& window) : window_(window), targets_(window.rank_memories.size()) {}
 
   std::shared_ptr<const Reply> start(int rank, const Access& access) override {
     if (rank == window_.comm.rank) {
       apply(access, access.target.type->element);
       // The program may be polling for a change that another rank has asked this process to make.
-      world().messenger.progress();
+      world().progress.poll();
       return nullptr;
     }
     if (copy_directly(rank, access)) return nullptr;
-    const std::vector<Order::Run> runs = runs_in(access.target, access.size);
-    const std::size_t runs_size = runs.size() * sizeof(Order::Run);
+    const std::vector<RmaRequest::Run> runs = runs_in(access.target, access.size);
+    const std::size_t runs_size = runs.size() * sizeof(RmaRequest::Run);
     const std::size_t operand_size = access.op == MPI_NO_OP ? 0 : access.size;
     const bool compares = access.expected != nullptr;
-    WindowServer::Bytes bytes(sizeof(Order) + runs_size + operand_size * (compares ? 2 : 1));
-    std::byte* const operand = bytes.data() + sizeof(Order) + runs_size;
+    WindowServer::Bytes bytes(sizeof(RmaRequest) + runs_size + operand_size * (compares ? 2 : 1));
+    std::byte* const operand = bytes.data() + sizeof(RmaRequest) + runs_size;
     std::memcpy(operand - runs_size, runs.data(), runs_size);
     if (operand_size > 0) access.operand.pack(0, operand, operand_size);
     if (compares) std::memcpy(operand + operand_size, access.expected, operand_size);
     auto reply = issue(rank,
-                       {.action = Order::access,
+                       {.action = RmaRequest::access,
                         .compares = compares,
                         .op = access.op,
                         .element = access.target.type->element,
                         .runs = runs.size(),
                         .size = access.size},
                        access.result, std::move(bytes));
-    // Or two ranks that only issue would each fill their memory with orders for the other.
-    world().messenger.progress();
+    // Without a poll, two ranks that only start accesses would each fill their memory with requests for the
+    // other.
+    world().progress.poll();
     return reply;
   }
 
   void request_flush(int rank) override {
-    if (target(rank).unconfirmed) issue(rank, {Order::flush}, raw_data(nullptr, 0));
+    if (target(rank).unconfirmed) issue(rank, {RmaRequest::flush}, raw_data(nullptr, 0));
   }
 
   void await(int rank) override {
-    // A copy, since other threads may add to it meanwhile.
+    // The loop is over a copy, since other threads may add to the list meanwhile.
     for (const auto& reply : std::vector(target(rank).replies)) wait_for(*reply, "to serve a window");
     forget_finished(target(rank));
   }
 
   void lock(int rank, Lock kind) override {
-    wait_for(*issue(rank, {Order::lock, kind}, raw_data(nullptr, 0)), "to grant the lock of a window");
+    wait_for(*issue(rank, {RmaRequest::lock, kind}, raw_data(nullptr, 0)), "to grant the lock of a window");
   }
 
-  void unlock(int rank, Lock /*kind*/) override { issue(rank, {Order::unlock}, raw_data(nullptr, 0)); }
+  void unlock(int rank, Lock /*kind*/) override { issue(rank, {RmaRequest::unlock}, raw_data(nullptr, 0)); }
 
  private:
   struct Remote {
     std::vector<std::shared_ptr<Reply>> replies;
-    // The last order has no reply, which would also vouch for those before it.
+    // The last request asked for no reply, so a flush must send one that does.
     bool unconfirmed = false;
   };
 
   Remote& target(int rank) { return targets_[static_cast<std::size_t>(rank)]; }
 
-  static void wait_for(const Reply& reply, const char* deed) {
-    world().messenger.wait_until(
+  static void wait_for(const Reply& reply, const char* purpose) {
+    world().progress.wait_until(
         [&] { return reply.transfer.finished(); },
-        [&] { return "rank " + std::to_string(reply.transfer.envelope.peer) + " " + deed; });
+        [&] { return "rank " + std::to_string(reply.transfer.envelope.peer) + " " + purpose; });
   }
 
   static void forget_finished(Remote& remote) {
@@ -92,38 +93,38 @@ class MessageRoute final : public Route {
   bool copy_directly(int rank, const Access& access) const {
     const ProcessId process = window_.comm.peer(rank).process;
     const Data& own = access.result ? *access.result : access.operand;
-    if (access.atomic || access.size < least_to_copy_directly || !own.type->dense ||
-        !access.target.type->dense || window_.flavor == MPI_WIN_FLAVOR_DYNAMIC ||
-        world().messenger.is_remote(process)) {
+    if (access.atomic || access.size < min_direct_copy || !own.type->dense || !access.target.type->dense ||
+        window_.flavor == MPI_WIN_FLAVOR_DYNAMIC || world().transports().is_remote(process)) {
       return false;
     }
-    shm::DirectCopy& direct = world().messenger.direct_copy();
+    shm::DirectCopy& direct = world().transports().direct_copy();
     return access.result ? direct.read(process, access.target.dense_at(0), own.dense_at(0), access.size)
                          : direct.write(process, access.target.dense_at(0), own.dense_at(0), access.size);
   }
 
-  // `bytes` has room for the order at its start.
-  std::shared_ptr<Reply> issue(int rank, Order order, const std::optional<Data>& result,
-                               WindowServer::Bytes bytes = WindowServer::Bytes(sizeof(Order))) {
+  // Sends a request, and posts the receive for its result if it has one. The request is written at the start
+  // of `bytes`.
+  std::shared_ptr<Reply> issue(int rank, RmaRequest request, const std::optional<Data>& result,
+                               WindowServer::Bytes bytes = WindowServer::Bytes(sizeof(RmaRequest))) {
     const ProcessId process = window_.comm.peer(rank).process;
     Remote& remote = target(rank);
     std::shared_ptr<Reply> reply;
     if (result) {
-      order.reply_tag = server_->next_reply_tag();
-      reply = std::make_shared<Reply>(*result, WindowServer::envelope(process, order.reply_tag));
-      // Only when the list is about to grow, which keeps the cost of each call constant.
+      request.reply_tag = server_->next_reply_tag();
+      reply = std::make_shared<Reply>(*result, WindowServer::envelope(process, request.reply_tag));
+      // Finished ones are removed only when the list is about to grow, so the amortised cost is constant.
       if (remote.replies.size() == remote.replies.capacity()) {
         forget_finished(remote);
         remote.replies.reserve(2 * remote.replies.size());
       }
       remote.replies.push_back(reply);
-      world().messenger.start_receive(reply->transfer);
+      world().protocol.start_receive(reply->transfer);
     }
     remote.unconfirmed = !result;
-    order.window = window_.exposure(rank).handle;
-    clear_padding(order);
-    std::memcpy(bytes.data(), &order, sizeof order);
-    server_->send_order(process, std::move(bytes));
+    request.window = window_.memory_of(rank).handle;
+    clear_padding(request);
+    std::memcpy(bytes.data(), &request, sizeof request);
+    server_->send_request(process, std::move(bytes));
     return reply;
   }
 
@@ -136,4 +137,4 @@ class MessageRoute final : public Route {
 
 std::unique_ptr<Route> route_by_messages(Window& window) { return std::make_unique<MessageRoute>(window); }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -1,15 +1,17 @@
 #include "runtime/mpi/rma/window.hpp"
 
 #include "runtime/mpi/api.hpp"
-#include "runtime/mpi/bindings/entry.hpp"
 #include "runtime/mpi/collectives/collectives.hpp"
+#include "runtime/mpi/communicators/constructors.hpp"
+#include "runtime/mpi/core/call_guard.hpp"
+#include "runtime/mpi/core/hierarchy.hpp"
 #include "runtime/mpi/rma/window_server.hpp"
 
-// Making, describing and freeing windows.
-namespace berth::mpi {
+// The calls that make, describe and free windows.
+namespace berth::runtime::mpi {
 namespace {
 
-// The program's promises, which are kept to be reported. No access depends on them.
+// The hints are kept only so that MPI_Win_get_info can report them. No access depends on them.
 Info default_window_hints() {
   return {{{"no_locks", "false"},
            {"accumulate_ordering", "rar,raw,war,waw"},
@@ -19,9 +21,10 @@ Info default_window_hints() {
            {"alloc_shared_noncontig", "false"}}};
 }
 
-MPI_Win make_window(int flavor, Exposure own, const Info& hints, Comm& comm) {
+MPI_Win make_window(int flavor, RankMemory own, const Info& hints, Comm& comm) {
   if (own.size < 0) reject(MPI_ERR_SIZE, "the size", own.size, "which is negative");
-  if (own.unit < 1) reject(MPI_ERR_DISP, "the displacement unit", own.unit, "which is not positive");
+  if (own.disp_unit < 1)
+    reject(MPI_ERR_DISP, "the displacement unit", own.disp_unit, "which is not positive");
   const bool one_machine = !spans_machines(checked_intra(comm));
   if (flavor == MPI_WIN_FLAVOR_SHARED && !one_machine)
     fail(MPI_ERR_RMA_SHARED, "its ranks are on several machines");
@@ -39,22 +42,22 @@ MPI_Win make_window(int flavor, Exposure own, const Info& hints, Comm& comm) {
     window->own_memory.reset(memory);
     own.base = address_of(memory);
   }
-  // Others may send orders as soon as they know the handle.
-  own.handle = window->handle = world().windows.add(window).handle;
+  // Others may send requests as soon as they know the handle.
+  own.handle = window->handle = world().handles.windows.add(window).handle;
   try {
-    // On the program's communicator, which may have a board already.
-    window->exposures = from_all(own, comm);
-    const auto scattered = from_all(hints.get("alloc_shared_noncontig") == "true" ? 1 : 0, comm);
+    // These use the program's communicator, since that may have a collective region already.
+    window->rank_memories = allgather_values(own, comm);
+    const auto scattered = allgather_values(hints.get("alloc_shared_noncontig") == "true" ? 1 : 0, comm);
     const bool contiguous = flavor == MPI_WIN_FLAVOR_SHARED && std::ranges::count(scattered, 0) > 0;
     window->route = shared ? route_through_memory(*window, contiguous) : route_by_messages(*window);
   } catch (const Failure&) {
-    world().windows.remove(own.handle);
+    world().handles.windows.remove(own.handle);
     throw;
   }
   return own.handle;
 }
 
-void* own_base(const Window& window) { return pointer_to(window.exposure(window.comm.rank).base); }
+void* own_base(const Window& window) { return pointer_to(window.memory_of(window.comm.rank).base); }
 
 void require_flavor(const Window& window, int flavor, const char* cause) {
   if (window.flavor != flavor) fail(MPI_ERR_RMA_FLAVOR, cause);
@@ -67,24 +70,25 @@ const std::shared_ptr<Keyval>& window_key(int number) {
 }  // namespace
 
 int handle_window_error(const char* function, MPI_Win win) {
-  const Entry entry(function, Entry::anytime);
-  const auto* const window = running_world != nullptr ? world().windows.find(win) : nullptr;
+  const CallGuard guard(function, CallGuard::anytime);
+  const auto* const window = running_world != nullptr ? world().handles.windows.find(win) : nullptr;
   return window != nullptr ? call_handler((*window)->errhandler, win, function, caught_failure())
                            : handle_error(function, MPI_COMM_WORLD);
 }
 
-void api::win_create(void* base, MPI_Aint size, int unit, const Info& hints, Comm& comm, MPI_Win& win) {
-  win = make_window(MPI_WIN_FLAVOR_CREATE, {address_of(base), size, unit}, hints, comm);
+void api::win_create(void* base, MPI_Aint size, int disp_unit, const Info& hints, Comm& comm, MPI_Win& win) {
+  win = make_window(MPI_WIN_FLAVOR_CREATE, {address_of(base), size, disp_unit}, hints, comm);
 }
 
-void api::win_allocate(MPI_Aint size, int unit, const Info& hints, Comm& comm, void*& base, MPI_Win& win) {
-  win = make_window(MPI_WIN_FLAVOR_ALLOCATE, {0, size, unit}, hints, comm);
+void api::win_allocate(MPI_Aint size, int disp_unit, const Info& hints, Comm& comm, void*& base,
+                       MPI_Win& win) {
+  win = make_window(MPI_WIN_FLAVOR_ALLOCATE, {0, size, disp_unit}, hints, comm);
   base = own_base(window_of(win));
 }
 
-void api::win_allocate_shared(MPI_Aint size, int unit, const Info& hints, Comm& comm, void*& base,
+void api::win_allocate_shared(MPI_Aint size, int disp_unit, const Info& hints, Comm& comm, void*& base,
                               MPI_Win& win) {
-  win = make_window(MPI_WIN_FLAVOR_SHARED, {0, size, unit}, hints, comm);
+  win = make_window(MPI_WIN_FLAVOR_SHARED, {0, size, disp_unit}, hints, comm);
   base = own_base(window_of(win));
 }
 
@@ -104,16 +108,16 @@ void api::win_detach(Window& window, const void* base) {
     fail(MPI_ERR_BASE, "no memory is attached at that address");
 }
 
-void api::win_shared_query(Window& window, int rank, MPI_Aint& size, int& unit, void*& base) {
+void api::win_shared_query(Window& window, int rank, MPI_Aint& size, int& disp_unit, void*& base) {
   require_flavor(window, MPI_WIN_FLAVOR_SHARED, "the window was not made by MPI_Win_allocate_shared");
-  const auto first_filled =
-      std::ranges::find_if(window.exposures, [](const Exposure& e) { return e.size > 0; });
-  const Exposure& exposure = rank != MPI_PROC_NULL ? window.exposure(checked_rank(rank, window.comm))
-                             : first_filled != window.exposures.end() ? *first_filled
-                                                                      : window.exposure(0);
-  size = exposure.size;
-  unit = exposure.unit;
-  base = size > 0 ? pointer_to(exposure.base) : nullptr;
+  const auto first_nonempty =
+      std::ranges::find_if(window.rank_memories, [](const RankMemory& e) { return e.size > 0; });
+  const RankMemory& memory = rank != MPI_PROC_NULL ? window.memory_of(checked_rank(rank, window.comm))
+                             : first_nonempty != window.rank_memories.end() ? *first_nonempty
+                                                                            : window.memory_of(0);
+  size = memory.size;
+  disp_unit = memory.disp_unit;
+  base = size > 0 ? pointer_to(memory.base) : nullptr;
 }
 
 void api::win_free(MPI_Win& win) {
@@ -123,8 +127,9 @@ void api::win_free(MPI_Win& win) {
     fail(MPI_ERR_RMA_SYNC, "an epoch is still open");
   window.attributes.erase_all(win);
   win_fence(MPI_MODE_NOSUCCEED, window);
+  // The server ends with the last window that uses it, so what it is still sending must leave first.
   if (const auto server = world().window_server.lock(); server.use_count() == 2) server->await_sends();
-  world().windows.remove(std::exchange(win, MPI_WIN_NULL));
+  world().handles.windows.remove(std::exchange(win, MPI_WIN_NULL));
 }
 
 void api::win_get_group(Window& window, MPI_Group& group) { comm_group(window.comm, group); }
@@ -151,12 +156,12 @@ void api::win_set_attr(Window& window, int key, void* value) {
 }
 
 void api::win_get_attr(Window& window, int key, void*& value, int& flag) {
-  Exposure& own = window.exposures[static_cast<std::size_t>(window.comm.rank)];
+  RankMemory& own = window.rank_memories[static_cast<std::size_t>(window.comm.rank)];
   flag = 1;
   switch (key) {
     case MPI_WIN_BASE: value = own_base(window); break;
     case MPI_WIN_SIZE: value = &own.size; break;
-    case MPI_WIN_DISP_UNIT: value = &own.unit; break;
+    case MPI_WIN_DISP_UNIT: value = &own.disp_unit; break;
     case MPI_WIN_CREATE_FLAVOR: value = &window.flavor; break;
     case MPI_WIN_MODEL: value = &window.model; break;
     default: flag = window.attributes.get(*window_key(key), value);
@@ -181,4 +186,4 @@ void api::win_call_errhandler(Window& window, int code) {
   call_handler(window.errhandler, window.handle, current_call, {code, "the program raised it"});
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

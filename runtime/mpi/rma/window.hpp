@@ -7,54 +7,66 @@
 #include "runtime/mpi/core/arguments.hpp"
 #include "runtime/mpi/rma/access.hpp"
 
-namespace berth::mpi {
+// rma/ has one-sided communication. One MPI_Put takes this path:
+//  1. communication.cpp checks that an epoch is open and that the target is within the window, and makes an
+//     Access (access.hpp).
+//  2. If all ranks map the window's memory, memory_route.cpp carries the access out at once.
+//  3. Otherwise message_route.cpp sends an RmaRequest. The target's WindowServer (window_server.hpp) carries
+//     it out during its next MPI call.
+//  4. A call in epochs.cpp, such as MPI_Win_fence or MPI_Win_unlock, waits until that has happened.
+//
+// These always hold:
+//  - A target carries out one origin's requests in order, so a reply also confirms all earlier requests.
+//  - An atomic access is never seen half done by another atomic access.
+namespace berth::runtime::mpi {
 
 // One rank's memory in a window.
-struct Exposure {
-  // In a window of shared memory, where this process sees it. In any other, where its owner does.
+struct RankMemory {
+  // In a window of shared memory this is an address in this process, and otherwise one in the owner.
   Address base;
   MPI_Aint size;
-  int unit;
-  // Its owner's.
+  int disp_unit;
+  // The window's handle in the owner, which an RmaRequest names it by.
   MPI_Win handle;
 };
 
-// A window's lock, for its owner to grant when others ask by message.
+// The lock on this rank's memory, which the WindowServer grants when origins ask by message.
 struct LockQueue {
-  struct Bid {
+  struct Waiter {
     Lock kind;
     Envelope reply;
   };
 
   int holders = 0;
   bool exclusive = false;
-  std::list<Bid> waiting;
+  std::list<Waiter> waiting;
 };
 
 struct Window {
-  const Exposure& exposure(int rank) const { return exposures[static_cast<std::size_t>(rank)]; }
+  const RankMemory& memory_of(int rank) const { return rank_memories[static_cast<std::size_t>(rank)]; }
   Lock& lock_on(int rank) { return locks[static_cast<std::size_t>(rank)]; }
 
-  // A private copy.
+  // The window has its own copy of the program's communicator.
   Comm comm;
-  // These and the exposure are the predefined attributes.
+  // MPI_Win_get_attr returns the addresses of these two.
   int flavor = MPI_WIN_FLAVOR_CREATE;
   int model = MPI_WIN_UNIFIED;
-  std::vector<Exposure> exposures;
+  std::vector<RankMemory> rank_memories;
   std::unique_ptr<Route> route;
-  // What MPI_Win_allocate made, where it could not be shared.
+  // The memory that MPI_Win_allocate has made, if the window spans machines.
   std::unique_ptr<void, decltype(&std::free)> own_memory{nullptr, std::free};
-  // Of a dynamic window: the start and size of each region.
+  // The start and size of each region that is attached to a dynamic window.
   std::map<Address, MPI_Aint> attached;
   LockQueue lock_queue;
 
-  // The epochs in which this rank is an origin.
+  // The access epochs that are open: after MPI_Win_fence, after MPI_Win_start with its target ranks, and
+  // after a lock on each rank.
   bool fenced = false;
   std::optional<std::vector<int>> started;
   std::vector<Lock> locks;
   bool locked_all = false;
-  // Between MPI_Win_post and the end of its epoch: for each origin, the notice to it and a receive for its
-  // own.
+  // During the exposure epoch of MPI_Win_post, this has two transfers for each origin: the notice to it, and
+  // the receive for its MPI_Win_complete.
   std::optional<std::list<Transfer>> completions;
 
   MPI_Win handle = MPI_WIN_NULL;
@@ -64,14 +76,15 @@ struct Window {
   Attributes attributes;
 };
 
-// For a call that a program may repeat to poll a window. The rank that it waits for may need this process to
-// serve a request or a message, or may need its CPU.
-inline void let_others_work() {
-  world().messenger.test([] { return false; });
+// A call that a program may repeat to poll a window ends with this. The rank that the program is waiting for
+// may need this process to serve a request or a message, or may need its CPU.
+inline void poll_and_yield() {
+  world().progress.test([] { return false; });
 }
 
-// Collective, for ranks of one machine. Makes the memory, and sets each exposure's base.
+// The first is collective, and needs all ranks on one machine. It makes the memory, and sets each rank's
+// base.
 std::unique_ptr<Route> route_through_memory(Window& window, bool contiguous);
 std::unique_ptr<Route> route_by_messages(Window& window);
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

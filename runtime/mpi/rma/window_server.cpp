@@ -1,11 +1,11 @@
 #include "runtime/mpi/rma/window_server.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
-// Only the owner knows what is attached. The origin's call has returned, so all that is left is to end the
-// job.
-void require_attached(const Window& window, std::span<const Order::Run> runs, ProcessId origin) {
+// Only the target knows what is attached to a dynamic window. The origin's call has already returned and
+// cannot report the error, so it ends the job.
+void require_attached(const Window& window, std::span<const RmaRequest::Run> runs, ProcessId origin) {
   for (const auto& [address, length] : runs) {
     Address covered = address;
     auto region = window.attached.upper_bound(address);
@@ -20,14 +20,14 @@ void require_attached(const Window& window, std::span<const Order::Run> runs, Pr
   }
 }
 
-// Gives the old value, if that is wanted.
-WindowServer::Bytes carry_out_access(const Order& order, const Window& window, ProcessId origin) {
-  const std::span runs(reinterpret_cast<const Order::Run*>(&order + 1), order.runs);
+// Returns the old value, if that is wanted.
+WindowServer::Bytes execute_access(const RmaRequest& request, const Window& window, ProcessId origin) {
+  const std::span runs(reinterpret_cast<const RmaRequest::Run*>(&request + 1), request.runs);
   const auto* const operand = reinterpret_cast<const std::byte*>(runs.data() + runs.size());
   if (window.flavor == MPI_WIN_FLAVOR_DYNAMIC) require_attached(window, runs, origin);
 
-  Access access{order.op, true, order.size, raw_data(pointer_to(runs.front().address), order.size),
-                raw_data(operand, order.size)};
+  Access access{request.op, true, request.size, raw_data(pointer_to(runs.front().address), request.size),
+                raw_data(operand, request.size)};
   TypeRef layout;
   if (runs.size() > 1) {
     std::vector<Piece> pieces;
@@ -36,10 +36,10 @@ WindowServer::Bytes carry_out_access(const Order& order, const Window& window, P
     layout = compose(std::move(pieces));
     access.target = {0, 1, layout.get()};
   }
-  WindowServer::Bytes old(order.reply_tag < 0 ? 0 : order.size);
-  if (order.reply_tag >= 0) access.result = raw_data(old.data(), old.size());
-  if (order.compares) access.expected = operand + order.size;
-  apply(access, order.element);
+  WindowServer::Bytes old(request.reply_tag < 0 ? 0 : request.size);
+  if (request.reply_tag >= 0) access.result = raw_data(old.data(), old.size());
+  if (request.compares) access.expected = operand + request.size;
+  apply(access, request.element);
   return old;
 }
 
@@ -49,15 +49,15 @@ std::shared_ptr<WindowServer> WindowServer::shared() {
   std::shared_ptr<WindowServer> server = world().window_server.lock();
   if (server) return server;
   world().window_server = server = std::make_shared<WindowServer>();
-  world().messenger.start_task(*server);
+  world().progress.start_task(*server);
   return server;
 }
 
 bool WindowServer::advance() {
-  Messenger& messenger = world().messenger;
+  Protocol& protocol = world().protocol;
   bool any = false;
-  while (Arrival* const arrival = messenger.probe(envelope(any_process, order_tag))) {
-    incoming_[arrival->envelope.peer].waiting.push_back(Matcher::take(*arrival));
+  while (UnexpectedMessage* const message = protocol.probe(envelope(any_process, request_tag))) {
+    incoming_[message->envelope.peer].waiting.push_back(Matcher::take(*message));
     any = true;
   }
   for (auto origin = incoming_.begin(); origin != incoming_.end();) {
@@ -68,20 +68,20 @@ bool WindowServer::advance() {
   return any;
 }
 
-// False if it could do nothing. Afterwards, orders wait only if others are being received.
-bool WindowServer::serve(Incoming& orders) {
-  constexpr std::size_t most_bytes_receiving = std::size_t{1} << 20;
+// Returns false if it could do nothing. Afterwards, `waiting` is empty unless `receiving` is not.
+bool WindowServer::serve(Incoming& requests) {
+  constexpr std::size_t max_bytes_receiving = std::size_t{1} << 20;
   for (bool any = false;; any = true) {
-    if (!orders.receiving.empty() && orders.receiving.front().transfer.finished()) {
-      carry_out(orders.receiving.front());
-      orders.bytes_receiving -= orders.receiving.front().bytes.size();
-      orders.receiving.pop_front();
-    } else if (!orders.waiting.empty() && orders.bytes_receiving < most_bytes_receiving) {
-      std::unique_ptr<Arrival>& arrival = orders.waiting.front();
-      Parcel& parcel = orders.receiving.emplace_back(Bytes(arrival->size), arrival->envelope);
-      orders.bytes_receiving += arrival->size;
-      world().messenger.receive_taken(parcel.transfer, std::move(arrival));
-      orders.waiting.pop_front();
+    if (!requests.receiving.empty() && requests.receiving.front().transfer.finished()) {
+      execute(requests.receiving.front());
+      requests.bytes_receiving -= requests.receiving.front().bytes.size();
+      requests.receiving.pop_front();
+    } else if (!requests.waiting.empty() && requests.bytes_receiving < max_bytes_receiving) {
+      std::unique_ptr<UnexpectedMessage>& message = requests.waiting.front();
+      BufferedTransfer& buffered = requests.receiving.emplace_back(Bytes(message->size), message->envelope);
+      requests.bytes_receiving += message->size;
+      world().protocol.receive_matched(buffered.transfer, std::move(message));
+      requests.waiting.pop_front();
     } else {
       return any;
     }
@@ -89,33 +89,33 @@ bool WindowServer::serve(Incoming& orders) {
 }
 
 void WindowServer::await_sends() {
-  const auto is_finished = [](const Parcel& parcel) { return parcel.transfer.finished(); };
-  world().messenger.wait_until([&] { return std::ranges::all_of(outgoing_, is_finished); },
-                               [] { return "other ranks to receive one-sided data"; });
+  const auto is_finished = [](const BufferedTransfer& buffered) { return buffered.transfer.finished(); };
+  world().progress.wait_until([&] { return std::ranges::all_of(outgoing_, is_finished); },
+                              [] { return "other ranks to receive one-sided data"; });
 }
 
 void WindowServer::send(const Envelope& to, Bytes bytes) {
-  if (world().messenger.try_send_now(raw_data(bytes.data(), bytes.size()), to)) return;
-  world().messenger.start_send(outgoing_.emplace_back(std::move(bytes), to).transfer);
+  if (world().protocol.try_send_eager(raw_data(bytes.data(), bytes.size()), to)) return;
+  world().protocol.start_send(outgoing_.emplace_back(std::move(bytes), to).transfer);
 }
 
-void WindowServer::carry_out(const Parcel& parcel) {
-  const auto& order = *reinterpret_cast<const Order*>(parcel.bytes.data());
-  const Envelope reply = envelope(parcel.transfer.envelope.peer, order.reply_tag);
-  Window& window = window_of(order.window);
+void WindowServer::execute(const BufferedTransfer& buffered) {
+  const auto& request = *reinterpret_cast<const RmaRequest*>(buffered.bytes.data());
+  const Envelope reply = envelope(buffered.transfer.envelope.peer, request.reply_tag);
+  Window& window = window_of(request.window);
   Bytes answer;
-  switch (order.action) {
-    case Order::access: answer = carry_out_access(order, window, reply.peer); break;
-    case Order::flush: break;
-    case Order::lock:
-      window.lock_queue.waiting.push_back({order.lock_kind, reply});
+  switch (request.action) {
+    case RmaRequest::access: answer = execute_access(request, window, reply.peer); break;
+    case RmaRequest::flush: break;
+    case RmaRequest::lock:
+      window.lock_queue.waiting.push_back({request.lock_kind, reply});
       return grant_locks(window.lock_queue);
-    case Order::unlock:
+    case RmaRequest::unlock:
       --window.lock_queue.holders;
       grant_locks(window.lock_queue);
       break;
   }
-  if (order.reply_tag >= 0) send(reply, std::move(answer));
+  if (request.reply_tag >= 0) send(reply, std::move(answer));
 }
 
 void WindowServer::grant_locks(LockQueue& queue) {
@@ -128,4 +128,4 @@ void WindowServer::grant_locks(LockQueue& queue) {
   }
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

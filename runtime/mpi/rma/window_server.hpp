@@ -6,11 +6,11 @@
 
 #include "runtime/mpi/rma/window.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
-// What an origin asks of a target. For an access it is followed by its runs, the operand and the expected
-// value.
-struct alignas(std::max_align_t) Order {
+// What an origin asks of a target. In the message for an access, it is followed by the runs of target memory,
+// then the operand, and then the value to compare with.
+struct alignas(std::max_align_t) RmaRequest {
   enum Action : std::uint8_t { access, flush, lock, unlock };
   struct Run {
     Address address;
@@ -21,7 +21,7 @@ struct alignas(std::max_align_t) Order {
   Lock lock_kind = Lock::none;
   bool compares = false;
   MPI_Win window = MPI_WIN_NULL;
-  // Negative for no reply.
+  // The tag is negative if no reply is wanted.
   int reply_tag = -1;
   MPI_Op op = MPI_NO_OP;
   MPI_Datatype element = MPI_DATATYPE_NULL;
@@ -29,51 +29,51 @@ struct alignas(std::max_align_t) Order {
   std::size_t size = 0;
 };
 
-// Carries out the orders for all of this process's windows, each origin's in order, during any MPI call.
-class WindowServer final : public Task {
+// Carries out the requests for all of this process's windows, each origin's in order, during any MPI call.
+class WindowServer final : public ProgressTask {
  public:
   using Bytes = std::vector<std::byte>;
 
-  // It runs while anyone holds it.
+  // Returns the process's one server, which runs as long as any window holds it.
   static std::shared_ptr<WindowServer> shared();
 
   static Envelope envelope(ProcessId other, int tag) {
-    return on_channel({other, {0, 0, tag}}, Channel::one_sided);
+    return with_offset({other, {0, 0, tag}}, ContextOffset::one_sided);
   }
   int next_reply_tag() { return last_reply_tag_ = last_reply_tag_ % std::numeric_limits<int>::max() + 1; }
-  void send_order(ProcessId to, Bytes order) { send(envelope(to, order_tag), std::move(order)); }
+  void send_request(ProcessId to, Bytes request) { send(envelope(to, request_tag), std::move(request)); }
 
   bool advance() override;
-  // Until all that it has sent has been received.
+  // Waits until all that it has sent has been received.
   void await_sends();
 
  private:
-  static constexpr int order_tag = 0;
+  static constexpr int request_tag = 0;
 
-  struct Parcel {
-    Parcel(Bytes content, const Envelope& envelope)
+  struct BufferedTransfer {
+    BufferedTransfer(Bytes content, const Envelope& envelope)
         : bytes(std::move(content)), transfer(raw_data(bytes.data(), bytes.size()), envelope) {}
 
     Bytes bytes;
     Transfer transfer;
   };
 
-  // One origin's orders, oldest first. Only the first few get a buffer, or a fast origin would fill this
+  // One origin's requests, oldest first. Only the first few get a buffer, or a fast origin would fill this
   // process's memory with the data of long ones.
   struct Incoming {
-    std::list<Parcel> receiving;
+    std::list<BufferedTransfer> receiving;
     std::size_t bytes_receiving = 0;
-    std::list<std::unique_ptr<Arrival>> waiting;
+    std::list<std::unique_ptr<UnexpectedMessage>> waiting;
   };
 
-  bool serve(Incoming& orders);
+  bool serve(Incoming& requests);
   void send(const Envelope& to, Bytes bytes);
-  void carry_out(const Parcel& parcel);
+  void execute(const BufferedTransfer& buffered);
   void grant_locks(LockQueue& queue);
 
   std::unordered_map<ProcessId, Incoming> incoming_;
-  std::list<Parcel> outgoing_;
-  int last_reply_tag_ = order_tag;
+  std::list<BufferedTransfer> outgoing_;
+  int last_reply_tag_ = request_tag;
 };
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

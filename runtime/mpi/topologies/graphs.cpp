@@ -2,6 +2,7 @@
 
 #include "runtime/mpi/api.hpp"
 #include "runtime/mpi/collectives/collectives.hpp"
+#include "runtime/mpi/communicators/constructors.hpp"
 #include "runtime/mpi/topologies/topology.hpp"
 
 namespace {
@@ -14,7 +15,7 @@ int empty_weights_mark;
 [[gnu::visibility("default")]] extern int* const MPI_WEIGHTS_EMPTY = &empty_weights_mark;
 // NOLINTEND(readability-identifier-naming)
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 std::vector<int> neighbours_in(const Graph& graph, int rank) {
@@ -58,9 +59,7 @@ std::vector<std::vector<EdgeEnd>> deliver_ends(const std::vector<std::vector<Edg
     Blocks to;
     std::ranges::transform(sent, std::back_inserter(from), bytes);
     std::ranges::transform(received, std::back_inserter(to), bytes);
-    Schedule schedule(comm);
-    transpose(from, to, comm, schedule);
-    schedule.finish();
+    alltoallv(from, to, comm);
   };
   std::vector<std::size_t> sent_counts;
   std::ranges::transform(outgoing, std::back_inserter(sent_counts), std::ranges::size);
@@ -169,4 +168,4 @@ void api::dist_graph_neighbors(Comm& comm, int source_room, int* sources, int* s
     copy_out(graph.destination_weights, destination_room, destination_weights);
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

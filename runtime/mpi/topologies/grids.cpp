@@ -2,9 +2,10 @@
 #include <cmath>
 
 #include "runtime/mpi/api.hpp"
+#include "runtime/mpi/communicators/constructors.hpp"
 #include "runtime/mpi/topologies/topology.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 std::vector<int> coordinates_in(const Grid& grid, int rank) {
@@ -177,4 +178,4 @@ void api::cart_shift(Comm& comm, int axis, int distance, int& source, int& desti
   destination = shifted(grid, comm.rank, static_cast<std::size_t>(axis), distance);
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

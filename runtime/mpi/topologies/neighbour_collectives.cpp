@@ -2,7 +2,7 @@
 #include "runtime/mpi/collectives/collectives.hpp"
 #include "runtime/mpi/topologies/topology.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 namespace {
 
 std::size_t inward_edges(const Comm& comm) { return topology_of(comm).sources.size(); }
@@ -20,30 +20,32 @@ void exchange_with_neighbours(const Blocks& outgoing, const Blocks& incoming, co
 }
 
 // A rank with no edges that way may give anything.
-Data checked_if_used(const MaybeData& data, std::size_t edges) {
+Data checked_if_used(const UncheckedData& data, std::size_t edges) {
   return edges > 0 ? data.checked() : raw_data(nullptr, 0);
 }
 
-Blocks same_for_all(const MaybeData& own, const Comm& comm) {
+Blocks same_for_all(const UncheckedData& own, const Comm& comm) {
   Blocks blocks(outward_edges(comm), checked_if_used(own, outward_edges(comm)));
   return blocks;
 }
 
-Blocks one_for_each(const MaybeData& first, std::size_t edges) {
+Blocks one_for_each(const UncheckedData& first, std::size_t edges) {
   return blocks_of(checked_if_used(first, edges), edges);
 }
 
 }  // namespace
 
-void api::neighbor_allgather(const MaybeData& own, const MaybeData& first, Comm& comm, Schedule& schedule) {
+void api::neighbor_allgather(const UncheckedData& own, const UncheckedData& first, Comm& comm,
+                             Schedule& schedule) {
   exchange_with_neighbours(same_for_all(own, comm), one_for_each(first, inward_edges(comm)), comm, schedule);
 }
 
-void api::neighbor_allgatherv(const MaybeData& own, const BlockList& all, Comm& comm, Schedule& schedule) {
+void api::neighbor_allgatherv(const UncheckedData& own, const BlockList& all, Comm& comm,
+                              Schedule& schedule) {
   exchange_with_neighbours(same_for_all(own, comm), blocks_of(all, inward_edges(comm)), comm, schedule);
 }
 
-void api::neighbor_alltoall(const MaybeData& outgoing, const MaybeData& incoming, Comm& comm,
+void api::neighbor_alltoall(const UncheckedData& outgoing, const UncheckedData& incoming, Comm& comm,
                             Schedule& schedule) {
   exchange_with_neighbours(one_for_each(outgoing, outward_edges(comm)),
                            one_for_each(incoming, inward_edges(comm)), comm, schedule);
@@ -60,4 +62,4 @@ void api::neighbor_alltoallw(const BlockList& outgoing, const BlockList& incomin
   neighbor_alltoallv(outgoing, incoming, comm, schedule);
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -5,7 +5,7 @@
 
 #include "runtime/mpi/api.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
 const Topology& topology_of(const Comm& comm) {
   return found(comm.topology.get(), MPI_ERR_TOPOLOGY, "the communicator has no topology");
@@ -28,4 +28,4 @@ void api::topo_test(Comm& comm, int& kind) {
   kind = comm.topology ? kinds[comm.topology->shape.index()] : MPI_UNDEFINED;
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -5,7 +5,7 @@
 
 #include "runtime/mpi/core/comm.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
 // Ranks fill it in row-major order.
 struct Grid {
@@ -48,4 +48,4 @@ int rank_among_first(long size, const Comm& comm);
 // As much of `values` as there is room for.
 void copy_out(const std::vector<int>& values, int room, int* destination);
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

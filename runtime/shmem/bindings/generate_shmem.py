@@ -162,7 +162,7 @@ def main(version: str, include: Path, bindings: Path) -> None:
     bindings.write_text(
         f"// {NOTICE}\n#pragma GCC visibility push(default)\n#include <pshmem.h>\n#include <shmemx.h>\n"
         "#pragma GCC visibility pop\n\n" + "".join(f'#include "runtime/shmem/{part}.hpp"\n' for part in parts)
-        + "\nusing namespace berth::shmem;\n\n" + "\n".join(f.definition() for f in functions) + "\n")
+        + "\nusing namespace berth::runtime::shmem;\n\n" + "\n".join(f.definition() for f in functions) + "\n")
 
 
 if __name__ == "__main__":

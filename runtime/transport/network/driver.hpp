@@ -9,52 +9,52 @@
 
 #include "runtime/transport/packet.hpp"
 
-namespace berth {
+namespace berth::runtime {
 
-// PSM's name for a job: random, and the same for all its processes.
-using JobKey = std::array<std::uint8_t, 16>;
+// The UUID by which PSM knows a job. It is random, and the same for all the job's processes.
+using PsmJobKey = std::array<std::uint8_t, 16>;
 
-// A send or receive that the wire holds until it is complete.
-struct Operation {
-  // libfabric's providers may use this.
+// A send or receive. The driver keeps a pointer to it until poll() returns it.
+struct TaggedOperation {
+  // This is a struct fi_context2, which libfabric's providers may use. It must be the first member.
   std::array<void*, 8> provider_space{};
-  // Negative for a receive from anyone.
+  // The peer is negative for a receive from any process.
   ProcessId peer = -1;
   // Only the low 56 bits may be set.
   std::uint64_t tag = 0;
-  // A complete receive has the part that was filled. A receive from anyone has nothing if the message was too
-  // long.
+  // When a receive completes, this becomes the part that was filled. If the message was too long for a
+  // receive from any process, it becomes empty.
   std::span<std::byte> bytes;
-  // For SharedWire.
-  void* user = nullptr;
+  // The SharedDriver::Client that started the operation.
+  void* client = nullptr;
 };
 
-class WireFailure : public std::runtime_error {
+class NetworkFailure : public std::runtime_error {
  public:
-  WireFailure(ProcessId peer, const std::string& cause)
+  NetworkFailure(ProcessId peer, const std::string& cause)
       : std::runtime_error(
             (peer < 0 ? "the network failed: " : "cannot reach rank " + std::to_string(peer) + ": ") +
             cause) {}
 };
 
-// Tagged messages between machines: what PSM and libfabric have in common. One sender's match receives in
-// order, but they may complete in any order.
-class Wire {
+// Tagged messages between machines, which is what PSM and libfabric have in common. The messages of one
+// sender match receives in order, but they may complete in any order.
+class Driver {
  public:
   using AddressOf = std::function<std::string(ProcessId)>;
 
-  virtual ~Wire() = default;
+  virtual ~Driver() = default;
 
-  // Any bytes.
+  // What other processes need in order to reach this one. It may hold any bytes.
   virtual std::string address() const = 0;
   // Every process calls this once. `address_of` may be kept, and used when a peer is first sent to.
   virtual void connect(std::span<const ProcessId> peers, AddressOf address_of) = 0;
 
-  // False if they must be tried again later.
-  virtual bool send(Operation& operation) = 0;
-  virtual bool receive(Operation& operation) = 0;
-  // Makes progress, and gives an operation that is complete, or null.
-  virtual Operation* poll() = 0;
+  // These return false if the driver is out of resources, and the operation must be tried again later.
+  virtual bool send(TaggedOperation& operation) = 0;
+  virtual bool receive(TaggedOperation& operation) = 0;
+  // Makes progress, and returns an operation that is complete, or null.
+  virtual TaggedOperation* poll() = 0;
 };
 
-}  // namespace berth
+}  // namespace berth::runtime

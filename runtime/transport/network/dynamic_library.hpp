@@ -6,14 +6,14 @@
 #include <stdexcept>
 #include <string>
 
-namespace berth {
+namespace berth::runtime {
 
 // A library that only a job across machines needs. It stays loaded, since it may have exit handlers.
-class Library {
+class DynamicLibrary {
  public:
-  explicit Library(const std::string& file, int scope = RTLD_LOCAL) {
-    // Or PSM and PSM2, which libfabric loads too, would take over the program's signals and write crash
-    // files.
+  explicit DynamicLibrary(const std::string& file, int scope = RTLD_LOCAL) {
+    // Without these, PSM and PSM2 (which libfabric loads too) would take over the program's signals, and
+    // write crash files.
     ::setenv("IPATH_NO_BACKTRACE", "1", 0);
     ::setenv("HFI_NO_BACKTRACE", "1", 0);
     handle_ = ::dlopen(file.c_str(), RTLD_LAZY | scope);
@@ -31,6 +31,6 @@ class Library {
   void* handle_;
 };
 
-}  // namespace berth
+}  // namespace berth::runtime
 
 #define BERTH_FIND(library, function) (library).find<decltype(function)>(#function)

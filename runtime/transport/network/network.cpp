@@ -2,67 +2,69 @@
 
 #include <algorithm>
 
-namespace berth {
+namespace berth::runtime {
 
-Network::Network(SharedWire& wire, std::uint64_t packet_tag, Secret secret, ProcessId self, int processes)
+Network::Network(SharedDriver& driver, std::uint64_t packet_tag, Secret secret, ProcessId self, int processes)
     : self_(self),
       packet_tag_(packet_tag),
       secret_(secret),
       peers_(static_cast<std::size_t>(processes)),
-      wire_(wire) {
-  for (std::size_t count = 0; count < listening_flights; ++count) {
-    Flight& flight = take_flight(Role::listening, -1, packet_tag_, nullptr);
-    // Otherwise not zeroed, so only the pages that get used cost memory.
-    flight.buffer = zeroes_buffers_ ? std::make_unique<Buffer>() : std::make_unique_for_overwrite<Buffer>();
-    listen(flight);
+      driver_(driver) {
+  for (std::size_t count = 0; count < posted_packet_receives; ++count) {
+    NetworkRequest& request = new_request(Role::receive_packet, -1, packet_tag_, nullptr);
+    // A buffer that is not zeroed costs memory only for the pages that get used.
+    request.buffer = zeroes_buffers_ ? std::make_unique<Buffer>() : std::make_unique_for_overwrite<Buffer>();
+    post_packet_receive(request);
   }
 }
 
-Network::Flight& Network::take_flight(Role role, ProcessId other, std::uint64_t tag, void* owner) {
-  if (idle_.empty()) idle_.push_back(&flights_.emplace_back());
-  Flight& flight = *idle_.back();
-  idle_.pop_back();
-  flight.role = role;
-  flight.peer = other;
-  flight.tag = tag;
-  flight.owner = owner;
-  flight.partner = nullptr;
-  return flight;
+Network::NetworkRequest& Network::new_request(Role role, ProcessId other, std::uint64_t tag, void* owner) {
+  if (free_requests_.empty()) free_requests_.push_back(&requests_.emplace_back());
+  NetworkRequest& request = *free_requests_.back();
+  free_requests_.pop_back();
+  request.role = role;
+  request.peer = other;
+  request.tag = tag;
+  request.owner = owner;
+  request.partner = nullptr;
+  return request;
 }
 
-Network::Flight& Network::start_packet(ProcessId to, std::uint8_t kind, Label label, std::size_t length) {
-  Flight& flight = take_flight(Role::sending, to, packet_tag_, nullptr);
-  if (!flight.buffer) flight.buffer = std::make_unique_for_overwrite<Buffer>();
-  flight.buffer->header = {secret_, label, self_, peer(to).next_out++, kind};
-  flight.bytes = std::as_writable_bytes(std::span(flight.buffer.get(), 1)).first(sizeof(Header) + length);
-  last_packet_ = &flight;
-  return flight;
+Network::NetworkRequest& Network::start_packet(ProcessId to, std::uint8_t kind, MatchHeader match,
+                                               std::size_t length) {
+  NetworkRequest& request = new_request(Role::send, to, packet_tag_, nullptr);
+  if (!request.buffer) request.buffer = std::make_unique_for_overwrite<Buffer>();
+  request.buffer->header = {secret_, match, self_, peer(to).next_sequence_out++, kind};
+  request.bytes =
+      std::as_writable_bytes(std::span(request.buffer.get(), 1)).first(sizeof(PacketHeader) + length);
+  last_packet_ = &request;
+  return request;
 }
 
-void Network::listen(Flight& flight) {
-  flight.bytes = std::as_writable_bytes(std::span(flight.buffer.get(), 1));
-  issue(flight);
+void Network::post_packet_receive(NetworkRequest& request) {
+  request.bytes = std::as_writable_bytes(std::span(request.buffer.get(), 1));
+  issue(request);
 }
 
 std::uint64_t Network::receive_direct(ProcessId from, std::span<std::byte> bytes, void* owner) {
-  // Of the 56 bits, the top one tells this network from the other layer's, and the next from its packets.
+  // Of a tag's 56 bits, the top one tells MPI from OpenSHMEM, and the next one direct transfers from packets.
   constexpr std::uint64_t direct_bit = std::uint64_t{1} << 54;
   const std::uint64_t tag = packet_tag_ ^ direct_bit ^ (next_direct_tag_++ % direct_bit);
   if (zeroes_buffers_) std::ranges::fill(bytes, std::byte{});
-  Flight& flight = take_flight(Role::landing, from, tag, owner);
-  flight.bytes = bytes;
-  issue_with_trailer(flight, Role::awaiting_trailer, {});
+  NetworkRequest& request = new_request(Role::receive_direct, from, tag, owner);
+  request.bytes = bytes;
+  issue_with_trailer(request, Role::receive_trailer, {});
   return tag;
 }
 
 void Network::send_direct(ProcessId to, std::uint64_t tag, std::span<std::byte> bytes, void* owner) {
-  Flight& flight = take_flight(Role::sending, to, tag, owner);
-  flight.bytes = bytes;
-  issue_with_trailer(flight, Role::sending, secret_);
+  NetworkRequest& request = new_request(Role::send, to, tag, owner);
+  request.bytes = bytes;
+  issue_with_trailer(request, Role::send, secret_);
 }
 
-void Network::issue_with_trailer(Flight& data, Role trailer_role, Secret trailer) {
-  Flight& second = take_flight(trailer_role, data.peer, data.tag, data.owner);
+void Network::issue_with_trailer(NetworkRequest& data, Role trailer_role, Secret trailer) {
+  NetworkRequest& second = new_request(trailer_role, data.peer, data.tag, data.owner);
   second.trailer = trailer;
   second.bytes = std::as_writable_bytes(std::span(&second.trailer, 1));
   second.partner = &data;
@@ -71,78 +73,80 @@ void Network::issue_with_trailer(Flight& data, Role trailer_role, Secret trailer
   issue(second);
 }
 
-void Network::issue(Flight& flight) {
-  if (flight.role == Role::sending) {
-    ++peer(flight.peer).under_way;
-    sent_.add(flight.bytes.size());
+void Network::issue(NetworkRequest& request) {
+  if (request.role == Role::send) {
+    ++peer(request.peer).sends_in_progress;
+    sent_.add(request.bytes.size());
   }
-  if (!try_issue(flight)) refused_.push_back(&flight);
+  if (!try_issue(request)) refused_.push_back(&request);
 }
 
-bool Network::try_issue(Flight& flight) {
+bool Network::try_issue(NetworkRequest& request) {
   // If the trailer's receive overtook that of the data, the data would match it.
-  if (flight.role == Role::awaiting_trailer && flight.partner != nullptr && !flight.partner->issued)
+  if (request.role == Role::receive_trailer && request.partner != nullptr && !request.partner->issued)
     return false;
-  if (flight.role != Role::sending) return flight.issued = wire_.receive(flight);
-  bool& held_up = peer(flight.peer).held_up;
-  held_up = held_up || !wire_.send(flight);
-  return !held_up;
+  if (request.role != Role::send) return request.issued = driver_.receive(request);
+  bool& has_refused_send = peer(request.peer).has_refused_send;
+  has_refused_send = has_refused_send || !driver_.send(request);
+  return !has_refused_send;
 }
 
 void Network::retry_refused() {
-  for (const Flight* const flight : refused_) {
-    if (flight->role == Role::sending) peer(flight->peer).held_up = false;
+  for (const NetworkRequest* const request : refused_) {
+    if (request->role == Role::send) peer(request->peer).has_refused_send = false;
   }
-  std::erase_if(refused_, [this](Flight* flight) { return try_issue(*flight); });
+  std::erase_if(refused_, [this](NetworkRequest* request) { return try_issue(*request); });
 }
 
 bool Network::poll(const Handlers& handlers) {
   if (!refused_.empty()) retry_refused();
-  auto* const flight = static_cast<Flight*>(wire_.poll());
-  if (flight == nullptr) return false;
-  if (flight->role == Role::listening) {
-    take_packet(*flight, handlers);
+  auto* const request = static_cast<NetworkRequest*>(driver_.poll());
+  if (request == nullptr) return false;
+  if (request->role == Role::receive_packet) {
+    authenticate_packet(*request, handlers);
     return true;
   }
-  if (flight->role == Role::sending) {
-    --peer(flight->peer).under_way;
+  if (request->role == Role::send) {
+    --peer(request->peer).sends_in_progress;
   } else {
-    received_.add(flight->bytes.size());
+    received_.add(request->bytes.size());
   }
-  if (flight->role == Role::awaiting_trailer && flight->trailer != secret_)
-    throw WireFailure(flight->peer, "a process outside the job has sent data in its place");
-  idle_.push_back(flight);
-  if (flight->partner != nullptr) {
-    flight->partner->partner = nullptr;
-  } else if (flight->owner != nullptr) {
-    handlers.completed(flight->owner);
+  if (request->role == Role::receive_trailer && request->trailer != secret_)
+    throw NetworkFailure(request->peer, "a process outside the job has sent data in its place");
+  free_requests_.push_back(request);
+  if (request->partner != nullptr) {
+    request->partner->partner = nullptr;
+  } else if (request->owner != nullptr) {
+    handlers.completed(request->owner);
   }
   return true;
 }
 
-void Network::take_packet(Flight& flight, const Handlers& handlers) {
+void Network::authenticate_packet(NetworkRequest& request, const Handlers& handlers) {
   // The length matters too, since the buffer still holds the secret of an earlier packet.
-  if (flight.bytes.size() < sizeof(Header) || flight.buffer->header.secret != secret_) return listen(flight);
-  received_.add(flight.bytes.size());
-  arrived_.push_back(&flight);
+  if (request.bytes.size() < sizeof(PacketHeader) || request.buffer->header.secret != secret_)
+    return post_packet_receive(request);
+  received_.add(request.bytes.size());
+  out_of_order_.push_back(&request);
   deliver_in_order(handlers);
 }
 
-// A sender's packets match receives in order, so one that is late already has its buffer.
+// Packets that wait here keep their buffers, and that cannot starve the missing one. A sender's packets match
+// receives in order, so the missing one has a buffer already.
 void Network::deliver_in_order(const Handlers& handlers) {
-  const auto is_due = [this](const Flight* flight) {
-    return flight->buffer->header.sequence == peer(flight->buffer->header.sender).next_in;
+  const auto is_due = [this](const NetworkRequest* request) {
+    return request->buffer->header.sequence == peer(request->buffer->header.sender).next_sequence_in;
   };
-  for (auto due = std::ranges::find_if(arrived_, is_due); due != arrived_.end();
-       due = std::ranges::find_if(arrived_, is_due)) {
-    Flight& flight = **due;
-    arrived_.erase(due);
-    const auto& [header, payload] = *flight.buffer;
-    ++peer(header.sender).next_in;
-    handlers.received({header.sender, static_cast<std::uint8_t>(header.kind), header.label, payload.data(),
-                       flight.bytes.size() - sizeof(Header)});
-    listen(flight);
+  for (auto due = std::ranges::find_if(out_of_order_, is_due); due != out_of_order_.end();
+       due = std::ranges::find_if(out_of_order_, is_due)) {
+    NetworkRequest& request = **due;
+    out_of_order_.erase(due);
+    const auto& [header, payload] = *request.buffer;
+    ++peer(header.sender).next_sequence_in;
+    handlers.received({header.sender, static_cast<std::uint8_t>(header.kind), header.match, payload.data(),
+                       request.bytes.size() - sizeof(PacketHeader)});
+    post_packet_receive(request);
   }
 }
 
-}  // namespace berth
+}  // namespace berth::runtime

@@ -8,17 +8,26 @@
 #include "runtime/support/secret.hpp"
 #include "runtime/transport/network/shared_driver.hpp"
 
-namespace berth {
+namespace berth::runtime {
 
-// Carries packets between machines, each sender's in order, and long messages straight between buffers.
-// An `owner` is the caller's name for a send or receive. It is handed back when that is complete.
+// Carries packets between machines, each sender's in order, and long messages directly between buffers.
 //
-// Any process that can reach this machine can send to the wire, so only messages with the job's secret count:
+// One packet takes this path:
+//  1. send() copies it into a buffer of the Network's, behind a header with a sequence number.
+//  2. The Driver sends the buffer. If it refuses for now, poll() tries again later.
+//  3. The receiver always has 32 receives posted for packets. poll() finds the complete one, and hands its
+//     packet to the caller as soon as all earlier packets of that sender have been handed over.
+// For a direct transfer, the receiver calls receive_direct(), and passes the tag that it gets to the sender,
+// which calls send_direct(). No data is copied here.
+//
+// An `owner` is the caller's name for a send or receive. poll() hands it back when that is complete.
+//
+// Any process that can reach this machine can send to the driver, so only messages with the job's secret
+// count:
 //  - A packet has the secret in its header, and is dropped without it.
-//  - A direct transfer has no header. It has a random tag that is used once, and a trailer follows it under
-//  the
-//    same tag with the secret. The wire matches a sender's messages in order, so a right trailer proves that
-//    the data before it came from the same sender. The receive does not complete without that proof.
+//  - A direct transfer has no header. It has a random tag that is used once, and a trailer with the secret
+//    follows it under the same tag. The driver matches a sender's messages in order, so a right trailer
+//    proves that the data before it came from the same sender. The receive does not complete without it.
 class Network {
  public:
   static constexpr std::size_t largest_packet = 65536;
@@ -28,79 +37,80 @@ class Network {
     std::function<void(void* owner)> completed;
   };
 
-  // The wire must close before this ends.
-  Network(SharedWire& wire, std::uint64_t packet_tag, Secret secret, ProcessId self, int processes);
+  // The driver holds buffers of the Network's, so it must be closed before the Network is destroyed.
+  Network(SharedDriver& driver, std::uint64_t packet_tag, Secret secret, ProcessId self, int processes);
 
-  // A send is never refused, so a caller that can wait asks this first.
+  // send() accepts any number of packets. A caller that can wait asks this first, to bound their memory.
   bool has_room(ProcessId to) const {
-    return peers_[static_cast<std::size_t>(to)].under_way < most_under_way;
+    return peers_[static_cast<std::size_t>(to)].sends_in_progress < max_sends_in_progress;
   }
 
-  // `fill(destination)` writes the payload.
+  // Sends a packet, whose payload `fill(destination)` writes.
   template <class Fill>
-  void send(ProcessId to, std::uint8_t kind, Label label, std::size_t length, Fill&& fill) {
-    Flight& flight = start_packet(to, kind, label, length);
-    fill(flight.buffer->payload.data());
-    issue(flight);
+  void send(ProcessId to, std::uint8_t kind, MatchHeader match, std::size_t length, Fill&& fill) {
+    NetworkRequest& request = start_packet(to, kind, match, length);
+    fill(request.buffer->payload.data());
+    issue(request);
   }
-  // Before the next poll.
-  void claim_last_packet(void* owner) { last_packet_->owner = owner; }
+  // Has poll() report when the packet of the last send() has left. Call it before the next poll().
+  void set_owner_of_last_packet(void* owner) { last_packet_->owner = owner; }
 
-  // Gives the tag that the sender must use.
+  // Returns the tag that the sender must use.
   std::uint64_t receive_direct(ProcessId from, std::span<std::byte> bytes, void* owner);
   void send_direct(ProcessId to, std::uint64_t tag, std::span<std::byte> bytes, void* owner);
 
-  // False if nothing happened.
+  // Handles at most one completion. Returns false if there was none.
   bool poll(const Handlers& handlers);
-  // Whether a send or a direct receive is under way.
-  bool busy() const { return idle_.size() + listening_flights < flights_.size(); }
+  // Whether a send or a direct receive is in progress.
+  bool busy() const { return free_requests_.size() + posted_packet_receives < requests_.size(); }
 
   const Traffic& sent() const { return sent_; }
   const Traffic& received() const { return received_; }
 
  private:
-  static constexpr int most_under_way = 32;
-  static constexpr std::size_t listening_flights = 32;
+  static constexpr int max_sends_in_progress = 32;
+  static constexpr std::size_t posted_packet_receives = 32;
 
-  struct Header {
+  struct PacketHeader {
     Secret secret;
-    Label label;
+    MatchHeader match;
     ProcessId sender;
     std::uint32_t sequence;
     std::uint32_t kind;
   };
   struct Buffer {
-    Header header;
+    PacketHeader header;
     std::array<std::byte, largest_packet> payload;
   };
-  enum class Role { sending, listening, landing, awaiting_trailer };
-  struct Flight : Operation {
-    Role role = Role::sending;
+  enum class Role { send, receive_packet, receive_direct, receive_trailer };
+  // An operation of the driver's, with what the Network needs to complete it.
+  struct NetworkRequest : TaggedOperation {
+    Role role = Role::send;
     void* owner = nullptr;
     bool issued = false;
     // A direct transfer's data and its trailer point to each other, until one of them is complete.
-    Flight* partner = nullptr;
+    NetworkRequest* partner = nullptr;
     Secret trailer{};
-    // Null until the flight first carries a packet.
+    // The buffer is allocated when the request first carries a packet, and kept when the request is reused.
     std::unique_ptr<Buffer> buffer;
   };
   struct Peer {
-    std::uint32_t next_out = 0;
-    std::uint32_t next_in = 0;
-    int under_way = 0;
+    std::uint32_t next_sequence_out = 0;
+    std::uint32_t next_sequence_in = 0;
+    int sends_in_progress = 0;
     // One of its sends is in `refused_`, so later ones must not overtake it.
-    bool held_up = false;
+    bool has_refused_send = false;
   };
 
   Peer& peer(ProcessId process) { return peers_[static_cast<std::size_t>(process)]; }
-  Flight& take_flight(Role role, ProcessId other, std::uint64_t tag, void* owner);
-  Flight& start_packet(ProcessId to, std::uint8_t kind, Label label, std::size_t length);
-  void listen(Flight& flight);
-  void issue_with_trailer(Flight& data, Role trailer_role, Secret trailer);
-  void issue(Flight& flight);
-  bool try_issue(Flight& flight);
+  NetworkRequest& new_request(Role role, ProcessId other, std::uint64_t tag, void* owner);
+  NetworkRequest& start_packet(ProcessId to, std::uint8_t kind, MatchHeader match, std::size_t length);
+  void post_packet_receive(NetworkRequest& request);
+  void issue_with_trailer(NetworkRequest& data, Role trailer_role, Secret trailer);
+  void issue(NetworkRequest& request);
+  bool try_issue(NetworkRequest& request);
   void retry_refused();
-  void take_packet(Flight& flight, const Handlers& handlers);
+  void authenticate_packet(NetworkRequest& request, const Handlers& handlers);
   void deliver_in_order(const Handlers& handlers);
 
   ProcessId self_;
@@ -111,15 +121,16 @@ class Network {
   // Memcheck does not see an adapter's writes, so under it each buffer is zeroed before it receives.
   bool zeroes_buffers_ = under_memcheck();
   std::vector<Peer> peers_;
-  std::deque<Flight> flights_;
-  std::vector<Flight*> idle_;
-  std::vector<Flight*> refused_;
-  // Packets that are complete, and may be ahead of their turn.
-  std::vector<Flight*> arrived_;
-  Flight* last_packet_ = nullptr;
+  std::deque<NetworkRequest> requests_;
+  std::vector<NetworkRequest*> free_requests_;
+  // The requests that the driver has told to try again later, in order.
+  std::vector<NetworkRequest*> refused_;
+  // The packets that have been received, but not yet handed over, because an earlier one is still missing.
+  std::vector<NetworkRequest*> out_of_order_;
+  NetworkRequest* last_packet_ = nullptr;
   Traffic sent_;
   Traffic received_;
-  SharedWire::Tap wire_;
+  SharedDriver::Client driver_;
 };
 
-}  // namespace berth
+}  // namespace berth::runtime

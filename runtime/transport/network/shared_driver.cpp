@@ -1,23 +1,23 @@
 #include "runtime/transport/network/shared_driver.hpp"
 
-namespace berth {
+namespace berth::runtime {
 
-bool SharedWire::Tap::start(Operation& operation, bool (Wire::*step)(Operation&)) {
+bool SharedDriver::Client::start(TaggedOperation& operation, bool (Driver::*step)(TaggedOperation&)) {
   const std::lock_guard lock(shared_.mutex_);
-  operation.user = this;
-  return (*shared_.wire_.*step)(operation);
+  operation.client = this;
+  return (*shared_.driver_.*step)(operation);
 }
 
-Operation* SharedWire::Tap::poll() {
+TaggedOperation* SharedDriver::Client::poll() {
   const std::lock_guard lock(shared_.mutex_);
   while (complete_.empty()) {
-    Operation* const operation = shared_.wire_->poll();
-    if (operation == nullptr || operation->user == this) return operation;
-    static_cast<Tap*>(operation->user)->complete_.push_back(operation);
+    TaggedOperation* const operation = shared_.driver_->poll();
+    if (operation == nullptr || operation->client == this) return operation;
+    static_cast<Client*>(operation->client)->complete_.push_back(operation);
   }
-  Operation* const operation = complete_.front();
+  TaggedOperation* const operation = complete_.front();
   complete_.pop_front();
   return operation;
 }
 
-}  // namespace berth
+}  // namespace berth::runtime

@@ -6,33 +6,34 @@
 
 #include "runtime/transport/network/driver.hpp"
 
-namespace berth {
+namespace berth::runtime {
 
-// One Wire for several users, each on any thread, since PSM gives a process only one. Their tags must differ.
-class SharedWire {
+// Lets MPI and OpenSHMEM use one Driver, each from any thread, since PSM gives a process only one endpoint.
+// The clients must use different tags.
+class SharedDriver {
  public:
-  // As Wire, but it polls only its own operations.
-  class Tap {
+  // A client has the Driver's calls, but its poll() returns only the operations that it started itself.
+  class Client {
    public:
-    explicit Tap(SharedWire& shared) : shared_(shared) {}
+    explicit Client(SharedDriver& shared) : shared_(shared) {}
 
-    bool send(Operation& operation) { return start(operation, &Wire::send); }
-    bool receive(Operation& operation) { return start(operation, &Wire::receive); }
-    Operation* poll();
+    bool send(TaggedOperation& operation) { return start(operation, &Driver::send); }
+    bool receive(TaggedOperation& operation) { return start(operation, &Driver::receive); }
+    TaggedOperation* poll();
 
    private:
-    bool start(Operation& operation, bool (Wire::*step)(Operation&));
+    bool start(TaggedOperation& operation, bool (Driver::*step)(TaggedOperation&));
 
-    SharedWire& shared_;
-    // Those that another user's poll came upon.
-    std::deque<Operation*> complete_;
+    SharedDriver& shared_;
+    // This client's operations that another client's poll() has found complete.
+    std::deque<TaggedOperation*> complete_;
   };
 
-  explicit SharedWire(std::unique_ptr<Wire> wire) : wire_(std::move(wire)) {}
+  explicit SharedDriver(std::unique_ptr<Driver> driver) : driver_(std::move(driver)) {}
 
  private:
   std::mutex mutex_;
-  std::unique_ptr<Wire> wire_;
+  std::unique_ptr<Driver> driver_;
 };
 
-}  // namespace berth
+}  // namespace berth::runtime

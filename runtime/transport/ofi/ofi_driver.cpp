@@ -10,7 +10,7 @@
 #include "runtime/transport/network/dynamic_library.hpp"
 #include "runtime/transport/ofi/provider.hpp"
 
-namespace berth::ofi {
+namespace berth::runtime::ofi {
 namespace {
 
 struct Close {
@@ -22,17 +22,16 @@ struct Close {
 template <class Object>
 using Owned = std::unique_ptr<Object, Close>;
 
-class OfiWire final : public Wire {
+class OfiDriver final : public Driver {
  public:
-  OfiWire(const std::string& node, int processes)
+  OfiDriver(const std::string& node, int processes)
       : addresses_(static_cast<std::size_t>(processes), FI_ADDR_NOTAVAIL) {
     const Infos offers = query();
     fi_info* const chosen = choose_provider(offers.get(), node);
     if (chosen == nullptr) {
       throw std::runtime_error(
           "libfabric has no provider of tagged messages between machines. fi_info lists them, and "
-          "FI_PROVIDER "
-          "narrows the choice");
+          "FI_PROVIDER narrows the choice");
     }
     provider_ = chosen->fabric_attr->prov_name;
     fi_av_attr table{.type = FI_AV_UNSPEC, .count = addresses_.size()};
@@ -48,7 +47,7 @@ class OfiWire final : public Wire {
     check(fi_enable(endpoint_.get()));
   }
 
-  // With the provider's name, since an address means nothing to another.
+  // The address starts with the provider's name, so that a peer with another provider can say what is wrong.
   std::string address() const override {
     std::string name(longest_address, '\0');
     std::size_t length = name.size();
@@ -60,20 +59,20 @@ class OfiWire final : public Wire {
     address_of_ = std::move(address_of);
   }
 
-  bool send(Operation& operation) override {
+  bool send(TaggedOperation& operation) override {
     return taken(fi_tsend(endpoint_.get(), operation.bytes.data(), operation.bytes.size(), nullptr,
                           address_for(operation.peer), operation.tag, &operation),
                  operation);
   }
 
-  bool receive(Operation& operation) override {
+  bool receive(TaggedOperation& operation) override {
     return taken(fi_trecv(endpoint_.get(), operation.bytes.data(), operation.bytes.size(), nullptr,
                           FI_ADDR_UNSPEC, operation.tag, 0, &operation),
                  operation);
   }
 
-  // Each read of the queue may cost a system call, so it takes all that is there.
-  Operation* poll() override {
+  // Each read of the queue may cost a system call, so one read fetches many completions.
+  TaggedOperation* poll() override {
     if (unread_.empty()) {
       const ssize_t count = fi_cq_read(queue_.get(), entries_.data(), entries_.size());
       if (count == -FI_EAGAIN) return nullptr;
@@ -83,7 +82,7 @@ class OfiWire final : public Wire {
     }
     const fi_cq_msg_entry& entry = unread_.front();
     unread_ = unread_.subspan(1);
-    auto* const operation = static_cast<Operation*>(entry.op_context);
+    auto* const operation = static_cast<TaggedOperation*>(entry.op_context);
     if ((entry.flags & FI_RECV) != 0) operation->bytes = operation->bytes.first(entry.len);
     return operation;
   }
@@ -116,7 +115,7 @@ class OfiWire final : public Wire {
     owner.reset(made);
   }
 
-  WireFailure failure(int error, ProcessId peer) const {
+  NetworkFailure failure(int error, ProcessId peer) const {
     return {peer, "libfabric's " + provider_ + " provider says: " + BERTH_FIND(library_, fi_strerror)(error)};
   }
 
@@ -124,16 +123,16 @@ class OfiWire final : public Wire {
     if (result < 0) throw failure(static_cast<int>(-result), peer);
   }
 
-  bool taken(ssize_t result, const Operation& operation) const {
+  bool taken(ssize_t result, const TaggedOperation& operation) const {
     if (result != -FI_EAGAIN) check(result, operation.peer);
     return result == 0;
   }
 
   // Throws, unless the fault is only that someone sent more than a receive from anyone has room for.
-  Operation* take_failed_operation() const {
+  TaggedOperation* take_failed_operation() const {
     fi_cq_err_entry fault{};
     check(fi_cq_readerr(queue_.get(), &fault, 0));
-    auto* const operation = static_cast<Operation*>(fault.op_context);
+    auto* const operation = static_cast<TaggedOperation*>(fault.op_context);
     const ProcessId peer = operation != nullptr ? operation->peer : -1;
     if (fault.err != FI_ETRUNC || operation == nullptr || peer >= 0) throw failure(fault.err, peer);
     operation->bytes = {};
@@ -146,15 +145,15 @@ class OfiWire final : public Wire {
     const std::string published = address_of_(peer);
     const std::string theirs = published.substr(0, published.find(' '));
     if (theirs != provider_) {
-      throw WireFailure(peer, "it uses libfabric's " + theirs + " provider, and this node " + provider_ +
-                                  ". Set FI_PROVIDER to one that all nodes have");
+      throw NetworkFailure(peer, "it uses libfabric's " + theirs + " provider, and this node " + provider_ +
+                                     ". Set FI_PROVIDER to one that all nodes have");
     }
     if (fi_av_insert(table_.get(), &published[theirs.size() + 1], 1, &address, 0, nullptr) != 1)
-      throw WireFailure(peer, "libfabric cannot use its address");
+      throw NetworkFailure(peer, "libfabric cannot use its address");
     return address;
   }
 
-  Library library_{"libfabric.so.1"};
+  DynamicLibrary library_{"libfabric.so.1"};
   std::string provider_;
   Owned<fid_fabric> fabric_;
   Owned<fid_domain> domain_;
@@ -169,8 +168,8 @@ class OfiWire final : public Wire {
 
 }  // namespace
 
-std::unique_ptr<Wire> open_wire(const std::string& node, int processes) {
-  return std::make_unique<OfiWire>(node, processes);
+std::unique_ptr<Driver> open_driver(const std::string& node, int processes) {
+  return std::make_unique<OfiDriver>(node, processes);
 }
 
-}  // namespace berth::ofi
+}  // namespace berth::runtime::ofi

@@ -4,9 +4,9 @@
 
 #include "runtime/transport/network/driver.hpp"
 
-namespace berth::ofi {
+namespace berth::runtime::ofi {
 
 // Loads libfabric. Over TCP it prefers the interface that has the address of `node`.
-std::unique_ptr<Wire> open_wire(const std::string& node, int processes);
+std::unique_ptr<Driver> open_driver(const std::string& node, int processes);
 
-}  // namespace berth::ofi
+}  // namespace berth::runtime::ofi

@@ -7,9 +7,10 @@
 #include <string_view>
 #include <tuple>
 
-namespace berth::ofi {
+namespace berth::runtime::ofi {
 namespace {
 
+// What a provider sends through. The values of this and of Reach are in order of preference.
 enum class Medium { adapter, tcp, layered_tcp, last_resort, this_machine };
 
 Medium medium_of(std::string_view provider) {
@@ -34,6 +35,7 @@ std::optional<in_addr_t> resolve(const std::string& node) {
   return address;
 }
 
+// The interface's address. `named` is the one that the node's name resolves to, which other nodes can reach.
 enum class Reach { named, other, ipv6, loopback };
 
 Reach reach_of(const fi_info& offer, std::optional<in_addr_t> named) {
@@ -57,4 +59,4 @@ fi_info* choose_provider(fi_info* offers, const std::string& node) {
   return best == nullptr || std::get<Medium>(demerit(best)) == Medium::this_machine ? nullptr : best;
 }
 
-}  // namespace berth::ofi
+}  // namespace berth::runtime::ofi

@@ -4,9 +4,9 @@
 
 #include <string>
 
-namespace berth::ofi {
+namespace berth::runtime::ofi {
 
-// The best of what fi_getinfo offers, or null if none reaches other machines.
+// Returns the best entry of fi_getinfo's list, or null if none reaches other machines.
 fi_info* choose_provider(fi_info* offers, const std::string& node);
 
-}  // namespace berth::ofi
+}  // namespace berth::runtime::ofi

@@ -9,22 +9,23 @@
 
 #include "runtime/transport/network/dynamic_library.hpp"
 
-namespace berth::psm {
+namespace berth::runtime::psm {
 namespace {
 
 constexpr std::int64_t second_ns = 1'000'000'000;
 
-Library load_psm() {
+// The allocator of aligned_allocator.c is installed beside this library, and must be loaded before PSM.
+DynamicLibrary load_psm() {
   Dl_info runtime{};
   ::dladdr(&second_ns, &runtime);
-  const Library allocator(std::filesystem::canonical(runtime.dli_fname).replace_filename(BERTH_PSM_ALLOCATOR),
-                          RTLD_GLOBAL);
-  return Library("libpsm_infinipath.so.1");
+  const DynamicLibrary allocator(
+      std::filesystem::canonical(runtime.dli_fname).replace_filename(BERTH_PSM_ALLOCATOR), RTLD_GLOBAL);
+  return DynamicLibrary("libpsm_infinipath.so.1");
 }
 
-class PsmWire final : public Wire {
+class PsmDriver final : public Driver {
  public:
-  PsmWire(const JobKey& key, int processes) : peers_(static_cast<std::size_t>(processes)) {
+  PsmDriver(const PsmJobKey& key, int processes) : peers_(static_cast<std::size_t>(processes)) {
     int major = PSM_VERNO_MAJOR;
     int minor = PSM_VERNO_MINOR;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -37,10 +38,10 @@ class PsmWire final : public Wire {
     check(BERTH_FIND(library_, psm_ep_open)(key.data(), &options, &endpoint_, &id_));
     check(BERTH_FIND(library_, psm_mq_init)(endpoint_, PSM_MQ_ORDERMASK_ALL, nullptr, 0, &queue_));
   }
-  PsmWire(const PsmWire&) = delete;
-  PsmWire& operator=(const PsmWire&) = delete;
+  PsmDriver(const PsmDriver&) = delete;
+  PsmDriver& operator=(const PsmDriver&) = delete;
 
-  ~PsmWire() override {
+  ~PsmDriver() override {
     finalize_queue_(queue_);
     close_(endpoint_, PSM_EP_CLOSE_GRACEFUL, second_ns);
     finalize_();
@@ -48,7 +49,7 @@ class PsmWire final : public Wire {
 
   std::string address() const override { return std::to_string(id_); }
 
-  // To all at once: PSM blocks until a peer answers, and later a peer may be busy for hours.
+  // This connects to all peers now. PSM blocks until a peer answers, and later one may compute for hours.
   void connect(std::span<const ProcessId> peers, AddressOf address_of) override {
     std::vector<psm_epid_t> ids(peers_.size());
     std::vector<int> wanted(peers_.size());
@@ -65,7 +66,7 @@ class PsmWire final : public Wire {
     check(result);
   }
 
-  bool send(Operation& operation) override {
+  bool send(TaggedOperation& operation) override {
     psm_mq_req_t request = nullptr;
     check(send_(queue_, peers_[static_cast<std::size_t>(operation.peer)], 0, operation.tag,
                 operation.bytes.data(), length_of(operation), &operation, &request),
@@ -73,21 +74,21 @@ class PsmWire final : public Wire {
     return true;
   }
 
-  bool receive(Operation& operation) override {
+  bool receive(TaggedOperation& operation) override {
     psm_mq_req_t request = nullptr;
     check(receive_(queue_, operation.tag, ~std::uint64_t{0}, 0, operation.bytes.data(), length_of(operation),
                    &operation, &request));
     return true;
   }
 
-  Operation* poll() override {
+  TaggedOperation* poll() override {
     psm_mq_req_t request = nullptr;
     const psm_error_t result = peek_(queue_, &request, nullptr);
     if (result == PSM_MQ_NO_COMPLETIONS) return nullptr;
     check(result);
     psm_mq_status_t status{};
     const psm_error_t outcome = test_(&request, &status);
-    auto* const operation = static_cast<Operation*>(status.context);
+    auto* const operation = static_cast<TaggedOperation*>(status.context);
     if (status.error_code == PSM_MQ_TRUNCATION && operation->peer < 0) {
       operation->bytes = {};
       return operation;
@@ -99,16 +100,17 @@ class PsmWire final : public Wire {
   }
 
  private:
-  static std::uint32_t length_of(const Operation& operation) {
+  static std::uint32_t length_of(const TaggedOperation& operation) {
     return static_cast<std::uint32_t>(operation.bytes.size());
   }
 
   void check(psm_error_t result, ProcessId peer = -1) const {
     if (result != PSM_OK)
-      throw WireFailure(peer, std::string("PSM says: ") + BERTH_FIND(library_, psm_error_get_string)(result));
+      throw NetworkFailure(peer,
+                           std::string("PSM says: ") + BERTH_FIND(library_, psm_error_get_string)(result));
   }
 
-  Library library_ = load_psm();
+  DynamicLibrary library_ = load_psm();
   decltype(&psm_mq_isend) send_ = BERTH_FIND(library_, psm_mq_isend);
   decltype(&psm_mq_irecv) receive_ = BERTH_FIND(library_, psm_mq_irecv);
   decltype(&psm_mq_ipeek) peek_ = BERTH_FIND(library_, psm_mq_ipeek);
@@ -126,8 +128,8 @@ class PsmWire final : public Wire {
 
 bool has_device() { return ::access("/dev/ipath", F_OK) == 0; }
 
-std::unique_ptr<Wire> open_wire(const JobKey& key, int processes) {
-  return std::make_unique<PsmWire>(key, processes);
+std::unique_ptr<Driver> open_driver(const PsmJobKey& key, int processes) {
+  return std::make_unique<PsmDriver>(key, processes);
 }
 
-}  // namespace berth::psm
+}  // namespace berth::runtime::psm

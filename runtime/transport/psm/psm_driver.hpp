@@ -4,12 +4,12 @@
 
 #include "runtime/transport/network/driver.hpp"
 
-namespace berth::psm {
+namespace berth::runtime::psm {
 
 // Whether this machine has an InfiniPath adapter. It loads nothing.
 bool has_device();
 
 // Loads libpsm_infinipath, which takes its unit and its limit on contexts from the environment.
-std::unique_ptr<Wire> open_wire(const JobKey& key, int processes);
+std::unique_ptr<Driver> open_driver(const PsmJobKey& key, int processes);
 
-}  // namespace berth::psm
+}  // namespace berth::runtime::psm

@@ -1,124 +1,144 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <vector>
 
-#include "runtime/transport/shm/endpoint.hpp"
+#include "runtime/transport/shm/segment.hpp"
+#include "runtime/transport/shm/wakeup.hpp"
 
-namespace berth::shm {
+// A collective region lets the ranks of one communicator exchange data with no packets. It is one
+// CollectiveSlot of each rank (segment.hpp has the layout).
+//
+// All ranks go through the same numbered steps. In each step, a rank
+//  1. may publish data once: try_claim() gives it the space, and publish() sets its flag;
+//  2. reads what it needs of the others' data, in place: try_read() and data();
+//  3. calls done().
+//
+// Three things are reused, each when all its readers are done:
+//   a flag            by the fourth step after its own, in the same region
+//   a staging buffer  by a step of any region of its owner, since they all share the four buffers
+//   a slot            by a new region, after the communicator of the old one has been freed
+//
+// No call blocks. One that fails must be tried again, and has arranged for this process to be woken.
+namespace berth::runtime::shm {
 
-class Stage;
+class CollectiveRegion;
+using Step = std::uint64_t;
 
-// Where some processes of a machine show data to each other, with no packets. All go through the same
-// numbered steps. In each, a process may post once, then reads what it wants of the others' posts, and says
-// that it is done. A post stays until all are done with its step. No call blocks: one that fails is to be
-// tried again, and has arranged for a sleeper to be woken.
-class Board {
+// The step that last used one of a process's staging buffers. The region is null if the buffer is free.
+struct StagingBufferUse {
+  CollectiveRegion* region = nullptr;
+  Step step = 0;
+};
+using StagingBufferUses = std::array<StagingBufferUse, flags_per_slot>;
+
+// The slot that a process brings to a new region. The ranks exchange these before they make it.
+struct SlotChoice {
+  static constexpr int none = -1;
+
+  ProcessId process;
+  int slot = none;
+  // The last step that the slot has seen, in any earlier region.
+  Step last_step = 0;
+};
+
+// One process's view of a region.
+class CollectiveRegion {
  public:
-  using Step = std::uint64_t;
-  // What each member tells the others beforehand.
-  struct Place {
-    ProcessId process;
-    // Negative if it has none, and then there can be no board.
-    int seat;
-    Step last_step;
-  };
-
-  Board(Stage& stage, const std::vector<Place>& places, int own_rank);
+  // There is one choice for each rank.
+  CollectiveRegion(const Segment& segment, Wakeup& wakeup, StagingBufferUses& buffer_uses,
+                   const std::vector<SlotChoice>& choices, int own_rank);
 
   Step next_step() { return ++last_step_; }
 
-  // Where to write the step's post, or null if an earlier one is still being read.
-  std::byte* try_claim(Step step, std::size_t length);
-  // `check` is for readers to compare with their own.
-  void post(Step step, std::uint32_t check) {
-    Post& post = own_->seat->posts[step % posts_per_seat];
-    post.check = check;
-    post.steps_undone = static_cast<std::uint32_t>(step - own_->done);
-    post.step.store(step, std::memory_order_release);
-    endpoint_.alert_watchers(*own_->mailbox);
+  // Returns where to write this rank's data for the step, or null if earlier data there is still being read.
+  std::byte* try_claim(Step step, std::size_t length) {
+    if (!all_done(step - std::min<Step>(step, flags_per_slot))) return nullptr;
+    if (length > CollectiveFlag::inline_capacity) {
+      StagingBufferUse& use = buffer_uses_[step % flags_per_slot];
+      if (use.region != nullptr && !use.region->all_done(use.step)) return nullptr;
+      use = {this, step};
+    }
+    return data(step, static_cast<int>(own_ - members_.data()), length);
   }
 
-  // Null if it is not there yet.
-  const Post* try_read(Step step, int rank) {
-    Member& member = members_[static_cast<std::size_t>(rank)];
-    const Post& post = member.seat->posts[step % posts_per_seat];
-    if (!endpoint_.watch(*member.mailbox, [&] { return post.step.load(std::memory_order_acquire) == step; }))
-      return nullptr;
-    member.done = std::max(member.done, step - post.steps_undone);
-    return &post;
+  void publish(Step step, std::uint32_t total_size) {
+    CollectiveFlag& flag = own_->slot->flags[step % flags_per_slot];
+    flag.total_size = total_size;
+    flag.done_lag = static_cast<std::uint32_t>(step - own_->done);
+    flag.step.store(step, std::memory_order_release);
+    wakeup_.notify_watchers(*own_->mailbox);
   }
-  // The data of a post of this length.
+
+  // Returns the rank's flag for the step, or null if the rank has not published it yet.
+  const CollectiveFlag* try_read(Step step, int rank) {
+    Member& member = members_[static_cast<std::size_t>(rank)];
+    const CollectiveFlag& flag = member.slot->flags[step % flags_per_slot];
+    if (!wakeup_.watch(*member.mailbox, [&] { return flag.step.load(std::memory_order_acquire) == step; }))
+      return nullptr;
+    member.done = std::max(member.done, step - flag.done_lag);
+    return &flag;
+  }
+
+  // Where the rank's data for the step lies. That depends on its length, which the reader must know.
   std::byte* data(Step step, int rank, std::size_t length) const {
     const Member& member = members_[static_cast<std::size_t>(rank)];
-    const std::size_t index = step % posts_per_seat;
-    return length <= Post::capacity ? member.seat->posts[index].data.data()
-                                    : member.mailbox->rooms[index].data();
+    const std::size_t index = step % flags_per_slot;
+    return length <= CollectiveFlag::inline_capacity ? member.slot->flags[index].data.data()
+                                                     : member.mailbox->staging_buffers[index].data();
   }
 
-  // With this step and all before it.
+  // Tells the others that this rank will read no more of this step, or of earlier ones.
   void done(Step step) {
     own_->done = step;
-    own_->seat->done.store(step, std::memory_order_release);
-    endpoint_.alert_watchers(*own_->mailbox);
+    own_->slot->done.store(step, std::memory_order_release);
+    wakeup_.notify_watchers(*own_->mailbox);
   }
 
+  // Whether every rank is done with every step so far.
+  bool is_quiescent() { return all_done(last_step_); }
+
  private:
-  friend Stage;
   struct Member {
-    Seat* seat;
+    CollectiveSlot* slot;
     Mailbox* mailbox;
-    // As last seen.
+    // The slot's `done`, as this process last saw it.
     Step done;
   };
 
-  bool all_done(Step step) { return step <= least_done_ || look_again(step); }
-  bool look_again(Step step);
+  bool all_done(Step step) { return step <= least_done_ || reload_done(step); }
+  bool reload_done(Step step);
 
-  Stage& stage_;
-  Endpoint& endpoint_;
+  Wakeup& wakeup_;
+  StagingBufferUses& buffer_uses_;
   std::vector<Member> members_;
   Member* own_;
   Step last_step_ = 0;
   Step least_done_ = 0;
 };
 
-// A process's side of all its boards: a seat at each, and the rooms for long posts, which they share.
-class Stage {
+// Allocates a process's slots to regions.
+class RegionAllocator {
  public:
-  Stage(const Segment& segment, Endpoint& endpoint, ProcessId self)
-      : segment_(segment), endpoint_(endpoint), self_(self) {}
+  RegionAllocator(const Segment& segment, Wakeup& wakeup, ProcessId self)
+      : segment_(segment), wakeup_(wakeup), self_(self) {}
 
-  // It holds until the next offer.
-  Board::Place offer();
-  // Null unless all have a seat. The seat is free again once the caller has dropped the board.
-  std::shared_ptr<Board> sit(const std::vector<Board::Place>& places, int own_rank);
+  // Finds a free slot, but does not reserve it. So the caller must pass the choice to make_region() before it
+  // chooses again.
+  SlotChoice choose_slot();
+  // Returns null unless every rank has a slot. The slot can be reused once the caller has dropped the region.
+  std::shared_ptr<CollectiveRegion> make_region(const std::vector<SlotChoice>& choices, int own_rank);
 
  private:
-  friend Board;
-  struct Use {
-    Board* board = nullptr;
-    Board::Step step = 0;
-  };
-
   const Segment& segment_;
-  Endpoint& endpoint_;
+  Wakeup& wakeup_;
   ProcessId self_;
-  std::array<std::shared_ptr<Board>, seats_per_process> boards_;
-  std::array<Use, posts_per_seat> last_uses_;
+  // The last region of each slot. It is kept after its communicator is freed, until all ranks are done.
+  std::array<std::shared_ptr<CollectiveRegion>, slots_per_process> regions_;
+  StagingBufferUses buffer_uses_;
 };
 
-inline std::byte* Board::try_claim(Step step, std::size_t length) {
-  if (!all_done(step - std::min<Step>(step, posts_per_seat))) return nullptr;
-  if (length > Post::capacity) {
-    Stage::Use& use = stage_.last_uses_[step % posts_per_seat];
-    if (use.board != nullptr && !use.board->all_done(use.step)) return nullptr;
-    use = {this, step};
-  }
-  return data(step, static_cast<int>(own_ - members_.data()), length);
-}
-
-}  // namespace berth::shm
+}  // namespace berth::runtime::shm

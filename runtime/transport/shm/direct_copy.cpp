@@ -11,7 +11,7 @@
 
 #include "runtime/support/memcheck.hpp"
 
-namespace berth::shm {
+namespace berth::runtime::shm {
 namespace {
 
 bool enabled() {
@@ -19,8 +19,8 @@ bool enabled() {
   return setting == nullptr || std::string_view(setting) != "0";
 }
 
-// Zero rules out direct copies in both directions. Memcheck would not see a peer's write, and would report
-// the data as uninitialised.
+// Returns zero under Memcheck, which rules out direct copies in both directions. Memcheck would not see a
+// peer's write, and would report the data as uninitialised.
 ino_t own_pid_namespace() {
   struct stat identity {};
   return !under_memcheck() && ::stat("/proc/self/ns/pid", &identity) == 0 ? identity.st_ino : 0;
@@ -38,7 +38,7 @@ DirectCopy::DirectCopy(const Segment& segment, ProcessId self, pid_t ancestor)
   if (enabled() && segment.members().size() > 1 && ancestor != 0) ::prctl(PR_SET_PTRACER, ancestor);
 }
 
-// Here, a pid from another namespace would name some other process, or this one.
+// The pid of a peer in another PID namespace would here name some other process, or even this one.
 bool DirectCopy::may_reach(ProcessId peer) const {
   return reachable_[static_cast<std::size_t>(peer)] && segment_.mailbox(peer).pid_namespace == pid_namespace_;
 }
@@ -66,4 +66,4 @@ bool DirectCopy::write(ProcessId peer, std::byte* theirs, std::byte* ours, std::
   return copy(::process_vm_writev, peer, theirs, ours, length);
 }
 
-}  // namespace berth::shm
+}  // namespace berth::runtime::shm

@@ -7,15 +7,17 @@
 
 #include "runtime/transport/shm/segment.hpp"
 
-namespace berth::shm {
+namespace berth::runtime::shm {
 
-// Copies straight between two processes' own memory, by cross-memory attach. Containers and ptrace
-// rules may forbid that, so each call may fail, and the caller then goes through a ring.
+// Copies data directly between the private memory of two processes, by Linux's cross-memory attach (CMA).
+// Containers and ptrace rules may forbid that. So each call may return false, and the caller then sends the
+// data through a ring.
 class DirectCopy {
  public:
   // `ancestor` is the process that the segment's members descend from, or zero if it is unknown.
   DirectCopy(const Segment& segment, ProcessId self, pid_t ancestor);
 
+  // Returns false if a copy is known to fail.
   bool may_reach(ProcessId peer) const;
   bool read(ProcessId peer, std::byte* theirs, std::byte* ours, std::size_t length);
   bool write(ProcessId peer, std::byte* theirs, std::byte* ours, std::size_t length);
@@ -29,4 +31,4 @@ class DirectCopy {
   std::vector<bool> reachable_;
 };
 
-}  // namespace berth::shm
+}  // namespace berth::runtime::shm

@@ -1,165 +1,141 @@
 #pragma once
 
-#include <chrono>
+#include <array>
 #include <cstdint>
 #include <vector>
 
 #include "runtime/transport/shm/segment.hpp"
+#include "runtime/transport/shm/wakeup.hpp"
 
-namespace berth::shm {
+namespace berth::runtime::shm {
 
-// One process's end of the shared-memory transport. No call blocks, locks or allocates.
+// Sends and receives one process's packets through the segment's rings. No call blocks, locks or allocates.
+//
+// A sender starts out in the receiver's inbox, which all senders share. After 64 packets it takes one of the
+// receiver's fastboxes, if any is left, and keeps it for the rest of the job.
 class Endpoint {
  public:
-  static constexpr std::size_t largest_packet = Lane::largest_payload / 2;
-  static constexpr std::size_t largest_bulk_packet = Inbox::largest_payload / 4;
-  // The layer above may use any other kind.
-  static constexpr std::uint8_t lane_opened = 255;
+  static constexpr std::size_t largest_packet = Fastbox::largest_payload / 2;
+  static constexpr std::size_t largest_fragment = Inbox::largest_payload / 4;
+  // The kind of the packet that announces a fastbox. The layer above may use any other kind.
+  static constexpr std::uint8_t fastbox_opened = 255;
 
   Endpoint(const Segment& segment, ProcessId self);
 
-  // `fill(destination)` writes the payload. False if there is no room now.
-  // A receiver gets one sender's packets in order.
+  // Sends a packet, whose payload `fill(destination)` writes. Returns false if the ring is full. If this
+  // process has announced sleep, it is then woken when there is room.
   template <class Fill>
-  bool try_send(ProcessId to, std::uint8_t kind, Label label, std::size_t length, Fill&& fill) {
-    if (try_send_in_lane(to, kind, label, length, fill)) return true;
-    Route& route = route_to(to);
-    return send_in(claim_slowly(route, length), *route.mailbox, kind, label, length, fill);
+  bool try_send(ProcessId to, std::uint8_t kind, MatchHeader header, std::size_t length, Fill&& fill) {
+    if (try_send_in_fastbox(to, kind, header, length, fill)) return true;
+    Peer& receiver = peer(to);
+    return send_in(claim_slowly(receiver, length), *receiver.mailbox, kind, header, length, fill);
   }
 
-  // The same, but false also if this process has no lane there.
+  // The fast part of try_send(). It also returns false if this process has no fastbox at the receiver.
   template <class Fill>
-  bool try_send_in_lane(ProcessId to, std::uint8_t kind, Label label, std::size_t length, Fill&& fill) {
-    Route& route = route_to(to);
-    return route.has_lane && send_in(route.lane.claim(length), *route.mailbox, kind, label, length, fill);
+  bool try_send_in_fastbox(ProcessId to, std::uint8_t kind, MatchHeader header, std::size_t length,
+                           Fill&& fill) {
+    Peer& receiver = peer(to);
+    return receiver.has_fastbox &&
+           send_in(receiver.fastbox.claim(length), *receiver.mailbox, kind, header, length, fill);
   }
 
-  // For the pieces of long messages. They keep their order among themselves, but not with other packets.
+  // Sends a fragment of a long message. Fragments always go through the inbox, so they keep their order among
+  // themselves, but not with other packets.
   template <class Fill>
-  bool try_send_bulk(ProcessId to, std::uint8_t kind, std::size_t length, Fill&& fill) {
-    Mailbox& mailbox = *route_to(to).mailbox;
+  bool try_send_fragment(ProcessId to, std::uint8_t kind, std::size_t length, Fill&& fill) {
+    Mailbox& mailbox = *peer(to).mailbox;
     return send_in(claim_in_inbox(mailbox, length), mailbox, kind, {}, length, fill);
   }
 
-  // Hands over a packet from each ring, and some more while the handler returns true. False if there was
-  // none.
+  // Calls `handler(packet)` for the next packet of each ring, and for further ones of that ring while the
+  // handler returns true. Returns false if all rings were empty.
   template <class Handler>
   bool poll(Handler&& handler) {
     bool any = false;
     for (std::size_t ring = 0; ring < open_rings_; ++ring) {
-      Reader& reader = readers_[ring];
-      for (int left = most_in_a_row; left > 0 && reader.has_packet(); --left) {
+      RingReader& reader = readers_[ring];
+      for (int left = max_packets_per_poll; left > 0 && reader.has_packet(); --left) {
         any = true;
         consume(reader, [&](const Packet& packet) {
-          packet.kind == lane_opened ? read_lane(packet) : void(left = handler(packet) ? left : 0);
+          if (packet.kind == fastbox_opened) return start_reading_fastbox(packet);
+          if (!handler(packet)) left = 0;
         });
       }
     }
     return any;
   }
 
-  // Null, or the ring that has all of the sender's further packets but the bulk ones.
-  Reader* lane_from(ProcessId sender) { return route_to(sender).incoming_lane; }
+  // The ring that carries all of the sender's further packets except fragments. It is null if the sender has
+  // no fastbox here. A caller that reads this ring itself must use consume().
+  RingReader* fastbox_from(ProcessId sender) { return peer(sender).incoming_fastbox; }
   template <class Handler>
-  void consume(Reader& reader, Handler&& handler) {
+  void consume(RingReader& reader, Handler&& handler) {
     reader.consume(handler);
-    // Not for each free cell, or all the senders would wake to fight over it.
-    if (own_.watched.load(std::memory_order_relaxed) && !reader.has_packet()) [[unlikely]] {
-      wake_watchers(own_);
+    // Senders that wait for room are woken only when the ring is empty. Otherwise they would all wake to
+    // compete for one free cell.
+    if (wakeup_.is_watched() && !reader.has_packet()) [[unlikely]] {
+      wakeup_.wake_own_watchers();
     }
   }
 
-  Mailbox& mailbox_of(ProcessId member) { return *route_to(member).mailbox; }
-
-  // A flag for the flow control of the layer above. Nobody waits for it to change, so it needs no ordering or
-  // wake-up.
+  // A flag for MPI's flow control. Nobody waits for it to change, so it needs no ordering and no wake-up.
   void throttle(ProcessId sender, bool throttled) {
-    own_.throttled[segment_.place_of(sender)].store(throttled, std::memory_order_relaxed);
+    own_.throttled[segment_.local_rank_of(sender)].store(throttled, std::memory_order_relaxed);
   }
   bool is_throttled_by(ProcessId receiver) {
-    return route_to(receiver).throttled->load(std::memory_order_relaxed);
+    return peer(receiver).throttled->load(std::memory_order_relaxed);
   }
 
-  // After a store that the mailbox's owner may be waiting for. There is no fence between that and the load,
-  // since one would stall each send for a line transfer. So an owner that is just falling asleep can be
-  // missed, and its sleep has a time limit.
-  static void alert(Mailbox& mailbox) {
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (mailbox.sleep.load(std::memory_order_relaxed) != Sleep::awake) [[unlikely]] {
-      wake(mailbox);
-    }
-  }
-
-  // For other things in shared memory than packets. Whoever waits for one tests it with watch(), and whoever
-  // changes it then calls alert_watchers(). Both name the same mailbox.
-  template <class Condition>
-  bool watch(Mailbox& watched, Condition&& met) {
-    return met() ||
-           (own_.sleep.load(std::memory_order_relaxed) != Sleep::awake && ask_to_be_woken(watched) && met());
-  }
-  void alert_watchers(Mailbox& watched) {
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    if (watched.watched.load(std::memory_order_relaxed)) [[unlikely]] {
-      wake_watchers(watched);
-    }
-  }
-
-  // How many of the job's processes last waited on the CPU that this one is on, itself included.
-  int processes_on_cpu();
-
-  // To sleep: announce it, look for work once more, and only then call sleep().
-  void announce_sleep();
-  // False if it ended by the time limit, and the announcement still stands.
-  bool sleep(std::chrono::microseconds longest);
-  void cancel_sleep();
-  // From another thread.
-  void wake_self() { wake(own_); }
+  Mailbox& mailbox_of(ProcessId member) { return *peer(member).mailbox; }
+  Wakeup& wakeup() { return wakeup_; }
 
  private:
-  static constexpr int most_in_a_row = 64;
+  // The limit is for each ring, so that one busy sender cannot starve the others.
+  static constexpr int max_packets_per_poll = 64;
 
-  struct Route {
+  struct Peer {
     Mailbox* mailbox = nullptr;
+    // The flag with which the peer throttles this process.
     const std::atomic<bool>* throttled = nullptr;
-    SoleWriter lane;
-    bool has_lane = false;
-    // Taken, but the receiver has not been told yet.
-    int lane_number = -1;
+    FastboxWriter fastbox;
+    bool has_fastbox = false;
+    // The fastbox that this process has taken, or -1. It is used only once the peer has been told of it.
+    int fastbox_number = -1;
     std::uint32_t sent_to_inbox = 0;
-    Reader* incoming_lane = nullptr;
+    RingReader* incoming_fastbox = nullptr;
   };
 
   template <class Fill>
-  bool send_in(const Slot& slot, Mailbox& mailbox, std::uint8_t kind, Label label, std::size_t length,
-               Fill&& fill) {
-    if (slot.cell == nullptr) return false;
-    fill(slot.payload);
-    deliver(slot, mailbox, kind, label, length);
+  bool send_in(const RingEntry& entry, Mailbox& mailbox, std::uint8_t kind, MatchHeader header,
+               std::size_t length, Fill&& fill) {
+    if (entry.cell == nullptr) return false;
+    fill(entry.payload);
+    publish_and_notify(entry, mailbox, kind, header, length);
     return true;
   }
 
-  void deliver(const Slot& slot, Mailbox& mailbox, std::uint8_t kind, Label label, std::size_t length) const {
-    publish(slot, self_, kind, label, length);
-    alert(mailbox);
+  void publish_and_notify(const RingEntry& entry, Mailbox& mailbox, std::uint8_t kind, MatchHeader header,
+                          std::size_t length) const {
+    publish(entry, self_, kind, header, length);
+    Wakeup::notify(mailbox);
   }
 
-  Route& route_to(ProcessId member) { return routes_[static_cast<std::size_t>(member)]; }
-  Slot claim_slowly(Route& route, std::size_t length);
-  Slot claim_in_inbox(Mailbox& mailbox, std::size_t length);
-  void open_lane(Route& route);
-  void read_lane(Packet notice);
-  bool ask_to_be_woken(Mailbox& watched);
-  void wake_watchers(Mailbox& watched);
-  static void wake(Mailbox& mailbox);
+  Peer& peer(ProcessId member) { return peers_[static_cast<std::size_t>(member)]; }
+  RingEntry claim_slowly(Peer& receiver, std::size_t length);
+  RingEntry claim_in_inbox(Mailbox& mailbox, std::size_t length);
+  void try_open_fastbox(Peer& receiver);
+  void start_reading_fastbox(Packet notice);
 
   const Segment& segment_;
   ProcessId self_;
   Mailbox& own_;
-  std::vector<Route> routes_;
-  // The inbox, then the lanes that have been opened.
-  std::array<Reader, 1 + lanes_per_process> readers_;
+  Wakeup wakeup_;
+  // The index is the ProcessId.
+  std::vector<Peer> peers_;
+  // The inbox comes first, and then the fastboxes in the order in which they were opened.
+  std::array<RingReader, 1 + fastboxes_per_process> readers_;
   std::size_t open_rings_ = 1;
-  std::atomic<std::uint16_t>* on_this_cpu_ = nullptr;
 };
 
-}  // namespace berth::shm
+}  // namespace berth::runtime::shm

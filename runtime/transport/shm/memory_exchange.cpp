@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <utility>
 
-namespace berth::shm {
+namespace berth::runtime::shm {
 namespace {
 
 struct MemoryOffer {
@@ -26,15 +26,15 @@ void put_back(int socket, const MemoryOffer& offer, const Descriptor& memory) {
 // A Unix socket counts as writable while it is under a quarter full. New offers wait for that, so that there
 // is room to put back the others. A blocking poll would wake all who wait each time that a message is taken.
 void await_room(int socket) {
-  constexpr int most_naps = 2000;
+  constexpr int max_sleeps = 2000;
   pollfd room{socket, POLLOUT};
-  for (int naps = 0; naps < most_naps && ::poll(&room, 1, 0) <= 0; ++naps) ::usleep(5000);
+  for (int sleeps = 0; sleeps < max_sleeps && ::poll(&room, 1, 0) <= 0; ++sleeps) ::usleep(5000);
 }
 
 }  // namespace
 
 MemoryExchange::MemoryExchange(DescriptorPair sockets, ProcessId self)
-    : sockets_(std::move(sockets)), last_id_(static_cast<OfferId>(self) * (~OfferId{0} / most_in_a_job)) {}
+    : sockets_(std::move(sockets)), last_id_(static_cast<OfferId>(self) * (~OfferId{0} / max_job_size)) {}
 
 MemoryExchange::OfferId MemoryExchange::offer(const SharedMemory& memory, std::size_t takers) {
   const MemoryOffer offer{++last_id_, takers};
@@ -46,7 +46,8 @@ MemoryExchange::OfferId MemoryExchange::offer(const SharedMemory& memory, std::s
 }
 
 Descriptor MemoryExchange::take(OfferId id) const {
-  // After so many, the search has gone round the queue. The offer is then with a process that needs a CPU.
+  // After this many messages the search has probably gone round the whole queue. Then another process has
+  // taken the offer out, and needs a CPU to put it back.
   constexpr int looks_between_yields = 128;
   for (int looks = 1;; ++looks) {
     if (looks % looks_between_yields == 0) ::sched_yield();
@@ -61,4 +62,4 @@ Descriptor MemoryExchange::take(OfferId id) const {
   }
 }
 
-}  // namespace berth::shm
+}  // namespace berth::runtime::shm

@@ -8,12 +8,12 @@
 #include "runtime/transport/packet.hpp"
 #include "runtime/transport/shm/shared_memory.hpp"
 
-namespace berth::shm {
+namespace berth::runtime::shm {
 
 // Passes shared memory between a job's processes on one machine. It uses no process id and no path, so it
 // works between containers, and for a program that others may not inspect through /proc.
 //
-// All the processes hold both ends of one socket pair, which so is a queue that they share. An offer is a
+// All the processes hold both ends of one socket pair, so it is a queue that they share. An offer is a
 // message in it, with the memory's descriptor attached. A process looks for an offer by taking messages from
 // the front, and puts each back at the end unless it is the last process that wants it.
 class MemoryExchange {
@@ -34,4 +34,4 @@ class MemoryExchange {
   std::atomic<OfferId> last_id_;
 };
 
-}  // namespace berth::shm
+}  // namespace berth::runtime::shm

@@ -8,31 +8,41 @@
 
 #include "runtime/transport/packet.hpp"
 
-// A ring is a queue of one-line cells, beside a queue of bytes for the payloads that a cell cannot hold.
+// A ring is a circular queue of packets with one reader. Each packet takes one cell, which is a cache line. A
+// payload that does not fit in its cell goes in a second circular queue, of bytes.
+//
+//   counters   claimed | consumed
+//   cells      [ sequence sender kind length header payload ][ ... ][ ... ] ...
+//   bytes      [ a long payload, rounded up to whole lines  ][ the next one ] ...
+//
+// A writer claims a cell, fills it, and publishes it by storing its sequence number. The reader polls the
+// sequence number of the next cell, so a short message and the news of it cross between cores as one line.
 // Zeroed memory is an empty ring.
-namespace berth::shm {
+namespace berth::runtime::shm {
 
 inline constexpr std::size_t cache_line = 64;
 // Processors prefetch lines in pairs, so words with different writers stay this far apart.
 inline constexpr std::size_t line_pair = 128;
+// The longest payload that fits in a cell.
 inline constexpr std::size_t inline_capacity = 40;
 
-// A short message and the stamp that announces it cross between cores as one line.
 struct alignas(cache_line) Cell {
-  // The count of cells written, this one included.
-  std::atomic<std::uint32_t> stamp;
-  // Not bit fields, which the writer would have to read first.
+  // How many cells of the ring have been written, this one included. The writer stores it last.
+  std::atomic<std::uint32_t> sequence;
+  // The sender has two plain fields, because a writer would have to read a bit field before it stores it.
   std::uint16_t sender_low;
   std::uint8_t sender_high;
   std::uint8_t kind;
   std::uint32_t length;
-  Label label;
+  MatchHeader header;
   std::array<std::byte, inline_capacity> payload;
 };
 static_assert(sizeof(Cell) == cache_line);
 
-// Totals since the start. They wrap around. In one word, or the compiler would store the halves apart and
-// load them together, which waits for all earlier stores.
+// A position in a ring: how many cells and bytes came before it. Both counts wrap around.
+//
+// They share one word. Otherwise the compiler would store the halves separately and load them together, and
+// such a load waits for all earlier stores.
 class Position {
  public:
   Position() = default;
@@ -46,31 +56,34 @@ class Position {
 };
 static_assert(std::atomic<Position>::is_always_lock_free);
 
-struct Counters {
-  // Only a ring with several writers uses this.
+struct RingCounters {
+  // The end of what writers have claimed. A ring with one writer does not use it.
   alignas(line_pair) std::atomic<Position> claimed;
+  // The end of what the reader is done with.
   alignas(line_pair) std::atomic<Position> consumed;
 };
 
+// The part of a ring that lies in shared memory.
 template <std::uint32_t cell_count, std::uint32_t byte_count>
 struct RingStorage {
   static_assert(std::has_single_bit(cell_count) && std::has_single_bit(byte_count));
-  // A payload that would wrap skips the end, so a larger one might never find room.
+  // A payload never wraps around, but skips the end of the bytes. So a larger one might never fit.
   static constexpr std::size_t largest_payload = byte_count / 2;
 
-  Counters counters;
+  RingCounters counters;
   alignas(line_pair) std::array<Cell, cell_count> cells;
   std::array<std::byte, byte_count> bytes;
 };
 
-// Where a packet goes.
-struct Slot {
+// Where one packet lies in a ring. A claim on a full ring gives an entry whose cell is null.
+struct RingEntry {
   Cell* cell = nullptr;
   std::byte* payload = nullptr;
-  // Just past it.
+  // The position of the next packet.
   Position end{};
 };
 
+// A process's pointers into a RingStorage of any size.
 class RingView {
  public:
   RingView() = default;
@@ -82,12 +95,14 @@ class RingView {
         cell_count_(cell_count),
         byte_count_(byte_count) {}
 
-  Counters& counters() const { return *counters_; }
+  RingCounters& counters() const { return *counters_; }
   Cell& cell_at(Position start) const { return cells_[start.cells() & (cell_count_ - 1)]; }
 
-  // Writer and reader both work this out, so no offset is sent.
-  Slot slot_at(Position start, std::size_t length) const { return slot_at(cell_at(start), start, length); }
-  Slot slot_at(Cell& cell, Position start, std::size_t length) const {
+  // The writer and the reader both compute the entry from the packet's length, so no offset is sent.
+  RingEntry entry_at(Position start, std::size_t length) const {
+    return entry_at(cell_at(start), start, length);
+  }
+  RingEntry entry_at(Cell& cell, Position start, std::size_t length) const {
     if (length <= inline_capacity) [[likely]]
       return {&cell, cell.payload.data(), {start.cells() + 1, start.bytes()}};
     const auto size = static_cast<std::uint32_t>((length + cache_line - 1) & ~(cache_line - 1));
@@ -96,45 +111,48 @@ class RingView {
     return {&cell, bytes_ + (first & (byte_count_ - 1)), {start.cells() + 1, first + size}};
   }
 
+  // Whether an entry that ends at `end` would overwrite nothing that is unread.
   bool has_room(Position end, Position consumed) const {
     return end.cells() - consumed.cells() <= cell_count_ && end.bytes() - consumed.bytes() <= byte_count_;
   }
 
  private:
-  Counters* counters_ = nullptr;
+  RingCounters* counters_ = nullptr;
   Cell* cells_ = nullptr;
   std::byte* bytes_ = nullptr;
   std::uint32_t cell_count_ = 0;
   std::uint32_t byte_count_ = 0;
 };
 
-// For a ring with any number of writers. The slot has no cell if the ring is full.
-inline Slot claim_shared(const RingView& ring, std::size_t length) {
-  // In this order, so that `start` is never behind `consumed`.
+// Claims an entry in a ring that has any number of writers. It takes no lock, but it is not lock-free: the
+// reader cannot pass a cell whose writer was descheduled between claiming and publishing it.
+inline RingEntry claim_shared(const RingView& ring, std::size_t length) {
+  // The loads are in this order so that `start` is never behind `consumed`.
   const Position consumed = ring.counters().consumed.load(std::memory_order_acquire);
   Position start = ring.counters().claimed.load(std::memory_order_relaxed);
   for (;;) {
-    const Slot slot = ring.slot_at(start, length);
-    if (!ring.has_room(slot.end, consumed)) return {};
-    if (ring.counters().claimed.compare_exchange_weak(start, slot.end, std::memory_order_relaxed))
-      return slot;
+    const RingEntry entry = ring.entry_at(start, length);
+    if (!ring.has_room(entry.end, consumed)) return {};
+    if (ring.counters().claimed.compare_exchange_weak(start, entry.end, std::memory_order_relaxed))
+      return entry;
   }
 }
 
-// The only writer of a ring. It reads the reader's line only when the ring looks full.
-class SoleWriter {
+// The only writer of a ring. It needs no atomic read-modify-write, and it reads the reader's counter only
+// when the ring seems to be full.
+class FastboxWriter {
  public:
-  SoleWriter() = default;
-  explicit SoleWriter(RingView ring) : ring_(ring) {}
+  FastboxWriter() = default;
+  explicit FastboxWriter(RingView ring) : ring_(ring) {}
 
-  Slot claim(std::size_t length) {
-    const Slot slot = ring_.slot_at(next_, length);
-    if (!ring_.has_room(slot.end, consumed_)) [[unlikely]] {
+  RingEntry claim(std::size_t length) {
+    const RingEntry entry = ring_.entry_at(next_, length);
+    if (!ring_.has_room(entry.end, consumed_)) [[unlikely]] {
       consumed_ = ring_.counters().consumed.load(std::memory_order_acquire);
-      if (!ring_.has_room(slot.end, consumed_)) return {};
+      if (!ring_.has_room(entry.end, consumed_)) return {};
     }
-    next_ = slot.end;
-    return slot;
+    next_ = entry.end;
+    return entry;
   }
 
  private:
@@ -143,37 +161,38 @@ class SoleWriter {
   Position consumed_{};
 };
 
-// After the payload is in place.
-inline void publish(const Slot& slot, ProcessId sender, std::uint8_t kind, Label label, std::size_t length) {
-  slot.cell->sender_low = static_cast<std::uint16_t>(sender);
-  slot.cell->sender_high = static_cast<std::uint8_t>(sender >> 16);
-  slot.cell->kind = kind;
-  slot.cell->length = static_cast<std::uint32_t>(length);
-  slot.cell->label = label;
-  slot.cell->stamp.store(slot.end.cells(), std::memory_order_release);
+// Makes a claimed entry visible to the reader. Its payload must already be written.
+inline void publish(const RingEntry& entry, ProcessId sender, std::uint8_t kind, MatchHeader header,
+                    std::size_t length) {
+  entry.cell->sender_low = static_cast<std::uint16_t>(sender);
+  entry.cell->sender_high = static_cast<std::uint8_t>(sender >> 16);
+  entry.cell->kind = kind;
+  entry.cell->length = static_cast<std::uint32_t>(length);
+  entry.cell->header = header;
+  entry.cell->sequence.store(entry.end.cells(), std::memory_order_release);
 }
 
-class Reader {
+class RingReader {
  public:
-  Reader() = default;
-  explicit Reader(RingView ring) : ring_(ring), cell_(&ring.cell_at(next_)) {}
+  RingReader() = default;
+  explicit RingReader(RingView ring) : ring_(ring), cell_(&ring.cell_at(next_)) {}
 
-  bool has_packet() const { return cell_->stamp.load(std::memory_order_acquire) == next_.cells() + 1; }
+  bool has_packet() const { return cell_->sequence.load(std::memory_order_acquire) == next_.cells() + 1; }
 
-  // For a reader that expects a stream. Otherwise it only takes lines from the writer.
+  // This helps only when a stream of packets is waiting. Otherwise it takes cache lines from the writer.
   void prefetch() const { __builtin_prefetch(&ring_.cell_at({next_.cells() + 4, 0})); }
 
-  // Both only after has_packet().
+  // These two may be called only after has_packet() has returned true.
   const Cell& next_cell() const { return *cell_; }
   template <class Handler>
   void consume(Handler&& handler) {
     const std::size_t length = cell_->length;
-    const Slot slot = ring_.slot_at(*cell_, next_, length);
-    handler(Packet{cell_->sender_high << 16 | cell_->sender_low, cell_->kind, cell_->label, slot.payload,
+    const RingEntry entry = ring_.entry_at(*cell_, next_, length);
+    handler(Packet{cell_->sender_high << 16 | cell_->sender_low, cell_->kind, cell_->header, entry.payload,
                    length});
-    next_ = slot.end;
+    next_ = entry.end;
     cell_ = &ring_.cell_at(next_);
-    ring_.counters().consumed.store(slot.end, std::memory_order_release);
+    ring_.counters().consumed.store(entry.end, std::memory_order_release);
   }
 
  private:
@@ -182,4 +201,4 @@ class Reader {
   Cell* cell_ = nullptr;
 };
 
-}  // namespace berth::shm
+}  // namespace berth::runtime::shm

@@ -12,10 +12,10 @@
 
 #include "runtime/support/memcheck.hpp"
 
-namespace berth::shm {
+namespace berth::runtime::shm {
 namespace {
 
-// Not the affinity mask: a launcher that binds each rank to a core would make every job look crowded.
+// The affinity mask is not used, because every job whose ranks are bound to cores would seem oversubscribed.
 int usable_cpus() {
   const char* const stated = std::getenv("BERTH_CPUS");
   if (stated == nullptr) return ::get_nprocs();
@@ -27,16 +27,16 @@ int usable_cpus() {
   return cpus;
 }
 
-std::size_t seats_size(std::size_t members) {
-  return (sizeof(Seat) * seats_per_process * members + page - 1) / page * page;
+std::size_t slots_size(std::size_t members) {
+  return (sizeof(CollectiveSlot) * slots_per_process * members + page - 1) / page * page;
 }
 
 std::size_t segment_size(std::size_t members) {
-  if (members > most_processes) {
-    throw std::runtime_error("the job is past the limit of " + std::to_string(most_processes) +
+  if (members > max_processes) {
+    throw std::runtime_error("the job is past the limit of " + std::to_string(max_processes) +
                              " ranks on a machine");
   }
-  return sizeof(Commons) + seats_size(members) + sizeof(Mailbox) * members;
+  return sizeof(SegmentHeader) + slots_size(members) + sizeof(Mailbox) * members;
 }
 
 std::optional<SharedMemory> view_for_memcheck(const SharedMemory& memory, std::size_t members) {
@@ -51,7 +51,7 @@ Segment::Segment(std::vector<ProcessId> members)
     : members_(std::move(members)),
       memory_(segment_size(members_.size())),
       sending_view_(view_for_memcheck(memory_, members_.size())) {
-  commons().cpus = usable_cpus();
+  header().cpus = usable_cpus();
 }
 
 Segment::Segment(std::vector<ProcessId> members, Descriptor descriptor)
@@ -61,14 +61,14 @@ Segment::Segment(std::vector<ProcessId> members, Descriptor descriptor)
   memory_.close_descriptor();
 }
 
-std::size_t Segment::place_of(ProcessId member) const {
+std::size_t Segment::local_rank_of(ProcessId member) const {
   return static_cast<std::size_t>(std::ranges::lower_bound(members_, member) - members_.begin());
 }
 
-// Seats of one number lie together, so that a board spans few pages.
-Seat& Segment::seat(ProcessId member, std::size_t number) const {
-  return reinterpret_cast<Seat*>(memory_.data() +
-                                 sizeof(Commons))[number * members_.size() + place_of(member)];
+// The slots of one number lie together, so that a collective region usually spans few pages.
+CollectiveSlot& Segment::slot(ProcessId member, std::size_t number) const {
+  return reinterpret_cast<CollectiveSlot*>(
+      memory_.data() + sizeof(SegmentHeader))[number * members_.size() + local_rank_of(member)];
 }
 
 Mailbox& Segment::mailbox(ProcessId member) const { return mailbox_in(memory_, member); }
@@ -78,8 +78,8 @@ Mailbox& Segment::mailbox_for_sending(ProcessId member) const {
 }
 
 Mailbox& Segment::mailbox_in(const SharedMemory& mapping, ProcessId member) const {
-  return reinterpret_cast<Mailbox*>(mapping.data() + sizeof(Commons) +
-                                    seats_size(members_.size()))[place_of(member)];
+  return reinterpret_cast<Mailbox*>(mapping.data() + sizeof(SegmentHeader) +
+                                    slots_size(members_.size()))[local_rank_of(member)];
 }
 
-}  // namespace berth::shm
+}  // namespace berth::runtime::shm

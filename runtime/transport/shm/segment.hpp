@@ -7,97 +7,138 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "runtime/transport/shm/ring.hpp"
 #include "runtime/transport/shm/shared_memory.hpp"
 
-namespace berth::shm {
+// shm/ is the transport between a job's processes on one machine. They all map one segment, which the first
+// of them makes. With N processes it is laid out like this:
+//
+//   +----------------------+
+//   | SegmentHeader        |   8 KiB: the number of CPUs, and how many processes wait on each
+//   +----------------------+
+//   | slot 0 of process 0  |   32 x N CollectiveSlots of 384 bytes. A communicator's collective region is
+//   | slot 0 of process 1  |   one slot of each of its processes (collective_region.hpp).
+//   | ...                  |
+//   | slot 31 of the last  |
+//   +----------------------+        +--------------------------------------------------------------------+
+//   | Mailbox of process 0 | -----> | sleep state, pid, throttle flags                                   |
+//   | Mailbox of process 1 |        | inbox              256 cells and 128 KiB, written by any process   |
+//   | ...                  |        | 8 fastboxes        128 cells and 64 KiB each, one writer for each  |
+//   +----------------------+        | 4 staging buffers  64 KiB each, written by the owner in collectives|
+//                                   +--------------------------------------------------------------------+
+//
+// One packet takes this path:
+//  1. The sender's Endpoint (endpoint.hpp) claims an entry in the receiver's inbox, or in its own fastbox
+//     there, and writes and publishes the packet (ring.hpp).
+//  2. If the receiver is asleep, the sender wakes it (wakeup.hpp).
+//  3. The receiver's Endpoint polls its rings, and hands the packet to MPI. Between polls that find nothing,
+//     the WaitPolicy spins, yields or sleeps (wait_policy.hpp).
+// A long message does not go through a ring where cross-memory attach is allowed (direct_copy.hpp).
+//
+// These always hold:
+//  - A process's share of the segment is under 1 MiB, whatever N is.
+//  - The segment holds no pointers, and zeroed memory is its initial state.
+//  - The segment has no name in any file system, so no crash can leave it behind.
+namespace berth::runtime::shm {
 
-inline constexpr int most_processes = 1024;
-inline constexpr std::size_t lanes_per_process = 8;
-inline constexpr std::size_t seats_per_process = 32;
-inline constexpr std::size_t posts_per_seat = 4;
-inline constexpr std::size_t room_size = 65536;
+inline constexpr int max_processes = 1024;
+inline constexpr std::size_t fastboxes_per_process = 8;
+inline constexpr std::size_t slots_per_process = 32;
+// A process can be this many steps of a collective ahead of the slowest reader.
+inline constexpr std::size_t flags_per_slot = 4;
+inline constexpr std::size_t staging_buffer_size = 65536;
 inline constexpr std::size_t page = 4096;
 
 using Inbox = RingStorage<256, 128 * 1024>;
-using Lane = RingStorage<128, 64 * 1024>;
+using Fastbox = RingStorage<128, 64 * 1024>;
 
-// What a process shows at one step of a Board. Longer data is in one of its rooms.
-struct alignas(cache_line) Post {
-  static constexpr std::size_t capacity = 48;
+// A process sets a flag to say that it has published its data for one step of a collective. Short data lies
+// in the flag's own cache line, and longer data in one of the process's staging buffers.
+struct alignas(cache_line) CollectiveFlag {
+  static constexpr std::size_t inline_capacity = 48;
 
+  // The number of the step. The writer stores it last.
   std::atomic<std::uint64_t> step;
-  // How far behind `step` its seat's `done` was. This spares readers a look at that line.
-  std::uint32_t steps_undone;
-  std::uint32_t check;
-  std::array<std::byte, capacity> data;
+  // How far the slot's `done` was behind `step`. This spares readers the cache miss of reading `done`.
+  std::uint32_t done_lag;
+  // The size that the writer gave to the collective, so that readers can detect a mismatch.
+  std::uint32_t total_size;
+  std::array<std::byte, inline_capacity> data;
 };
-static_assert(sizeof(Post) == cache_line);
+static_assert(sizeof(CollectiveFlag) == cache_line);
 
-struct Seat {
-  std::array<Post, posts_per_seat> posts;
+// One process's part of one collective region. Only that process writes to it.
+struct CollectiveSlot {
+  // Step S uses the flag at S modulo their number.
+  std::array<CollectiveFlag, flags_per_slot> flags;
+  // The process has read all that it needs of this step, and of earlier ones.
   alignas(line_pair) std::atomic<std::uint64_t> done;
 };
 
-// The futex word of a process.
-enum class Sleep : std::uint32_t { awake, until_packet, until_packet_or_change };
+// The values of a process's futex word. See wakeup.hpp.
+enum class SleepState : std::uint32_t { awake, until_packet, until_packet_or_change };
 
-// All that one process receives through. Its size does not depend on the number of processes.
+// Everything that one process receives through.
 struct alignas(page) Mailbox {
-  // Read at each send and receive, and seldom written.
-  alignas(line_pair) std::atomic<Sleep> sleep;
-  // Another process sleeps until this one makes room in a ring, takes a step on a board, or is unlocked.
+  // The fields in this cache line are read at each send and receive, and seldom written.
+  alignas(line_pair) std::atomic<SleepState> sleep;
+  // Some process is asleep until the owner makes room in a ring or takes a step in a collective, or until the
+  // lock of one of the owner's windows is released.
   std::atomic<bool> watched;
-  // Both are set before the process sends its first packet. The pid is valid only inside that namespace,
-  // which is zero if others must not copy to or from the process's own memory.
+  // The owner sets these two before it sends its first packet. The pid is valid only inside that namespace.
+  // The namespace is zero if others must not use cross-memory attach on the owner.
   pid_t pid;
   ino_t pid_namespace;
-  alignas(line_pair) std::atomic<std::uint32_t> lanes_taken;
-  // For each sender, by its place in the segment: the owner wants no eager messages from it for now.
-  alignas(line_pair) std::array<std::atomic<bool>, most_processes> throttled;
+  alignas(line_pair) std::atomic<std::uint32_t> fastboxes_taken;
+  // One flag for each sender, by its local rank. While it is set, the owner wants no eager messages from it.
+  alignas(line_pair) std::array<std::atomic<bool>, max_processes> throttled;
 
-  // Anyone may write here. A peer that talks often takes a lane for itself.
   Inbox inbox;
-  std::array<Lane, lanes_per_process> lanes;
-  alignas(page) std::array<std::array<std::byte, room_size>, posts_per_seat> rooms;
+  std::array<Fastbox, fastboxes_per_process> fastboxes;
+  // All of the owner's collective regions share these. Step S uses the one at S modulo their number.
+  alignas(page) std::array<std::array<std::byte, staging_buffer_size>, flags_per_slot> staging_buffers;
 };
-static_assert(sizeof(Mailbox) + seats_per_process * sizeof(Seat) + 4 * page <= std::size_t{1} << 20);
+static_assert(sizeof(Mailbox) + slots_per_process * sizeof(CollectiveSlot) + 4 * page <= std::size_t{1}
+                                                                                             << 20);
 
-struct alignas(page) Commons {
-  // How many the job may use, as the segment's maker saw it.
+struct alignas(page) SegmentHeader {
+  // How many CPUs the job may use. The segment's maker sets it, so that all processes see the same number.
   int cpus;
-  // Where each process last waited, counted by CPU number modulo the size.
+  // How many processes last waited on each CPU, by its number modulo the size. See cpu_occupancy.hpp.
   std::array<std::atomic<std::uint16_t>, 2048> processes_on_cpu;
 };
 
-// The shared memory of a job's processes on one machine.
+// One process's mapping of the segment.
 class Segment {
  public:
-  // `members` are in order.
+  // Makes a new segment. `members` are the job's processes on this machine, in ascending order.
   explicit Segment(std::vector<ProcessId> members);
   // Maps the segment that another member has made.
   Segment(std::vector<ProcessId> members, Descriptor descriptor);
 
   const SharedMemory& memory() const { return memory_; }
   const std::vector<ProcessId>& members() const { return members_; }
-  Commons& commons() const { return *reinterpret_cast<Commons*>(memory_.data()); }
-  Seat& seat(ProcessId member, std::size_t number) const;
+  // The member's index in members().
+  std::size_t local_rank_of(ProcessId member) const;
+
+  SegmentHeader& header() const { return *reinterpret_cast<SegmentHeader*>(memory_.data()); }
+  CollectiveSlot& slot(ProcessId member, std::size_t number) const;
+  std::span<Mailbox> mailboxes() const { return {&mailbox(members_.front()), members_.size()}; }
   Mailbox& mailbox(ProcessId member) const;
   // The same mailbox, at the address through which packets are written to it.
   Mailbox& mailbox_for_sending(ProcessId member) const;
-  // Its index in members().
-  std::size_t place_of(ProcessId member) const;
 
  private:
   Mailbox& mailbox_in(const SharedMemory& mapping, ProcessId member) const;
 
   std::vector<ProcessId> members_;
   SharedMemory memory_;
-  // A second mapping, only under Memcheck. If a process sent itself undefined bytes through the mapping that
-  // it reads, Memcheck would call those addresses undefined even after other processes had written there.
+  // Under Memcheck the segment is mapped a second time. If a process sent itself undefined bytes through the
+  // mapping that it reads, Memcheck would call those addresses undefined even after others had written there.
   std::optional<SharedMemory> sending_view_;
 };
 
-}  // namespace berth::shm
+}  // namespace berth::runtime::shm

@@ -5,7 +5,7 @@
 
 #include <utility>
 
-namespace berth::shm {
+namespace berth::runtime::shm {
 namespace {
 
 Descriptor zeroed_file(std::size_t size) {
@@ -34,4 +34,4 @@ void SharedMemory::map_over(std::byte* place, std::size_t offset, std::size_t le
     throw_system_error("map shared memory");
 }
 
-}  // namespace berth::shm
+}  // namespace berth::runtime::shm

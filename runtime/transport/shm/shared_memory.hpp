@@ -4,10 +4,10 @@
 
 #include "runtime/support/descriptor.hpp"
 
-namespace berth::shm {
+namespace berth::runtime::shm {
 
-// Zeroed memory that other processes of the machine can map. It has no name in any file system, so it goes
-// with its last process. A MemoryExchange passes it on.
+// Zeroed memory that other processes of the machine can map. It has no name in any file system, so the kernel
+// frees it when its last process ends. A MemoryExchange passes it to other processes.
 class SharedMemory {
  public:
   explicit SharedMemory(std::size_t size);
@@ -19,9 +19,9 @@ class SharedMemory {
 
   std::byte* data() const { return data_; }
   int descriptor() const { return descriptor_.get(); }
-  // Shows a part at `place` too, instead of what was there. This needs the descriptor.
+  // Maps a part of it a second time, at `place`, instead of what was there. The descriptor must be open.
   void map_over(std::byte* place, std::size_t offset, std::size_t length) const;
-  // A process may have more shared memories than it may have open files.
+  // The mapping stays. Closing lets a program have more shared windows than it may have open files.
   void close_descriptor() { descriptor_ = Descriptor(); }
 
  private:
@@ -30,4 +30,4 @@ class SharedMemory {
   std::byte* data_ = nullptr;
 };
 
-}  // namespace berth::shm
+}  // namespace berth::runtime::shm

@@ -4,100 +4,100 @@
 
 #include <algorithm>
 
-namespace berth::shm {
+namespace berth::runtime::shm {
 using namespace std::chrono_literals;
 namespace {
 
 constexpr std::uint32_t spins_between_clock_reads = 128;
-// A pause instruction takes longer than half a line transfer.
+// spin_briefly() has no pause instruction, which takes longer than half the transfer of a cache line.
 constexpr std::uint32_t spins_without_pause = 1024;
 constexpr auto spin_time = 100us;
-// A process with its own core stays awake longer: waking takes tens of microseconds.
+// A process that has a CPU to itself stays awake longer, because waking takes tens of microseconds.
 constexpr auto yield_time_alone = 10ms;
-// For each process on the CPU, as is the next.
-constexpr auto yield_time_shared = 1ms;
-// A yield this long went to a process that uses whole time slices. A sleeper gets the core back from
-// such a one when it is woken, but a yielder does not.
-constexpr auto costly_yield = 1ms;
-constexpr auto yield_ban = 20ms;
-// Time for a sender that just missed the announcement to finish its store.
+constexpr auto yield_time_per_process = 1ms;
+// A yield that took this long, for each process on the CPU, went to some program that uses whole time slices.
+// The kernel preempts such a program for a process that is woken, but not for one that has yielded. So the
+// process sleeps instead of yielding for a while.
+constexpr auto costly_yield_per_process = 1ms;
+constexpr auto time_without_yields = 20ms;
+// These polls catch the store of a sender that just missed the announcement. See wakeup.hpp.
 constexpr std::uint32_t spins_before_sleep = 16;
-constexpr auto long_sleep = 100ms;
-constexpr std::uint32_t vain_polls_between_yields = 4096;
+constexpr auto sleep_before_report = 100ms;
+constexpr std::uint32_t empty_polls_between_yields = 4096;
 
 }  // namespace
 
-Idler::Idler(Endpoint& endpoint, bool has_network)
-    : endpoint_(endpoint),
-      first_nap_(has_network ? 20us : 1ms),
-      longest_nap_(has_network ? 1ms : long_sleep) {}
+WaitPolicy::WaitPolicy(const Segment& segment, Wakeup& wakeup, bool has_network)
+    : wakeup_(wakeup),
+      occupancy_(segment),
+      first_sleep_(has_network ? 20us : 1ms),
+      longest_sleep_(has_network ? 1ms : sleep_before_report) {}
 
-[[gnu::noinline]] bool Idler::advance() {
-  switch (stage_) {
-    case Stage::busy:
+[[gnu::noinline]] bool WaitPolicy::advance() {
+  switch (phase_) {
+    case Phase::busy:
       if (shares_cpu()) {
         brief_spins_ = 0;
-        since_ = Clock::now();
-        yield_or_doze();
+        waiting_since_ = Clock::now();
+        yield_or_announce_sleep();
       } else {
         brief_spins_ = spins_without_pause;
-        // Most waits end before the clock is read.
-        stage_ = Stage::starting;
+        // Most waits end within these spins, and never pay for reading the clock.
+        phase_ = Phase::starting;
         spins_left_ = spins_between_clock_reads;
       }
       break;
-    case Stage::starting:
-      since_ = Clock::now();
-      stage_ = Stage::spinning;
+    case Phase::starting:
+      waiting_since_ = Clock::now();
+      phase_ = Phase::spinning;
       [[fallthrough]];
-    case Stage::spinning:
-      if (Clock::now() - since_ > spin_time || shares_cpu()) {
-        yield_or_doze();
+    case Phase::spinning:
+      if (Clock::now() - waiting_since_ > spin_time || shares_cpu()) {
+        yield_or_announce_sleep();
       } else {
         spins_left_ = spins_between_clock_reads;
       }
       break;
-    case Stage::yielding: yield_or_doze(); break;
-    case Stage::sleeping: return nap();
+    case Phase::yielding: yield_or_announce_sleep(); break;
+    case Phase::sleeping: return sleep();
   }
   return false;
 }
 
-bool Idler::nap() {
-  if (endpoint_.sleep(nap_)) {
-    doze();
+void WaitPolicy::yield_or_announce_sleep() {
+  const auto before = Clock::now();
+  const int processes = occupancy_.processes_on_this_cpu();
+  const auto yield_time = processes > 1 ? processes * yield_time_per_process : yield_time_alone;
+  if (before < no_yield_before_ || before - waiting_since_ > yield_time) return announce_sleep();
+  phase_ = Phase::yielding;
+  ::sched_yield();
+  if (const auto after = Clock::now(); after - before > processes * costly_yield_per_process)
+    no_yield_before_ = after + time_without_yields;
+}
+
+void WaitPolicy::announce_sleep() {
+  phase_ = Phase::sleeping;
+  next_sleep_ = first_sleep_;
+  slept_ = {};
+  spins_left_ = spins_before_sleep;
+  wakeup_.announce_sleep();
+}
+
+bool WaitPolicy::sleep() {
+  if (wakeup_.sleep(next_sleep_)) {
+    // The waker has withdrawn the announcement, and its change may not be the one that the caller needs.
+    announce_sleep();
     return false;
   }
-  slept_ += nap_;
-  nap_ = std::min(2 * nap_, longest_nap_);
-  if (slept_ < long_sleep) return false;
+  slept_ += next_sleep_;
+  next_sleep_ = std::min(2 * next_sleep_, longest_sleep_);
+  if (slept_ < sleep_before_report) return false;
   slept_ = {};
   return true;
 }
 
-void Idler::yield_or_doze() {
-  const auto before = Clock::now();
-  const int sharers = endpoint_.processes_on_cpu();
-  if (before < no_yield_before_ ||
-      before - since_ > (sharers > 1 ? sharers * yield_time_shared : yield_time_alone)) {
-    return doze();
-  }
-  stage_ = Stage::yielding;
-  ::sched_yield();
-  if (const auto after = Clock::now(); after - before > sharers * costly_yield)
-    no_yield_before_ = after + yield_ban;
+void WaitPolicy::yield_if_needed() {
+  if (shares_cpu() || ++empty_polls_ % empty_polls_between_yields == 0) ::sched_yield();
 }
 
-void Idler::doze() {
-  stage_ = Stage::sleeping;
-  nap_ = first_nap_;
-  slept_ = {};
-  spins_left_ = spins_before_sleep;
-  endpoint_.announce_sleep();
-}
-
-void Idler::give_way() {
-  if (shares_cpu() || ++vain_polls_ % vain_polls_between_yields == 0) ::sched_yield();
-}
-
-}  // namespace berth::shm
+}  // namespace berth::runtime::shm

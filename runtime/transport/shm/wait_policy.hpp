@@ -3,18 +3,25 @@
 #include <chrono>
 #include <cstdint>
 
-#include "runtime/transport/shm/endpoint.hpp"
+#include "runtime/transport/shm/cpu_occupancy.hpp"
+#include "runtime/transport/shm/wakeup.hpp"
 
-namespace berth::shm {
+namespace berth::runtime::shm {
 
-// Decides how a process passes the time between looks for work: it spins while it has a core to itself,
-// then yields, then sleeps.
-class Idler {
+// Decides how a process passes the time between polls that find nothing. A wait goes through these phases:
+//
+//   phase      between polls, the process   until
+//   spinning   pauses the processor         100 us have passed, or another process of the job is on its CPU
+//   yielding   calls sched_yield            10 ms have passed, or on a shared CPU 1 ms for each process there
+//   sleeping   sleeps on its futex          it is woken. Each sleep is twice as long as the last, up to a
+//   limit
+class WaitPolicy {
  public:
-  // Nothing wakes a sleeper for the network, so with one its naps are short.
-  Idler(Endpoint& endpoint, bool has_network);
+  // The network cannot wake a sleeping process, so a job that has one takes only short sleeps.
+  WaitPolicy(const Segment& segment, Wakeup& wakeup, bool has_network);
 
-  // After a look that found nothing, in a call that blocks. True now and then in a long sleep.
+  // Call this after a poll that found nothing, in a call that blocks. It returns true once for each 100 ms of
+  // undisturbed sleep, which is when the caller reports that it is blocked.
   bool pause() {
     if (spins_left_ == 0) return advance();
     --spins_left_;
@@ -22,17 +29,19 @@ class Idler {
     return false;
   }
 
-  // After a look that found work, and at the end of a wait.
+  // Call this after a poll that found work, and at the end of a wait.
   void reset() {
-    if (stage_ == Stage::sleeping) endpoint_.cancel_sleep();
-    stage_ = Stage::busy;
+    if (phase_ == Phase::sleeping) wakeup_.cancel_sleep();
+    phase_ = Phase::busy;
     spins_left_ = 0;
   }
 
-  // After a look that found nothing, in a call that must return. The program may be polling in a loop.
-  void give_way();
+  // Call this after a poll that found nothing, in a call that must not block, such as MPI_Test. The program
+  // may be making that call in a loop, on a CPU that its peer needs.
+  void yield_if_needed();
 
-  // Spins for about as long as a quick answer takes, if this process had a CPU to itself at its last wait.
+  // Tests `met()` for about as long as a prompt reply takes. If this process shared its CPU at its last wait,
+  // it tests only once.
   template <class Condition>
   bool spin_briefly(Condition&& met) const {
     for (std::uint32_t left = brief_spins_; !met(); --left) {
@@ -41,12 +50,13 @@ class Idler {
     return true;
   }
 
-  // Other threads may want this CPU, so there is no more spinning.
+  // Turns spinning off, because other threads of this process may need the CPU.
   void expect_threads() { has_threads_ = true; }
 
  private:
   using Clock = std::chrono::steady_clock;
-  enum class Stage { busy, starting, spinning, yielding, sleeping };
+  // `starting` is the first part of spinning, before the clock has been read.
+  enum class Phase { busy, starting, spinning, yielding, sleeping };
 
   static void relax_cpu() {
 #if defined(__x86_64__)
@@ -56,24 +66,25 @@ class Idler {
 #endif
   }
 
-  bool shares_cpu() { return endpoint_.processes_on_cpu() > 1 || has_threads_; }
+  bool shares_cpu() { return occupancy_.processes_on_this_cpu() > 1 || has_threads_; }
   bool advance();
-  bool nap();
-  void yield_or_doze();
-  void doze();
+  void yield_or_announce_sleep();
+  void announce_sleep();
+  bool sleep();
 
-  Endpoint& endpoint_;
+  Wakeup& wakeup_;
+  CpuOccupancy occupancy_;
   std::uint32_t brief_spins_ = 0;
   bool has_threads_ = false;
-  Stage stage_ = Stage::busy;
+  Phase phase_ = Phase::busy;
   std::uint32_t spins_left_ = 0;
-  Clock::time_point since_;
+  Clock::time_point waiting_since_;
   Clock::time_point no_yield_before_;
-  std::chrono::microseconds first_nap_;
-  std::chrono::microseconds longest_nap_;
-  std::chrono::microseconds nap_{};
+  std::chrono::microseconds first_sleep_;
+  std::chrono::microseconds longest_sleep_;
+  std::chrono::microseconds next_sleep_{};
   std::chrono::microseconds slept_{};
-  std::uint32_t vain_polls_ = 0;
+  std::uint32_t empty_polls_ = 0;
 };
 
-}  // namespace berth::shm
+}  // namespace berth::runtime::shm

@@ -6,7 +6,7 @@
 
 #include "tests/support/checks.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
 TEST_CASE("senders that obey the throttle stay near the limit, and none stays throttled with nothing held") {
   constexpr std::size_t largest = 65536;
@@ -54,4 +54,4 @@ TEST_CASE("one sender's flood does not throttle another that sends little") {
   CHECK_FALSE(budget.charge(1, 65536));
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

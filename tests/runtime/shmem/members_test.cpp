@@ -4,7 +4,7 @@
 
 #include <random>
 
-namespace berth::shmem {
+namespace berth::runtime::shmem {
 
 TEST_CASE("packed numbers come back whole, in just their bits") {
   std::mt19937 random(2);
@@ -19,4 +19,4 @@ TEST_CASE("packed numbers come back whole, in just their bits") {
   }
 }
 
-}  // namespace berth::shmem
+}  // namespace berth::runtime::shmem

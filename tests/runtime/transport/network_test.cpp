@@ -8,21 +8,21 @@
 
 #include "tests/support/checks.hpp"
 
-namespace berth {
+namespace berth::runtime {
 namespace {
 
 using Bytes = std::vector<std::byte>;
 
 // Matches in order, as PSM and libfabric do. At random it refuses operations, and it completes them in any
 // order.
-class MemoryWire final : public Wire {
+class MemoryDriver final : public Driver {
  public:
-  MemoryWire(std::array<MemoryWire*, 2>& all, test::Dice& dice) : all_(all), dice_(dice) {}
+  MemoryDriver(std::array<MemoryDriver*, 2>& all, test::Dice& dice) : all_(all), dice_(dice) {}
 
   std::string address() const override { return {}; }
   void connect(std::span<const ProcessId> /*peers*/, AddressOf /*address_of*/) override {}
 
-  bool send(Operation& operation) override {
+  bool send(TaggedOperation& operation) override {
     if (dice_.one_in(3)) return false;
     last_sent = {operation.bytes.begin(), operation.bytes.end()};
     all_.at(static_cast<std::size_t>(operation.peer))->inject(operation.tag, last_sent);
@@ -30,17 +30,17 @@ class MemoryWire final : public Wire {
     return true;
   }
 
-  bool receive(Operation& operation) override {
+  bool receive(TaggedOperation& operation) override {
     if (dice_.one_in(3)) return false;
     posted_.push_back(&operation);
     return true;
   }
 
-  Operation* poll() override {
+  TaggedOperation* poll() override {
     match();
     if (complete_.empty()) return nullptr;
     const auto chosen = complete_.begin() + dice_.between(0, static_cast<int>(complete_.size()) - 1);
-    Operation* const operation = *chosen;
+    TaggedOperation* const operation = *chosen;
     complete_.erase(chosen);
     return operation;
   }
@@ -57,7 +57,7 @@ class MemoryWire final : public Wire {
 
   void match() {
     for (auto message = unmatched_.begin(); message != unmatched_.end();) {
-      const auto receive = std::ranges::find(posted_, message->tag, &Operation::tag);
+      const auto receive = std::ranges::find(posted_, message->tag, &TaggedOperation::tag);
       if (receive == posted_.end()) {
         ++message;
         continue;
@@ -71,11 +71,11 @@ class MemoryWire final : public Wire {
     }
   }
 
-  std::array<MemoryWire*, 2>& all_;
+  std::array<MemoryDriver*, 2>& all_;
   test::Dice& dice_;
   std::deque<Message> unmatched_;
-  std::vector<Operation*> posted_;
-  std::vector<Operation*> complete_;
+  std::vector<TaggedOperation*> posted_;
+  std::vector<TaggedOperation*> complete_;
 };
 
 struct TwoMachines {
@@ -83,14 +83,14 @@ struct TwoMachines {
 
   explicit TwoMachines(unsigned seed) : dice(seed) {}
 
-  std::unique_ptr<Wire> make_wire(std::size_t process) {
-    auto wire = std::make_unique<MemoryWire>(wires, dice);
-    wires.at(process) = wire.get();
-    return wire;
+  std::unique_ptr<Driver> make_driver(std::size_t process) {
+    auto driver = std::make_unique<MemoryDriver>(drivers, dice);
+    drivers.at(process) = driver.get();
+    return driver;
   }
 
   void settle() {
-    const Network::Handlers handlers{[this](const Packet& packet) { tags.push_back(packet.label.tag); },
+    const Network::Handlers handlers{[this](const Packet& packet) { tags.push_back(packet.header.tag); },
                                      [this](void* owner) { completed.push_back(owner); }};
     for (int idle = 0; idle < 40; ++idle) {
       if (sender.poll(handlers) || receiver.poll(handlers)) idle = 0;
@@ -103,9 +103,9 @@ struct TwoMachines {
   }
 
   test::Dice dice;
-  std::array<MemoryWire*, 2> wires{};
-  SharedWire first{make_wire(0)};
-  SharedWire second{make_wire(1)};
+  std::array<MemoryDriver*, 2> drivers{};
+  SharedDriver first{make_driver(0)};
+  SharedDriver second{make_driver(1)};
   Secret secret = random_value<Secret>();
   Network sender{first, packet_tag, secret, 0, 2};
   Network receiver{second, packet_tag, secret, 1, 2};
@@ -122,25 +122,25 @@ TEST_CASE("a packet is dropped if any bit of its secret is wrong, or it is too s
   Network impostor(elsewhere.first, TwoMachines::packet_tag, machines.secret, 0, 2);
   impostor.send(1, 0, {.tag = 666}, 0, [](std::byte* /*payload*/) {});
   while (impostor.busy()) impostor.poll({});
-  const Bytes genuine = elsewhere.wires[0]->last_sent;
+  const Bytes genuine = elsewhere.drivers[0]->last_sent;
 
   for (std::size_t bit = 0; bit < 128; ++bit) {
     Bytes forged = genuine;
     forged[bit / 8] ^= std::byte{1} << (bit % 8);
-    machines.wires[1]->inject(TwoMachines::packet_tag, forged);
+    machines.drivers[1]->inject(TwoMachines::packet_tag, forged);
   }
   for (std::size_t length = 0; length < genuine.size(); ++length)
-    machines.wires[1]->inject(TwoMachines::packet_tag, {genuine.data(), genuine.data() + length});
-  machines.wires[1]->inject(TwoMachines::packet_tag, Bytes(2 * Network::largest_packet));
+    machines.drivers[1]->inject(TwoMachines::packet_tag, {genuine.data(), genuine.data() + length});
+  machines.drivers[1]->inject(TwoMachines::packet_tag, Bytes(2 * Network::largest_packet));
   machines.settle();
   CHECK(machines.tags.empty());
 
-  machines.wires[1]->inject(TwoMachines::packet_tag, genuine);
+  machines.drivers[1]->inject(TwoMachines::packet_tag, genuine);
   machines.settle();
   CHECK(machines.tags == std::vector{666});
 }
 
-TEST_CASE("direct transfers complete once on each side, however the wire refuses and reorders") {
+TEST_CASE("direct transfers complete once on each side, however the driver refuses and reorders") {
   for (unsigned seed = 0; seed < 50; ++seed) {
     TwoMachines machines(seed);
     std::array<Bytes, 4> sent;
@@ -168,11 +168,11 @@ TEST_CASE("a stranger who has guessed the tag of a direct transfer cannot comple
     Bytes sent(seed % 2 == 0 ? 16 : 100, std::byte{1});
     Bytes received(sent.size());
     const std::uint64_t tag = machines.receiver.receive_direct(0, received, &received);
-    for (unsigned count = 0; count <= seed % 3; ++count) machines.wires[1]->inject(tag, Bytes(sent.size()));
+    for (unsigned count = 0; count <= seed % 3; ++count) machines.drivers[1]->inject(tag, Bytes(sent.size()));
     machines.sender.send_direct(1, tag, sent, &sent);
     CHECK_FAILS(machines.settle(), "a process outside the job");
     CHECK(std::ranges::count(machines.completed, &received) == 0);
   }
 }
 
-}  // namespace berth
+}  // namespace berth::runtime

@@ -7,7 +7,7 @@
 
 #include "tests/support/checks.hpp"
 
-namespace berth::shm {
+namespace berth::runtime::shm {
 namespace {
 
 using SmallRing = RingStorage<8, 1024>;
@@ -20,16 +20,16 @@ std::size_t length_of(int number) {
 template <class Claim>
 void write_all(ProcessId writer, Claim claim) {
   for (int number = 0; number < packets; ++number) {
-    Slot slot;
-    while ((slot = claim(length_of(number))).cell == nullptr) std::this_thread::yield();
-    std::fill_n(slot.payload, length_of(number), static_cast<std::byte>(number + writer));
-    publish(slot, writer, 0, {.tag = number}, length_of(number));
+    RingEntry entry;
+    while ((entry = claim(length_of(number))).cell == nullptr) std::this_thread::yield();
+    std::fill_n(entry.payload, length_of(number), static_cast<std::byte>(number + writer));
+    publish(entry, writer, 0, {.tag = number}, length_of(number));
   }
 }
 
 // Returns how many packets came damaged or out of order.
 int read_all(SmallRing& storage, int writers) {
-  Reader reader{RingView(storage)};
+  RingReader reader{RingView(storage)};
   std::vector<int> expected(static_cast<std::size_t>(writers));
   int wrong = 0;
   for (int left = packets * writers; left > 0; --left) {
@@ -38,7 +38,7 @@ int read_all(SmallRing& storage, int writers) {
       const int number = expected[static_cast<std::size_t>(packet.sender)]++;
       const auto intact = std::count(packet.payload, packet.payload + packet.length,
                                      static_cast<std::byte>(number + packet.sender));
-      if (packet.label.tag != number || static_cast<std::size_t>(intact) != length_of(number)) ++wrong;
+      if (packet.header.tag != number || static_cast<std::size_t>(intact) != length_of(number)) ++wrong;
     });
   }
   return wrong;
@@ -46,10 +46,10 @@ int read_all(SmallRing& storage, int writers) {
 
 }  // namespace
 
-TEST_CASE("a lane delivers every packet whole and in order") {
+TEST_CASE("a fastbox delivers every packet whole and in order") {
   const auto storage = std::make_unique<SmallRing>();
-  SoleWriter lane{RingView(*storage)};
-  const std::jthread writer([&] { write_all(0, [&](std::size_t length) { return lane.claim(length); }); });
+  FastboxWriter fastbox{RingView(*storage)};
+  const std::jthread writer([&] { write_all(0, [&](std::size_t length) { return fastbox.claim(length); }); });
   CHECK(read_all(*storage, 1) == 0);
 }
 
@@ -67,10 +67,10 @@ TEST_CASE("positions wrap around") {
   const auto storage = std::make_unique<SmallRing>();
   const RingView ring(*storage);
   const Position start{0xFFFFFFFF, 0xFFFFFFC0};
-  const Slot slot = ring.slot_at(start, 512);
-  CHECK(slot.payload == storage->bytes.data());
-  CHECK(ring.has_room(slot.end, start));
-  CHECK_FALSE(ring.has_room(ring.slot_at(slot.end, 512).end, start));
+  const RingEntry entry = ring.entry_at(start, 512);
+  CHECK(entry.payload == storage->bytes.data());
+  CHECK(ring.has_room(entry.end, start));
+  CHECK_FALSE(ring.has_room(ring.entry_at(entry.end, 512).end, start));
 }
 
-}  // namespace berth::shm
+}  // namespace berth::runtime::shm

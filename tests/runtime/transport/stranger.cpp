@@ -2,7 +2,7 @@
 // With two ranks on two nodes, rank 0 plays a stranger who knows all about its own job but one bit of the
 // secret.
 //   ranks      From an endpoint that is not the job's, it sends to rank 1's MPI and OpenSHMEM.
-//   psm, ofi   It sends packets and a direct transfer to a bare Network on that wire.
+//   psm, ofi   It sends packets and a direct transfer to a bare Network on that driver.
 // Each time it ends with a packet that has the right secret, which shows that only the secret kept the others
 // out.
 #include <mpi.h>
@@ -19,7 +19,7 @@
 #include "runtime/transport/ofi/ofi_driver.hpp"
 #include "runtime/transport/psm/psm_driver.hpp"
 
-namespace berth {
+namespace berth::runtime {
 namespace {
 
 constexpr int genuine = 7;
@@ -32,11 +32,11 @@ Secret with_wrong_bit(Secret secret, std::size_t bit) {
 
 class Stranger {
  public:
-  explicit Stranger(std::unique_ptr<Wire> wire) : wire_(std::move(wire)) {}
+  explicit Stranger(std::unique_ptr<Driver> driver) : driver_(std::move(driver)) {}
 
   // Its packets are the first that the victim gets under the name `sender`, so they are next in order.
   Network& new_network(std::uint64_t tag, Secret secret, ProcessId sender) {
-    return networks_.emplace_back(wire_, tag, secret, sender, 2);
+    return networks_.emplace_back(driver_, tag, secret, sender, 2);
   }
 
   static void finish(Network& network) {
@@ -61,7 +61,7 @@ class Stranger {
   void send_oversized(std::uint64_t tag) {
     try {
       send_junk(tag, Network::largest_packet + 1000);
-    } catch (const WireFailure&) {
+    } catch (const NetworkFailure&) {
       return;
     }
   }
@@ -74,11 +74,11 @@ class Stranger {
   }
 
   std::vector<std::byte> junk_ = std::vector<std::byte>(2 * Network::largest_packet);
-  SharedWire wire_;
+  SharedDriver driver_;
   std::deque<Network> networks_;
 };
 
-// They are never destroyed, since their wires hold their networks' buffers.
+// They are never destroyed, since their drivers hold their networks' buffers.
 Stranger* stranger = nullptr;
 Stranger* clumsy_stranger = nullptr;
 
@@ -86,22 +86,23 @@ void attack_ranks() {
   MPI_Init(nullptr, nullptr);
   shmem_init();
   if (shmem_my_pe() == 0) {
-    Job& job = Job::join();
-    const PmiClient& pmi = job.pmi;
+    Process& process = Process::acquire();
+    const PmiClient& pmi = process.pmi;
     NetworkKeys keys{};
     pmi.get("berth-keys", 0).copy(reinterpret_cast<char*>(&keys), sizeof keys);
     const auto new_stranger = [&] {
-      auto wire = ofi::open_wire(node_name(), 2);
-      wire->connect({}, [address = pmi.get("berth-address", victim)](ProcessId /*peer*/) { return address; });
-      return new Stranger(std::move(wire));
+      auto driver = ofi::open_driver(node_name(), 2);
+      driver->connect({},
+                      [address = pmi.get("berth-address", victim)](ProcessId /*peer*/) { return address; });
+      return new Stranger(std::move(driver));
     };
     clumsy_stranger = new_stranger();
-    clumsy_stranger->send_oversized(keys.tag_of(Layer::mpi));
+    clumsy_stranger->send_oversized(keys.tag_of(ProgrammingModel::mpi));
     stranger = new_stranger();
-    for (const Layer layer : {Layer::shmem, Layer::mpi})
-      stranger->send_forgeries(keys.tag_of(layer), keys.secret, victim);
-    stranger->send_packet(keys.tag_of(Layer::mpi), keys.secret, victim, genuine);
-    job.leave();
+    for (const ProgrammingModel model : {ProgrammingModel::shmem, ProgrammingModel::mpi})
+      stranger->send_forgeries(keys.tag_of(model), keys.secret, victim);
+    stranger->send_packet(keys.tag_of(ProgrammingModel::mpi), keys.secret, victim, genuine);
+    process.release();
   } else {
     MPI_Status status;
     MPI_Probe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &status);
@@ -111,27 +112,27 @@ void attack_ranks() {
   MPI_Finalize();
 }
 
-void attack_wire(bool uses_psm) {
+void attack_driver(bool uses_psm) {
   PmiClient pmi;
-  const auto keys = pmi.share_value("keys", random_value<NetworkKeys>(), 0);
-  const std::uint64_t tag = keys.tag_of(Layer::mpi);
-  auto wire = uses_psm ? psm::open_wire(keys.psm, 2) : ofi::open_wire(node_name(), 2);
-  pmi.put("address", wire->address());
+  const auto keys = pmi.bcast_value("keys", random_value<NetworkKeys>(), 0);
+  const std::uint64_t tag = keys.tag_of(ProgrammingModel::mpi);
+  auto driver = uses_psm ? psm::open_driver(keys.psm, 2) : ofi::open_driver(node_name(), 2);
+  pmi.put("address", driver->address());
   pmi.barrier();
-  wire->connect(std::vector{1 - pmi.rank()}, [&](ProcessId peer) { return pmi.get("address", peer); });
-  pmi.barrier([&] { wire->poll(); });
-  stranger = new Stranger(std::move(wire));
+  driver->connect(std::vector{1 - pmi.rank()}, [&](ProcessId peer) { return pmi.get("address", peer); });
+  pmi.barrier([&] { driver->poll(); });
+  stranger = new Stranger(std::move(driver));
 
   std::vector<std::byte> data(100'000);
   if (pmi.rank() == victim) {
     Network& network = stranger->new_network(tag, keys.secret, victim);
-    pmi.share_value("tag", network.receive_direct(0, data, &data), victim);
-    const Network::Handlers handlers{[](const Packet& packet) { std::printf("got %d\n", packet.label.tag); },
+    pmi.bcast_value("tag", network.receive_direct(0, data, &data), victim);
+    const Network::Handlers handlers{[](const Packet& packet) { std::printf("got %d\n", packet.header.tag); },
                                      [](void* /*owner*/) { std::puts("the forged transfer is complete"); }};
     const auto poll = [&] {
       try {
         network.poll(handlers);
-      } catch (const WireFailure& failure) {
+      } catch (const NetworkFailure& failure) {
         std::puts(failure.what());
       }
     };
@@ -139,7 +140,7 @@ void attack_wire(bool uses_psm) {
     while (network.received().messages < 3) poll();
     pmi.barrier(poll);
   } else {
-    const auto direct_tag = pmi.share_value("tag", std::uint64_t{0}, victim);
+    const auto direct_tag = pmi.bcast_value("tag", std::uint64_t{0}, victim);
     if (uses_psm) stranger->send_oversized(tag);
     stranger->send_forgeries(tag, keys.secret, 0);
     stranger->send_packet(tag, keys.secret, 0, genuine);
@@ -152,11 +153,11 @@ void attack_wire(bool uses_psm) {
 }
 
 }  // namespace
-}  // namespace berth
+}  // namespace berth::runtime
 
 int main(int argc, char** argv) try {
   const std::string_view target = argv[argc - 1];
-  target == "ranks" ? berth::attack_ranks() : berth::attack_wire(target == "psm");
+  target == "ranks" ? berth::runtime::attack_ranks() : berth::runtime::attack_driver(target == "psm");
   return 0;
 } catch (const std::exception& fault) {
   std::fprintf(stderr, "stranger: %s\n", fault.what());

@@ -4,61 +4,61 @@
 
 #include "runtime/mpi/core/status.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
 void Schedule::send(const Data& data, int to, const Comm& comm) {
-  if (to != MPI_PROC_NULL) give({Step::send, data, {}, on_channel(comm.to(to, tag_), channel_)});
+  if (to != MPI_PROC_NULL) add({Entry::send, data, {}, with_offset(comm.to(to, tag_), offset_)});
 }
 
 void Schedule::receive(const Data& data, int from, const Comm& comm) {
-  if (from != MPI_PROC_NULL) give({Step::receive, data, {}, on_channel(comm.from(from, tag_), channel_)});
+  if (from != MPI_PROC_NULL) add({Entry::receive, data, {}, with_offset(comm.from(from, tag_), offset_)});
 }
 
-void Schedule::wait() { give({Step::wait}); }
-void Schedule::copy(const Data& from, const Data& to) { give({Step::copy, from, to}); }
-void Schedule::combine(const Data& left, const Data& right) { give({Step::combine, left, right}); }
+void Schedule::wait() { add({Entry::wait}); }
+void Schedule::copy(const Data& from, const Data& to) { add({Entry::copy, from, to}); }
+void Schedule::combine(const Data& left, const Data& right) { add({Entry::combine, left, right}); }
 
-void Schedule::note_fault(const Failure& failure) {
-  if (!fault_) fault_.emplace(failure.code, failure.what(), comm_);
+void Schedule::note_failure(const Failure& failure) {
+  if (!failure_) failure_.emplace(failure.code, failure.what(), comm_);
 }
 
-void Schedule::raise_fault() const {
-  if (fault_) throw Failure(*fault_);
+void Schedule::throw_any_failure() const {
+  if (failure_) throw Failure(*failure_);
 }
 
-void Schedule::give(const Step& step) {
-  if (!deferred_) return take(step);
-  noted_.push_back(step);
-  for (const Datatype* const type : {step.first.type, step.second.type}) {
+void Schedule::add(const Entry& entry) {
+  if (!is_nonblocking_) return execute(entry);
+  recorded_.push_back(entry);
+  for (const Datatype* const type : {entry.first.type, entry.second.type}) {
     if (type != nullptr && (types_.empty() || types_.back() != type)) types_.emplace_back(type);
   }
 }
 
-void Schedule::take(const Step& step) {
-  Messenger& messenger = world().messenger;
-  switch (step.action) {
-    case Step::send:
-      if (!messenger.try_send_now(step.first, step.envelope)) messenger.start_send(add_transfer(step));
+void Schedule::execute(const Entry& entry) {
+  Protocol& protocol = world().protocol;
+  switch (entry.action) {
+    case Entry::send:
+      if (!protocol.try_send_eager(entry.first, entry.envelope)) protocol.start_send(add_transfer(entry));
       break;
-    case Step::receive: messenger.start_receive(add_transfer(step)); break;
-    case Step::wait:
-      for (const Transfer& transfer : transfers_) messenger.wait(transfer);
-      for (const Transfer& transfer : more_transfers_) messenger.wait(transfer);
-      forget_transfers();
+    case Entry::receive: protocol.start_receive(add_transfer(entry)); break;
+    case Entry::wait:
+      for (const Transfer& transfer : transfers_) world().progress.wait(transfer);
+      for (const Transfer& transfer : more_transfers_) world().progress.wait(transfer);
+      retire_transfers();
       break;
-    case Step::copy:
-      if (step.first.size() > step.second.size())
-        return note_fault({MPI_ERR_TRUNCATE, "this rank's own part is larger than the room for it"});
-      step.first.copy_to(step.second);
+    case Entry::copy:
+      if (entry.first.size() > entry.second.size())
+        return note_failure({MPI_ERR_TRUNCATE, "this rank's own part is larger than the room for it"});
+      entry.first.copy_to(entry.second);
       break;
-    case Step::combine: (*combiner_)(step.first, step.second); break;
+    case Entry::combine: (*combiner_)(entry.first, entry.second); break;
   }
 }
 
-Transfer& Schedule::add_transfer(const Step& step) {
+Transfer& Schedule::add_transfer(const Entry& entry) {
   return transfers_.size() < decltype(transfers_)::static_capacity
-             ? transfers_.emplace_back(step.first, step.envelope)
-             : more_transfers_.emplace_front(step.first, step.envelope);
+             ? transfers_.emplace_back(entry.first, entry.envelope)
+             : more_transfers_.emplace_front(entry.first, entry.envelope);
 }
 
 const Transfer* Schedule::first_unfinished() const {
@@ -69,9 +69,9 @@ const Transfer* Schedule::first_unfinished() const {
   return found == more_transfers_.end() ? nullptr : &*found;
 }
 
-void Schedule::forget_transfers() {
+void Schedule::retire_transfers() {
   const auto check = [this](const Transfer& transfer) {
-    if (transfer.truncated()) note_fault(truncation(transfer, comm_));
+    if (transfer.truncated()) note_failure(truncation(transfer, comm_));
   };
   std::ranges::for_each(transfers_, check);
   std::ranges::for_each(more_transfers_, check);
@@ -79,34 +79,34 @@ void Schedule::forget_transfers() {
   more_transfers_.clear();
 }
 
-bool LaterSchedule::advance() {
-  const std::size_t first = next_step_;
-  for (; next_step_ < noted_.size(); ++next_step_) {
-    const Step& step = noted_[next_step_];
-    if (step.action == Step::wait && first_unfinished() != nullptr) return next_step_ > first;
-    step.action == Step::wait ? forget_transfers() : take(step);
+bool NonblockingSchedule::advance() {
+  const std::size_t first = next_entry_;
+  for (; next_entry_ < recorded_.size(); ++next_entry_) {
+    const Entry& entry = recorded_[next_entry_];
+    if (entry.action == Entry::wait && first_unfinished() != nullptr) return next_entry_ > first;
+    entry.action == Entry::wait ? retire_transfers() : execute(entry);
   }
   unlink();
   return true;
 }
 
-std::string LaterSchedule::awaited() const {
+std::string NonblockingSchedule::awaited() const {
   const Transfer* const transfer = first_unfinished();
   return (transfer != nullptr ? describe_wait(*transfer) : "others") + " in a nonblocking collective";
 }
 
-void LaterSchedule::report(MPI_Status* status) {
-  Activity::report(status);
-  raise_fault();
+void NonblockingSchedule::report(MPI_Status* status) {
+  CompoundOperation::report(status);
+  throw_any_failure();
 }
 
-MPI_Request start(std::unique_ptr<LaterSchedule> schedule) {
-  LaterSchedule& started = *schedule;
+MPI_Request start(std::unique_ptr<NonblockingSchedule> schedule) {
+  NonblockingSchedule& started = *schedule;
   started.wait();
   const MPI_Request request = request_for(std::move(schedule));
-  world().messenger.start_task(started);
+  world().progress.start_task(started);
   started.advance();
   return request;
 }
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

@@ -7,82 +7,88 @@
 
 #include "runtime/mpi/collectives/schedule/combiner.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
-// The steps of one collective on one rank. An algorithm is written once, against this class, which takes each
-// step as it is given. A LaterSchedule notes them, and takes them in the background.
+// The sends, receives and local work of one collective on one rank. An algorithm is written once, as calls to
+// this class, and serves both the blocking and the nonblocking form. A plain Schedule executes each entry at
+// once. A NonblockingSchedule records them, and executes them later. So an algorithm must not look at data
+// itself unless allows_shared_memory() is true.
 class Schedule {
  public:
-  // For the communicator's next collective.
+  // Starts the communicator's next collective. The shifts keep the tag from becoming negative.
   explicit Schedule(Comm& comm)
       : comm_(comm.handle),
-        channel_(Channel::collective),
+        offset_(ContextOffset::collective),
         tag_(static_cast<int>(comm.collectives++ << 1 >> 1)) {}
-  // For one that only some of its ranks take part in.
-  Schedule(const Comm& comm, int tag) : comm_(comm.handle), channel_(Channel::tagged_collective), tag_(tag) {}
+  // Starts a collective that only some of the ranks take part in, under the program's tag.
+  Schedule(const Comm& comm, int tag)
+      : comm_(comm.handle), offset_(ContextOffset::tagged_collective), tag_(tag) {}
   Schedule(const Schedule&) = delete;
   Schedule& operator=(const Schedule&) = delete;
   ~Schedule() = default;
 
-  // `comm` is the collective's, or a part of it.
+  // `comm` is the collective's communicator, or a part of it that has the same context ids.
   void send(const Data& data, int to, const Comm& comm);
   void receive(const Data& data, int from, const Comm& comm);
-  // Later steps start when the messages so far are complete.
+  // Later entries start only when the messages so far are complete.
   void wait();
   void copy(const Data& from, const Data& to);
-  // right = left OP right, by the operation that use() has named.
+  // Computes right = left OP right, with the operation that set_operation() has named.
   void combine(const Data& left, const Data& right);
 
-  void use(const Op& op, MPI_Datatype type) { combiner_.emplace(op, type); }
+  void set_operation(const Op& op, MPI_Datatype type) { combiner_.emplace(op, type); }
   const Combiner& combiner() const { return *combiner_; }
-  // It lasts as long as the schedule.
+  // Returns a temporary buffer that lasts as long as the schedule.
   Data scratch(std::size_t count, const Datatype& type) { return scratch_.emplace_front(count, type).data(); }
 
-  // Whether the algorithm may act and wait by itself, in place of giving steps.
-  bool is_direct() const { return !deferred_ && channel_ == Channel::collective; }
-  // The collective goes on, so that no other rank hangs. The first fault is raised at its end.
-  void note_fault(const Failure& failure);
-  // Waits, and raises any fault.
+  // Whether the collective blocks, and all ranks take part in it. Only then can it use a collective region.
+  bool allows_shared_memory() const { return !is_nonblocking_ && offset_ == ContextOffset::collective; }
+  // The collective goes on after a failure, so that no other rank hangs. The first one is thrown at its end.
+  void note_failure(const Failure& failure);
+  // Waits for the last messages, and throws any failure.
   void finish() {
     if (!transfers_.empty()) wait();
-    if (fault_) raise_fault();
+    if (failure_) throw_any_failure();
   }
 
  protected:
-  struct Step {
+  struct Entry {
     enum Action : std::uint8_t { send, receive, wait, copy, combine } action;
     Data first{};
     Data second{};
     Envelope envelope{};
   };
 
-  void take(const Step& step);
+  void execute(const Entry& entry);
   const Transfer* first_unfinished() const;
-  void forget_transfers();
-  void raise_fault() const;
+  void retire_transfers();
+  void throw_any_failure() const;
 
-  bool deferred_ = false;
-  std::vector<Step> noted_;
-  // The program may free them meanwhile.
+  bool is_nonblocking_ = false;
+  std::vector<Entry> recorded_;
+  // These keep the recorded entries' datatypes alive, since the program may free them meanwhile.
   std::vector<TypeRef> types_;
 
  private:
-  void give(const Step& step);
-  Transfer& add_transfer(const Step& step);
+  void add(const Entry& entry);
+  Transfer& add_transfer(const Entry& entry);
 
   MPI_Comm comm_;
-  Channel channel_;
+  ContextOffset offset_;
   int tag_;
+  // The messages since the last wait. The first 16 need no allocation.
   boost::container::static_vector<Transfer, 16> transfers_;
   std::forward_list<Transfer> more_transfers_;
   std::forward_list<Scratch> scratch_;
   std::optional<Combiner> combiner_;
-  std::optional<Failure> fault_;
+  std::optional<Failure> failure_;
 };
 
-class LaterSchedule final : public Schedule, public Activity, public Task {
+// The schedule of a call such as MPI_Iallreduce. It is the operation behind the call's request, and the
+// progress engine advances it.
+class NonblockingSchedule final : public Schedule, public CompoundOperation, public ProgressTask {
  public:
-  explicit LaterSchedule(Comm& comm) : Schedule(comm) { deferred_ = true; }
+  explicit NonblockingSchedule(Comm& comm) : Schedule(comm) { is_nonblocking_ = true; }
 
   bool advance() override;
   bool finished() const override { return !is_linked(); }
@@ -90,9 +96,10 @@ class LaterSchedule final : public Schedule, public Activity, public Task {
   void report(MPI_Status* status) override;
 
  private:
-  std::size_t next_step_ = 0;
+  std::size_t next_entry_ = 0;
 };
 
-MPI_Request start(std::unique_ptr<LaterSchedule> schedule);
+// Starts a schedule whose entries have all been recorded.
+MPI_Request start(std::unique_ptr<NonblockingSchedule> schedule);
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

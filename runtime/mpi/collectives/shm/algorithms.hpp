@@ -1,29 +1,37 @@
 #pragma once
 
-#include <optional>
+#include "runtime/mpi/collectives/schedule/blocks.hpp"
+#include "runtime/mpi/collectives/schedule/schedule.hpp"
 
-#include "runtime/mpi/collectives/collectives.hpp"
+// The collective algorithms that work in a collective region (transport/shm/collective_region.hpp). They use
+// copy-in/copy-out: a rank copies its data into shared memory once, and the others read it there. The file of
+// each gives its limits and its cost, for p ranks with n bytes in a buffer or block.
+//
+// They all need a blocking call, on an intracommunicator that has a region. The reductions also need a
+// predefined operation and a contiguous datatype.
+namespace berth::runtime::mpi::in_shm {
 
-// Collectives on a Board: a rank writes its data to shared memory once, and the others read it there.
-namespace berth::mpi {
+// barrier.cpp
+void barrier_flat(const Comm& comm, Schedule& schedule);
 
-// Collective: the first call sets the board up, if all ranks share a machine and have a seat free.
-bool has_board(const Comm& comm, Schedule& schedule);
+// bcast.cpp
+void bcast_pipelined(const Data& data, int root, const Comm& comm, Schedule& schedule);
 
-// These need has_board().
-void synchronize_on_board(const Comm& comm, Schedule& schedule);
-void broadcast_on_board(const Data& data, int root, const Comm& comm, Schedule& schedule);
-// Every rank has its own block in place, and gets the others'.
-void share_on_board(const Blocks& blocks, const Comm& comm, Schedule& schedule);
-// Both are the first of a block for each rank. They may be the same.
-void transpose_on_board(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule);
-// For a predefined operation and a dense type. Without a root, all get the result.
-void reduce_on_board(const Data& input, const Data& result, std::optional<int> root, const Comm& comm,
-                     Schedule& schedule);
+// allgather.cpp. This rank's own block is already in place.
+void allgather_flat(const Data& first, const Comm& comm, Schedule& schedule);
+void allgatherv_flat(const Blocks& blocks, const Comm& comm, Schedule& schedule);
 
-// The same for all ranks, with less ado, if the data fits in a Post.
-void reduce_in_posts(const Data& input, const Data& result, const Comm& comm, Schedule& schedule);
+// alltoall.cpp. Each buffer is given by its first block. They may be the same buffer.
+void alltoall_flat(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule);
 
-bool suits_transposing_on_board(const Data& block, const Comm& comm);
+// reduce_flat.cpp. The second is for an allreduce whose data fits in a flag.
+void reduce_flat(const Reduction& reduction, const Comm& comm, Schedule& schedule);
+void allreduce_flat_inline(const Reduction& reduction, const Comm& comm, Schedule& schedule);
 
-}  // namespace berth::mpi
+// reduce_scatter_allgather.cpp
+void reduce_scatter_allgather(const Reduction& reduction, const Comm& comm, Schedule& schedule);
+
+// reduce_ring.cpp
+void reduce_ring(const Reduction& reduction, const Comm& comm, Schedule& schedule);
+
+}  // namespace berth::runtime::mpi::in_shm

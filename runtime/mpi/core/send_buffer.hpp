@@ -5,12 +5,12 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/mpi/messages/protocol.hpp"
+#include "runtime/mpi/messages/transfer.hpp"
 
-namespace berth::mpi {
+namespace berth::runtime::mpi {
 
-// Buffered sends. The attached buffer sets the limit, but the copies are kept on the heap, so the
-// space cannot fragment.
+// Holds the messages of MPI_Bsend until they have gone. The buffer that the program attaches only sets the
+// limit. The copies are kept on the heap, so the program's space cannot become fragmented.
 class SendBuffer {
  public:
   struct Attachment {
@@ -36,4 +36,4 @@ class SendBuffer {
   std::size_t used_ = 0;
 };
 
-}  // namespace berth::mpi
+}  // namespace berth::runtime::mpi

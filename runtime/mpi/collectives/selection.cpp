@@ -1,0 +1,181 @@
+#include <array>
+
+#include "runtime/mpi/collectives/by_messages/algorithms.hpp"
+#include "runtime/mpi/collectives/collectives.hpp"
+#include "runtime/mpi/collectives/compositions.hpp"
+#include "runtime/mpi/collectives/shm/algorithms.hpp"
+#include "runtime/mpi/core/hierarchy.hpp"
+
+// The table that chooses an algorithm for each collective on an intracommunicator. A collective that is not
+// in it has only one: gather and scatter are linear, scan is by recursive doubling, and alltoallv and
+// reduce-scatter are direct exchanges.
+namespace berth::runtime::mpi {
+namespace {
+
+// Makes the communicator's region, if it can have one. The ranks tell each other their slots with an
+// allgather, which goes by messages because the communicator is first marked as having no region.
+[[gnu::noinline]] void set_up_region(const Comm& comm, Schedule& schedule) {
+  comm.region = nullptr;
+  if (comm.size() == 1 || spans_machines(comm)) return;
+  shm::RegionAllocator& regions = world().transports().regions();
+  // Two threads could be in two regions at once, and wait for each other's staging buffers.
+  const bool has_threads = world().progress.has_threads();
+  std::vector choices(comm.peers.size(),
+                      has_threads ? shm::SlotChoice{world().self()} : regions.choose_slot());
+  intra::allgather(bytes_of(choices.front()), comm, schedule);
+  comm.region = regions.make_region(choices, comm.rank);
+}
+
+// What a rule may ask about a call. Every rank must get the same answers, so that all choose alike.
+struct Call {
+  // The size of the buffer, or of one block where each rank has a block.
+  std::size_t bytes() const { return data->size(); }
+  std::size_t ranks() const { return comm.peers.size(); }
+
+  // The first time, this sets the region up. So a rule asks it last, and a communicator that has no use for
+  // a region does not take up a slot.
+  bool has_region() const {
+    if (!schedule.allows_shared_memory()) return false;
+    if (!comm.region) set_up_region(comm, schedule);
+    return *comm.region != nullptr;
+  }
+  bool can_reduce_in_region() const {
+    return schedule.combiner().is_predefined() && data->type->dense && has_region();
+  }
+
+  bool has_hierarchy() const { return hierarchy_of(comm) != nullptr; }
+  bool has_hierarchy_in_rank_order() const { return has_hierarchy() && hierarchy_of(comm)->in_rank_order; }
+  // Combining on each machine first must not change an order that matters.
+  bool can_reduce_hierarchically() const {
+    return schedule.combiner().commutes() ? has_hierarchy() : has_hierarchy_in_rank_order();
+  }
+
+  const Comm& comm;
+  Schedule& schedule;
+  // It is null for a barrier and for an allgatherv, whose rules do not depend on a size.
+  const Data* data;
+};
+
+template <class Algorithm>
+struct Rule {
+  Algorithm* algorithm;
+  // The last rule of a collective has no condition.
+  bool (*applies)(const Call&) = nullptr;
+};
+template <class Algorithm, class... Condition>
+Rule(Algorithm*, Condition...) -> Rule<Algorithm>;
+
+constexpr std::size_t kib = 1024;
+// Up to this many ranks, it is quickest for each to talk to all the others in one round.
+constexpr std::size_t few_ranks = 8;
+// A shorter broadcast or reduce is better off as eager messages, which let the senders run far ahead.
+constexpr std::size_t min_rooted_in_region = 4 * kib;
+// From this much for each rank, the ring's saved copies outweigh its extra steps.
+constexpr std::size_t min_ring_part = shm::staging_buffer_size / 2;
+
+// While all operands together are this short, the flat reduction's repeated work costs less than a step.
+bool suits_flat_reduction(const Call& c) { return c.ranks() == 2 || c.bytes() * c.ranks() <= 8 * kib; }
+
+// For a long message to one rank, one copy by cross-memory attach beats two through a staging buffer.
+bool suits_bcast_in_region(const Call& c) {
+  return c.bytes() >= min_rooted_in_region && (c.ranks() > 2 || c.bytes() < 256 * kib);
+}
+
+// The same holds for long blocks. And beyond 128 ranks, a block that needs several steps would go in such
+// short fragments that a packet for each block costs less.
+bool suits_alltoall_in_region(const Call& c) {
+  const std::size_t fragment = shm::staging_buffer_size / c.ranks();
+  return c.bytes() < 64 * kib && (c.bytes() <= fragment || fragment >= 512);
+}
+
+// The first rule of a collective whose condition holds is taken.
+// clang-format off
+#define WHEN(condition) [](const Call& c) { return condition; }
+constexpr std::array barrier_rules{
+    Rule{in_shm::barrier_flat,                 WHEN(c.has_region())},
+    Rule{composed::barrier_hierarchical,       WHEN(c.has_hierarchy())},
+    Rule{by_messages::barrier_direct,          WHEN(c.ranks() <= few_ranks)},
+    Rule{by_messages::barrier_knomial}};
+
+constexpr std::array bcast_rules{
+    Rule{composed::bcast_hierarchical,         WHEN(c.has_hierarchy())},
+    Rule{in_shm::bcast_pipelined,              WHEN(suits_bcast_in_region(c) && c.has_region())},
+    Rule{by_messages::bcast_knomial}};
+
+constexpr std::array allgather_rules{
+    Rule{in_shm::allgather_flat,               WHEN(c.has_region())},
+    Rule{composed::allgather_hierarchical,     WHEN(c.has_hierarchy_in_rank_order())},
+    Rule{by_messages::allgather_direct,        WHEN(c.ranks() <= few_ranks || c.bytes() >= kib)},
+    Rule{by_messages::allgather_gather_bcast}};
+
+constexpr std::array allgatherv_rules{
+    Rule{in_shm::allgatherv_flat,              WHEN(c.has_region())},
+    Rule{by_messages::allgatherv_direct_in_place}};
+
+constexpr std::array alltoall_rules{
+    Rule{in_shm::alltoall_flat,                WHEN(suits_alltoall_in_region(c) && c.has_region())},
+    Rule{by_messages::alltoall_direct}};
+
+constexpr std::array reduce_rules{
+    Rule{composed::reduce_hierarchical,        WHEN(c.can_reduce_hierarchically())},
+    Rule{by_messages::reduce_knomial,          WHEN(c.bytes() < min_rooted_in_region || !c.can_reduce_in_region())},
+    Rule{in_shm::reduce_ring,                  WHEN(c.bytes() >= c.ranks() * min_ring_part)},
+    Rule{in_shm::reduce_flat,                  WHEN(suits_flat_reduction(c))},
+    Rule{in_shm::reduce_scatter_allgather}};
+
+constexpr std::array allreduce_rules{
+    Rule{in_shm::allreduce_flat_inline,        WHEN(c.bytes() <= shm::CollectiveFlag::inline_capacity &&
+                                                    c.can_reduce_in_region())},
+    Rule{in_shm::reduce_ring,                  WHEN(c.bytes() >= c.ranks() * min_ring_part &&
+                                                    c.can_reduce_in_region())},
+    Rule{in_shm::reduce_flat,                  WHEN(suits_flat_reduction(c) && c.can_reduce_in_region())},
+    Rule{in_shm::reduce_scatter_allgather,     WHEN(c.can_reduce_in_region())},
+    Rule{composed::allreduce_hierarchical,     WHEN(c.can_reduce_hierarchically())},
+    Rule{by_messages::allreduce_reduce_scatter_allgather,
+                                               WHEN(c.bytes() >= c.ranks() * 2 * kib && c.data->count >= c.ranks())},
+    Rule{by_messages::allreduce_direct,        WHEN(c.ranks() <= few_ranks)},
+    Rule{composed::allreduce_reduce_bcast}};
+#undef WHEN
+// clang-format on
+
+// The rules are unrolled at compile time, so the table costs no more than a chain of if statements.
+template <const auto& rules, std::size_t index = 0, class... Arguments>
+void run_first_that_applies(const Call& call, const Arguments&... arguments) {
+  constexpr auto rule = rules[index];
+  if constexpr (index + 1 < rules.size()) {
+    if (!rule.applies(call)) return run_first_that_applies<rules, index + 1>(call, arguments...);
+  }
+  rule.algorithm(arguments..., call.comm, call.schedule);
+}
+
+}  // namespace
+
+void intra::barrier(const Comm& comm, Schedule& schedule) {
+  run_first_that_applies<barrier_rules>({comm, schedule, nullptr});
+}
+
+void intra::bcast(const Data& data, int root, const Comm& comm, Schedule& schedule) {
+  run_first_that_applies<bcast_rules>({comm, schedule, &data}, data, root);
+}
+
+void intra::allgather(const Data& first, const Comm& comm, Schedule& schedule) {
+  run_first_that_applies<allgather_rules>({comm, schedule, &first}, first);
+}
+
+void intra::allgatherv(const Blocks& blocks, const Comm& comm, Schedule& schedule) {
+  run_first_that_applies<allgatherv_rules>({comm, schedule, nullptr}, blocks);
+}
+
+void intra::alltoall(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule) {
+  run_first_that_applies<alltoall_rules>({comm, schedule, &incoming}, outgoing, incoming);
+}
+
+void intra::reduce(const Reduction& reduction, const Comm& comm, Schedule& schedule) {
+  run_first_that_applies<reduce_rules>({comm, schedule, &reduction.input}, reduction);
+}
+
+void intra::allreduce(const Reduction& reduction, const Comm& comm, Schedule& schedule) {
+  run_first_that_applies<allreduce_rules>({comm, schedule, &reduction.input}, reduction);
+}
+
+}  // namespace berth::runtime::mpi

@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/mpi/messages/protocol.hpp"
+
+// The rendezvous protocol, in the order in which its steps happen. protocol.hpp has a diagram.
+namespace berth::runtime::mpi {
+namespace {
+
+// Below this size, the system calls or the extra packets cost more than the copy that they save.
+constexpr std::size_t min_direct_size = 32768;
+// A longer message takes several direct transfers, so that the launcher sees progress, and so that each
+// fits PSM's 32-bit lengths.
+constexpr std::size_t max_direct_transfer = std::size_t{16} << 20;
+
+// A send does not move until it is answered, so its address can be its id.
+RequestId id_of(const Transfer& send) { return static_cast<RequestId>(address_of(&send)); }
+Transfer& send_with_id(RequestId id) {
+  return *reinterpret_cast<Transfer*>(pointer_to(static_cast<Address>(id)));
+}
+
+RendezvousHeader header_in(const Packet& packet) {
+  RendezvousHeader header;
+  std::memcpy(&header, packet.payload, sizeof header);
+  return header;
+}
+
+// Returns the send that a reply answers. If a cancel came too late, this takes it out of the outbox.
+Transfer& answered_send(const RendezvousHeader& reply) {
+  Transfer& send = send_with_id(reply.send_id);
+  send.unlink();
+  return send;
+}
+
+std::span<std::byte> next_direct_part(const Data& data, std::size_t start, std::size_t end) {
+  return {data.dense_at(start), std::min(end - start, max_direct_transfer)};
+}
+
+}  // namespace
+
+bool Protocol::try_send_header(ProcessId to, PacketKind kind, MatchHeader match, RendezvousHeader header) {
+  return transports_.try_send(to, kind, match, sizeof header,
+                              [&](std::byte* payload) { std::memcpy(payload, &header, sizeof header); });
+}
+
+bool Protocol::try_send_rts_or_cancel(Transfer& send, PacketKind kind) {
+  const Data& data = send.data;
+  const RendezvousHeader header{
+      .send_id = id_of(send), .size = data.size(), .buffer = data.type->dense ? data.dense_at(0) : nullptr};
+  if (!try_send_header(send.envelope.peer, kind, send.envelope.header, header)) return false;
+  send.unlink();
+  send.state = Transfer::State::awaiting_reply;
+  return true;
+}
+
+void Protocol::handle_rts(const Packet& packet) {
+  const RendezvousHeader rts = header_in(packet);
+  const Envelope envelope{packet.sender, packet.header};
+  if (Transfer* const receive = matcher_.take_posted(envelope)) {
+    count_receive(rts.size, Statistics::ReceiveKind::expected);
+    answer_rts(*receive, envelope, rts);
+  } else {
+    keep_unexpected(packet, rts.size, {}).rts = rts;
+  }
+}
+
+// Chooses how the data moves, now that a receive has matched the RTS.
+[[gnu::noinline]] void Protocol::answer_rts(Transfer& receive, const Envelope& envelope,
+                                            RendezvousHeader rts) {
+  receive.envelope = envelope;
+  receive.message_size = rts.size;
+  receive.moved = 0;
+  receive.send_id = rts.send_id;
+  receive.state = Transfer::State::reply_queued;
+  const bool suits_direct =
+      receive.bytes_to_receive() >= min_direct_size && rts.buffer != nullptr && receive.data.type->dense;
+  if (suits_direct && transports_.is_remote(envelope.peer)) return send_direct_cts(receive);
+  if (suits_direct && transports_.direct_copy().may_reach(envelope.peer)) copy_directly(receive, rts.buffer);
+  send_or_queue(receive);
+}
+
+// The sender and the receiver each copy half, at the same time. If there is no room for the PUT that asks the
+// sender to do so, the receiver copies it all.
+void Protocol::copy_directly(Transfer& receive, std::byte* send_buffer) {
+  const ProcessId sender = receive.envelope.peer;
+  const std::size_t size = receive.bytes_to_receive();
+  const std::size_t half = size / 2 / shm::cache_line * shm::cache_line;
+  std::byte* const buffer = receive.data.dense_at(0);
+  const bool sender_helps =
+      try_send_header(sender, PacketKind::put, {}, {receive.send_id, size, half, buffer});
+  const std::size_t own_part = sender_helps ? half : size;
+  if (transports_.direct_copy().read(sender, send_buffer, buffer, own_part)) receive.moved = own_part;
+}
+
+void Protocol::handle_put(const Packet& packet) {
+  const RendezvousHeader put = header_in(packet);
+  Transfer& send = send_with_id(put.send_id);
+  if (transports_.direct_copy().write(packet.sender, put.buffer + put.start, send.data.dense_at(put.start),
+                                      put.size - put.start)) {
+    send.fragments_end = put.start;
+  }
+}
+
+bool Protocol::try_send_reply(Transfer& receive) {
+  const ProcessId sender = receive.envelope.peer;
+  const std::size_t size = receive.bytes_to_receive();
+  const bool has_all = receive.moved == size;
+  if (!try_send_header(sender, has_all ? PacketKind::fin : PacketKind::cts, {},
+                       {receive.send_id, size, receive.moved})) {
+    return false;
+  }
+  if (has_all) {
+    finish_with_last_packet(receive);
+  } else {
+    receive.unlink();
+    receive.state = Transfer::State::receiving_fragments;
+    peer(sender).receiving_fragments.push_back(receive);
+  }
+  return true;
+}
+
+void Protocol::finish_send(const Packet& reply, Transfer::State outcome) {
+  answered_send(header_in(reply)).state = outcome;
+}
+
+void Protocol::handle_cts(const Packet& packet) {
+  const RendezvousHeader cts = header_in(packet);
+  Transfer& send = answered_send(cts);
+  send.moved = cts.start;
+  send.fragments_end = std::min(send.fragments_end, cts.size);
+  send.state = Transfer::State::sending_fragments;
+  peer(packet.sender).sending_fragments.push_back(send);
+  note_backlog(packet.sender);
+}
+
+// If the copies have left nothing to send, one empty last fragment tells the receiver so.
+bool Protocol::try_send_fragment(Transfer& send) {
+  const std::size_t length = std::min(send.fragments_end - send.moved, shm::Endpoint::largest_fragment);
+  const bool is_last = send.moved + length == send.fragments_end;
+  const auto fill = [&](std::byte* payload) { send.data.pack(send.moved, payload, length); };
+  const PacketKind kind = is_last ? PacketKind::last_fragment : PacketKind::fragment;
+  if (!transports_.try_send(send.envelope.peer, kind, {}, length, fill)) return false;
+  send.moved += length;
+  if (is_last) finish_with_last_packet(send);
+  return true;
+}
+
+void Protocol::handle_fragment(const Packet& packet) {
+  Transfer& receive = peer(packet.sender).receiving_fragments.front();
+  receive.data.unpack(receive.moved, packet.payload, packet.length);
+  receive.moved += packet.length;
+  if (kind_of(packet) != PacketKind::last_fragment) return;
+  receive.unlink();
+  receive.state = Transfer::State::done;
+}
+
+void Protocol::send_direct_cts(Transfer& receive) {
+  const ProcessId sender = receive.envelope.peer;
+  const std::size_t size = receive.bytes_to_receive();
+  const auto part = next_direct_part(receive.data, receive.moved, size);
+  const std::uint64_t tag = transports_.network()->receive_direct(sender, part, &receive);
+  try_send_header(sender, PacketKind::direct_cts, {}, {receive.send_id, size, receive.moved, nullptr, tag});
+  receive.moved += part.size();
+  receive.state = Transfer::State::receiving_direct;
+}
+
+void Protocol::handle_direct_cts(const Packet& packet) {
+  const RendezvousHeader cts = header_in(packet);
+  Transfer& send = answered_send(cts);
+  send.state = Transfer::State::in_network;
+  const auto part = next_direct_part(send.data, cts.start, cts.size);
+  const bool is_last = cts.start + part.size() == cts.size;
+  transports_.network()->send_direct(packet.sender, cts.network_tag, part, is_last ? &send : nullptr);
+}
+
+void Protocol::handle_network_completion(Transfer& transfer) {
+  if (transfer.state == Transfer::State::receiving_direct) {
+    transports_.record().count_received();
+    if (transfer.moved < transfer.bytes_to_receive()) return send_direct_cts(transfer);
+  }
+  transfer.state = Transfer::State::done;
+}
+
+// If a receive has matched the RTS already, the sender gets that reply instead, and its send completes.
+void Protocol::handle_cancel(const Packet& packet) {
+  const RequestId id = header_in(packet).send_id;
+  UnexpectedMessage* const message = matcher_.first_unexpected([&](const UnexpectedMessage& candidate) {
+    return candidate.envelope.peer == packet.sender && candidate.rts.send_id == id;
+  });
+  if (message == nullptr) return;
+  discard_unexpected(Matcher::take(*message));
+  peer(packet.sender).cancels_to_acknowledge.push_back(id);
+  note_backlog(packet.sender);
+}
+
+}  // namespace berth::runtime::mpi
