@@ -22,8 +22,8 @@ ProcessId target_of(Call call, int pe) {
 }
 
 // The memory from the lowest of strided elements to the highest.
-struct Extent {
-  Extent(const void* first, const Strided& shape, std::ptrdiff_t stride) {
+struct StridedSpan {
+  StridedSpan(const void* first, const Strided& shape, std::ptrdiff_t stride) {
     const std::size_t step =
         stride < 0 ? -static_cast<std::size_t>(stride) : static_cast<std::size_t>(stride);
     if (__builtin_mul_overflow(shape.count - 1, bytes_in(step, shape.element), &length) ||
@@ -54,15 +54,15 @@ Offset symmetric_offset(const void* object, std::size_t length) {
 
 void* pointer_to(const void* object, int pe) {
   std::byte* place = nullptr;
-  if (!find_nearby(inner_call(), object, 1, pe, Access::read, place)) return nullptr;
+  if (!find_on_machine(inner_call(), object, 1, pe, Direction::read, place)) return nullptr;
   return pe == self().number ? const_cast<void*>(object) : place;
 }
 
 void put_strided(Call call, void* to, const void* from, const Strided& shape, int pe) {
   const ProcessId target = target_of(call, pe);
   if (shape.count == 0) return;
-  const Offset offset = Extent(to, shape, shape.to_stride).offset_of_first();
-  const auto [memory, mailbox] = address_map.neighbours[target];
+  const Offset offset = StridedSpan(to, shape, shape.to_stride).offset_of_first();
+  const auto [memory, mailbox] = address_map.mappings[target];
   if (memory == nullptr)
     return self().remote->put(target, offset, static_cast<const std::byte*>(from), shape);
   shape.copy(memory + offset, static_cast<const std::byte*>(from));
@@ -73,12 +73,12 @@ void get_strided(Call call, void* to, const void* from, const Strided& shape, in
   const ProcessId source = target_of(call, pe);
   if (shape.count == 0) return;
   auto* const destination = static_cast<std::byte*>(to);
-  const Extent extent(from, shape, shape.from_stride);
-  // Every PE has the same.
+  const StridedSpan extent(from, shape, shape.from_stride);
+  // Constants are not in symmetric memory, but every PE has the same ones. So this PE's own will do.
   if (!address_map.is_symmetric(extent.start, extent.length) && are_constants(extent.start, extent.length))
     return shape.copy(destination, static_cast<const std::byte*>(from));
   const Offset offset = extent.offset_of_first();
-  const std::byte* const memory = address_map.neighbours[source].memory;
+  const std::byte* const memory = address_map.mappings[source].memory;
   memory != nullptr ? shape.copy(destination, memory + offset)
                     : self().remote->get(source, destination, offset, shape, when);
 }
@@ -97,7 +97,7 @@ template void get_slowly<When::by_quiet>(void*, const void*, std::size_t, int, C
 void apply_slowly(Call call, const void* object, const Atomic& atomic, int pe, void* old, When when) {
   const ProcessId target = target_of(call, pe);
   const Offset offset = symmetric_offset(object, atomic.width);
-  const auto [memory, mailbox] = address_map.neighbours[target];
+  const auto [memory, mailbox] = address_map.mappings[target];
   if (memory == nullptr) return self().remote->apply(target, offset, atomic, old, when);
   atomic.apply(memory + offset, old);
   shm::Wakeup::notify(*mailbox);
@@ -110,8 +110,8 @@ void put_signal(Call call, void* to, const void* from, std::size_t length, std::
     fail("sig_op is " + std::to_string(signal_op) + ", not SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD");
   }
   put(call, to, from, length, pe);
-  signal_op == SHMEM_SIGNAL_SET ? update<Op::write>(call, signal, value, pe)
-                                : update<Op::add>(call, signal, value, pe);
+  signal_op == SHMEM_SIGNAL_SET ? update<AtomicOp::write>(call, signal, value, pe)
+                                : update<AtomicOp::add>(call, signal, value, pe);
 }
 
 void quiet(Call call) {

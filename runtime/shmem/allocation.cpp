@@ -19,7 +19,7 @@ Heap::Heap(std::span<std::byte> memory)
 
 Heap::~Heap() = default;
 
-void* Heap::take(std::size_t size, std::size_t alignment) {
+void* Heap::try_allocate(std::size_t size, std::size_t alignment) {
   // The allocator's own sums must not overflow.
   if (size > records_->allocator.get_size()) return nullptr;
   void* const block = records_->allocator.allocate_aligned(size, alignment, std::nothrow);
@@ -50,15 +50,15 @@ std::size_t Heap::size_of(void* block) const {
   return found->second;
 }
 
-void Heap::give_back(void* block) {
+void Heap::deallocate(void* block) {
   records_->sizes.erase(block);
   records_->allocator.deallocate(block);
 }
 
 namespace {
 
-void* take_or_explain(std::size_t size, std::size_t alignment) {
-  void* const block = self().heap->take(size, alignment);
+void* allocate_or_report(std::size_t size, std::size_t alignment) {
+  void* const block = self().heap->try_allocate(size, alignment);
   if (block == nullptr && self().number == 0) {
     report("the heap of " + std::to_string(self().settings.heap_size) + " bytes has no room for " +
            std::to_string(size) + ". SHMEM_SYMMETRIC_SIZE gives it more");
@@ -70,16 +70,16 @@ void* take_or_explain(std::size_t size, std::size_t alignment) {
 
 void* allocate(std::size_t size, std::size_t alignment) {
   if (size == 0) return nullptr;
-  if (!std::has_single_bit(alignment) || alignment > SymmetricMemory::greatest_alignment)
+  if (!std::has_single_bit(alignment) || alignment > SymmetricMemory::max_alignment)
     fail("the alignment is " + std::to_string(alignment) + ", not a power of two up to 1 GiB");
-  void* const block = take_or_explain(size, std::max(alignment, block_alignment));
+  void* const block = allocate_or_report(size, std::max(alignment, block_alignment));
   barrier(world());
   return block;
 }
 
 void* allocate_zeroed(std::size_t count, std::size_t size) {
   if (count == 0 || size == 0) return nullptr;
-  void* const block = take_or_explain(bytes_in(count, size), block_alignment);
+  void* const block = allocate_or_report(bytes_in(count, size), block_alignment);
   if (block != nullptr) std::memset(block, 0, count * size);
   barrier(world());
   return block;
@@ -90,10 +90,10 @@ void* reallocate(void* block, std::size_t size) {
   if (size == 0) return release(block), nullptr;
   Heap& heap = *self().heap;
   barrier(world());
-  void* const moved = heap.resize_in_place(block, size) ? block : take_or_explain(size, block_alignment);
+  void* const moved = heap.resize_in_place(block, size) ? block : allocate_or_report(size, block_alignment);
   if (moved != block && moved != nullptr) {
     std::memcpy(moved, block, heap.size_of(block));
-    heap.give_back(block);
+    heap.deallocate(block);
   }
   barrier(world());
   return moved;
@@ -103,7 +103,7 @@ void release(void* block) {
   if (block == nullptr) return;
   self().heap->size_of(block);
   barrier(world());
-  self().heap->give_back(block);
+  self().heap->deallocate(block);
 }
 
 }  // namespace berth::runtime::shmem

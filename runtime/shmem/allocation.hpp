@@ -4,12 +4,13 @@
 #include <memory>
 #include <span>
 
-// The symmetric heap. Every PE makes the same calls, and so gets the same places.
+// The symmetric heap. Every PE makes the same calls to its own allocator, and so gets the same offsets.
 namespace berth::runtime::shmem {
 
 class Heap {
  public:
-  // For the allocator's own records, so that a block can be as large as the heap that was asked for.
+  // This much is added for the allocator's own records, so that a block can be as large as the heap that was
+  // asked for.
   static constexpr std::size_t overhead = 65536;
 
   explicit Heap(std::span<std::byte> memory);
@@ -17,10 +18,10 @@ class Heap {
   Heap& operator=(const Heap&) = delete;
   ~Heap();
 
-  // Null if there is no room.
-  void* take(std::size_t size, std::size_t alignment);
+  // Returns null if there is no room.
+  void* try_allocate(std::size_t size, std::size_t alignment);
   bool resize_in_place(void* block, std::size_t size);
-  void give_back(void* block);
+  void deallocate(void* block);
   // Ends the job if there is no such block.
   std::size_t size_of(void* block) const;
 
@@ -29,7 +30,7 @@ class Heap {
   std::unique_ptr<Records> records_;
 };
 
-// A cache line, so that two blocks' atomics do not slow each other.
+// Blocks start on cache lines, so that atomic operations on two of them do not slow each other.
 inline constexpr std::size_t block_alignment = 64;
 
 void* allocate(std::size_t size, std::size_t alignment = block_alignment);

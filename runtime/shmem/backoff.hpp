@@ -6,7 +6,7 @@
 
 namespace berth::runtime::shmem {
 
-// How a thread that nobody can wake passes the time between looks for work: it yields, then naps ever longer.
+// Exponential backoff, for a thread that nobody can wake. Between polls it first yields, and then sleeps.
 class Backoff {
  public:
   void reset() { *this = {}; }
@@ -16,17 +16,17 @@ class Backoff {
       --yields_left_;
       return std::this_thread::yield();
     }
-    nap();
+    sleep();
   }
 
-  void nap() {
-    std::this_thread::sleep_for(nap_);
-    nap_ = std::min(2 * nap_, std::chrono::microseconds(1000));
+  void sleep() {
+    std::this_thread::sleep_for(sleep_);
+    sleep_ = std::min(2 * sleep_, std::chrono::microseconds(1000));
   }
 
  private:
   int yields_left_ = 200;
-  std::chrono::microseconds nap_{20};
+  std::chrono::microseconds sleep_{20};
 };
 
 }  // namespace berth::runtime::shmem

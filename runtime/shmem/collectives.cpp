@@ -6,14 +6,15 @@
 namespace berth::runtime::shmem {
 namespace {
 
-// Up to this much from all members together, each reduces it all and saves a meeting.
-constexpr std::size_t most_to_reduce_alone = 4096;
-constexpr std::size_t least_share = 1024;
-// What one member gathers from all at a time.
+// While all operands together are this short, each member reduces them all, which saves a synchronization.
+constexpr std::size_t max_flat_reduction = 4096;
+// In a reduce-scatter, fewer members take a part if the parts would otherwise be shorter than this.
+constexpr std::size_t min_part = 1024;
+// How much a member gathers from all the others together, before it combines that.
 constexpr std::size_t gathering_size = std::size_t{1} << 18;
 
 using Scratch =
-    boost::container::small_vector<std::max_align_t, most_to_reduce_alone / sizeof(std::max_align_t)>;
+    boost::container::small_vector<std::max_align_t, max_flat_reduction / sizeof(std::max_align_t)>;
 
 Scratch scratch_for(std::size_t bytes) {
   return {bytes / sizeof(std::max_align_t) + 1, boost::container::default_init};
@@ -29,7 +30,7 @@ void start_get(const Team& team, void* to, const void* from, std::size_t length,
     get(inner_call(), to, from, length, team.members()[member], When::by_quiet);
 }
 
-// Each starts with itself, so that they do not all ask the same one at once.
+// Each member starts with itself, so that they do not all read from the same one at once.
 template <class Each>
 void for_members(const Team& team, Each each) {
   for (int step = 0; step < team.size(); ++step) {
@@ -38,19 +39,20 @@ void for_members(const Team& team, Each each) {
   }
 }
 
-// `result` may be `from`.
+// Combines the members' operands at `from`, in the order of their numbers. `result` may be the same address.
 void combine(const Team& team, void* result, const void* from, std::size_t count, std::size_t element,
              Kernel kernel) {
   const auto members = static_cast<std::size_t>(team.size());
-  const std::size_t most = std::min(count, std::max<std::size_t>(gathering_size / members / element, 1));
-  Scratch scratch = scratch_for(most * element * members);
+  const std::size_t batch = std::min(count, std::max<std::size_t>(gathering_size / members / element, 1));
+  Scratch scratch = scratch_for(batch * element * members);
   boost::container::small_vector<std::byte*, 64> parts(members);
-  for (std::size_t first = 0; first < count; first += most) {
-    const std::size_t elements = std::min(most, count - first);
+  for (std::size_t first = 0; first < count; first += batch) {
+    const std::size_t elements = std::min(batch, count - first);
     const std::size_t length = elements * element;
     const std::byte* const source = after(from, first * element);
     for_members(team, [&](int member, std::size_t index) {
-      if (find_nearby(inner_call(), source, length, team.members()[member], Access::read, parts[index]))
+      if (find_on_machine(inner_call(), source, length, team.members()[member], Direction::read,
+                          parts[index]))
         return;
       parts[index] = after(scratch.data(), index * length);
       start_get(team, parts[index], source, length, member);
@@ -72,13 +74,14 @@ std::size_t count_of(int elements) {
   return static_cast<std::size_t>(elements);
 }
 
+// A flat-tree broadcast in two levels. The root serves its own machine and each other machine's leader, and
+// the leaders serve the rest. Each member gets n bytes once.
 void broadcast(const Team& team, void* to, const void* from, std::size_t length, int root, Root own_copy) {
   if (root < 0 || root >= team.size())
     fail("the root is " + std::to_string(root) + ", and there are " + std::to_string(team.size()) +
          " members");
-  // The data crosses the network once for each machine.
   const bool from_leader =
-      address_map.neighbours[team.members()[root]].memory == nullptr && team.leader() != team.own_number();
+      address_map.mappings[team.members()[root]].memory == nullptr && team.leader() != team.own_number();
   team.sync();
   if (!from_leader && (team.own_number() != root || own_copy == Root::included))
     start_get(team, to, from, length, root);
@@ -88,6 +91,8 @@ void broadcast(const Team& team, void* to, const void* from, std::size_t length,
   team.sync();
 }
 
+// The next three are direct exchanges, in which each member makes p gets of n bytes. This one first needs
+// another p gets, for the lengths.
 void collect(const Team& team, void* to, const void* from, std::size_t length) {
   std::uint64_t& own_length = team.words().length;
   own_length = length;
@@ -105,7 +110,7 @@ void collect(const Team& team, void* to, const void* from, std::size_t length) {
   own_length = 0;
 }
 
-void collect_equal(const Team& team, void* to, const void* from, std::size_t length) {
+void fcollect(const Team& team, void* to, const void* from, std::size_t length) {
   team.sync();
   for_members(team, [&](int member, std::size_t index) {
     start_get(team, after(to, index * length), from, length, member);
@@ -127,6 +132,8 @@ void alltoall(const Team& team, void* to, const void* from, const Strided& block
   barrier(team);
 }
 
+// Short data on one machine has a flat reduction, in which each member reads p n bytes. Otherwise this is a
+// reduce-scatter and an allgather, in which each reads about 2 n.
 void reduce(const Team& team, void* to, const void* from, std::size_t count, std::size_t element,
             Kernel kernel) {
   if (count == 0) return team.sync();
@@ -134,22 +141,22 @@ void reduce(const Team& team, void* to, const void* from, std::size_t count, std
   const std::size_t length = bytes_in(count, element);
   symmetric_offset(to, length);
   team.sync();
-  if (!team.spans_machines() && length <= most_to_reduce_alone / members) {
+  if (!team.spans_machines() && length <= max_flat_reduction / members) {
     Scratch result = scratch_for(length);
     combine(team, result.data(), from, count, element, kernel);
     team.sync();
     std::memcpy(to, result.data(), length);
     return;
   }
-  // Only a share's owner reads it, so the result may take its place.
-  const std::size_t share = std::max((count + members - 1) / members, least_share / element) * element;
-  const auto share_at = [&](std::size_t start) { return std::min(share, length - start); };
-  if (const std::size_t start = share * static_cast<std::size_t>(team.own_number()); start < length)
-    combine(team, after(to, start), after(from, start), share_at(start) / element, element, kernel);
+  // Only one member reads each part of the operands, so the result may overwrite its own.
+  const std::size_t part = std::max((count + members - 1) / members, min_part / element) * element;
+  const auto part_length_at = [&](std::size_t start) { return std::min(part, length - start); };
+  if (const std::size_t start = part * static_cast<std::size_t>(team.own_number()); start < length)
+    combine(team, after(to, start), after(from, start), part_length_at(start) / element, element, kernel);
   team.sync();
   for_members(team, [&](int member, std::size_t index) {
-    if (const std::size_t start = share * index; start < length)
-      start_get(team, after(to, start), after(to, start), share_at(start), member);
+    if (const std::size_t start = part * index; start < length)
+      start_get(team, after(to, start), after(to, start), part_length_at(start), member);
   });
   barrier(team);
 }

@@ -6,7 +6,9 @@
 #include "runtime/shmem/team.hpp"
 #include "runtime/support/elementwise.hpp"
 
-// In each, the members meet, get what they need from each other, and meet again.
+// The collectives all pull their data: the members synchronize, each gets what it needs from the others'
+// source buffers, and they synchronize again. collectives.cpp gives the cost of each, for p members and n
+// bytes from each. Team::sync() is the barrier.
 namespace berth::runtime::shmem {
 
 inline void barrier(const Team& team) {
@@ -19,7 +21,7 @@ enum class Root : bool { left_out, included };
 
 void broadcast(const Team& team, void* to, const void* from, std::size_t length, int root, Root own_copy);
 void collect(const Team& team, void* to, const void* from, std::size_t length);
-void collect_equal(const Team& team, void* to, const void* from, std::size_t length);
+void fcollect(const Team& team, void* to, const void* from, std::size_t length);
 void alltoall(const Team& team, void* to, const void* from, const Strided& block);
 
 // Every member gets the same bits.

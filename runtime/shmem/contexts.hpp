@@ -6,16 +6,17 @@
 
 #include "runtime/shmem/members.hpp"
 
-// A context only numbers the PEs.
+// What a shmem_ctx_t points to. All contexts share one stream of packets, so a context only says how its
+// team numbers the PEs.
 struct shmem_context {  // NOLINT(readability-identifier-naming)
-  berth::runtime::shmem::Members members;
+  berth::runtime::shmem::PeSet members;
   shmem_team_t team;
   std::list<shmem_context>::iterator place;
 };
 
 namespace berth::runtime::shmem {
 
-// -1 if there is none. The context is not the default one.
+// Returns the world number of the context's PE, or -1 if there is none. The context must not be the default.
 inline ProcessId number_in_job(shmem_ctx_t context, int pe) {
   return context != SHMEM_CTX_INVALID && pe >= 0 && pe < context->members.size ? context->members[pe] : -1;
 }

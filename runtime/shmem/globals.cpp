@@ -45,7 +45,7 @@ Image image_of(const dl_phdr_info& program) {
   return found;
 }
 
-// Never freed, since exit handlers may fork.
+// The image is never freed, since exit handlers may fork.
 const Image& image() {
   static const Image* const program = [] {
     auto* const found = new Image;
@@ -61,7 +61,8 @@ const Image& image() {
   return *program;
 }
 
-// A large array that is still empty so takes no memory. The gaps between variables are read too.
+// Copies only the words that are not zero, so that a large array that is still empty takes no memory. It also
+// reads the gaps between variables, which AddressSanitizer would object to.
 [[gnu::no_sanitize_address]] void copy_into_zeroes(Pages from, std::byte* to) {
   const auto* const words = reinterpret_cast<const std::uint64_t*>(from.data());
   for (std::size_t index = 0; index < from.size() / sizeof *words; ++index) {

@@ -8,7 +8,7 @@
 // The program's own global and static variables. Those of its shared libraries are not symmetric.
 namespace berth::runtime::shmem {
 
-// Whole pages, from the first such variable to the last.
+// Returns whole pages, from the first such variable to the last.
 std::span<std::byte> writable_globals();
 // Whether the bytes are among those that the program cannot change.
 bool are_constants(const void* start, std::size_t length);

@@ -8,7 +8,8 @@
 // What a put, a get or an atomic operation does to memory, whichever process does it.
 namespace berth::runtime::shmem {
 
-// memcpy may store a word twice, and so undo the answer of a PE that was waiting for it.
+// A single word is copied with one store. The library's memcpy may store it twice, and the second store could
+// overwrite the reply of a PE that was waiting for the first.
 [[gnu::always_inline]] inline void copy(void* to, const void* from, std::size_t length) {
   if (length > 8) [[likely]] {  // NOLINT(bugprone-branch-clone)
     std::memcpy(to, from, length);
@@ -43,28 +44,28 @@ struct Strided {
   }
 };
 
-enum class Op : std::uint8_t { read, write, swap, swap_if, add, bit_and, bit_or, bit_xor };
+enum class AtomicOp : std::uint8_t { read, write, swap, compare_swap, add, bit_and, bit_or, bit_xor };
 
-// Gives the old value, unless it is a write.
+// Returns the old value, or zero for a write.
 template <class Word>
-[[gnu::always_inline]] inline Word apply(Op op, std::byte* place, Word operand, Word expected) {
+[[gnu::always_inline]] inline Word apply(AtomicOp op, std::byte* place, Word operand, Word expected) {
   const std::atomic_ref word(*reinterpret_cast<Word*>(place));
   switch (op) {
-    case Op::read: return word.load(std::memory_order_acquire);
-    case Op::write: word.store(operand, std::memory_order_release); return 0;
-    case Op::swap: return word.exchange(operand);
-    case Op::swap_if: word.compare_exchange_strong(expected, operand); return expected;
-    case Op::add: return word.fetch_add(operand);
-    case Op::bit_and: return word.fetch_and(operand);
-    case Op::bit_or: return word.fetch_or(operand);
-    case Op::bit_xor: return word.fetch_xor(operand);
+    case AtomicOp::read: return word.load(std::memory_order_acquire);
+    case AtomicOp::write: word.store(operand, std::memory_order_release); return 0;
+    case AtomicOp::swap: return word.exchange(operand);
+    case AtomicOp::compare_swap: word.compare_exchange_strong(expected, operand); return expected;
+    case AtomicOp::add: return word.fetch_add(operand);
+    case AtomicOp::bit_and: return word.fetch_and(operand);
+    case AtomicOp::bit_or: return word.fetch_or(operand);
+    case AtomicOp::bit_xor: return word.fetch_xor(operand);
   }
   __builtin_unreachable();
 }
 
-// One on a word of 4 or 8 bytes.
+// An atomic operation on a word of 4 or 8 bytes, in a form that can go in a packet.
 struct Atomic {
-  Op op;
+  AtomicOp op;
   std::uint8_t width;
   std::uint64_t operand;
   std::uint64_t expected;

@@ -15,7 +15,7 @@
 namespace berth::runtime::shmem {
 namespace {
 
-// Zero before shmem_init.
+// The process that called shmem_init, or zero. A child of fork() must not finalize when it exits.
 pid_t starter = 0;
 
 // The standard allows a program that called start_pes just to end, and others do it too.
@@ -51,7 +51,7 @@ void fail(const std::string& cause) {
   exit_job(1);
 }
 
-void fail_outside() { fail("it was called before shmem_init or after shmem_finalize"); }
+void fail_not_running() { fail("it was called before shmem_init or after shmem_finalize"); }
 
 void exit_job(int status) {
   if (running_pe != nullptr) self().process.pmi.abort(status);
@@ -65,7 +65,7 @@ Pe::Pe(int thread_level)
       heap(std::make_unique<Heap>(memory.heap())),
       teams(std::make_unique<Teams>(process, *reinterpret_cast<TeamSlots*>(memory.own_words()))) {
   if (Network* const network = process.open_network(ProgrammingModel::shmem))
-    remote = std::make_unique<Remote>(*network, address_map.neighbours[number], process.pmi.size());
+    remote = std::make_unique<Remote>(*network, address_map.mappings[number], process.pmi.size());
 }
 
 Pe::~Pe() = default;
@@ -91,7 +91,7 @@ void Pe::wait_longer(const std::function<bool()>& met, ProcessId awaited) {
   wait_policy_.reset();
 }
 
-void Pe::give_way() {
+void Pe::poll_and_yield() {
   if (remote && remote->poll()) return;
   has_threads() ? std::this_thread::yield() : wait_policy_.yield_if_needed();
 }
@@ -112,7 +112,7 @@ int start(int wanted_level) {
   }
   Pe& pe = self();
   if (report_any_fault(SHMEM_TEAM_WORLD, pe.settings.fault.empty() ? pe.memory.fault() : pe.settings.fault)) {
-    // Not an abort, which would cut off the others' messages.
+    // An abort would kill the other PEs before they had printed their messages.
     finish();
     std::exit(1);
   }
@@ -125,7 +125,7 @@ void finish() {
   if (running_pe == nullptr) return;
   Pe& pe = self();
   Process& process = pe.process;
-  barrier(pe.teams->leavers());
+  barrier(pe.teams->finalize_team());
   if (pe.remote) pe.wait_until([&] { return !pe.remote->busy(); }, Pe::anyone);
   pe.remote.reset();
   try {

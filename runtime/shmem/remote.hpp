@@ -10,12 +10,12 @@
 
 namespace berth::runtime::shmem {
 
-// Operations on PEs of other machines, as packets. A PE carries out each sender's in order, so an answer also
-// says that all before it are done. A thread does that while the program computes. Any thread may make any
-// call.
+// Accesses to PEs on other machines, as active messages. A target carries out each sender's requests in
+// order, so a reply also confirms all the requests before it. A progress thread serves requests while the
+// program computes. Any thread may make any call.
 class Remote {
  public:
-  Remote(Network& network, Neighbour own, int pes);
+  Remote(Network& network, PeMapping own, int pes);
   Remote(const Remote&) = delete;
   Remote& operator=(const Remote&) = delete;
   ~Remote();
@@ -28,46 +28,49 @@ class Remote {
   void notify(ProcessId pe, Offset place, const Atomic& atomic);
   void quiet();
 
-  // False if nothing happened.
+  // Returns false if nothing happened.
   bool poll();
   // Whether something has yet to leave, or to be answered.
   bool busy();
 
  private:
-  enum class Kind : std::uint8_t { put, get, atomic, answer };
-  struct Request {
+  enum class Kind : std::uint8_t { put, get, atomic, reply };
+  struct RemoteRequest {
     Offset place = 0;
     Strided shape{};
     Atomic atomic{};
-    // In the asker's memory. Null if it wants no data.
+    // Where the reply's data goes, in the origin's memory. It is null if the origin wants no data.
     std::byte* result = nullptr;
   };
   struct Peer {
-    std::uint64_t asked = 0;
-    std::uint64_t answered = 0;
-    // No question has followed the last write.
+    // How many replies this PE has asked the peer for, and how many have come.
+    std::uint64_t replies_wanted = 0;
+    std::uint64_t replies_received = 0;
+    // No request for a reply has followed the last write, so quiet() must send one.
     bool unconfirmed = false;
+    // Whether the peer is in `unconfirmed_peers_`.
     bool listed = false;
   };
-  enum class Sequel { none, unconfirmed, answer };
+  // How the origin learns that a request is done: not at all, at the next quiet(), or by its own reply.
+  enum class Confirmation { none, at_quiet, by_reply };
 
   Peer& peer(ProcessId pe) { return peers_[static_cast<std::size_t>(pe)]; }
-  std::uint64_t send(ProcessId to, Kind kind, const Request& request, Sequel sequel,
+  std::uint64_t send(ProcessId to, Kind kind, const RemoteRequest& request, Confirmation confirmation,
                      const std::byte* data = nullptr);
-  void send_packet(ProcessId to, Kind kind, Request request, const std::byte* data);
-  void await(ProcessId pe, std::uint64_t question);
+  void send_packet(ProcessId to, Kind kind, RemoteRequest request, const std::byte* data);
+  void await(ProcessId pe, std::uint64_t reply_count);
   void handle(const Packet& packet);
   bool poll_locked();
   void serve();
 
   std::mutex mutex_;
   Network& network_;
-  Neighbour own_;
+  PeMapping own_;
   Network::Handlers handlers_;
   std::vector<Peer> peers_;
-  // All that have unconfirmed writes or open questions, and maybe others.
-  std::vector<ProcessId> unsettled_;
-  std::uint64_t open_questions_ = 0;
+  // The peers that have unconfirmed writes or owe replies, and perhaps some that no longer do.
+  std::vector<ProcessId> unconfirmed_peers_;
+  std::uint64_t pending_replies_ = 0;
   std::atomic<bool> polled_by_program_ = false;
   std::atomic<bool> stopping_ = false;
   std::thread server_;

@@ -34,7 +34,7 @@ std::optional<Variable> standard_variable(const std::string& ending) {
   return current ? current : variable("SMA_" + ending);
 }
 
-// The standard has what follows the unit ignored.
+// The standard says to ignore whatever follows the unit.
 std::size_t size_in(const Variable& given) {
   double number = -1;
   const char* const end = given.value.data() + given.value.size();

@@ -15,12 +15,12 @@ struct Settings {
   bool show_version = false;
   bool show_info = false;
   bool debug = false;
-  // What is wrong with it. The job starts anyway, so that every PE can say so.
+  // What is wrong with the environment, or "". The job starts anyway, so that every PE can report it.
   std::string fault;
 };
 
 Settings read_settings();
-// For SHMEM_INFO.
+// Returns the text that SHMEM_INFO prints.
 std::string describe(const Settings& settings);
 
 }  // namespace berth::runtime::shmem

@@ -10,23 +10,23 @@
 namespace berth::runtime::shmem {
 namespace {
 
-struct AddBallots {
-  Ballot operator()(const Ballot& a, const Ballot& b) const {
+struct CombineProposals {
+  Proposal operator()(const Proposal& a, const Proposal& b) const {
     return {a.taken_slots | b.taken_slots, std::max(a.last_step, b.last_step), a.arguments | b.arguments,
-            a.inverse_arguments | b.inverse_arguments, std::max(a.objector, b.objector)};
+            a.inverse_arguments | b.inverse_arguments, std::max(a.failed_member, b.failed_member)};
   }
 };
 
-Ballot vote(shmem_team_t team, const Ballot& own) {
+Proposal combine_proposals(shmem_team_t team, const Proposal& own) {
   TeamSlot& slot = self().teams->slot(Teams::slot_of(team));
-  slot.ballot = own;
-  reduce<AddBallots>(team_of(team), &slot.sum, &slot.ballot, 1);
+  slot.proposal = own;
+  reduce<CombineProposals>(team_of(team), &slot.sum, &slot.proposal, 1);
   return slot.sum;
 }
 
 bool have_same_arguments(shmem_team_t parent, const std::array<int, 3>& arguments) {
   const std::uint64_t hash = boost::hash_value(arguments);
-  const Ballot sum = vote(parent, {.arguments = hash, .inverse_arguments = ~hash});
+  const Proposal sum = combine_proposals(parent, {.arguments = hash, .inverse_arguments = ~hash});
   if ((sum.arguments & sum.inverse_arguments) == 0) return true;
   report("the parent team's PEs gave different numbers");
   return false;
@@ -43,10 +43,10 @@ std::string fault_in_triplet(const Split& split, int parent_size) {
 }
 
 bool is_level(int level) { return level >= 0 && level <= highest_level; }
-bool fits(int size, int level) { return size <= PackedNumbers::most_at(level); }
+bool fits(int size, int level) { return size <= PackedNumbers::max_size_at(level); }
 bool asks(const Split& split, long field) { return (split.mask & field) != 0; }
 
-// The mask has been checked.
+// The caller must have checked that there is a config if there is a mask.
 shmem_team_config_t config_of(const Split& split) {
   const Settings& settings = self().settings;
   shmem_team_config_t config{asks(split, SHMEM_TEAM_NUM_CONTEXTS) ? split.config->num_contexts : 0,
@@ -71,39 +71,39 @@ std::string fault_in_config(const Split& split) {
   if (!is_level(level)) return "opt_level must be 0, 1, 2 or 3, not " + std::to_string(level);
   if (fits(split.size, level)) return "";
   return "a team of " + std::to_string(split.size) + " PEs is too large for level " + std::to_string(level) +
-         ", which holds " + std::to_string(PackedNumbers::most_at(level)) + ". Lower " +
+         ", which holds " + std::to_string(PackedNumbers::max_size_at(level)) + ". Lower " +
          (asks(split, SHMEM_TEAM_OPT_LEVEL) ? "opt_level" : "SHMEM_TEAM_OPT_LEVEL");
 }
 
-std::optional<std::size_t> first_free(const std::bitset<most_teams>& taken, std::size_t start) {
-  for (std::size_t step = 0; step < most_teams; ++step) {
-    if (const std::size_t slot = (start + step) % most_teams; !taken[slot]) return slot;
+std::optional<std::size_t> first_free(const std::bitset<max_teams>& taken, std::size_t start) {
+  for (std::size_t step = 0; step < max_teams; ++step) {
+    if (const std::size_t slot = (start + step) % max_teams; !taken[slot]) return slot;
   }
   return std::nullopt;
 }
 
-// Teams that are made in one call share a slot. False if none is free on all their members.
+// Teams that are made in one call share a slot. Returns false if none is free on all their members.
 bool make_team(shmem_team_t parent, const Split& split) {
   Teams& teams = *self().teams;
-  const Members members = team_of(parent).members().part(split.start, split.stride, split.size);
+  const PeSet members = team_of(parent).members().part(split.start, split.stride, split.size);
   const bool is_member = members.number_of(self().number) >= 0;
   // Threads that split different parents may want the same slot. Then each looks elsewhere.
   for (std::size_t start = 0;; start += Teams::slot_of(parent) + 1) {
-    const auto slot =
-        first_free(vote(parent, is_member ? Ballot{teams.taken_slots()} : Ballot{}).taken_slots, start);
+    const auto slot = first_free(
+        combine_proposals(parent, is_member ? Proposal{teams.taken_slots()} : Proposal{}).taken_slots, start);
     if (!slot) {
-      report("no slot for a team is free on all its PEs, which have " + std::to_string(most_teams) +
+      report("no slot for a team is free on all its PEs, which have " + std::to_string(max_teams) +
              ". Destroy some teams");
       return false;
     }
     const bool claimed = is_member && teams.claim(*slot);
-    const Ballot sum = vote(parent, {.last_step = claimed ? teams.slot(*slot).step.load() : 0,
-                                     .objector = is_member && !claimed ? 1 : 0});
-    if (sum.objector == 0) {
+    const Proposal sum = combine_proposals(parent, {.last_step = claimed ? teams.slot(*slot).step.load() : 0,
+                                                    .failed_member = is_member && !claimed ? 1 : 0});
+    if (sum.failed_member == 0) {
       if (is_member) *split.made = teams.fill(*slot, members, config_of(split), sum.last_step);
       break;
     }
-    if (claimed) teams.vacate(*slot);
+    if (claimed) teams.release(*slot);
   }
   if (is_member && self().settings.debug) {
     const PackedNumbers& order = team_of(*split.made).order();
@@ -116,16 +116,18 @@ bool make_team(shmem_team_t parent, const Split& split) {
 }  // namespace
 
 bool report_any_fault(shmem_team_t team, const std::string& own_fault) {
-  auto& objection = self().teams->slot(Teams::slot_of(team)).objection;
-  if (!own_fault.empty()) objection[own_fault.copy(objection.data(), objection.size() - 1)] = '\0';
-  const Team& voters = team_of(team);
-  const int objector = vote(team, {.objector = own_fault.empty() ? 0 : voters.own_number() + 1}).objector - 1;
-  if (objector < 0) return false;
-  const ProcessId pe = voters.members()[objector];
-  std::remove_reference_t<decltype(objection)> words{};
-  get(inner_call(), words.data(), objection.data(), words.size(), pe, When::now);
+  auto& failure_text = self().teams->slot(Teams::slot_of(team)).failure_text;
+  if (!own_fault.empty()) failure_text[own_fault.copy(failure_text.data(), failure_text.size() - 1)] = '\0';
+  const Team& all = team_of(team);
+  const int failed_member =
+      combine_proposals(team, {.failed_member = own_fault.empty() ? 0 : all.own_number() + 1}).failed_member -
+      1;
+  if (failed_member < 0) return false;
+  const ProcessId pe = all.members()[failed_member];
+  std::remove_reference_t<decltype(failure_text)> words{};
+  get(inner_call(), words.data(), failure_text.data(), words.size(), pe, When::now);
   report(own_fault.empty() ? "on PE " + std::to_string(pe) + ", " + words.data() : own_fault);
-  voters.sync();
+  all.sync();
   return true;
 }
 

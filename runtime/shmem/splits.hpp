@@ -4,7 +4,7 @@
 
 #include <string>
 
-// Making teams. A split succeeds on all PEs of the parent, or fails on all with the same words.
+// The calls that make teams. A split succeeds on all PEs of the parent, or fails on all with one message.
 namespace berth::runtime::shmem {
 
 // What a PE asks of a new team.
@@ -20,7 +20,7 @@ struct Split {
 int split_strided(shmem_team_t parent, const Split& split);
 int split_2d(shmem_team_t parent, int width, Split row, Split column);
 
-// Every member calls this. If any gives a fault, all report one and get true.
+// Every member calls this. If any gives a fault, they all report one and return true.
 bool report_any_fault(shmem_team_t team, const std::string& own_fault);
 
 }  // namespace berth::runtime::shmem

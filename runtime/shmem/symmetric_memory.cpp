@@ -27,7 +27,7 @@ std::span<std::byte> reserve_addresses(std::size_t size) {
 
 SymmetricMemory::SymmetricMemory(Process& process, const shm::Segment& segment, std::size_t own_words,
                                  std::size_t heap_size)
-    : heap_start_(whole_pages(own_words)), neighbours_(static_cast<std::size_t>(process.pmi.size())) {
+    : heap_start_(whole_pages(own_words)), mappings_(static_cast<std::size_t>(process.pmi.size())) {
   const std::span globals = writable_globals();
   std::size_t common_heap = 0;
   std::size_t common_globals = 0;
@@ -49,14 +49,13 @@ SymmetricMemory::SymmetricMemory(Process& process, const shm::Segment& segment, 
   // A core dump would fill every page of every PE's heap.
   ::madvise(memory_->data(), total, MADV_DONTDUMP);
   for (std::size_t place = 0; place < here.size(); ++place)
-    neighbours_[static_cast<std::size_t>(here[place])] = {memory_->data() + place * share,
-                                                          &segment.mailbox(here[place])};
+    mappings_[static_cast<std::size_t>(here[place])] = {memory_->data() + place * share,
+                                                        &segment.mailbox(here[place])};
 
   const auto own_offset = static_cast<std::size_t>(
-      neighbours_[static_cast<std::size_t>(process.pmi.rank())].memory - memory_->data());
-  reserved_ = reserve_addresses(heap_end + greatest_alignment);
-  own_ = {static_cast<std::byte*>(boost::alignment::align_up(reserved_.data(), greatest_alignment)),
-          heap_end};
+      mappings_[static_cast<std::size_t>(process.pmi.rank())].memory - memory_->data());
+  reserved_ = reserve_addresses(heap_end + max_alignment);
+  own_ = {static_cast<std::byte*>(boost::alignment::align_up(reserved_.data(), max_alignment)), heap_end};
   memory_->map_over(own_.data(), own_offset, heap_end);
   if (fault_.empty()) share_globals(*memory_, own_offset + heap_end);
 
@@ -64,8 +63,8 @@ SymmetricMemory::SymmetricMemory(Process& process, const shm::Segment& segment, 
                  .heap_end = heap_end,
                  .globals = reinterpret_cast<std::uintptr_t>(globals.data()),
                  .globals_size = globals.size(),
-                 .neighbours = neighbours_.data(),
-                 .pes = static_cast<unsigned>(neighbours_.size())};
+                 .mappings = mappings_.data(),
+                 .pes = static_cast<unsigned>(mappings_.size())};
 }
 
 // The globals stay where they are, and so keep the rest of the shared memory from being freed.

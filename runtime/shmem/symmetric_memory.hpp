@@ -9,25 +9,28 @@
 
 namespace berth::runtime::shmem {
 
-// A place in a PE's symmetric memory, which has the library's own words, the heap and then the globals.
+// An offset in a PE's symmetric memory, which is laid out in the same way on every PE:
+//
+//   | the library's team slots | the heap | the program's globals |
 using Offset = std::size_t;
 
-// Both are null for a PE on another machine.
-struct Neighbour {
+// Where this process sees a PE's symmetric memory and its mailbox. Both are null for a PE on another machine.
+struct PeMapping {
   std::byte* memory = nullptr;
   shm::Mailbox* mailbox = nullptr;
 };
 
-// All that a put needs, a load away. It is empty while the library does not run.
+// All that a put needs to find its target. It is a global variable, so that each field is one load away. It
+// is empty while the library is not running, which sends every call down the slow path.
 struct AddressMap {
   bool has(int pe) const { return static_cast<unsigned>(pe) < pes; }
 
-  // There is always room for one byte, which the compiler does not see.
+  // The callers' `room` is never zero. The compiler cannot see that, so this spares it the test for one byte.
   static bool fits(std::size_t length, std::size_t room) {
     return (__builtin_constant_p(length) != 0 && length == 1) || length <= room;
   }
 
-  // False unless all the bytes are symmetric.
+  // Sets the offset of the bytes. Returns false unless they are all symmetric.
   bool find(const void* start, std::size_t length, Offset& offset) const {
     const auto address = reinterpret_cast<std::uintptr_t>(start);
     offset = address - first;
@@ -47,7 +50,7 @@ struct AddressMap {
   Offset heap_end = 0;
   std::uintptr_t globals = 0;
   std::size_t globals_size = 0;
-  const Neighbour* neighbours = nullptr;
+  const PeMapping* mappings = nullptr;
   unsigned pes = 0;
 };
 inline AddressMap address_map;
@@ -56,9 +59,9 @@ inline AddressMap address_map;
 class SymmetricMemory {
  public:
   // The heap has the same address on every PE, modulo this.
-  static constexpr std::size_t greatest_alignment = std::size_t{1} << 30;
+  static constexpr std::size_t max_alignment = std::size_t{1} << 30;
 
-  // Every PE makes one. PE 0's sizes count.
+  // This is collective. All PEs use the sizes that PE 0 gives.
   SymmetricMemory(Process& process, const shm::Segment& segment, std::size_t own_words,
                   std::size_t heap_size);
   SymmetricMemory(const SymmetricMemory&) = delete;
@@ -67,7 +70,7 @@ class SymmetricMemory {
 
   std::byte* own_words() const { return own_.data(); }
   std::span<std::byte> heap() const { return own_.subspan(heap_start_); }
-  // Empty, or how this PE's sizes differ from PE 0's.
+  // Returns "", or says how this PE's sizes differ from PE 0's.
   const std::string& fault() const { return fault_; }
 
  private:
@@ -75,7 +78,7 @@ class SymmetricMemory {
   std::span<std::byte> reserved_;
   std::span<std::byte> own_;
   Offset heap_start_;
-  std::vector<Neighbour> neighbours_;
+  std::vector<PeMapping> mappings_;
   std::string fault_;
 };
 

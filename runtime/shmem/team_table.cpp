@@ -5,8 +5,8 @@
 namespace berth::runtime::shmem {
 
 Teams::Teams(const Process& process, TeamSlots& slots) : process_(process), slots_(slots) {
-  const Members everyone{.size = process.pmi.size()};
-  const Members here{.size = static_cast<int>(process.machines.here.size()), .list = process.machines.here};
+  const PeSet everyone{.size = process.pmi.size()};
+  const PeSet here{.size = static_cast<int>(process.machines.here.size()), .list = process.machines.here};
   for (std::size_t slot = 0; slot < predefined; ++slot) {
     claim(slot);
     fill(slot, slot == slot_of(SHMEM_TEAM_SHARED) ? here : everyone, {}, 0);
@@ -18,7 +18,7 @@ void Teams::refuse(shmem_team_t team) {
                                   : "there is no such team, or it was destroyed");
 }
 
-std::bitset<most_teams> Teams::taken_slots() {
+std::bitset<max_teams> Teams::taken_slots() {
   const std::lock_guard lock(mutex);
   return taken_;
 }
@@ -30,7 +30,7 @@ bool Teams::claim(std::size_t slot) {
   return true;
 }
 
-shmem_team_t Teams::fill(std::size_t slot, Members members, shmem_team_config_t config,
+shmem_team_t Teams::fill(std::size_t slot, PeSet members, shmem_team_config_t config,
                          std::uint64_t last_step) {
   entries_[slot] =
       std::make_unique<Entry>(Entry{{members, process_.pmi.rank(), slots_[slot].words, process_.machines,
@@ -40,7 +40,7 @@ shmem_team_t Teams::fill(std::size_t slot, Members members, shmem_team_config_t 
   return reinterpret_cast<shmem_team_t>(slot + 1);  // NOLINT(performance-no-int-to-ptr)
 }
 
-void Teams::vacate(std::size_t slot) {
+void Teams::release(std::size_t slot) {
   const std::lock_guard lock(mutex);
   entries_[slot].reset();
   taken_.reset(slot);
@@ -81,12 +81,12 @@ int translate(shmem_team_t from, int number, shmem_team_t to) {
   return team_of(to).members().number_of(team_of(from).members()[number]);
 }
 
-// It need not wait for the others: a slot's step only grows, and its other words are at rest.
+// This need not wait for the other members. A slot's counter only grows, and its other words are zero again.
 void destroy_team(shmem_team_t team) {
   if (team == SHMEM_TEAM_INVALID) return;
   if (Teams::is_predefined(team)) fail("a predefined team cannot be destroyed");
   if (!self().teams->at(team).contexts.empty()) quiet(inner_call());
-  self().teams->vacate(Teams::slot_of(team));
+  self().teams->release(Teams::slot_of(team));
 }
 
 }  // namespace berth::runtime::shmem

@@ -10,28 +10,28 @@
 // The teams that a PE is in.
 namespace berth::runtime::shmem {
 
-inline constexpr std::size_t most_teams = 1024;
+inline constexpr std::size_t max_teams = 1024;
 
-// Each member of a team gives one, and all get their sum.
-struct Ballot {
-  std::bitset<most_teams> taken_slots;
+// What the members of a team combine in a reduction, in order to agree on a split.
+struct Proposal {
+  std::bitset<max_teams> taken_slots;
   std::uint64_t last_step = 0;
   // A bit that is in both shows that members gave different arguments.
   std::uint64_t arguments = 0;
   std::uint64_t inverse_arguments = 0;
-  // One more than the highest number of a member that objects.
-  int objector = 0;
+  // One more than the highest number of a member that has failed, or zero.
+  int failed_member = 0;
 };
 
 // A team's symmetric words. It has the same slot on all its members, and its handle is that number plus one.
 struct TeamSlot {  // NOLINT(*.Padding): others write the words, so they have lines of their own.
-  alignas(shm::line_pair) Step step;
+  alignas(shm::line_pair) BarrierCounter step;
   alignas(shm::line_pair) SyncWords words;
-  Ballot ballot;
-  Ballot sum;
-  std::array<char, 256> objection;
+  Proposal proposal;
+  Proposal sum;
+  std::array<char, 256> failure_text;
 };
-using TeamSlots = std::array<TeamSlot, most_teams>;
+using TeamSlots = std::array<TeamSlot, max_teams>;
 
 class Teams {
  public:
@@ -48,20 +48,21 @@ class Teams {
 
   // Ends the job if there is none.
   Entry& at(shmem_team_t team) const {
-    if (slot_of(team) >= most_teams || !entries_[slot_of(team)]) refuse(team);
+    if (slot_of(team) >= max_teams || !entries_[slot_of(team)]) refuse(team);
     return *entries_[slot_of(team)];
   }
-  // All PEs again, so that one that ends early does not pass for one that has come to a barrier.
-  const Team& leavers() const { return entries_[predefined - 1]->team; }
+  // shmem_finalize has its own team of all PEs. So a PE that ends early is not mistaken for one that has
+  // reached the program's barrier.
+  const Team& finalize_team() const { return entries_[predefined - 1]->team; }
   TeamSlot& slot(std::size_t number) const { return slots_[number]; }
 
-  std::bitset<most_teams> taken_slots();
-  // False if another thread has just taken it.
+  std::bitset<max_teams> taken_slots();
+  // Returns false if another thread has just taken it.
   bool claim(std::size_t slot);
-  shmem_team_t fill(std::size_t slot, Members members, shmem_team_config_t config, std::uint64_t last_step);
-  void vacate(std::size_t slot);
+  shmem_team_t fill(std::size_t slot, PeSet members, shmem_team_config_t config, std::uint64_t last_step);
+  void release(std::size_t slot);
 
-  // For the slots and the lists of contexts.
+  // The mutex guards the slots and the lists of contexts.
   std::mutex mutex;
 
  private:
@@ -71,8 +72,8 @@ class Teams {
 
   const Process& process_;
   TeamSlots& slots_;
-  std::bitset<most_teams> taken_;
-  std::array<std::unique_ptr<Entry>, most_teams> entries_;
+  std::bitset<max_teams> taken_;
+  std::array<std::unique_ptr<Entry>, max_teams> entries_;
 };
 
 inline const Team& team_of(shmem_team_t team) { return self().teams->at(team).team; }

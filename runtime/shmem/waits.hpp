@@ -13,7 +13,7 @@ namespace berth::runtime::shmem {
 void check_comparison(int comparison);
 
 template <class Value>
-Value look_at(const Value& variable) {
+Value load_acquire(const Value& variable) {
   return std::atomic_ref(const_cast<Value&>(variable)).load(std::memory_order_acquire);
 }
 
@@ -29,26 +29,27 @@ bool compares(Value value, int comparison, Value other) {
   }
 }
 
-// Gives the value that ended the wait.
+// Returns the value that ended the wait.
 template <class Value>
 [[gnu::noinline]] Value wait_for(const Value* variable, int comparison, std::type_identity_t<Value> other) {
   check_comparison(comparison);
   Value seen{};
-  self().wait_until([&] { return compares(seen = look_at(*variable), comparison, other); }, Pe::anyone);
+  self().wait_until([&] { return compares(seen = load_acquire(*variable), comparison, other); }, Pe::anyone);
   return seen;
 }
 
 std::uint64_t fetch_signal(const std::uint64_t* signal);
 
-enum class Mode : bool { test, wait };
-// To compare with.
+enum class WaitMode : bool { test, wait };
+// Whether all variables are compared with one value, or each with its own.
 enum class Values : bool { one, each };
 
-class Watched {
+// The variables of a call such as shmem_wait_until_any or shmem_test_some.
+class WaitSet {
  public:
   // `excluded` may be null.
   template <class Value>
-  Watched(const Value* variables, std::size_t count, const int* excluded, int comparison, const Value* values,
+  WaitSet(const Value* variables, std::size_t count, const int* excluded, int comparison, const Value* values,
           Values how_many)
       : variables_(variables),
         values_(values),
@@ -60,23 +61,23 @@ class Watched {
     check_comparison(comparison);
   }
 
-  bool all(Mode mode) const;
-  // SIZE_MAX if there is none.
-  std::size_t any(Mode mode) const;
-  // Gives the count.
-  std::size_t some(Mode mode, std::size_t* indices) const;
+  bool all(WaitMode mode) const;
+  // Returns the index of a variable that meets the condition, or SIZE_MAX.
+  std::size_t any(WaitMode mode) const;
+  // Returns how many indices it has written.
+  std::size_t some(WaitMode mode, std::size_t* indices) const;
 
  private:
   template <class Value>
-  static bool holds_as(const Watched& set, std::size_t index) {
-    return compares(look_at(static_cast<const Value*>(set.variables_)[index]), set.comparison_,
+  static bool holds_as(const WaitSet& set, std::size_t index) {
+    return compares(load_acquire(static_cast<const Value*>(set.variables_)[index]), set.comparison_,
                     static_cast<const Value*>(set.values_)[set.how_many_ == Values::each ? index : 0]);
   }
 
   bool includes(std::size_t index) const { return excluded_ == nullptr || excluded_[index] == 0; }
   bool is_ready(std::size_t index) const { return includes(index) && holds_(*this, index); }
   template <class Condition>
-  void look(Mode mode, Condition met) const;
+  void wait_or_test(WaitMode mode, Condition met) const;
 
   const void* variables_;
   const void* values_;
@@ -84,7 +85,7 @@ class Watched {
   const int* excluded_;
   int comparison_;
   Values how_many_;
-  bool (*holds_)(const Watched&, std::size_t);
+  bool (*holds_)(const WaitSet&, std::size_t);
 };
 
 }  // namespace berth::runtime::shmem

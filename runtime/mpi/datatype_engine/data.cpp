@@ -16,7 +16,7 @@ struct Runs {
   MPI_Aint stride = 0;
 };
 
-// Visits `left` bytes of runs that go on as far as needed, from `skip` bytes in.
+// Visits `left` bytes of an endless series of runs, after skipping its first `skip` bytes.
 template <class Visit>
 void walk_runs(Address start, std::size_t length, MPI_Aint stride, std::size_t skip, std::size_t left,
                Visit& visit) {
@@ -37,19 +37,21 @@ template <class Visit>
 void walk(const Datatype& type, Address address, std::size_t skip, std::size_t left, Visit& visit);
 
 template <class Visit>
-void walk_piece(const Piece& piece, Address address, std::size_t skip, std::size_t left, Visit& visit) {
-  const Datatype& inner = *piece.type;
-  const std::size_t block_size = piece.length * inner.size;
-  address += piece.displacement;
-  if (piece.length == 1 ? inner.contiguous : inner.dense) {
-    if (piece.blocks == 1) return visit(Runs{address + inner.true_lb + static_cast<MPI_Aint>(skip), left});
-    return walk_runs(address + inner.true_lb, block_size, piece.stride, skip, left, visit);
+void walk_component(const TypeComponent& component, Address address, std::size_t skip, std::size_t left,
+                    Visit& visit) {
+  const Datatype& inner = *component.type;
+  const std::size_t block_size = component.length * inner.size;
+  address += component.displacement;
+  if (component.length == 1 ? inner.contiguous : inner.dense) {
+    if (component.blocks == 1)
+      return visit(Runs{address + inner.true_lb + static_cast<MPI_Aint>(skip), left});
+    return walk_runs(address + inner.true_lb, block_size, component.stride, skip, left, visit);
   }
   if (skip > 0) {
-    address += static_cast<MPI_Aint>(skip / block_size) * piece.stride;
+    address += static_cast<MPI_Aint>(skip / block_size) * component.stride;
     skip %= block_size;
   }
-  for (; left > 0; address += piece.stride, skip = 0) {
+  for (; left > 0; address += component.stride, skip = 0) {
     const std::size_t length = std::min(block_size - skip, left);
     walk(inner, address, skip, length, visit);
     left -= length;
@@ -57,33 +59,34 @@ void walk_piece(const Piece& piece, Address address, std::size_t skip, std::size
 }
 
 // Calls `visit(runs)` for the memory that holds `left` bytes of the packed form, from `skip` bytes into it.
-// The caller sees to it that there are elements enough.
+// The caller must make sure that the buffer has enough elements.
 template <class Visit>
 void walk(const Datatype& type, Address address, std::size_t skip, std::size_t left, Visit& visit) {
   if (type.dense) return visit(Runs{address + type.true_lb + static_cast<MPI_Aint>(skip), left});
   if (type.contiguous) return walk_runs(address + type.true_lb, type.size, type.extent, skip, left, visit);
-  auto piece = type.pieces.begin();
+  auto component = type.components.begin();
   if (skip > 0) {
     address += static_cast<MPI_Aint>(skip / type.size) * type.extent;
     skip %= type.size;
-    piece = std::ranges::upper_bound(type.pieces, skip, {}, &Piece::packed_before) - 1;
-    skip -= piece->packed_before;
+    component = std::ranges::upper_bound(type.components, skip, {}, &TypeComponent::packed_before) - 1;
+    skip -= component->packed_before;
   }
   for (; left > 0; skip = 0) {
-    const std::size_t length = std::min(piece->blocks * piece->length * piece->type->size - skip, left);
-    walk_piece(*piece, address, skip, length, visit);
+    const std::size_t length =
+        std::min(component->blocks * component->length * component->type->size - skip, left);
+    walk_component(*component, address, skip, length, visit);
     left -= length;
-    if (++piece == type.pieces.end()) {
-      piece = type.pieces.begin();
+    if (++component == type.components.end()) {
+      component = type.components.begin();
       address += type.extent;
     }
   }
 }
 
 // walk() takes stack for each level of a type, and a program's threads may have little.
-constexpr std::size_t deepest_recursion = 32;
+constexpr std::size_t max_recursion = 32;
 
-// As walk(), but it goes through the upper levels of the type with a stack on the heap.
+// This does the same as walk(), but it goes through the upper levels of the type with a stack on the heap.
 template <class Visit>
 [[gnu::noinline]] void walk_deep(const Datatype& whole, Address start, std::size_t offset, std::size_t size,
                                  Visit& visit) {
@@ -96,28 +99,29 @@ template <class Visit>
   for (std::vector<Part> parts{{&whole, start, offset, size}}; !parts.empty();) {
     const auto [type, address, skip, left] = parts.back();
     parts.pop_back();
-    if (type->contiguous || type->depth <= deepest_recursion) {
+    if (type->contiguous || type->depth <= max_recursion) {
       walk(*type, address, skip, left, visit);
       continue;
     }
     // The block that holds the first byte comes next, and then the rest of this part.
-    const Piece& piece =
-        *(std::ranges::upper_bound(type->pieces, skip % type->size, {}, &Piece::packed_before) - 1);
-    const std::size_t block_size = piece.length * piece.type->size;
-    const std::size_t in_piece = skip % type->size - piece.packed_before;
-    const std::size_t length = std::min(block_size - in_piece % block_size, left);
+    const TypeComponent& component = *(
+        std::ranges::upper_bound(type->components, skip % type->size, {}, &TypeComponent::packed_before) - 1);
+    const std::size_t block_size = component.length * component.type->size;
+    const std::size_t in_component = skip % type->size - component.packed_before;
+    const std::size_t length = std::min(block_size - in_component % block_size, left);
     const Address block = address + static_cast<MPI_Aint>(skip / type->size) * type->extent +
-                          piece.displacement + static_cast<MPI_Aint>(in_piece / block_size) * piece.stride;
+                          component.displacement +
+                          static_cast<MPI_Aint>(in_component / block_size) * component.stride;
     if (length < left) parts.push_back({type, address, skip + length, left - length});
-    parts.push_back({piece.type.get(), block, in_piece % block_size, length});
+    parts.push_back({component.type.get(), block, in_component % block_size, length});
   }
 }
 
 template <class Visit>
 void walk_data(const Data& data, std::size_t offset, std::size_t length, Visit& visit) {
   if (length == 0) return;
-  data.type->depth <= deepest_recursion ? walk(*data.type, data.address, offset, length, visit)
-                                        : walk_deep(*data.type, data.address, offset, length, visit);
+  data.type->depth <= max_recursion ? walk(*data.type, data.address, offset, length, visit)
+                                    : walk_deep(*data.type, data.address, offset, length, visit);
 }
 
 // `Length` may be a constant, which makes each copy one load and one store.
@@ -155,9 +159,9 @@ void copy_runs(Address to, MPI_Aint to_stride, Address from, MPI_Aint from_strid
 // just after the source, modulo a page. That is so for a copy from the start of a page to a long malloc.
 [[gnu::noinline]] void copy_long(std::byte* to, const std::byte* from, std::size_t length) {
   const auto lead = static_cast<std::size_t>(address_of(to) - address_of(from)) % 4096;
-  const std::size_t piece = lead > 0 && lead < 64 ? longest_plain_copy : length;
-  for (std::size_t done = 0; done < length; done += piece)
-    std::memcpy(to + done, from + done, std::min(piece, length - done));
+  const std::size_t step = lead > 0 && lead < 64 ? max_plain_copy : length;
+  for (std::size_t done = 0; done < length; done += step)
+    std::memcpy(to + done, from + done, std::min(step, length - done));
 }
 
 [[gnu::noinline]] void Data::gather(std::size_t offset, std::byte* packed, std::size_t length) const {

@@ -10,7 +10,7 @@
 
 namespace berth::runtime::mpi {
 
-// An integer, because displacements may be added to MPI_BOTTOM, which is null.
+// An address is an integer, because displacements may be added to MPI_BOTTOM, which is null.
 using Address = MPI_Aint;
 
 inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
@@ -18,13 +18,13 @@ inline std::byte* pointer_to(Address address) {
   return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
-inline constexpr std::size_t longest_plain_copy = 2048;
+inline constexpr std::size_t max_plain_copy = 2048;
 void copy_long(std::byte* to, const std::byte* from, std::size_t length);
 
 // A call to memcpy costs a short message more than the copy does.
 inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t length) {
   if (length > 16) {
-    length > longest_plain_copy ? copy_long(to, from, length) : void(std::memcpy(to, from, length));
+    length > max_plain_copy ? copy_long(to, from, length) : void(std::memcpy(to, from, length));
   } else if (length >= 8) {
     std::memcpy(to, from, 8);
     std::memcpy(to + length - 8, from + length - 8, 8);
@@ -38,7 +38,7 @@ inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t length)
   }
 }
 
-// So many elements of a type, in a program's memory. Offsets count bytes of the packed form.
+// MPI's triple of buffer, count and datatype. The offsets in its functions count bytes of the packed form.
 struct Data {
   Address address = 0;
   std::size_t count = 0;
@@ -46,11 +46,11 @@ struct Data {
 
   std::size_t size() const { return count * type->size; }
 
-  // `count` elements, starting `first` elements in.
+  // Returns that many elements, starting at the element with the index `first`.
   Data slice(MPI_Aint first, std::size_t elements) const {
     return {address + first * type->extent, elements, type};
   }
-  // The block of this size at `index` in an array of them.
+  // Treats this as the first of an array of equal blocks, and returns the one at `index`.
   Data block(int index) const { return slice(index * static_cast<MPI_Aint>(count), count); }
 
   void pack(std::size_t offset, std::byte* packed, std::size_t length) const {
@@ -64,10 +64,10 @@ struct Data {
   void for_each_run(std::size_t offset, std::size_t length,
                     const std::function<void(Address, std::size_t)>& visit) const;
 
-  // As a message to oneself would.
+  // Copies the data as a message to oneself would, so the two datatypes may differ.
   void copy_to(const Data& destination) const;
 
-  // Only for a dense type.
+  // Returns the address of a byte of the packed form. The type must be dense.
   std::byte* dense_at(std::size_t offset) const {
     return pointer_to(address + type->true_lb + static_cast<MPI_Aint>(offset));
   }

@@ -9,11 +9,11 @@ namespace {
 
 class Bounds {
  public:
-  // Takes in every element of the piece, each of which spans `extent` bytes from `lb`.
-  void include(const Piece& piece, MPI_Aint lb, MPI_Aint extent) {
-    const MPI_Aint last_block = static_cast<MPI_Aint>(piece.blocks - 1) * piece.stride;
-    const MPI_Aint last_element = static_cast<MPI_Aint>(piece.length - 1) * piece.type->extent;
-    const MPI_Aint first = piece.displacement + lb;
+  // Widens the bounds to hold every element of the component, each of which spans `extent` bytes from `lb`.
+  void include(const TypeComponent& component, MPI_Aint lb, MPI_Aint extent) {
+    const MPI_Aint last_block = static_cast<MPI_Aint>(component.blocks - 1) * component.stride;
+    const MPI_Aint last_element = static_cast<MPI_Aint>(component.length - 1) * component.type->extent;
+    const MPI_Aint first = component.displacement + lb;
     low_ = std::min(low_, first + std::min(0L, last_block) + std::min(0L, last_element));
     high_ = std::max(high_, first + extent + std::max(0L, last_block) + std::max(0L, last_element));
     empty_ = false;
@@ -29,25 +29,25 @@ class Bounds {
   bool empty_ = true;
 };
 
-bool is_one_run(const Piece& piece) {
-  const Datatype& type = *piece.type;
-  return (piece.length == 1 ? type.contiguous : type.dense) &&
-         (piece.blocks == 1 || piece.stride == static_cast<MPI_Aint>(piece.length * type.size));
+bool is_one_run(const TypeComponent& component) {
+  const Datatype& type = *component.type;
+  return (component.length == 1 ? type.contiguous : type.dense) &&
+         (component.blocks == 1 || component.stride == static_cast<MPI_Aint>(component.length * type.size));
 }
 
-// A bound that a piece has had set outranks any that only follows from data.
-void derive_bounds(Datatype& whole, const std::vector<Piece>& pieces, Padding padding) {
+// MPI's rule is that a bound that was set explicitly in a component overrides any that follows from data.
+void derive_bounds(Datatype& whole, const std::vector<TypeComponent>& components, Padding padding) {
   Bounds natural;
   Bounds lower;
   Bounds upper;
   bool resized = false;
-  for (const Piece& piece : pieces) {
-    const Datatype& type = *piece.type;
+  for (const TypeComponent& component : components) {
+    const Datatype& type = *component.type;
     const bool sets_lower = type.resized || type.has_lb_marker;
     const bool sets_upper = type.resized || type.has_ub_marker;
-    if (sets_lower) lower.include(piece, type.lb, type.extent);
-    if (sets_upper) upper.include(piece, type.lb, type.extent);
-    if (sets_lower || sets_upper || type.size > 0) natural.include(piece, type.lb, type.extent);
+    if (sets_lower) lower.include(component, type.lb, type.extent);
+    if (sets_upper) upper.include(component, type.lb, type.extent);
+    if (sets_lower || sets_upper || type.size > 0) natural.include(component, type.lb, type.extent);
     resized |= type.resized;
     whole.has_lb_marker |= type.has_lb_marker;
     whole.has_ub_marker |= type.has_ub_marker;
@@ -62,13 +62,13 @@ void derive_bounds(Datatype& whole, const std::vector<Piece>& pieces, Padding pa
 
 void take_parts(Datatype& type, std::vector<TypeRef>& parts) {
   const auto take = [&](TypeRef part) {
-    // Letting go of any other destroys nothing.
+    // If a part has other references, dropping this one destroys nothing.
     if (part->use_count() == 1) parts.push_back(std::move(part));
   };
-  for (Piece& piece : type.pieces) take(std::move(piece.type));
-  for (TypeRef& part : type.recipe.types) take(std::move(part));
-  type.pieces.clear();
-  type.recipe.types.clear();
+  for (TypeComponent& component : type.components) take(std::move(component.type));
+  for (TypeRef& part : type.contents.types) take(std::move(part));
+  type.components.clear();
+  type.contents.types.clear();
 }
 
 }  // namespace
@@ -84,35 +84,37 @@ Datatype::~Datatype() {
   }
 }
 
-boost::intrusive_ptr<Datatype> compose(std::vector<Piece> pieces, Padding padding) {
+boost::intrusive_ptr<Datatype> compose(std::vector<TypeComponent> components, Padding padding) {
   boost::intrusive_ptr<Datatype> whole(new Datatype);
-  std::erase_if(pieces, [](const Piece& piece) { return piece.blocks == 0 || piece.length == 0; });
+  std::erase_if(components, [](const TypeComponent& component) {
+    return component.blocks == 0 || component.length == 0;
+  });
   Bounds data;
-  for (Piece& piece : pieces) {
-    const Datatype& type = *piece.type;
+  for (TypeComponent& component : components) {
+    const Datatype& type = *component.type;
     if (type.size == 0) continue;
-    const bool adjoins = data.empty() || piece.displacement + type.true_lb == data.high();
-    whole->contiguous = whole->contiguous && adjoins && is_one_run(piece);
-    data.include(piece, type.true_lb, type.true_extent);
+    const bool adjoins = data.empty() || component.displacement + type.true_lb == data.high();
+    whole->contiguous = whole->contiguous && adjoins && is_one_run(component);
+    data.include(component, type.true_lb, type.true_extent);
 
     std::size_t size = 0;
-    piece.packed_before = whole->size;
-    if (__builtin_mul_overflow(piece.blocks * piece.length, type.size, &size) ||
-        __builtin_add_overflow(size, piece.packed_before, &whole->size)) {
+    component.packed_before = whole->size;
+    if (__builtin_mul_overflow(component.blocks * component.length, type.size, &size) ||
+        __builtin_add_overflow(size, component.packed_before, &whole->size)) {
       fail(MPI_ERR_TYPE, "the type's size is more than an address can hold");
     }
-    whole->basic_elements += piece.blocks * piece.length * type.basic_elements;
+    whole->basic_elements += component.blocks * component.length * type.basic_elements;
     whole->depth = std::max(whole->depth, type.depth + 1);
     whole->alignment = std::max(whole->alignment, type.alignment);
-    const bool first = piece.packed_before == 0;
+    const bool first = component.packed_before == 0;
     whole->element = first || whole->element == type.element ? type.element : MPI_DATATYPE_NULL;
     whole->basic = first || whole->basic == type.basic ? type.basic : MPI_DATATYPE_NULL;
   }
   whole->true_lb = data.low();
   whole->true_extent = data.high() - data.low();
-  derive_bounds(*whole, pieces, padding);
-  std::erase_if(pieces, [](const Piece& piece) { return piece.type->size == 0; });
-  whole->pieces = std::move(pieces);
+  derive_bounds(*whole, components, padding);
+  std::erase_if(components, [](const TypeComponent& component) { return component.type->size == 0; });
+  whole->components = std::move(components);
   return whole;
 }
 

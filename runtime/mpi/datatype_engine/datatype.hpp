@@ -13,13 +13,21 @@
 #include "runtime/mpi/common/handle_table.hpp"
 #include "runtime/support/elementwise.hpp"
 
+// datatype_engine/ describes datatypes, and packs and unpacks data. A datatype is a tree: each derived type
+// is a list of components, and each component repeats another type. datatypes/ turns MPI's constructors into
+// such components.
+//
+// A message carries the packed form of its data, which is the basic elements side by side. Data::pack() and
+// Data::unpack() (data.hpp) can start at any offset of that form, so a long message moves in fragments with
+// no state between them. For a dense type they are a memcpy. For any other, data.cpp walks the tree.
 namespace berth::runtime::mpi {
 
 struct Datatype;
 using TypeRef = boost::intrusive_ptr<const Datatype>;
 
-// `blocks` runs of `length` elements each, the first at `displacement` and the others `stride` bytes apart.
-struct Piece {
+// A component is like MPI's hvector. It has `blocks` blocks of `length` elements each. The first block is at
+// `displacement`, and the others are `stride` bytes apart.
+struct TypeComponent {
   MPI_Aint displacement = 0;
   std::size_t blocks = 1;
   MPI_Aint stride = 0;
@@ -30,15 +38,15 @@ struct Piece {
 };
 
 // A constructor and its arguments, as MPI_Type_get_contents lists them.
-struct Recipe {
+struct TypeContents {
   int combiner = MPI_COMBINER_NAMED;
   std::vector<int> integers{};
   std::vector<MPI_Aint> addresses{};
   std::vector<TypeRef> types{};
 };
 
-// A tree, so a type takes memory in proportion to its description and not to its data. A program may nest
-// types deeper than any stack allows, so code must not recurse over one without a look at `depth`.
+// As a tree, a type takes memory in proportion to its description, and not to its data. A program may nest
+// types deeper than any stack allows, so code must check `depth` before it recurses over one.
 struct Datatype : boost::intrusive_ref_counter<Datatype, boost::thread_unsafe_counter> {
   Datatype() = default;
   Datatype(const Datatype&) = default;
@@ -52,41 +60,45 @@ struct Datatype : boost::intrusive_ref_counter<Datatype, boost::thread_unsafe_co
   MPI_Aint true_extent = 0;
   std::size_t alignment = 1;
   std::size_t basic_elements = 0;
-  // The predefined type that it is made of, or one just like it. MPI_DATATYPE_NULL if there are several, or
-  // none.
+  // The predefined type that it is made of, or one with the same layout and operations. It is
+  // MPI_DATATYPE_NULL if there are several, or none.
   MPI_Datatype element = MPI_DATATYPE_NULL;
-  // MPI_Type_create_resized set the bounds, here or in a piece.
+  // MPI_Type_create_resized set the bounds, here or in a component.
   bool resized = false;
   // MPI-1's MPI_LB or MPI_UB set that bound alone.
   bool has_lb_marker = false;
   bool has_ub_marker = false;
   // One element's data is a single run, in order, from true_lb.
   bool contiguous = true;
-  // So is that of any number of elements.
+  // The data of any number of elements is a single run too, because the extent equals the size.
   bool dense = true;
   bool committed = false;
-  // Empty for a basic type. No piece is empty.
-  std::vector<Piece> pieces;
-  // The levels of pieces below this type.
+  // A basic type has no components. No component is empty.
+  std::vector<TypeComponent> components;
+  // The levels of components below this type.
   std::size_t depth = 0;
-  // Null, or the kernel for each predefined operation. That is null in turn where MPI does not define it.
+  // Returns the kernel of a predefined operation, or null if MPI does not define that for this type. The
+  // pointer itself is null if the type has no predefined operations.
   Kernel (*kernel_for)(MPI_Op) = nullptr;
-  // Only a predefined type has a handle for good.
+  // The handle of a predefined type. A derived type may have several handles, or none.
   MPI_Datatype predefined = MPI_DATATYPE_NULL;
-  // The named type of all its basic elements, if they have the same. Unlike `element`, never a pair, and
-  // never one that is only alike.
+  // The named type of all its basic elements, if they have the same. Unlike `element`, it is never a
+  // pair type, and never one that only has the same layout.
   MPI_Datatype basic = MPI_DATATYPE_NULL;
-  Recipe recipe;
+  TypeContents contents;
   std::string name;
 };
 
-// A new type, with its size and bounds worked out. A struct is padded as a compiler would pad it.
+// The extent of a struct is padded as a compiler would pad it.
 enum class Padding { none, to_alignment };
-boost::intrusive_ptr<Datatype> compose(std::vector<Piece> pieces, Padding padding = Padding::none);
+// Makes a new type, and computes its size and bounds.
+boost::intrusive_ptr<Datatype> compose(std::vector<TypeComponent> components,
+                                       Padding padding = Padding::none);
 void set_bounds(Datatype& type, MPI_Aint lb, MPI_Aint extent);
-// A derived type with the same layout and operations, and no name.
+// Makes a derived type with the same layout and operations, and no name.
 boost::intrusive_ptr<Datatype> duplicate(const Datatype& type);
 
+// The table of datatype handles, predefined and derived.
 class Datatypes {
  public:
   Datatypes();
@@ -100,10 +112,10 @@ class Datatypes {
 
   MPI_Datatype add(boost::intrusive_ptr<Datatype> type) { return derived_.add(std::move(type)).handle; }
   void remove(MPI_Datatype handle);
-  // For a type that goes back to the program, which must free it unless it is predefined.
+  // Returns a handle to give to the program, which must free it unless it is predefined.
   MPI_Datatype handle_for(const TypeRef& type);
-  // The predefined type for a Fortran kind, which is made like `model` when it is first asked for.
-  MPI_Datatype of_kind(Recipe recipe, MPI_Datatype model);
+  // Returns the predefined type for a Fortran kind, which is made like `model` when it is first asked for.
+  MPI_Datatype of_kind(TypeContents contents, MPI_Datatype model);
 
  private:
   struct Predefined {

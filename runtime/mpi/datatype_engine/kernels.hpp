@@ -72,7 +72,8 @@ Kernel kernel_for(MPI_Op op) {
   return logical_kernel_for<Value>(op);
 }
 
-// Member by member: the padding after the last pair need not be the program's memory.
+// A pair is copied member by member, because the padding after the last pair need not be the program's
+// memory.
 template <class Pair, bool greatest>
 void keep_extreme(const void* left, const void* right, void* out, std::size_t count) {
   const auto* const a = static_cast<const Pair*>(left);

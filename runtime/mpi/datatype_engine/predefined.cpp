@@ -95,13 +95,13 @@ MPI_Datatype Datatypes::handle_for(const TypeRef& type) {
                                                : add(boost::const_pointer_cast<Datatype>(type));
 }
 
-MPI_Datatype Datatypes::of_kind(Recipe recipe, MPI_Datatype model) {
+MPI_Datatype Datatypes::of_kind(TypeContents contents, MPI_Datatype model) {
   for (const TypeRef& kind : kinds_) {
-    if (kind->recipe.combiner == recipe.combiner && kind->recipe.integers == recipe.integers)
+    if (kind->contents.combiner == contents.combiner && kind->contents.integers == contents.integers)
       return kind->predefined;
   }
   const auto type = duplicate(*find(model));
-  type->recipe = std::move(recipe);
+  type->contents = std::move(contents);
   type->predefined = add(type);
   kinds_.emplace_back(type);
   return type->predefined;

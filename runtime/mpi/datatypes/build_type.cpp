@@ -11,27 +11,28 @@ namespace {
 
 using NewType = boost::intrusive_ptr<Datatype>;
 
-NewType with_bounds(std::vector<Piece> pieces, MPI_Aint lb, MPI_Aint extent) {
-  NewType type = compose(std::move(pieces));
+NewType with_bounds(std::vector<TypeComponent> components, MPI_Aint lb, MPI_Aint extent) {
+  NewType type = compose(std::move(components));
   set_bounds(*type, lb, extent);
   return type;
 }
 
-// A list with one length or one type has it for all blocks. Displacements count in `unit` bytes.
+// If only one length or one type is given, it applies to all blocks. Displacements count in `unit` bytes.
 template <class Displacement>
-std::vector<Piece> listed(std::span<const int> lengths, std::span<const Displacement> displacements,
-                          MPI_Aint unit, const std::vector<TypeRef>& types) {
-  std::vector<Piece> pieces;
-  pieces.reserve(displacements.size());
+std::vector<TypeComponent> listed(std::span<const int> lengths, std::span<const Displacement> displacements,
+                                  MPI_Aint unit, const std::vector<TypeRef>& types) {
+  std::vector<TypeComponent> components;
+  components.reserve(displacements.size());
   for (std::size_t index = 0; index < displacements.size(); ++index) {
-    pieces.push_back({.displacement = displacements[index] * unit,
-                      .length = checked_count(lengths[lengths.size() == 1 ? 0 : index], "a block length"),
-                      .type = types[types.size() == 1 ? 0 : index]});
+    components.push_back({.displacement = displacements[index] * unit,
+                          .length = checked_count(lengths[lengths.size() == 1 ? 0 : index], "a block length"),
+                          .type = types[types.size() == 1 ? 0 : index]});
   }
-  return pieces;
+  return components;
 }
 
-// From the fastest dimension outwards, each is `choose(axis, row)` of the one before, with the extent of all.
+// Builds the type of a subarray or a darray, one dimension at a time, from the fastest outwards.
+// `choose(axis, row)` selects the rows of that dimension, and the result gets the extent of all its rows.
 template <class Choose>
 NewType part_of_array(std::span<const int> sizes, int order, const TypeRef& element, Choose choose) {
   if (order != MPI_ORDER_C && order != MPI_ORDER_FORTRAN)
@@ -57,13 +58,13 @@ NewType subarray(std::span<const int> integers, const TypeRef& element) {
       reject(MPI_ERR_ARG, "a dimension", static_cast<long>(axis),
              "where the subarray does not lie within the array");
     }
-    return std::vector<Piece>{
+    return std::vector<TypeComponent>{
         {.displacement = start * row->extent, .length = static_cast<std::size_t>(length), .type = row}};
   });
 }
 
-// Every distribution deals out blocks in turn, and they differ in how long those are.
-MPI_Aint dealt_length(int distribution, int argument, MPI_Aint size, MPI_Aint processes) {
+// Every distribution is block-cyclic, and they differ only in the length of a block, which this returns.
+MPI_Aint block_length(int distribution, int argument, MPI_Aint size, MPI_Aint processes) {
   if (distribution == MPI_DISTRIBUTE_NONE) {
     if (processes != 1)
       reject(MPI_ERR_ARG, "the grid's size", processes, "in a dimension that is not distributed");
@@ -98,50 +99,51 @@ NewType distributed_array(std::span<const int> integers, const TypeRef& element)
 
   return part_of_array(list(0), integers.back(), element, [&](std::size_t axis, const TypeRef& row) {
     const MPI_Aint rows = list(0)[axis];
-    const MPI_Aint length = dealt_length(list(1)[axis], list(2)[axis], rows, grid[axis]);
+    const MPI_Aint length = block_length(list(1)[axis], list(2)[axis], rows, grid[axis]);
     const MPI_Aint first = coordinates[axis] * length;
     const MPI_Aint period = grid[axis] * length;
     const MPI_Aint whole = first + length > rows ? 0 : (rows - first - length) / period + 1;
     const MPI_Aint rest = first + whole * period;
-    return std::vector<Piece>{{first * row->extent, static_cast<std::size_t>(whole), period * row->extent,
-                               static_cast<std::size_t>(length), row},
-                              {.displacement = rest * row->extent,
-                               .length = static_cast<std::size_t>(std::max(0L, rows - rest)),
-                               .type = row}};
+    return std::vector<TypeComponent>{{first * row->extent, static_cast<std::size_t>(whole),
+                                       period * row->extent, static_cast<std::size_t>(length), row},
+                                      {.displacement = rest * row->extent,
+                                       .length = static_cast<std::size_t>(std::max(0L, rows - rest)),
+                                       .type = row}};
   });
 }
 
-NewType follow(const Recipe& recipe) {
-  const std::span integers(recipe.integers);
-  const std::span addresses(recipe.addresses);
+NewType follow(const TypeContents& contents) {
+  const std::span integers(contents.integers);
+  const std::span addresses(contents.addresses);
   const auto number = [&](std::size_t index) { return static_cast<std::size_t>(integers[index]); };
-  if (recipe.combiner == MPI_COMBINER_STRUCT)
-    return compose(listed(integers.subspan(1), addresses, 1, recipe.types), Padding::to_alignment);
-  const TypeRef& old = recipe.types.front();
-  switch (recipe.combiner) {
+  if (contents.combiner == MPI_COMBINER_STRUCT)
+    return compose(listed(integers.subspan(1), addresses, 1, contents.types), Padding::to_alignment);
+  const TypeRef& old = contents.types.front();
+  switch (contents.combiner) {
     case MPI_COMBINER_DUP: return duplicate(*old);
     case MPI_COMBINER_CONTIGUOUS: return compose({{.length = number(0), .type = old}});
     case MPI_COMBINER_VECTOR: return compose({{0, number(0), integers[2] * old->extent, number(1), old}});
     case MPI_COMBINER_HVECTOR: return compose({{0, number(0), addresses[0], number(1), old}});
     case MPI_COMBINER_INDEXED:
       return compose(
-          listed(integers.subspan(1, number(0)), integers.last(number(0)), old->extent, recipe.types));
+          listed(integers.subspan(1, number(0)), integers.last(number(0)), old->extent, contents.types));
     case MPI_COMBINER_INDEXED_BLOCK:
-      return compose(listed(integers.subspan(1, 1), integers.subspan(2), old->extent, recipe.types));
+      return compose(listed(integers.subspan(1, 1), integers.subspan(2), old->extent, contents.types));
     case MPI_COMBINER_HINDEXED:
-    case MPI_COMBINER_HINDEXED_BLOCK: return compose(listed(integers.subspan(1), addresses, 1, recipe.types));
+    case MPI_COMBINER_HINDEXED_BLOCK:
+      return compose(listed(integers.subspan(1), addresses, 1, contents.types));
     case MPI_COMBINER_SUBARRAY: return subarray(integers, old);
     case MPI_COMBINER_DARRAY: return distributed_array(integers, old);
     case MPI_COMBINER_RESIZED: return with_bounds({{.type = old}}, addresses[0], addresses[1]);
-    default: reject(MPI_ERR_INTERN, "the combiner", recipe.combiner, "which makes no derived type");
+    default: reject(MPI_ERR_INTERN, "the combiner", contents.combiner, "which makes no derived type");
   }
 }
 
 }  // namespace
 
-boost::intrusive_ptr<Datatype> build(Recipe recipe) {
-  NewType type = follow(recipe);
-  type->recipe = std::move(recipe);
+boost::intrusive_ptr<Datatype> build(TypeContents contents) {
+  NewType type = follow(contents);
+  type->contents = std::move(contents);
   return type;
 }
 

@@ -4,7 +4,8 @@
 
 namespace berth::runtime::mpi {
 
-// The type that a constructor makes. The recipe's lists must be as long as that constructor's are.
-boost::intrusive_ptr<Datatype> build(Recipe recipe);
+// Makes the type that a constructor describes. The lists of arguments must be as long as that constructor's
+// are.
+boost::intrusive_ptr<Datatype> build(TypeContents contents);
 
 }  // namespace berth::runtime::mpi

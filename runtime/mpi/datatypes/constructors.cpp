@@ -7,9 +7,9 @@
 namespace berth::runtime::mpi {
 namespace {
 
-MPI_Datatype define(Recipe recipe) { return world().datatypes.add(build(std::move(recipe))); }
+MPI_Datatype define(TypeContents contents) { return world().datatypes.add(build(std::move(contents))); }
 
-// `first`, and then `count` items of each array.
+// Returns the items of `first`, and then `count` items of each array.
 template <class Item>
 std::vector<Item> joined(std::vector<Item> first, std::size_t count,
                          std::initializer_list<const Item*> arrays) {
@@ -19,10 +19,10 @@ std::vector<Item> joined(std::vector<Item> first, std::size_t count,
   return first;
 }
 
-// Counts came as ints.
+// The program gave each count as an int, so it fits.
 int as_given(std::size_t count) { return static_cast<int>(count); }
 
-// What Fortran's selected_real_kind chooses among.
+// One of the kinds that Fortran's selected_real_kind chooses among.
 struct RealKind {
   int precision;
   int range;
@@ -94,10 +94,10 @@ void api::type_create_hindexed_block(std::size_t count, std::size_t length, cons
 void api::type_create_struct(std::span<const int> lengths, const MPI_Aint* displacements,
                              const MPI_Datatype* types, MPI_Datatype& made) {
   const std::size_t count = lengths.size();
-  Recipe recipe{MPI_COMBINER_STRUCT, joined({as_given(count)}, count, {lengths.data()}),
-                joined({}, count, {displacements})};
-  for (const MPI_Datatype type : joined({}, count, {types})) recipe.types.emplace_back(&datatype_of(type));
-  made = define(std::move(recipe));
+  TypeContents contents{MPI_COMBINER_STRUCT, joined({as_given(count)}, count, {lengths.data()}),
+                        joined({}, count, {displacements})};
+  for (const MPI_Datatype type : joined({}, count, {types})) contents.types.emplace_back(&datatype_of(type));
+  made = define(std::move(contents));
 }
 
 void api::type_create_subarray(std::span<const int> sizes, const int* subsizes, const int* starts, int order,

@@ -14,7 +14,7 @@
 namespace berth::runtime::mpi {
 namespace {
 
-// Between this machine's byte order and big-endian, either way.
+// Converts between this machine's byte order and big-endian, either way.
 template <std::size_t size>
 void reorder(const void* from, void* to) {
   const auto* const first = static_cast<const std::byte*>(from);
@@ -50,7 +50,7 @@ void decode_numbers(const std::byte* from, std::byte* to, std::size_t count) {
   }
 }
 
-// Of one basic element, which is two numbers if it is complex.
+// The external form of one basic element, which is two numbers if it is complex.
 struct Encoding {
   std::size_t numbers;
   std::size_t native_size;
@@ -102,8 +102,8 @@ std::size_t external32_size(const Datatype& type) {
       size += count * part->basic_elements * encoding_of(part->basic).size;
       continue;
     }
-    for (const Piece& piece : part->pieces)
-      parts.emplace_back(piece.type.get(), count * piece.blocks * piece.length);
+    for (const TypeComponent& component : part->components)
+      parts.emplace_back(component.type.get(), count * component.blocks * component.length);
   }
   return size;
 }

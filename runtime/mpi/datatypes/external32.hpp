@@ -9,13 +9,13 @@
 // The standard's portable form of data: big-endian, unpadded, and with sizes of its own.
 namespace berth::runtime::mpi {
 
-// Calls `visit(basic, count)` for each stretch of one named type in the signature of so many elements.
+// Calls `visit(basic, count)` for each run of one named type in the type signature of `count` elements.
 template <class Visit>
 void for_each_basic(const Datatype& type, std::size_t count, const Visit& visit) {
   struct Level {
     const Datatype* type;
     std::size_t elements_left;
-    std::size_t next_piece = 0;
+    std::size_t next_component = 0;
   };
   if (type.size == 0) return;
   if (type.basic != MPI_DATATYPE_NULL) return visit(type.basic, count * type.basic_elements);
@@ -25,13 +25,14 @@ void for_each_basic(const Datatype& type, std::size_t count, const Visit& visit)
       path.pop_back();
       continue;
     }
-    const Piece& piece = level.type->pieces[level.next_piece];
-    if (++level.next_piece == level.type->pieces.size()) level = {level.type, level.elements_left - 1};
-    const std::size_t elements = piece.blocks * piece.length;
-    if (piece.type->basic != MPI_DATATYPE_NULL) {
-      visit(piece.type->basic, elements * piece.type->basic_elements);
+    const TypeComponent& component = level.type->components[level.next_component];
+    if (++level.next_component == level.type->components.size())
+      level = {level.type, level.elements_left - 1};
+    const std::size_t elements = component.blocks * component.length;
+    if (component.type->basic != MPI_DATATYPE_NULL) {
+      visit(component.type->basic, elements * component.type->basic_elements);
     } else {
-      path.push_back({piece.type.get(), elements});
+      path.push_back({component.type.get(), elements});
     }
   }
 }

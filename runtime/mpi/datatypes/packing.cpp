@@ -6,7 +6,7 @@
 namespace berth::runtime::mpi {
 namespace {
 
-// Where `length` bytes go in a packed buffer. Moves `position` past them.
+// Returns where `length` bytes go in a packed buffer, and moves `position` past them.
 template <class Position>
 std::byte* advance(const void* buffer, MPI_Aint size, Position& position, std::size_t length) {
   const MPI_Aint start = position;

@@ -13,8 +13,8 @@ int as_int(std::optional<std::size_t> count) {
   return count && *count <= std::numeric_limits<int>::max() ? static_cast<int>(*count) : MPI_UNDEFINED;
 }
 
-// Takes the start of the packed form that is `amount` long by one measure, and gives its length by the other.
-// The measures are bytes and basic elements. Gives nothing if that start ends inside a basic element.
+// Converts the length of a prefix of the packed form from bytes to basic elements, or the other way. Returns
+// nothing if the prefix ends inside a basic element.
 std::optional<std::size_t> convert_length(const Datatype& whole, std::size_t amount,
                                           std::size_t Datatype::*from, std::size_t Datatype::*to) {
   std::size_t result = 0;
@@ -22,11 +22,11 @@ std::optional<std::size_t> convert_length(const Datatype& whole, std::size_t amo
     result += amount / type->*from * type->*to;
     amount %= type->*from;
     if (amount == 0) return result;
-    if (type->pieces.empty()) return std::nullopt;
-    // Whole pieces count here, and the next round looks into the one in which the amount ends.
-    for (const Piece& piece : type->pieces) {
-      type = piece.type.get();
-      const std::size_t elements = piece.blocks * piece.length;
+    if (type->components.empty()) return std::nullopt;
+    // Whole components count here, and the next round looks into the one in which the amount ends.
+    for (const TypeComponent& component : type->components) {
+      type = component.type.get();
+      const std::size_t elements = component.blocks * component.length;
       if (amount < elements * type->*from) break;
       amount -= elements * type->*from;
       result += elements * type->*to;
@@ -118,21 +118,21 @@ void api::status_set_elements_x(MPI_Status& status, const Datatype& type, MPI_Co
 }
 
 void api::type_get_envelope(const Datatype& type, int& integers, int& addresses, int& types, int& combiner) {
-  integers = as_int(type.recipe.integers.size());
-  addresses = as_int(type.recipe.addresses.size());
-  types = as_int(type.recipe.types.size());
-  combiner = type.recipe.combiner;
+  integers = as_int(type.contents.integers.size());
+  addresses = as_int(type.contents.addresses.size());
+  types = as_int(type.contents.types.size());
+  combiner = type.contents.combiner;
 }
 
-void api::type_get_contents(const Datatype& type, std::size_t most_integers, std::size_t most_addresses,
-                            std::size_t most_types, int* integers, MPI_Aint* addresses, MPI_Datatype* types) {
-  const Recipe& recipe = type.recipe;
-  if (recipe.combiner == MPI_COMBINER_NAMED) fail(MPI_ERR_TYPE, "a named datatype has no contents");
-  copy_out(recipe.integers, integers, most_integers, "max_integers");
-  copy_out(recipe.addresses, addresses, most_addresses, "max_addresses");
+void api::type_get_contents(const Datatype& type, std::size_t max_integers, std::size_t max_addresses,
+                            std::size_t max_types, int* integers, MPI_Aint* addresses, MPI_Datatype* types) {
+  const TypeContents& contents = type.contents;
+  if (contents.combiner == MPI_COMBINER_NAMED) fail(MPI_ERR_TYPE, "a named datatype has no contents");
+  copy_out(contents.integers, integers, max_integers, "max_integers");
+  copy_out(contents.addresses, addresses, max_addresses, "max_addresses");
   // Handles are made only once nothing can fail.
-  copy_out(std::vector(recipe.types.size(), MPI_DATATYPE_NULL), types, most_types, "max_datatypes");
-  for (const TypeRef& part : recipe.types) *types++ = world().datatypes.handle_for(part);
+  copy_out(std::vector(contents.types.size(), MPI_DATATYPE_NULL), types, max_types, "max_datatypes");
+  for (const TypeRef& part : contents.types) *types++ = world().datatypes.handle_for(part);
 }
 
 void api::type_set_name(MPI_Datatype type, std::string_view name) { datatype_of(type).name = name; }

@@ -15,7 +15,7 @@ struct Boxes {
   std::unordered_map<void*, std::unique_ptr<MPI_Aint>> by_address;
 };
 
-// Never destroyed: a program may call MPI_Finalize as it exits.
+// The set is never destroyed, because a program may call MPI_Finalize as it exits.
 Boxes& boxes() {
   static auto* const all = new Boxes;
   return *all;

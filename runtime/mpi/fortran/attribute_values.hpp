@@ -7,7 +7,7 @@
 namespace berth::runtime::fortran {
 
 void* boxed(MPI_Aint value);
-// Passes over a pointer that is not a box.
+// This does nothing if the pointer is not to a box.
 void discard_box(void* stored);
 
 // The predefined keys differ between the languages.

@@ -21,7 +21,7 @@ int call(Procedure procedure, Arguments*... arguments) {
   return error;
 }
 
-// A copy, so that a procedure cannot change what others share.
+// This returns a copy, so that a procedure cannot change a state that others share.
 CallbackState state_at(void* state) { return *static_cast<const CallbackState*>(state); }
 
 struct RequestState {
@@ -41,7 +41,7 @@ int convert(void* buffer, MPI_Datatype type, int count, void* file_buffer, MPI_O
 
 void* lasting_state(const CallbackState& state) {
   static std::mutex mutex;
-  // Never destroyed: a program may call MPI_Finalize as it exits.
+  // The map is never destroyed, because a program may call MPI_Finalize as it exits.
   static auto* const states = new std::map<std::array<MPI_Aint, 4>, CallbackState>;
   const std::scoped_lock lock(mutex);
   return &states->emplace(std::bit_cast<std::array<MPI_Aint, 4>>(state), state).first->second;

@@ -11,7 +11,7 @@ using Procedure = void (*)();
 
 // What those functions get as their extra state.
 struct CallbackState {
-  // In the order of the call that was given them.
+  // They are in the order of the call that was given them.
   std::array<Procedure, 3> procedures;
   MPI_Aint extra_state;
 };
@@ -31,12 +31,12 @@ int query_request(void* state, MPI_Status* status);
 int free_request(void* state);
 int cancel_request(void* state, int complete);
 
-// Null for MPI_CONVERSION_FN_NULL.
+// Returns null for MPI_CONVERSION_FN_NULL.
 MPI_Datarep_conversion_function* read_conversion_fn_for(Procedure procedure);
 MPI_Datarep_conversion_function* write_conversion_fn_for(Procedure procedure);
 int file_extent(MPI_Datatype type, MPI_Aint* extent, void* state);
 
-// Null, which MPI refuses, once a program has used too many different procedures.
+// Returns null, which MPI refuses, once a program has used too many different procedures.
 MPI_File_errhandler_function* file_errhandler_for(Procedure procedure);
 
 }  // namespace berth::runtime::fortran

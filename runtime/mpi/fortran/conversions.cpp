@@ -15,7 +15,7 @@ alignas(64) MPI_Fint mpifcmb9_;
 
 namespace {
 
-// At loading, since it may be C that calls MPI_Init.
+// This runs when the library is loaded, since it may be C that calls MPI_Init.
 [[gnu::constructor]] void publish_ignored_statuses() {
   MPI_F_STATUS_IGNORE = reinterpret_cast<MPI_Fint*>(&mpipriv1_.status_ignore);
   MPI_F_STATUSES_IGNORE = reinterpret_cast<MPI_Fint*>(&mpipriv2_.statuses_ignore);

@@ -36,9 +36,9 @@ MPI_Status* c_status(MPI_Fint* status);
 int* c_weights(MPI_Fint* weights);
 std::vector<MPI_Aint> widened(const MPI_Fint* values, int count);
 
-// Without the trailing blanks.
+// Returns a Fortran string without its trailing blanks.
 std::string trimmed(const char* text, std::size_t length);
-// Nor the leading ones, as info keys and values are.
+// This drops the leading blanks too, as the standard requires for info keys and values.
 std::string stripped(const char* text, std::size_t length);
 
 // Holds the longest text that any function returns.

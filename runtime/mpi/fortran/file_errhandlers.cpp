@@ -8,8 +8,8 @@ namespace berth::runtime::fortran {
 namespace {
 
 // An error handler has no extra state, so each procedure needs a C function of its own.
-constexpr std::size_t most_file_errhandlers = 32;
-std::array<std::atomic<Procedure>, most_file_errhandlers> file_errhandlers;
+constexpr std::size_t max_file_errhandlers = 32;
+std::array<std::atomic<Procedure>, max_file_errhandlers> file_errhandlers;
 
 template <std::size_t slot>
 void handle_file_error(MPI_File* file, int* code, ...) {
@@ -25,13 +25,13 @@ MPI_File_errhandler_function* file_errhandler_in(std::size_t slot, std::index_se
 }  // namespace
 
 MPI_File_errhandler_function* file_errhandler_for(Procedure procedure) {
-  for (std::size_t slot = 0; slot < most_file_errhandlers; ++slot) {
+  for (std::size_t slot = 0; slot < max_file_errhandlers; ++slot) {
     Procedure held = nullptr;
     if (file_errhandlers[slot].compare_exchange_strong(held, procedure) || held == procedure)
-      return file_errhandler_in(slot, std::make_index_sequence<most_file_errhandlers>());
+      return file_errhandler_in(slot, std::make_index_sequence<max_file_errhandlers>());
   }
   std::fprintf(stderr, "MPI_FILE_CREATE_ERRHANDLER: a program may use %zu different procedures at most\n",
-               most_file_errhandlers);
+               max_file_errhandlers);
   return nullptr;
 }
 

@@ -11,7 +11,7 @@
 // Collective steps that fail on every rank if they fail on one, so that none is left waiting.
 namespace berth::runtime::mpi::io {
 
-// What `work()` returns on each rank.
+// Runs `work()` on each rank, and returns the results of all ranks.
 template <class Work>
 auto results_of(Comm& comm, Work work) {
   struct Outcome {
@@ -59,7 +59,7 @@ void on_first_rank(Comm& comm, Work work) {
   });
 }
 
-// What `work()` returns must be the same on all ranks.
+// Throws MPI_ERR_NOT_SAME unless `work()` returns the same on all ranks.
 template <class Work>
 void agree_on(const char* what, Comm& comm, Work work) {
   const auto results = results_of(comm, work);

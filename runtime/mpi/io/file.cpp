@@ -15,7 +15,8 @@ namespace berth::runtime::mpi {
 namespace io {
 namespace {
 
-// Absolute, since the program may change its directory. MPICH lets a prefix name the file system.
+// The path is made absolute, since the program may change its directory. MPICH lets a prefix name the file
+// system.
 std::filesystem::path path_of(std::string_view name) {
   for (const std::string_view prefix : {"ufs:", "nfs:", "lustre:", "gpfs:"}) {
     if (!name.starts_with(prefix)) continue;
@@ -59,7 +60,7 @@ void open_on_all_ranks(File& file, const std::filesystem::path& path) {
 void change_size(File& file, MPI_Offset size, void (PosixFile::*change)(MPI_Offset) const) {
   agree_on("the size", file.comm, [&] {
     if (size < 0) reject(MPI_ERR_ARG, "the size", size, "which is negative");
-    file.check_allows(Way::write);
+    file.check_allows(Direction::write);
     file.check_not_sequential();
     return size;
   });
@@ -79,10 +80,10 @@ File& file_of(MPI_File handle) {
   return found(find_file(handle), MPI_ERR_FILE, "the file is null, closed or no file");
 }
 
-void File::check_allows(io::Way way) const {
-  if (way == io::Way::write && has(MPI_MODE_RDONLY))
+void File::check_allows(io::Direction direction) const {
+  if (direction == io::Direction::write && has(MPI_MODE_RDONLY))
     throw Failure(MPI_ERR_READ_ONLY, name + " is open only for reading");
-  if (way == io::Way::read && has(MPI_MODE_WRONLY))
+  if (direction == io::Direction::read && has(MPI_MODE_WRONLY))
     throw Failure(MPI_ERR_ACCESS, name + " is open only for writing");
 }
 
@@ -113,7 +114,7 @@ void api::file_open(Comm& comm, std::string_view name, int mode, MPI_Info hints,
   handle = file_f2c(world().handles.files.add(file).handle);
 }
 
-// After a fault the handle stays, for the error handler's sake, and can be closed again.
+// After an error the handle stays valid, because the error handler needs it. It can be closed again.
 void api::file_close(MPI_File& handle) {
   File& file = file_of(handle);
   // The standard has this call sync the file first. For a file that is about to be deleted, nobody could
@@ -124,7 +125,7 @@ void api::file_close(MPI_File& handle) {
     file.shared->remove_counter();
     const bool deletes = file.comm.rank == 0 && file.has(MPI_MODE_DELETE_ON_CLOSE);
     file.mode &= ~MPI_MODE_DELETE_ON_CLOSE;
-    // Several groups may have opened it so.
+    // The file may be gone already, if another group of ranks has opened it with this mode too.
     if (deletes) io::remove_file(file.posix->path(), io::IfAbsent::pass);
   });
   world().handles.files.remove(file_c2f(std::exchange(handle, MPI_FILE_NULL)));
@@ -158,7 +159,7 @@ void api::file_set_atomicity(File& file, bool atomic) {
 
 void api::file_get_atomicity(File& file, int& atomic) { atomic = file.atomic ? 1 : 0; }
 
-// The library keeps no data back, and on NFS each read's lock renews the cache.
+// Nothing is needed for reads. The library caches no data, and on NFS each read's lock renews the cache.
 void api::file_sync(File& file) {
   if (!file.has(MPI_MODE_RDONLY)) file.posix->flush();
 }

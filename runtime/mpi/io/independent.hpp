@@ -4,11 +4,11 @@
 
 #include "runtime/mpi/io/file.hpp"
 
-// One rank moves the packed form of some data to or from a stretch of its view.
+// Independent I/O: one rank moves the packed form of its data to or from a range of its view.
 namespace berth::runtime::mpi::io {
 
 // Returns how many bytes there were before the end of the file.
-std::size_t read_stretch(const File& file, Stretch stretch, const Data& data);
-void write_stretch(const File& file, Stretch stretch, const Data& data);
+std::size_t read_independent(const File& file, ViewRange view_range, const Data& data);
+void write_independent(const File& file, ViewRange view_range, const Data& data);
 
 }  // namespace berth::runtime::mpi::io

@@ -24,7 +24,7 @@ MPI_Offset sought(const File& file, MPI_Offset current, MPI_Offset offset, int w
 
 void api::file_set_view(File& file, MPI_Offset displacement, MPI_Datatype etype, MPI_Datatype filetype,
                         std::string_view representation, MPI_Info info) {
-  const MPI_Offset shared = file.shared->settle(file.comm);
+  const MPI_Offset shared = file.shared->collective_position(file.comm);
   io::View view;
   io::FileHints hints;
   io::on_all_ranks(file.comm, [&] {
@@ -56,7 +56,7 @@ void api::file_get_type_extent(File& file, const Datatype& type, MPI_Aint& exten
 }
 
 void api::file_get_byte_offset(File& file, MPI_Offset position, MPI_Offset& offset) {
-  offset = file.view.offset_of(file.view.stretch_at(position, 0).start);
+  offset = file.view.offset_of(file.view.range_at(position, 0).start);
 }
 
 void api::file_seek(File& file, MPI_Offset offset, int whence) {
@@ -69,7 +69,7 @@ void api::file_get_position(File& file, MPI_Offset& position) {
 }
 
 void api::file_seek_shared(File& file, MPI_Offset offset, int whence) {
-  const MPI_Offset current = file.shared->settle(file.comm);
+  const MPI_Offset current = file.shared->collective_position(file.comm);
   MPI_Offset target = 0;
   io::agree_on("the new position", file.comm, [&] { return target = sought(file, current, offset, whence); });
   file.shared->shift(target - current);

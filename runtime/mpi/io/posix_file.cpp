@@ -110,7 +110,7 @@ void PosixFile::allocate(MPI_Offset size) const {
 }
 
 void PosixFile::flush() const {
-  // EINVAL: a device such as /dev/null, which has nothing to flush.
+  // EINVAL comes from a device such as /dev/null, which has nothing to flush.
   if (despite_signals([&] { return ::fdatasync(descriptor_); }) != 0 && errno != EINVAL)
     cannot("flush", path_);
 }
@@ -131,14 +131,15 @@ void PosixFile::flush_and_close() {
   close();
 }
 
-PosixFile::Lock::Lock(const PosixFile& file, Way way, Range range)
+PosixFile::Lock::Lock(const PosixFile& file, Direction direction, FileRange range)
     : descriptor_(file.descriptor_), range_(range) {
-  if (set(way == Way::read ? F_RDLCK : F_WRLCK) != 0) cannot("lock", file.path_);
+  if (set(direction == Direction::read ? F_RDLCK : F_WRLCK) != 0) cannot("lock", file.path_);
 }
 
 PosixFile::Lock::~Lock() { set(F_UNLCK); }
 
-// The lock is the descriptor's: a process's own would go when it closed any other descriptor of the file.
+// The lock belongs to the open file. A process's lock would be lost when it closed any other descriptor of
+// the file.
 int PosixFile::Lock::set(short type) const {
   struct flock lock {};
   lock.l_type = type;

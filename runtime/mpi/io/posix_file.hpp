@@ -10,17 +10,17 @@
 
 namespace berth::runtime::mpi::io {
 
-enum class Way : std::uint8_t { read, write };
+enum class Direction : std::uint8_t { read, write };
 
 // Bytes of a file, from `begin` up to `end`.
-struct Range {
+struct FileRange {
   MPI_Offset begin = 0;
   MPI_Offset end = 0;
 
   std::size_t size() const { return static_cast<std::size_t>(end - begin); }
 };
 
-// An open file. Each fault is a Failure that names it.
+// An open file. Each error is thrown as a Failure that names the file.
 class PosixFile {
  public:
   PosixFile(std::string path, int flags, mode_t permissions);
@@ -43,11 +43,11 @@ class PosixFile {
   // The file is closed even if the flush fails.
   void flush_and_close();
 
-  // Waits for the range. Readers share it. NFS drops its cache of the file at a lock, and writes it back
-  // after.
+  // A byte-range lock, which readers share. The constructor waits for it. NFS drops its cache of the file
+  // when a lock is taken, and writes changes back when it is released.
   class Lock {
    public:
-    Lock(const PosixFile& file, Way way, Range range);
+    Lock(const PosixFile& file, Direction direction, FileRange range);
     Lock(const Lock&) = delete;
     Lock& operator=(const Lock&) = delete;
     ~Lock();
@@ -56,7 +56,7 @@ class PosixFile {
     int set(short type) const;
 
     int descriptor_;
-    Range range_;
+    FileRange range_;
   };
 
  private:

@@ -27,7 +27,8 @@ class External32 final : public Conversion {
   }
 };
 
-// By the program's own functions. Where it gave none, data is copied as it is.
+// Converts with the functions that the program gave to MPI_Register_datarep. Where it gave none, data is
+// copied as it is.
 class Registered final : public Conversion {
  public:
   Registered(MPI_Datarep_conversion_function* read, MPI_Datarep_conversion_function* write,
@@ -97,7 +98,7 @@ class Registered final : public Conversion {
 
 using Conversions = std::map<std::string, std::shared_ptr<const Conversion>, std::less<>>;
 
-// Never destroyed: a program may use files from an exit handler.
+// The table is never destroyed, because a program may use files from an exit handler.
 Conversions& conversions() {
   static auto* const all = new Conversions{
       {"native", nullptr}, {"internal", nullptr}, {"external32", std::make_shared<External32>()}};
@@ -110,18 +111,18 @@ TypeRef Representation::layout_of(const Datatype& type) const {
   if (conversion == nullptr) return &type;
   std::unordered_map<const Datatype*, TypeRef> layouts;
   const auto from_its_parts = [&](const Datatype& next) -> TypeRef {
-    if (next.recipe.types.empty()) {
+    if (next.contents.types.empty()) {
       if (next.size == 0) return &next;
       return compose({{.length = conversion->size_of(next), .type = &datatype_of(MPI_BYTE)}});
     }
-    Recipe recipe = next.recipe;
-    for (TypeRef& part : recipe.types) part = layouts.at(part.get());
-    return build(std::move(recipe));
+    TypeContents contents = next.contents;
+    for (TypeRef& part : contents.types) part = layouts.at(part.get());
+    return build(std::move(contents));
   };
   // A type stays on the stack until all its parts have their layouts.
   for (std::vector<const Datatype*> stack{&type}; !stack.empty();) {
     const Datatype* const next = stack.back();
-    for (const TypeRef& part : next->recipe.types) {
+    for (const TypeRef& part : next->contents.types) {
       if (!layouts.contains(part.get())) stack.push_back(part.get());
     }
     if (stack.back() != next) continue;

@@ -23,10 +23,11 @@ class Conversion {
 
 struct Representation {
   std::string name = "native";
-  // Null if the file holds what memory does.
+  // The conversion is null if the file has the same bytes as memory.
   const Conversion* conversion = nullptr;
 
-  // The type as it lies in a file: what was given in elements is scaled, and what was given in bytes is not.
+  // Returns the type as it lies in a file. Displacements that the program gave in elements are scaled to the
+  // elements' size there, and those that it gave in bytes are not.
   TypeRef layout_of(const Datatype& type) const;
 };
 

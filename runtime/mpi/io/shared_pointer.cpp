@@ -32,7 +32,7 @@ MPI_Offset SharedPointer::advance(MPI_Offset distance) {
   return origin_ + count;
 }
 
-MPI_Offset SharedPointer::settle(Comm& comm) const {
+MPI_Offset SharedPointer::collective_position(Comm& comm) const {
   return origin_ + std::ranges::max(allgather_values(seen_, comm));
 }
 
@@ -45,7 +45,7 @@ void SharedPointer::remove_counter() {
 
 MPI_Offset SharedPointer::count_in_file(MPI_Offset distance) {
   if (!file_) file_.emplace(path_, O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
-  const PosixFile::Lock lock(*file_, Way::write, {0, sizeof seen_});
+  const PosixFile::Lock lock(*file_, Direction::write, {0, sizeof seen_});
   MPI_Offset count = 0;
   file_->read(0, std::as_writable_bytes(std::span(&count, 1)));
   const MPI_Offset next = count + distance;

@@ -10,23 +10,24 @@
 
 namespace berth::runtime::mpi::io {
 
-// The position that a file's ranks share. It is an origin, which only collective calls move and each rank
-// keeps, plus a counter of how far ranks have moved it alone. The counter is in shared memory, or across
-// machines in a hidden file, which is made when it is first needed.
+// MPI's shared file pointer. Its value is an origin plus a counter. Only collective calls move the origin, so
+// each rank keeps its own copy. The counter is how far independent calls have moved the pointer. It is in
+// shared memory, or across machines in a hidden file, which is made when it is first needed.
 class SharedPointer {
  public:
-  // Collective.
+  // This is collective.
   SharedPointer(Comm& comm, const std::filesystem::path& folder);
   SharedPointer(const SharedPointer&) = delete;
   SharedPointer& operator=(const SharedPointer&) = delete;
   ~SharedPointer() { remove_counter(); }
 
-  // Returns where it was.
+  // Moves the pointer atomically, and returns where it was.
   MPI_Offset advance(MPI_Offset distance);
-  // Collective: where it is once all ranks have come here. They may then all move it by the same distance.
-  MPI_Offset settle(Comm& comm) const;
+  // This is collective, and returns where the pointer is once all ranks have made the call. They may then all
+  // shift() it by the same distance.
+  MPI_Offset collective_position(Comm& comm) const;
   void shift(MPI_Offset distance) { origin_ += distance; }
-  // Once no rank will use it again.
+  // Call this when no rank will use the pointer again.
   void remove_counter();
 
  private:

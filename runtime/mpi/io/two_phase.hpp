@@ -4,8 +4,8 @@
 
 namespace berth::runtime::mpi::io {
 
-// Collective. Where the ranks' data interleaves in short runs, they first trade it, so that each writes long
-// ones.
-void write_together(File& file, Stretch stretch, const Data& data);
+// A collective write, by two-phase I/O. If the ranks' data is interleaved in short runs, they first exchange
+// it, so that each then writes long runs.
+void write_two_phase(File& file, ViewRange view_range, const Data& data);
 
 }  // namespace berth::runtime::mpi::io

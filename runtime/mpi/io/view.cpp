@@ -10,20 +10,21 @@
 namespace berth::runtime::mpi::io {
 namespace {
 
-// It does not look inside the pieces.
-bool pieces_go_forward(const Datatype& type, Overlap overlap) {
+// This checks one level of the type, and does not look inside its components.
+bool components_go_forward(const Datatype& type, Overlap overlap) {
   MPI_Aint reached = type.true_lb;
-  for (const Piece& piece : type.pieces) {
-    const Datatype& inner = *piece.type;
+  for (const TypeComponent& component : type.components) {
+    const Datatype& inner = *component.type;
     // How far after the start of an element, and of a block, the next may start.
     const MPI_Aint element = overlap == Overlap::allowed ? 0 : inner.true_extent;
-    const MPI_Aint block =
-        overlap == Overlap::allowed ? 0 : static_cast<MPI_Aint>(piece.length - 1) * inner.extent + element;
-    const MPI_Aint start = piece.displacement + inner.true_lb;
-    if (start < reached || (piece.length > 1 && inner.extent < element) ||
-        (piece.blocks > 1 && piece.stride < block))
+    const MPI_Aint block = overlap == Overlap::allowed
+                               ? 0
+                               : static_cast<MPI_Aint>(component.length - 1) * inner.extent + element;
+    const MPI_Aint start = component.displacement + inner.true_lb;
+    if (start < reached || (component.length > 1 && inner.extent < element) ||
+        (component.blocks > 1 && component.stride < block))
       return false;
-    reached = start + static_cast<MPI_Aint>(piece.blocks - 1) * piece.stride + block;
+    reached = start + static_cast<MPI_Aint>(component.blocks - 1) * component.stride + block;
   }
   return true;
 }
@@ -34,9 +35,9 @@ bool goes_forward(const Datatype& whole, Overlap overlap) {
     const Datatype& type = *unchecked.back();
     unchecked.pop_back();
     if (type.contiguous) continue;
-    if (!pieces_go_forward(type, overlap)) return false;
-    for (const Piece& piece : type.pieces) {
-      if (seen.insert(piece.type.get()).second) unchecked.push_back(piece.type.get());
+    if (!components_go_forward(type, overlap)) return false;
+    for (const TypeComponent& component : type.components) {
+      if (seen.insert(component.type.get()).second) unchecked.push_back(component.type.get());
     }
   }
   return true;
@@ -59,7 +60,7 @@ View::View(MPI_Offset displacement, const Datatype& etype, const Datatype& filet
     fail(MPI_ERR_TYPE, "the etype or the filetype has not been committed");
   if (etype_size_ == 0) fail(MPI_ERR_TYPE, "the etype is empty");
   if (tile_->size % etype_size_ != 0) fail(MPI_ERR_TYPE, "the filetype is not made of whole etypes");
-  // The class is MPICH's.
+  // MPICH gives MPI_ERR_IO for these errors, and so berth does too.
   for (const TypeRef& type : {representation_.layout_of(etype), tile_}) {
     if (type->true_lb < 0 || type->extent < 0 || !goes_forward(*type, Overlap::allowed))
       fail(MPI_ERR_IO,
@@ -69,7 +70,7 @@ View::View(MPI_Offset displacement, const Datatype& etype, const Datatype& filet
   }
 }
 
-Stretch View::stretch_at(MPI_Offset position, std::size_t length) const {
+ViewRange View::range_at(MPI_Offset position, std::size_t length) const {
   if (position < 0) reject(MPI_ERR_ARG, "the offset", position, "which is negative");
   if (tile_->size == 0) return {};
   MPI_Offset start = 0;
@@ -83,9 +84,9 @@ Stretch View::stretch_at(MPI_Offset position, std::size_t length) const {
   return {static_cast<std::size_t>(start), length};
 }
 
-void View::for_each_run(Stretch stretch, const std::function<void(Range)>& visit) const {
-  Range run;
-  Data{displacement_, 0, tile_.get()}.for_each_run(stretch.start, stretch.length,
+void View::for_each_run(ViewRange view_range, const std::function<void(FileRange)>& visit) const {
+  FileRange run;
+  Data{displacement_, 0, tile_.get()}.for_each_run(view_range.start, view_range.length,
                                                    [&](Address begin, std::size_t length) {
                                                      if (begin != run.end) {
                                                        if (run.size() > 0) visit(run);
@@ -96,23 +97,24 @@ void View::for_each_run(Stretch stretch, const std::function<void(Range)>& visit
   if (run.size() > 0) visit(run);
 }
 
-Footprint View::footprint(Stretch stretch) const {
-  Footprint all;
-  for_each_run(stretch, [&](Range run) {
+FileExtent View::file_extent(ViewRange view_range) const {
+  FileExtent all;
+  for_each_run(view_range, [&](FileRange run) {
     all.ascending = all.ascending && run.begin >= all.range.end;
-    all.range =
-        all.runs++ == 0 ? run : Range{std::min(all.range.begin, run.begin), std::max(all.range.end, run.end)};
+    all.range = all.runs++ == 0
+                    ? run
+                    : FileRange{std::min(all.range.begin, run.begin), std::max(all.range.end, run.end)};
   });
   return all;
 }
 
 MPI_Offset View::offset_of(std::size_t byte) const {
-  return tile_->size == 0 ? displacement_ : footprint({byte, 1}).range.begin;
+  return tile_->size == 0 ? displacement_ : file_extent({byte, 1}).range.begin;
 }
 
-Stretch View::before(MPI_Offset offset, Stretch stretch) const {
-  std::size_t low = stretch.start;
-  for (std::size_t high = stretch.end(); low < high;) {
+ViewRange View::before(MPI_Offset offset, ViewRange view_range) const {
+  std::size_t low = view_range.start;
+  for (std::size_t high = view_range.end(); low < high;) {
     const std::size_t middle = low + (high - low) / 2;
     if (offset_of(middle) < offset) {
       low = middle + 1;
@@ -120,7 +122,7 @@ Stretch View::before(MPI_Offset offset, Stretch stretch) const {
       high = middle;
     }
   }
-  return {stretch.start, low - stretch.start};
+  return {view_range.start, low - view_range.start};
 }
 
 MPI_Offset View::position_from(MPI_Offset offset) const {

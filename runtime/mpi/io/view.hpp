@@ -9,17 +9,17 @@
 
 namespace berth::runtime::mpi::io {
 
-// Some of the bytes that a view shows, counted without its holes.
-struct Stretch {
+// A range of the bytes that a view shows. Its offsets do not count the view's holes.
+struct ViewRange {
   std::size_t start = 0;
   std::size_t length = 0;
 
   std::size_t end() const { return start + length; }
 };
 
-// Where a stretch lies in the file.
-struct Footprint {
-  Range range;
+// Where a range of a view lies in the file: its bounds, and how many separate runs it has.
+struct FileExtent {
+  FileRange range;
   std::size_t runs = 0;
   bool ascending = true;
 };
@@ -29,7 +29,7 @@ enum class Overlap : std::uint8_t { refused, allowed };
 // What one rank sees of a file: copies of the filetype, end to end from a displacement.
 class View {
  public:
-  // Every byte.
+  // The default view shows every byte.
   View();
   View(MPI_Offset displacement, const Datatype& etype, const Datatype& filetype,
        Representation representation, Overlap overlap);
@@ -38,17 +38,17 @@ class View {
   const TypeRef& etype() const { return etype_; }
   const TypeRef& filetype() const { return filetype_; }
   const Representation& representation() const { return representation_; }
-  // In the file.
+  // This is its size in the file.
   std::size_t etype_size() const { return etype_size_; }
 
-  // `length` bytes from `position`, which counts etypes. Nothing if the filetype is empty.
-  Stretch stretch_at(MPI_Offset position, std::size_t length) const;
+  // Returns `length` bytes from `position`, which counts etypes. The range is empty if the filetype is.
+  ViewRange range_at(MPI_Offset position, std::size_t length) const;
   // Runs that adjoin are visited as one.
-  void for_each_run(Stretch stretch, const std::function<void(Range)>& visit) const;
-  Footprint footprint(Stretch stretch) const;
+  void for_each_run(ViewRange view_range, const std::function<void(FileRange)>& visit) const;
+  FileExtent file_extent(ViewRange view_range) const;
   MPI_Offset offset_of(std::size_t byte) const;
-  // The part of an ascending stretch that lies before `offset` in the file.
-  Stretch before(MPI_Offset offset, Stretch stretch) const;
+  // The part of an ascending range that lies before `offset` in the file.
+  ViewRange before(MPI_Offset offset, ViewRange view_range) const;
   // The position of the first etype that starts at `offset` or later.
   MPI_Offset position_from(MPI_Offset offset) const;
 

@@ -30,10 +30,10 @@ WindowServer::Bytes execute_access(const RmaRequest& request, const Window& wind
                 raw_data(operand, request.size)};
   TypeRef layout;
   if (runs.size() > 1) {
-    std::vector<Piece> pieces;
+    std::vector<TypeComponent> components;
     for (const auto& [address, length] : runs)
-      pieces.push_back({.displacement = address, .length = length, .type = &datatype_of(MPI_BYTE)});
-    layout = compose(std::move(pieces));
+      components.push_back({.displacement = address, .length = length, .type = &datatype_of(MPI_BYTE)});
+    layout = compose(std::move(components));
     access.target = {0, 1, layout.get()};
   }
   WindowServer::Bytes old(request.reply_tag < 0 ? 0 : request.size);

@@ -51,7 +51,7 @@ struct EdgeEnd {
   int weight;
 };
 
-// Each rank has a list for each, and gets the lists that are for it.
+// Each rank gives a list of edge ends for every rank, and gets the lists that are meant for it.
 std::vector<std::vector<EdgeEnd>> deliver_ends(const std::vector<std::vector<EdgeEnd>>& outgoing,
                                                Comm& comm) {
   const auto swap = [&](const auto& sent, const auto& received, auto bytes) {

@@ -8,21 +8,21 @@
 namespace berth::runtime::mpi {
 namespace {
 
-std::vector<int> coordinates_in(const Grid& grid, int rank) {
+std::vector<int> coordinates_in(const Cartesian& grid, int rank) {
   std::vector<int> coordinates(grid.sizes.size());
   for (std::size_t axis = coordinates.size(); axis-- > 0; rank /= grid.sizes[axis])
     coordinates[axis] = rank % grid.sizes[axis];
   return coordinates;
 }
 
-// Negative if it is off the grid.
-int wrapped(const Grid& grid, std::size_t axis, long coordinate) {
+// Wraps the coordinate if the axis is periodic. The result is negative if it is off the grid.
+int wrapped(const Cartesian& grid, std::size_t axis, long coordinate) {
   const long size = grid.sizes[axis];
   if (grid.periodic[axis] != 0) return static_cast<int>((coordinate % size + size) % size);
   return coordinate >= 0 && coordinate < size ? static_cast<int>(coordinate) : -1;
 }
 
-int shifted(const Grid& grid, int rank, std::size_t axis, long distance) {
+int shifted(const Cartesian& grid, int rank, std::size_t axis, long distance) {
   int stride = 1;
   for (std::size_t later = axis + 1; later < grid.sizes.size(); ++later) stride *= grid.sizes[later];
   const int from = rank / stride % grid.sizes[axis];
@@ -30,7 +30,7 @@ int shifted(const Grid& grid, int rank, std::size_t axis, long distance) {
   return to < 0 ? MPI_PROC_NULL : rank + (to - from) * stride;
 }
 
-MPI_Comm with_grid(std::optional<Comm> comm, const Grid& grid, const Comm& parent) {
+MPI_Comm with_grid(std::optional<Comm> comm, const Cartesian& grid, const Comm& parent) {
   if (!comm) return MPI_COMM_NULL;
   std::vector<int> neighbours;
   for (std::size_t axis = 0; axis < grid.sizes.size(); ++axis) {
@@ -40,8 +40,8 @@ MPI_Comm with_grid(std::optional<Comm> comm, const Grid& grid, const Comm& paren
   return handle_for(std::move(comm), parent);
 }
 
-// Of the ways to write a number as so many factors, the one whose largest and smallest are closest, and
-// then largest.
+// Factors a number for MPI_Dims_create. It picks the factors whose largest and smallest are closest together,
+// and among those, the ones that are largest.
 class Factoring {
  public:
   Factoring(int number, std::size_t count) : count_(count) {
@@ -54,7 +54,7 @@ class Factoring {
     extend(number);
   }
 
-  // Largest first.
+  // The largest factor comes first.
   const std::vector<int>& best() const { return best_; }
 
  private:
@@ -120,17 +120,17 @@ void api::cart_create(Comm& comm, std::span<const int> sizes, const int* periodi
                       MPI_Comm& made) {
   int rank = 0;
   cart_map(comm, sizes, periodic, rank);
-  Grid grid{{sizes.begin(), sizes.end()}, {}};
+  Cartesian grid{{sizes.begin(), sizes.end()}, {}};
   for (const int flag : checked_span(periodic, static_cast<int>(sizes.size()), "ndims"))
     grid.periodic.push_back(flag != 0 ? 1 : 0);
   made = with_grid(split(comm, rank == MPI_UNDEFINED ? rank : 0, 0), grid, comm);
 }
 
 void api::cart_sub(Comm& comm, const int* kept, MPI_Comm& made) {
-  const Grid& grid = shape_of<Grid>(comm);
+  const Cartesian& grid = shape_of<Cartesian>(comm);
   checked_span(kept, static_cast<int>(grid.sizes.size()), "ndims");
   const std::vector<int> coordinates = coordinates_in(grid, comm.rank);
-  Grid part;
+  Cartesian part;
   int color = 0;
   for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
     if (kept[axis] != 0) {
@@ -144,22 +144,22 @@ void api::cart_sub(Comm& comm, const int* kept, MPI_Comm& made) {
 }
 
 void api::cartdim_get(Comm& comm, int& dimensions) {
-  dimensions = static_cast<int>(shape_of<Grid>(comm).sizes.size());
+  dimensions = static_cast<int>(shape_of<Cartesian>(comm).sizes.size());
 }
 
 void api::cart_get(Comm& comm, int room, int* sizes, int* periodic, int* coordinates) {
-  const Grid& grid = shape_of<Grid>(comm);
+  const Cartesian& grid = shape_of<Cartesian>(comm);
   copy_out(grid.sizes, room, sizes);
   copy_out(grid.periodic, room, periodic);
   copy_out(coordinates_in(grid, comm.rank), room, coordinates);
 }
 
 void api::cart_coords(Comm& comm, int rank, int room, int* coordinates) {
-  copy_out(coordinates_in(shape_of<Grid>(comm), checked_rank(rank, comm)), room, coordinates);
+  copy_out(coordinates_in(shape_of<Cartesian>(comm), checked_rank(rank, comm)), room, coordinates);
 }
 
 void api::cart_rank(Comm& comm, const int* coordinates, int& rank) {
-  const Grid& grid = shape_of<Grid>(comm);
+  const Cartesian& grid = shape_of<Cartesian>(comm);
   checked_span(coordinates, static_cast<int>(grid.sizes.size()), "ndims");
   rank = 0;
   for (std::size_t axis = 0; axis < grid.sizes.size(); ++axis) {
@@ -171,7 +171,7 @@ void api::cart_rank(Comm& comm, const int* coordinates, int& rank) {
 }
 
 void api::cart_shift(Comm& comm, int axis, int distance, int& source, int& destination) {
-  const Grid& grid = shape_of<Grid>(comm);
+  const Cartesian& grid = shape_of<Cartesian>(comm);
   if (axis < 0 || axis >= std::ssize(grid.sizes))
     reject(MPI_ERR_DIMS, "the direction", axis, "and the grid has no such dimension");
   source = shifted(grid, comm.rank, static_cast<std::size_t>(axis), -long{distance});

@@ -12,7 +12,7 @@ void exchange_with_neighbours(const Blocks& outgoing, const Blocks& incoming, co
                               Schedule& schedule) {
   const Topology& topology = topology_of(comm);
   // On a ring of one or two, both neighbours are one rank. What it sent downwards comes from above.
-  const std::size_t swap = std::holds_alternative<Grid>(topology.shape) ? 1 : 0;
+  const std::size_t swap = std::holds_alternative<Cartesian>(topology.shape) ? 1 : 0;
   for (std::size_t edge = 0; edge < incoming.size(); ++edge)
     schedule.receive(incoming[edge ^ swap], topology.sources[edge ^ swap], comm);
   for (std::size_t edge = 0; edge < outgoing.size(); ++edge)

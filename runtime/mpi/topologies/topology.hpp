@@ -7,19 +7,19 @@
 
 namespace berth::runtime::mpi {
 
-// Ranks fill it in row-major order.
-struct Grid {
+// A Cartesian topology. The ranks fill it in row-major order.
+struct Cartesian {
   std::vector<int> sizes;
   std::vector<int> periodic;
 };
 
-// As MPI_Graph_create takes it.
+// A graph topology, in the form that MPI_Graph_create takes.
 struct Graph {
   std::vector<int> index;
   std::vector<int> edges;
 };
 
-// Each rank knows only its own edges.
+// In a distributed graph, each rank knows only its own edges.
 struct DistributedGraph {
   bool weighted = false;
   std::vector<int> source_weights;
@@ -27,7 +27,7 @@ struct DistributedGraph {
 };
 
 struct Topology {
-  std::variant<Grid, Graph, DistributedGraph> shape;
+  std::variant<Cartesian, Graph, DistributedGraph> shape;
   // This rank's neighbours. At the edge of a grid they may be MPI_PROC_NULL.
   std::vector<int> sources;
   std::vector<int> destinations;
@@ -42,10 +42,11 @@ const Shape& shape_of(const Comm& comm) {
   return *shape;
 }
 
-// This rank's in a topology of the first `size` ranks, or MPI_UNDEFINED. Ranks are never reordered.
+// A topology of `size` ranks has the first ones of the communicator, and never reorders them. Returns this
+// process's rank in it, or MPI_UNDEFINED.
 int rank_among_first(long size, const Comm& comm);
 
-// As much of `values` as there is room for.
+// Copies as much of `values` as there is room for.
 void copy_out(const std::vector<int>& values, int room, int* destination);
 
 }  // namespace berth::runtime::mpi
