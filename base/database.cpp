@@ -13,7 +13,7 @@
 namespace berth {
 namespace {
 
-constexpr int lock_patience_ms = 60'000;
+constexpr int busy_timeout_ms = 60'000;
 
 void check(sqlite3* database, int result) {
   if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE) return;
@@ -62,7 +62,7 @@ Database::Database(const std::filesystem::path& path, std::span<const char* cons
   handle_.reset(opened);
   if (result != SQLITE_OK)
     throw Error(fmt::format("cannot open {}: {}.", path.native(), sqlite3_errstr(result)));
-  sqlite3_busy_timeout(opened, lock_patience_ms);
+  sqlite3_busy_timeout(opened, busy_timeout_ms);
   // Folding the log in at each close would be most of the cost of a short call.
   constexpr std::uintmax_t longest_kept_log = 256 << 10;
   std::error_code no_log;
@@ -75,7 +75,7 @@ Database::Database(const std::filesystem::path& path, std::span<const char* cons
   const auto newest = std::ssize(migrations);
   if (format_version() == newest) return;
   // SQLite fails, and does not wait, if two change the journal's mode at once.
-  const Fd only_maker =
+  const Fd creation_lock =
       lock(open_file(std::filesystem::absolute(path).parent_path(), O_RDONLY | O_DIRECTORY), path);
   execute("PRAGMA journal_mode = WAL");
   Transaction transaction(*this);
@@ -84,8 +84,8 @@ Database::Database(const std::filesystem::path& path, std::span<const char* cons
     throw Error(fmt::format("{} has format {}, and this berth reads up to {}.", path.native(), found, newest),
                 "Use the newer berth that wrote it.");
   }
-  for (const char* const step : migrations.subspan(static_cast<std::size_t>(found))) {
-    check(opened, sqlite3_exec(opened, step, nullptr, nullptr, nullptr));
+  for (const char* const migration : migrations.subspan(static_cast<std::size_t>(found))) {
+    check(opened, sqlite3_exec(opened, migration, nullptr, nullptr, nullptr));
   }
   execute(fmt::format("PRAGMA user_version = {}", newest));
   transaction.commit();

@@ -64,10 +64,10 @@ std::vector<ProcessStatus> all_processes() {
   return processes;
 }
 
-bool is_marked(pid_t pid, const std::string& mark) {
+bool has_tag(pid_t pid, const std::string& tag) {
   std::ifstream environment(fmt::format("/proc/{}/environ", pid));
   for (std::string entry; std::getline(environment, entry, '\0');) {
-    if (entry == mark) return true;
+    if (entry == tag) return true;
   }
   return false;
 }
@@ -118,12 +118,12 @@ std::vector<pid_t> with_descendants(std::vector<pid_t> family, const std::vector
   return family;
 }
 
-std::vector<pid_t> marked_processes(uid_t user, const std::string& mark) {
+std::vector<pid_t> tagged_processes(uid_t user, const std::string& tag) {
   std::set<pid_t> spared;
   for (auto status = status_of(::getpid()); status; status = status_of(status->parent))
     spared.insert(status->pid);
   std::vector<pid_t> found = all_pids();
-  std::erase_if(found, [&](pid_t pid) { return spared.contains(pid) || !is_marked(pid, mark); });
+  std::erase_if(found, [&](pid_t pid) { return spared.contains(pid) || !has_tag(pid, tag); });
   if (!found.empty()) found = with_descendants(found, all_processes());
   std::erase_if(found, [&](pid_t pid) { return user_of(pid) != user || !is_alive(identify(pid)); });
   return found;
@@ -184,13 +184,13 @@ void end_orphans_of(const ProcessIdentity& leader) {
   }
 }
 
-void end_marked(uid_t user, const std::string& mark,
-                const std::function<void(const std::vector<pid_t>&)>& before) {
+void end_tagged_processes(uid_t user, const std::string& tag,
+                          const std::function<void(const std::vector<pid_t>&)>& before) {
   // One that is stuck in the kernel must not hold up the node.
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
   std::vector<ProcessIdentity> killed;
   while (std::chrono::steady_clock::now() < deadline) {
-    const std::vector<pid_t> found = marked_processes(user, mark);
+    const std::vector<pid_t> found = tagged_processes(user, tag);
     if (found.empty() && std::ranges::none_of(killed, is_alive)) return;
     before(found);
     for (const pid_t pid : found) {

@@ -39,8 +39,8 @@ void end_orphans_of(const ProcessIdentity& leader);
 
 // Kills the user's processes that were started with this NAME=VALUE in their environment, and their
 // descendants, but not this process or its ancestors. `before` sees them first. Waits a little for their end.
-void end_marked(uid_t user, const std::string& mark,
-                const std::function<void(const std::vector<pid_t>&)>& before);
+void end_tagged_processes(uid_t user, const std::string& tag,
+                          const std::function<void(const std::vector<pid_t>&)>& before);
 
 // From now on, descendants that lose their parent become this process's children.
 void adopt_orphans();

@@ -12,7 +12,7 @@ namespace berth::launch {
 namespace {
 
 // Gives errno, or 0. Another program may have made the descriptor nonblocking.
-int write_patiently(int descriptor, std::string_view bytes) {
+int write_blocking(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
     pollfd room{descriptor, POLLOUT};
@@ -36,13 +36,13 @@ bool streams_are_one_file() {
 
 }  // namespace
 
-Console::Console(EventLoop& loop, bool label, bool single_rank, std::function<void(int)> broken)
+Console::Console(EventLoop& loop, bool label, bool single_rank, std::function<void(int)> on_write_error)
     : loop_(loop),
       mergers_{LineMerger(label, ::isatty(STDOUT_FILENO) != 0),
                LineMerger(label, ::isatty(STDERR_FILENO) != 0)},
       single_rank_(single_rank),
       one_file_(streams_are_one_file()),
-      broken_(std::move(broken)) {}
+      on_write_error_(std::move(on_write_error)) {}
 
 void Console::show(const Output& output, std::function<void()> then) {
   LineMerger& lines = merger(output.stream);
@@ -78,12 +78,12 @@ void Console::flush(std::function<void()> then) {
 void Console::write(int stream, std::string bytes, std::function<void()> then) {
   // A job that writes nothing needs no thread.
   if (bytes.empty() && !is_writing()) return then();
-  ++under_way_;
+  ++pending_writes_;
   const auto fault = std::make_shared<int>();
-  loop_.in_background([stream, fault, bytes = std::move(bytes)] { *fault = write_patiently(stream, bytes); },
+  loop_.in_background([stream, fault, bytes = std::move(bytes)] { *fault = write_blocking(stream, bytes); },
                       [this, fault, then = std::move(then)] {
-                        --under_way_;
-                        if (*fault != 0) broken_(*fault);
+                        --pending_writes_;
+                        if (*fault != 0) on_write_error_(*fault);
                         then();
                       });
 }

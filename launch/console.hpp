@@ -13,8 +13,8 @@ namespace berth::launch {
 // ending the job.
 class Console {
  public:
-  // `broken` gets the errno of a write that failed.
-  Console(EventLoop& loop, bool label, bool single_rank, std::function<void(int)> broken);
+  // `on_write_error` gets the errno of a write that failed.
+  Console(EventLoop& loop, bool label, bool single_rank, std::function<void(int)> on_write_error);
 
   void show(const Output& output, std::function<void()> then);
   // These write to standard error, after all earlier output. say() puts mpirun's name first.
@@ -22,7 +22,7 @@ class Console {
   void print(const std::string& lines);
   void flush(std::function<void()> then);
 
-  bool is_writing() const { return under_way_ > 0; }
+  bool is_writing() const { return pending_writes_ > 0; }
 
  private:
   LineMerger& merger(int stream) { return mergers_.at(one_file_ ? 0 : static_cast<std::size_t>(stream - 1)); }
@@ -35,9 +35,9 @@ class Console {
   bool single_rank_;
   // True if standard output and standard error are the same file, so that their lines must be merged too.
   bool one_file_;
-  std::function<void(int)> broken_;
+  std::function<void(int)> on_write_error_;
   bool release_is_due_ = false;
-  int under_way_ = 0;
+  int pending_writes_ = 0;
 };
 
 }  // namespace berth::launch

@@ -43,11 +43,11 @@ std::optional<std::string> DeadlockDetector::judge(const std::vector<ProgressSam
                          });
   if (all_blocked && !in_flight)
     return fmt::format("deadlock: every rank is blocked in {}, and no message is in flight.{}", libraries(),
-                       who_waits());
+                       blocked_ranks_text());
   if (all_blocked && has_lasted(timeouts_.node)) {
     return fmt::format(
         "every rank is blocked in {}, and what is in flight has not arrived in {}. A node seems cut off.{}",
-        libraries(), counted(timeouts_.node->count(), "second"), who_waits());
+        libraries(), counted(timeouts_.node->count(), "second"), blocked_ranks_text());
   }
   if (has_lasted(timeouts_.quiescence))
     return fmt::format("no MPI progress in {}, the limit of -q.",
@@ -68,7 +68,7 @@ std::string DeadlockDetector::libraries() const {
   return listed({names.begin(), names.end()}, "or");
 }
 
-std::string DeadlockDetector::who_waits() const {
+std::string DeadlockDetector::blocked_ranks_text() const {
   // Ranks of a node that wait for the same share a line.
   std::map<int, std::string> lines;
   for (std::size_t node = 0; node < nodes_.size(); ++node) {

@@ -32,7 +32,7 @@ class DeadlockDetector {
 
   bool has_lasted(std::optional<Seconds> limit) const;
   std::string libraries() const;
-  std::string who_waits() const;
+  std::string blocked_ranks_text() const;
 
   const RankMap& rank_map_;
   Timeouts timeouts_;

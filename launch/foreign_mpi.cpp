@@ -30,7 +30,8 @@ std::vector<std::string> exported_names() {
   return names;
 }
 
-Arguments wrapped(const Program& program, const std::vector<Host>& nodes, const MpirunOptions& options) {
+Arguments wrapped_command(const Program& program, const std::vector<Host>& nodes,
+                          const MpirunOptions& options) {
   Arguments command{berth_program(), "agent", "rank", "--nodes=" + host_list(nodes)};
   const auto add = [&](std::string_view option, std::string_view value) {
     if (!value.empty()) command.push_back(fmt::format("--{}={}", option, value));
@@ -85,7 +86,7 @@ Arguments foreign_command(const std::string& type, const RankMap& rank_map, cons
     append_run(launch.programs[program_of[rank]].hosts, {node.remote ? node.name : host_name(), Slots{1}});
   }
   for (std::size_t index = 0; index < options.app_contexts.size(); ++index)
-    launch.programs[index].program = wrapped(options.app_contexts[index].program, nodes, options);
+    launch.programs[index].program = wrapped_command(options.app_contexts[index].program, nodes, options);
   return fill_in(entry->second, launch);
 }
 
@@ -102,9 +103,9 @@ void make_exit_end_the_job() {
   if (::send(launcher.fd, init.data(), init.size(), MSG_NOSIGNAL) < 0) return;
   // If this rank exited before the reply, the launcher would write to a closed socket, and might end without
   // forwarding the rank's error message.
-  constexpr int patience_ms = 10'000;
+  constexpr int reply_timeout_ms = 10'000;
   std::array<char, 256> answer{};
-  if (::poll(&launcher, 1, patience_ms) > 0) ::recv(launcher.fd, answer.data(), answer.size(), 0);
+  if (::poll(&launcher, 1, reply_timeout_ms) > 0) ::recv(launcher.fd, answer.data(), answer.size(), 0);
 }
 
 }  // namespace berth::launch

@@ -81,16 +81,16 @@ MpiChoice choose_from_listing(const std::string& name, std::string_view listing,
   bool mpich = false;
   bool another_mpich = false;
   for (const std::string_view line : split(listing, '\n')) {
-    const auto app_contexts = words(line);
-    if (app_contexts.size() < 3) continue;
-    if (app_contexts[0] == "libmpi.so.40" || app_contexts[0] == "libmpi.so.20")
+    const auto fields = words(line);
+    if (fields.size() < 3) continue;
+    if (fields[0] == "libmpi.so.40" || fields[0] == "libmpi.so.20")
       return {"openmpi", name + " is linked to Open MPI"};
-    if (is_mpich_library(app_contexts[0])) {
-      const auto path = line.substr(static_cast<std::size_t>(app_contexts[2].data() - line.data()));
+    if (is_mpich_library(fields[0])) {
+      const auto path = line.substr(static_cast<std::size_t>(fields[2].data() - line.data()));
       mpich = true;
       another_mpich |= !path.starts_with(own_libraries + "/");
     }
-    if (app_contexts[0] == "undefined") missing.insert(feature_of(app_contexts[2]));
+    if (fields[0] == "undefined") missing.insert(feature_of(fields[2]));
   }
   missing.erase("");
   if (!mpich) return {std::string(own_mpi), name + " is linked to no MPI that berth knows", true};

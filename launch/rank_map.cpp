@@ -15,17 +15,19 @@ namespace berth::launch {
 namespace {
 
 // Checks that the hosts belong to the job, and gives each the name that the job knows it by.
-std::vector<Host> checked_hosts(std::vector<Host> hosts, const MpirunOptions& options, const JobHosts& here) {
-  if (hosts.empty()) hosts = here.allocation;
-  if (hosts.empty()) hosts = {{here.this_node, Slots{1}}};
+std::vector<Host> checked_hosts(std::vector<Host> hosts, const MpirunOptions& options,
+                                const JobHosts& job_hosts) {
+  if (hosts.empty()) hosts = job_hosts.allocation;
+  if (hosts.empty()) hosts = {{job_hosts.this_node, Slots{1}}};
   std::unordered_map<std::string, std::string> allocated;
-  for (const Host& host : here.allocation) {
+  for (const Host& host : job_hosts.allocation) {
     allocated[lower_case(host.name)] = host.name;
-    if (!here.virtual_nodes && is_this_machine(host.name))
-      allocated.emplace(lower_case(here.this_node), host.name);
+    if (!job_hosts.virtual_nodes && is_this_machine(host.name))
+      allocated.emplace(lower_case(job_hosts.this_node), host.name);
   }
   for (Host& host : hosts) {
-    if (!allocated.contains(lower_case(host.name)) && is_this_machine(host.name)) host.name = here.this_node;
+    if (!allocated.contains(lower_case(host.name)) && is_this_machine(host.name))
+      host.name = job_hosts.this_node;
     if (allocated.empty()) continue;
     const auto known = allocated.find(lower_case(host.name));
     if (known == allocated.end())
@@ -64,7 +66,7 @@ std::string process_mapping(const std::vector<std::size_t>& machine_of) {
   return text.size() < longest_value ? text + ")" : "";
 }
 
-void number_local_ranks(RankMap& rank_map, const JobHosts& here) {
+void number_local_ranks(RankMap& rank_map, const JobHosts& job_hosts) {
   std::size_t local_ranks = 0;
   for (NodeRanks& node : rank_map.nodes) {
     node.on_machine = {node.remote ? 0 : local_ranks, node.tasks.size()};
@@ -74,7 +76,7 @@ void number_local_ranks(RankMap& rank_map, const JobHosts& here) {
     if (!node.remote) node.on_machine.total = local_ranks;
     refuse_overfull_machine(Slots{static_cast<std::int64_t>(node.on_machine.total)});
   }
-  const bool one_machine = here.virtual_nodes && !here.keep_nodes_apart;
+  const bool one_machine = job_hosts.virtual_nodes && !job_hosts.keep_nodes_apart;
   rank_map.mapping =
       process_mapping(one_machine ? std::vector<std::size_t>(rank_map.node_of.size()) : rank_map.node_of);
 }
@@ -82,16 +84,16 @@ void number_local_ranks(RankMap& rank_map, const JobHosts& here) {
 }  // namespace
 
 JobHosts read_job_hosts() {
-  JobHosts here{.keep_nodes_apart = variable("BERTH_TRANSPORT").has_value(), .this_node = this_node()};
+  JobHosts job_hosts{.keep_nodes_apart = variable("BERTH_TRANSPORT").has_value(), .this_node = this_node()};
   auto file = variable("PBS_NODEFILE");
   if (!file) file = variable("LSB_DJOB_HOSTFILE");
   if (!file) {
-    for (const auto& [node, tasks] : slurm::own_allocation()) here.allocation.push_back({node, tasks});
-    return here;
+    for (const auto& [node, tasks] : slurm::own_allocation()) job_hosts.allocation.push_back({node, tasks});
+    return job_hosts;
   }
-  here.allocation = parse_host_file(read_file(*file), *file);
-  here.virtual_nodes = on_virtual_nodes();
-  return here;
+  job_hosts.allocation = parse_host_file(read_file(*file), *file);
+  job_hosts.virtual_nodes = on_virtual_nodes();
+  return job_hosts;
 }
 
 RankMap map_ranks(const MpirunOptions& options, const JobHosts& job_hosts) {

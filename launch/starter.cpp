@@ -126,8 +126,8 @@ class SshStarter final : public RemoteStarter {
       write_all(input.get(), expect(request), "ssh");
       Arguments command = ssh();
       command.insert(command.end(), {request.node, line});
-      children.push_back(run(command, their_input, [request](std::string_view said) {
-        request.on_diagnostic(fmt::format("{}: {}", request.node, trim(said)));
+      children.push_back(run(command, their_input, [request](std::string_view text) {
+        request.on_diagnostic(fmt::format("{}: {}", request.node, trim(text)));
       }));
       if (request.input >= 0) forward_input(request.input, std::move(input));
     }

@@ -18,7 +18,7 @@ std::set<Statistic> parse_statistics(std::string_view list);
 struct RankStatistics {
   std::string node;
   Counters runtime;
-  LauncherDone adapter;
+  AdapterCounters adapter;
 };
 
 // Gives lines of the form "MPIRUN: label (min=V @ rank, max=V @ rank, med=V)".

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "managers/site_file.hpp"
 #include "nodeagent/grant_environment.hpp"
@@ -26,6 +27,8 @@ std::filesystem::path grant_file(const SiteFile& site, const std::string& job);
 // The jobs that have such a file on this node.
 std::vector<std::string> granted_jobs(const SiteFile& site);
 void publish_grant(const std::filesystem::path& file, const Grant& grant, Owner owner);
+// Gives nothing if the file is absent, or if this process may not read it.
+std::optional<Grant> read_grant(const std::filesystem::path& file);
 
 // The grant of the job that this process is in, on a cluster or else from this user's ledger for the node.
 // `job` is empty outside a job.

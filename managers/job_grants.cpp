@@ -10,14 +10,15 @@
 namespace berth {
 namespace {
 
-void dismiss_departed(const SiteFile& site, const std::string& newcomer, const LiveJobsQuery& live_jobs) {
+void release_stale_grants(const SiteFile& site, const std::string& starting_job,
+                          const LiveJobsQuery& live_jobs) {
   // Listed first: a job that arrives later is not among them.
   const std::vector<std::string> granted = granted_jobs(site);
   if (granted.empty()) return;
   const std::set<std::string> present = live_jobs(granted);
   for (const std::string& job : granted) {
-    // The newcomer's own is from an earlier try.
-    if (present.contains(job) && job != newcomer) continue;
+    // The starting_job's own is from an earlier try.
+    if (present.contains(job) && job != starting_job) continue;
     report("berth", "releasing the grant that job " + quote(job) + " left behind.");
     reporting_faults("berth", [&] { release_job(site, job); });
   }
@@ -28,13 +29,13 @@ Contexts contexts_when_alone(const Agent& agent, const Machine& machine, Claim c
   const ContextSupply supply = context_supply(machine.units, agent.node_usage(machine.units));
   if (supply.family == nullptr) return {};
   claim.exclusive = true;
-  return contexts_due(claim, {ranks_on_a_context(*supply.family, claim), supply.usable, total(supply.free),
-                              claim.ranks, claim.ranks});
+  return contexts_due(claim, {effective_ranks_per_context(*supply.family, claim), supply.usable,
+                              total(supply.free), claim.ranks, claim.ranks});
 }
 
 }  // namespace
 
-Machine in_slots(const Machine& hardware, const std::set<int>& slots, Slots node_slots) {
+Machine machine_in_slots(const Machine& hardware, const std::set<int>& slots, Slots node_slots) {
   std::vector<std::set<int>> cores;
   std::vector<std::set<int>> threads;
   for (const CoreId core : hardware.threads.empty() ? std::vector<CoreId>{} : hardware.cores) {
@@ -53,16 +54,16 @@ Machine in_slots(const Machine& hardware, const std::set<int>& slots, Slots node
 
 std::optional<std::string> grant_job(const SiteFile& site, const PlacedJob& placed,
                                      const LiveJobsQuery& live_jobs) {
-  dismiss_departed(site, placed.job, live_jobs);
+  release_stale_grants(site, placed.job, live_jobs);
   const Agent agent(site.state, this_node());
-  Machine machine = in_slots(probe_machine(), placed.slots, placed.node_slots);
+  Machine machine = machine_in_slots(probe_machine(), placed.slots, placed.node_slots);
   const Claim claim{Slots{std::ssize(placed.slots)}, false, placed.spans_nodes, placed.shares_contexts};
-  ReserveOptions terms{.owner = placed.owner};
+  ReserveOptions options{.owner = placed.owner};
   if (placed.alone) {
-    terms.allotted = contexts_when_alone(agent, machine, claim);
+    options.allotted = contexts_when_alone(agent, machine, claim);
     machine.threads.clear();
   }
-  const auto answer = agent.reserve(placed.job, claim, machine, terms);
+  const auto answer = agent.reserve(placed.job, claim, machine, options);
   if (const auto* const refusal = std::get_if<Refusal>(&answer)) {
     if (refusal->lacks_contexts) return refusal->reason;
     throw Error("its slots are another job's too: " + refusal->reason);

@@ -27,7 +27,7 @@ struct PlacedJob {
 
 // The machine in the manager's slots, with only these usable. They are tied to hardware only if there is one
 // for each core, or for each thread.
-Machine in_slots(const Machine& hardware, const std::set<int>& slots, Slots node_slots);
+Machine machine_in_slots(const Machine& hardware, const std::set<int>& slots, Slots node_slots);
 
 // Given the jobs that hold a grant on this node, it names at least those that the manager still has here.
 using LiveJobsQuery = std::function<std::set<std::string>(const std::vector<std::string>&)>;

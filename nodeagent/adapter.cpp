@@ -16,7 +16,7 @@ AdapterFamily infinipath(std::string_view driver, std::string_view device_prefix
           .limit_variable = "PSM_SHAREDCONTEXTS_MAX",
           .devices_variable = "PSM_DEVICES",
           .sharing_variable = "PSM_SHAREDCONTEXTS",
-          .companions = {"PSM_MULTIRAIL=0", "IPATH_NO_CPUAFFINITY=1", "PSM_RANKS_PER_CONTEXT"}};
+          .extra_variables = {"PSM_MULTIRAIL=0", "IPATH_NO_CPUAFFINITY=1", "PSM_RANKS_PER_CONTEXT"}};
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ const std::array<AdapterFamily, 3>& families() {
                     .limit_variable = "PSM2_MAX_CONTEXTS_PER_JOB",
                     .devices_variable = "PSM2_DEVICES",
                     .sharing_variable = "PSM2_SHAREDCONTEXTS",
-                    .companions = {"PSM2_MULTI_EP=0"}}};
+                    .extra_variables = {"PSM2_MULTI_EP=0"}}};
   return known;
 }
 

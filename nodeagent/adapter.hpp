@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -26,7 +25,7 @@ struct AdapterFamily {
   std::string_view devices_variable;
   std::string_view sharing_variable;
   // Set with every grant, as NAME=VALUE, or cleared, as NAME: each would let PSM go past the grant.
-  std::vector<std::string_view> companions;
+  std::vector<std::string_view> extra_variables;
 };
 
 const std::array<AdapterFamily, 3>& families();
@@ -49,16 +48,6 @@ struct Unit {
   // -1 if the kernel does not know.
   int numa_node = -1;
   std::set<CoreId> near_cores;
-};
-
-struct Machine {
-  // Those that a job may get.
-  std::vector<CoreId> cores;
-  std::vector<Unit> units;
-  // How many more lie outside the engine's cpuset.
-  Slots other_cores;
-  // Each core's hardware threads. Empty for a machine that is only described.
-  std::map<CoreId, std::set<int>> threads;
 };
 
 }  // namespace berth

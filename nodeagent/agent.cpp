@@ -24,7 +24,7 @@ Seconds uptime() {
   return Seconds(now.tv_sec);
 }
 
-void apply_terms(const ReserveOptions& options, Lease& lease) {
+void set_lease_limits(const ReserveOptions& options, Lease& lease) {
   if (options.holder) lease.holder = identify(*options.holder);
   if (options.holder && !is_alive(lease.holder))
     throw Error(fmt::format("there is no process {}.", *options.holder));
@@ -88,9 +88,9 @@ std::variant<Grant, Refusal> Agent::record(std::string_view job, const Claim& cl
                             counted(existing->claim.ranks.count, "rank")),
                 "Release it first.");
   }
-  apply_terms(options, lease);
+  set_lease_limits(options, lease);
   NodeUsage node_usage = ledger().node_usage();
-  observe(node_usage, machine.units);
+  estimate_held_outside(node_usage, machine.units);
   auto answer = existing ? *existing : plan_grant(machine, node_usage, claim, options.allotted);
   auto* const grant = std::get_if<Grant>(&answer);
   if (grant == nullptr) return answer;
@@ -142,9 +142,9 @@ void Agent::release(std::string_view job, const ReleaseOptions& options) const {
 
   LeftoverShmFiles leftovers;
   if (!options.processes_are_gone)
-    end_marked(lease.owner.user, grant_mark(*grant),
-               std::bind_front(&LeftoverShmFiles::add_those_of, &leftovers));
-  leftovers.add_those_made(lease.owner.user, lease.began, [&] {
+    end_tagged_processes(lease.owner.user, grant_tag(*grant),
+                         std::bind_front(&LeftoverShmFiles::add_used_by, &leftovers));
+  leftovers.add_made_between(lease.owner.user, lease.began, [&] {
     FileTime oldest = options.others_since();
     for (const auto& [name, other] : others)
       oldest = other.owner.user == lease.owner.user ? std::min(oldest, other.began) : oldest;
@@ -196,7 +196,7 @@ NodeUsage Agent::node_usage(const std::vector<Unit>& units) const {
     const Transaction snapshot = ledger().lock();
     node_usage = ledger().node_usage();
   }
-  observe(node_usage, units);
+  estimate_held_outside(node_usage, units);
   return node_usage;
 }
 

@@ -24,7 +24,7 @@ const AdapterFamily* family_in_use(const std::vector<Unit>& units) {
 // Of the units that can hold the whole grant, the one near most of the job's cores, else the next in turn.
 const Unit* best_single_unit(const std::vector<Unit>& units, const ContextSupply& supply, Contexts size,
                              const std::vector<CoreId>& free_cores, Slots ranks, int last_unit) {
-  const auto merit = [&](const Unit& unit) {
+  const auto score = [&](const Unit& unit) {
     const auto near =
         std::ranges::count_if(free_cores, [&](CoreId core) { return unit.near_cores.contains(core); });
     return std::pair(std::min<std::int64_t>(near, ranks.count), unit.number > last_unit);
@@ -32,13 +32,13 @@ const Unit* best_single_unit(const std::vector<Unit>& units, const ContextSupply
   const Unit* best = nullptr;
   for (const Unit& unit : units) {
     if (unit.family != supply.family || on_unit(supply.free, unit.number) < size) continue;
-    if (best == nullptr || merit(unit) > merit(*best)) best = &unit;
+    if (best == nullptr || score(unit) > score(*best)) best = &unit;
   }
   return best;
 }
 
 // Without a unit named, the driver deals contexts to the units in turn.
-ContextsByUnit spread(Contexts size, const ContextsByUnit& free) {
+ContextsByUnit spread_over_units(Contexts size, const ContextsByUnit& free) {
   ContextsByUnit shares;
   for (Contexts round{}; total(shares) < size; round += Contexts{1}) {
     for (const auto& [unit, available] : free) {
@@ -46,6 +46,18 @@ ContextsByUnit spread(Contexts size, const ContextsByUnit& free) {
     }
   }
   return shares;
+}
+
+// The node as the context rule sees it. Other jobs can still come to the cores outside this job's cpuset, so
+// those count as the node's cores too.
+NodeSupply node_supply(const Machine& machine, const NodeUsage& node_usage, const ContextSupply& supply,
+                       Slots ranks_per_context, Slots free_in_cpuset) {
+  const Slots cores = Slots{std::ssize(machine.cores)} + machine.other_cores;
+  return {.ranks_per_context = ranks_per_context,
+          .usable = supply.usable,
+          .free = total(supply.free),
+          .cores = cores,
+          .free_cores = std::max(free_in_cpuset, cores - Slots{std::ssize(node_usage.cores)})};
 }
 
 }  // namespace
@@ -66,7 +78,7 @@ Contexts total(const ContextsByUnit& contexts) {
 
 // The driver says how many contexts are open, but not by whom, and a job opens its own some time after
 // the grant. So the last estimate stands until the count proves it wrong.
-void observe(NodeUsage& node_usage, const std::vector<Unit>& units) {
+void estimate_held_outside(NodeUsage& node_usage, const std::vector<Unit>& units) {
   for (const Unit& unit : units) {
     if (unit.family != family_in_use(units)) continue;
     const Contexts open = std::max(Contexts{}, unit.contexts - unit.free_contexts);
@@ -108,8 +120,8 @@ std::variant<Grant, Refusal> plan_grant(const Machine& machine, const NodeUsage&
   const ContextSupply supply = context_supply(machine.units, node_usage);
   Grant grant{.claim = claim, .family = supply.family};
   if (supply.family != nullptr) {
-    const Slots sharers = ranks_on_a_context(*supply.family, claim);
-    const Contexts need = contexts_needed(claim.ranks, sharers);
+    const Slots ranks_per_context = effective_ranks_per_context(*supply.family, claim);
+    const Contexts need = contexts_needed(claim.ranks, ranks_per_context);
     if (need > total(supply.free) && claim.needs_fabric) {
       if (supply.free.empty()) return Refusal{"no adapter here has an active port.", true};
       return Refusal{fmt::format("it needs {}{}, and {} of {} are free.", counted(need.count, "context"),
@@ -117,14 +129,8 @@ std::variant<Grant, Refusal> plan_grant(const Machine& machine, const NodeUsage&
                                  supply.usable),
                      true};
     }
-    // Other jobs can still come to the cores outside this one's cpuset.
-    const Slots node_cores = all_cores + machine.other_cores;
-    const Slots idle_cores = std::max(free_cores, node_cores - Slots{std::ssize(node_usage.cores)});
-    Contexts size = contexts_due(claim, {.ranks_per_context = sharers,
-                                         .usable = supply.usable,
-                                         .free = total(supply.free),
-                                         .cores = node_cores,
-                                         .free_cores = idle_cores});
+    Contexts size =
+        contexts_due(claim, node_supply(machine, node_usage, supply, ranks_per_context, free_cores));
     if (allotted && *allotted <= total(supply.free) && (*allotted >= need || !claim.needs_fabric))
       size = *allotted;
     if (size > Contexts{}) {
@@ -134,7 +140,7 @@ std::variant<Grant, Refusal> plan_grant(const Machine& machine, const NodeUsage&
         std::stable_partition(cores.begin(), cores.end(),
                               [&](CoreId core) { return unit->near_cores.contains(core); });
       } else {
-        grant.contexts = spread(size, supply.free);
+        grant.contexts = spread_over_units(size, supply.free);
       }
     }
   }

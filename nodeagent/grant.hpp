@@ -9,12 +9,12 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "nodeagent/adapter.hpp"
+#include "nodeagent/machine.hpp"
 #include "resources/context_rule.hpp"
 
 namespace berth {
 
-inline Slots ranks_on_a_context(const AdapterFamily& family, const Claim& claim) {
+inline Slots effective_ranks_per_context(const AdapterFamily& family, const Claim& claim) {
   return {claim.shares_contexts ? family.ranks_per_context : 1};
 }
 // For ranks that are about to start.
@@ -49,7 +49,7 @@ struct NodeUsage {
 };
 
 // Brings `held_outside` into line with the driver's counts.
-void observe(NodeUsage& node_usage, const std::vector<Unit>& units);
+void estimate_held_outside(NodeUsage& node_usage, const std::vector<Unit>& units);
 
 // The contexts of the one family that a node's jobs use.
 struct ContextSupply {

@@ -11,12 +11,12 @@
 namespace berth {
 namespace {
 
-constexpr const char* mark_variable = "BERTH_GRANT";
+constexpr const char* tag_variable = "BERTH_GRANT";
 
 // PSM's limit variable alone does not say who set it. These two travel with it, so that the next node
 // can tell the user's wish from the previous node's grant.
 constexpr const char* granted_variable = "BERTH_CONTEXTS";
-constexpr const char* wished_variable = "BERTH_CONTEXTS_WISHED";
+constexpr const char* user_limit_variable = "BERTH_CONTEXTS_WISHED";
 
 std::optional<Contexts> contexts_in(const Environment& environment, std::string_view name) {
   const auto count = parse_integer(trim(variable(environment, name).value_or("")));
@@ -24,12 +24,12 @@ std::optional<Contexts> contexts_in(const Environment& environment, std::string_
   return Contexts{*count};
 }
 
-std::optional<Contexts> wished_limit(const AdapterFamily& family, const Environment& current) {
+std::optional<Contexts> user_limit(const AdapterFamily& family, const Environment& current) {
   const auto limit = contexts_in(current, family.limit_variable);
   const auto granted = contexts_in(current, granted_variable);
-  const auto wished = contexts_in(current, wished_variable);
-  const bool set_by_berth = granted && limit == std::min(*granted, wished.value_or(*granted));
-  if (set_by_berth) return wished;
+  const auto wanted = contexts_in(current, user_limit_variable);
+  const bool set_by_berth = granted && limit == std::min(*granted, wanted.value_or(*granted));
+  if (set_by_berth) return wanted;
   // PSM reads a limit of 0 as 1.
   return limit ? std::optional(std::max(*limit, Contexts{1})) : std::nullopt;
 }
@@ -41,7 +41,7 @@ void clear_previous_grant(EnvironmentChange& change, const Environment& current)
     if (current.contains(name)) change.unset.emplace(name);
   };
   clear(granted_variable);
-  clear(wished_variable);
+  clear(user_limit_variable);
   for (const AdapterFamily& family : families()) {
     if (*previous == Contexts{}) {
       clear(family.devices_variable);
@@ -49,7 +49,8 @@ void clear_previous_grant(EnvironmentChange& change, const Environment& current)
     }
     clear(family.unit_variable);
     clear(family.limit_variable);
-    for (const std::string_view companion : family.companions) clear(split_assignment(companion).name);
+    for (const std::string_view extra_variable : family.extra_variables)
+      clear(split_assignment(extra_variable).name);
   }
 }
 
@@ -62,13 +63,13 @@ void add_contexts(EnvironmentChange& change, const Grant& grant, const Environme
     return;
   }
 
-  const auto wished = wished_limit(family, current);
+  const auto wanted = user_limit(family, current);
   change.set.emplace(family.limit_variable,
-                     std::to_string(std::min(granted, wished.value_or(granted)).count));
-  if (wished) change.set[wished_variable] = std::to_string(wished->count);
-  if (wished && *wished > granted && contexts_in(current, family.limit_variable) > granted) {
+                     std::to_string(std::min(granted, wanted.value_or(granted)).count));
+  if (wanted) change.set[user_limit_variable] = std::to_string(wanted->count);
+  if (wanted && *wanted > granted && contexts_in(current, family.limit_variable) > granted) {
     change.notice = fmt::format("{}={} is cut to {}, this job's share of the node's contexts.",
-                                family.limit_variable, *wished, granted);
+                                family.limit_variable, *wanted, granted);
   }
 
   if (grant.contexts.size() == 1) {
@@ -76,8 +77,8 @@ void add_contexts(EnvironmentChange& change, const Grant& grant, const Environme
   } else {
     change.unset.emplace(family.unit_variable);
   }
-  for (const std::string_view companion : family.companions) {
-    if (const auto [name, value] = split_assignment(companion); value) {
+  for (const std::string_view extra_variable : family.extra_variables) {
+    if (const auto [name, value] = split_assignment(extra_variable); value) {
       change.set.emplace(name, *value);
     } else {
       change.unset.emplace(name);
@@ -109,12 +110,12 @@ bool sharing_is_off(const Environment& environment, const AdapterFamily* family)
   });
 }
 
-std::string grant_mark(const Grant& grant) {
-  return fmt::format("{}={}", mark_variable, grant.tempdir.filename().native());
+std::string grant_tag(const Grant& grant) {
+  return fmt::format("{}={}", tag_variable, grant.tempdir.filename().native());
 }
 
 EnvironmentChange grant_environment(const Grant& grant, const Environment& current) {
-  EnvironmentChange change{.set = {{"TMPDIR", grant.tempdir}, {mark_variable, grant.tempdir.filename()}}};
+  EnvironmentChange change{.set = {{"TMPDIR", grant.tempdir}, {tag_variable, grant.tempdir.filename()}}};
   clear_previous_grant(change, current);
   if (grant.family != nullptr) add_contexts(change, grant, current);
   std::erase_if(change.unset, [&](const std::string& name) { return change.set.contains(name); });
@@ -124,15 +125,15 @@ EnvironmentChange grant_environment(const Grant& grant, const Environment& curre
 EnvironmentChange grantless_environment(const Environment& current) {
   EnvironmentChange change;
   clear_previous_grant(change, current);
-  if (const auto mark = variable(current, mark_variable)) {
-    change.unset.emplace(mark_variable);
-    if (variable(current, "TMPDIR").value_or("").ends_with(*mark)) change.unset.emplace("TMPDIR");
+  if (const auto tag = variable(current, tag_variable)) {
+    change.unset.emplace(tag_variable);
+    if (variable(current, "TMPDIR").value_or("").ends_with(*tag)) change.unset.emplace("TMPDIR");
   }
   return change;
 }
 
 void check_context_limit(const AdapterFamily& family, const Claim& claim, const Environment& current) {
-  const auto limit = wished_limit(family, current);
+  const auto limit = user_limit(family, current);
   // With sharing turned off, PSM does not read the limit.
   if (!limit || !claim.needs_fabric || sharing_is_off(current, &family)) return;
   const Contexts need{divide_rounding_up(claim.ranks.count, family.ranks_per_context)};

@@ -22,7 +22,7 @@ struct EnvironmentChange {
 bool sharing_is_off(const Environment& environment, const AdapterFamily* family = nullptr);
 
 // The NAME=VALUE by which the job's processes are known.
-std::string grant_mark(const Grant& grant);
+std::string grant_tag(const Grant& grant);
 
 // What a process needs on this node. `current` is what it would have otherwise, which may hold the
 // user's own limit, or another node's grant.

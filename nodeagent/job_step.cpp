@@ -65,7 +65,7 @@ Grant with_only_contexts(Grant grant, const std::vector<std::int64_t>& indices) 
 
 std::optional<JobStep> start_job_step(const Grant& job, const Claim& claim) {
   if (job.family == nullptr) return JobStep{job};
-  const Slots ranks_per_context = ranks_on_a_context(*job.family, claim);
+  const Slots ranks_per_context = effective_ranks_per_context(*job.family, claim);
   const Contexts need = contexts_needed(claim.ranks, ranks_per_context);
   const Contexts granted = total(job.contexts);
   if (claim.needs_fabric && need > granted) throw too_few_contexts(claim, need, granted);

@@ -1,7 +1,10 @@
 #include "nodeagent/ledger.hpp"
-#include "nodeagent/cpu_list.hpp"
+
+#include <fmt/format.h>
 
 #include <array>
+
+#include "nodeagent/cpu_list.hpp"
 
 namespace berth {
 namespace {

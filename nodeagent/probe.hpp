@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "nodeagent/adapter.hpp"
+#include "nodeagent/machine.hpp"
 
 namespace berth {
 

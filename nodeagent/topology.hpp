@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "nodeagent/adapter.hpp"
+#include "nodeagent/machine.hpp"
 
 namespace berth {
 

@@ -36,7 +36,7 @@ bool spans_nodes(const Environment& given) {
 
 // When prologue.parallel fails, pbs_mom reports an error until it is told to stop, and the server marks the
 // node down. The mom is waiting for this hook, so it will get to this request just after the failure.
-void forgive_failure(const SiteFile& site) {
+void clear_mom_error(const SiteFile& site) {
   const Fd nothing = memory_file();
   spawn({.arguments = {site.command("momctl"), "-q", "clearmsg"},
          .descriptors = {nothing.get(), nothing.get(), nothing.get()},
@@ -80,7 +80,7 @@ bool run_prologue(const SiteFile& site, const std::string& job, const std::strin
     return ids;
   });
   if (!shortage) return true;
-  if (variable(given, "PBS_NODENUM") != "0") forgive_failure(site);
+  if (variable(given, "PBS_NODENUM") != "0") clear_mom_error(site);
   report("berth", "requeueing it: " + *shortage);
   return false;
 }

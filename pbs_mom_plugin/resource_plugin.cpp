@@ -56,7 +56,7 @@ std::string ask_berth() {
   return text.ends_with('\n') ? text.substr(0, text.size() - 1) : "";
 }
 
-unsigned int figure(const std::string& name) {
+unsigned int report_field(const std::string& name) {
   const auto start = last_report.find(name + ":");
   if (start == std::string::npos) return 0;
   return static_cast<unsigned int>(std::strtoul(last_report.c_str() + start + name.size() + 1, nullptr, 10));
@@ -67,9 +67,9 @@ unsigned int figure(const std::string& name) {
 void report_node_generic_resources(std::map<std::string, unsigned int>& resources) {
   if (std::string report = ask_berth(); !report.empty()) last_report = std::move(report);
   if (last_report.empty()) return;
-  resources["units"] = figure("units");
-  resources["contexts"] = figure("usable");
-  resources["free_contexts"] = figure("free");
+  resources["units"] = report_field("units");
+  resources["contexts"] = report_field("usable");
+  resources["free_contexts"] = report_field("free");
 }
 
 void report_node_varattrs(std::map<std::string, std::string>& attributes) {

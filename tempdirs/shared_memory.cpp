@@ -40,7 +40,7 @@ FileTime file_time_now() {
   return file_time(now);
 }
 
-void LeftoverShmFiles::add_those_of(const std::vector<pid_t>& processes) {
+void LeftoverShmFiles::add_used_by(const std::vector<pid_t>& processes) {
   for (const pid_t pid : processes) {
     std::ifstream maps(fmt::format("/proc/{}/maps", pid));
     for (std::string line; std::getline(maps, line);) {
@@ -56,7 +56,7 @@ void LeftoverShmFiles::add_those_of(const std::vector<pid_t>& processes) {
   }
 }
 
-void LeftoverShmFiles::add_those_made(uid_t user, FileTime since, const std::function<FileTime()>& until) {
+void LeftoverShmFiles::add_made_between(uid_t user, FileTime since, const std::function<FileTime()>& until) {
   std::error_code absent;
   for (const auto& entry : std::filesystem::directory_iterator(shared_memory, absent)) {
     struct stat status {};
@@ -68,7 +68,7 @@ void LeftoverShmFiles::add_those_made(uid_t user, FileTime since, const std::fun
 }
 
 void LeftoverShmFiles::add_those_of_descendants() {
-  if (has_children()) add_those_of(descendants());
+  if (has_children()) add_used_by(descendants());
 }
 
 void LeftoverShmFiles::end_descendants() {

@@ -20,9 +20,9 @@ FileTime file_time_now();
 class LeftoverShmFiles {
  public:
   // Call it before the processes are killed.
-  void add_those_of(const std::vector<pid_t>& processes);
+  void add_used_by(const std::vector<pid_t>& processes);
   // The user's that were made from `since` until just before `until`, which is asked only if there are any.
-  void add_those_made(uid_t user, FileTime since, const std::function<FileTime()>& until);
+  void add_made_between(uid_t user, FileTime since, const std::function<FileTime()>& until);
 
   void remove_unused(uid_t user) const;
 

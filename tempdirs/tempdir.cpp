@@ -23,14 +23,14 @@ namespace berth {
 namespace {
 
 // While it lives, files are reached with this user's rights and not root's.
-class ActingAs {
+class ScopedFsIds {
  public:
-  explicit ActingAs(Owner owner)
+  explicit ScopedFsIds(Owner owner)
       : own_group_(static_cast<gid_t>(::setfsgid(owner.group))),
         own_user_(static_cast<uid_t>(::setfsuid(owner.user))) {}
-  ActingAs(const ActingAs&) = delete;
-  ActingAs& operator=(const ActingAs&) = delete;
-  ~ActingAs() {
+  ScopedFsIds(const ScopedFsIds&) = delete;
+  ScopedFsIds& operator=(const ScopedFsIds&) = delete;
+  ~ScopedFsIds() {
     ::setfsuid(own_user_);
     ::setfsgid(own_group_);
   }
@@ -40,18 +40,18 @@ class ActingAs {
   uid_t own_user_;
 };
 
-struct Location {
+struct DirectoryId {
   std::uint64_t mount;
   std::uint64_t inode;
 
-  bool operator==(const Location&) const = default;
+  bool operator==(const DirectoryId&) const = default;
 };
 
 // Before Linux 5.8, only /proc gives a descriptor's mount. The device number would not do, because a bind
 // mount from the same file system has the same one.
 std::uint64_t mount_from_proc(const Fd& directory) {
   // Those kernels let only the process's own user read the file.
-  const ActingAs this_process{Owner{}};
+  const ScopedFsIds as_this_process{Owner{}};
   const std::string text = read_file(fmt::format("/proc/self/fdinfo/{}", directory.get()));
   for (const std::string_view line : split(text, '\n')) {
     constexpr std::string_view label = "mnt_id:";
@@ -63,7 +63,7 @@ std::uint64_t mount_from_proc(const Fd& directory) {
               "Use Linux 3.15 or later.");
 }
 
-Location locate(const Fd& directory) {
+DirectoryId directory_id(const Fd& directory) {
   constexpr unsigned wanted = STATX_INO | STATX_MNT_ID;
   struct statx extended {};
   if (::statx(directory.get(), "", AT_EMPTY_PATH, wanted, &extended) == 0 &&
@@ -101,9 +101,9 @@ std::vector<std::string> remove_files(const Fd& directory) {
 }
 
 // A hash that every release must keep: FNV-1a.
-std::string keeper_prefix(const std::filesystem::path& keeper) {
+std::string ledger_prefix(const std::filesystem::path& ledger_file) {
   std::uint32_t hash = 2166136261U;
-  const std::string path = keeper.lexically_normal();
+  const std::string path = ledger_file.lexically_normal();
   for (const char c : path) hash = (hash ^ static_cast<unsigned char>(c)) * 16777619U;
   return fmt::format("berth.{:08x}.", hash);
 }
@@ -118,18 +118,18 @@ bool has_room(const std::filesystem::path& root) {
 // descriptor for each level. This holds one, and checks on the way up that nothing was moved.
 void empty_directory(Fd here) {
   struct Level {
-    Location location;
+    DirectoryId id;
     std::vector<std::string> subdirectories;
   };
-  std::vector<Level> levels = {{locate(here), remove_files(here)}};
+  std::vector<Level> levels = {{directory_id(here), remove_files(here)}};
   while (levels.size() > 1 || !levels.back().subdirectories.empty()) {
     if (levels.back().subdirectories.empty()) {
       levels.pop_back();
       here = open_below(here, "..");
-      if (!here || locate(here) != levels.back().location) return;
+      if (!here || directory_id(here) != levels.back().id) return;
     } else if (Fd child = open_below(here, levels.back().subdirectories.back().c_str());
-               child && locate(child).mount == levels.back().location.mount) {
-      levels.push_back({locate(child), remove_files(child)});
+               child && directory_id(child).mount == levels.back().id.mount) {
+      levels.push_back({directory_id(child), remove_files(child)});
       // One that cannot be entered cannot be left by its "..", either.
       if (open_below(child, "..")) {
         here = std::move(child);
@@ -162,7 +162,7 @@ Paths scratch_roots() {
   return {root.filename() == variable("BERTH_GRANT") ? root.parent_path() : root};
 }
 
-std::filesystem::path name_tempdir(const Paths& roots, const std::filesystem::path& keeper,
+std::filesystem::path name_tempdir(const Paths& roots, const std::filesystem::path& ledger_file,
                                    std::string_view label) {
   const auto root = std::ranges::find_if(roots, has_room);
   if (root == roots.end()) {
@@ -174,13 +174,13 @@ std::filesystem::path name_tempdir(const Paths& roots, const std::filesystem::pa
   std::string name(label.substr(0, longest_label));
   std::ranges::replace_if(
       name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '-'; }, '_');
-  std::uint64_t secret = 0;
-  if (::getentropy(&secret, sizeof secret) != 0) throw_errno("get a random name");
-  return *root / fmt::format("{}{}.{:012x}", keeper_prefix(keeper), name, secret >> 16);
+  std::uint64_t random_part = 0;
+  if (::getentropy(&random_part, sizeof random_part) != 0) throw_errno("get a random name");
+  return *root / fmt::format("{}{}.{:012x}", ledger_prefix(ledger_file), name, random_part >> 16);
 }
 
-Paths tempdirs_of(const Paths& roots, const std::filesystem::path& keeper) {
-  const std::string prefix = keeper_prefix(keeper);
+Paths tempdirs_of(const Paths& roots, const std::filesystem::path& ledger_file) {
+  const std::string prefix = ledger_prefix(ledger_file);
   Paths found;
   std::error_code absent;
   for (const std::filesystem::path& root : roots) {
@@ -210,8 +210,8 @@ void remove_tempdir(const std::filesystem::path& path) {
     return ::unlinkat(root.get(), name.c_str(), flags) == 0 || errno == ENOENT;
   };
   if (removed(AT_REMOVEDIR) || removed(0)) return;
-  if (Fd top = open_below(root, name.c_str()); top && locate(top).mount == locate(root).mount) {
-    const ActingAs its_owner(owner_of(top));
+  if (Fd top = open_below(root, name.c_str()); top && directory_id(top).mount == directory_id(root).mount) {
+    const ScopedFsIds as_owner(owner_of(top));
     empty_directory(std::move(top));
   }
   if (!removed(AT_REMOVEDIR))

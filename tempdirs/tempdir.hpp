@@ -26,10 +26,10 @@ Paths scratch_roots();
 
 // A name that nobody can guess, under the first root that is writable and has room. `keeper` is the path of
 // whatever records it, and `label` is for people.
-std::filesystem::path name_tempdir(const Paths& roots, const std::filesystem::path& keeper,
+std::filesystem::path name_tempdir(const Paths& roots, const std::filesystem::path& ledger_file,
                                    std::string_view label);
 // Those under the roots that were named for this keeper.
-Paths tempdirs_of(const Paths& roots, const std::filesystem::path& keeper);
+Paths tempdirs_of(const Paths& roots, const std::filesystem::path& ledger_file);
 
 // Only its owner can enter it. Safe to repeat.
 void make_tempdir(const std::filesystem::path& path, Owner owner);

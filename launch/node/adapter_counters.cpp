@@ -40,8 +40,8 @@ Counters difference(const Counters& before, const Counters& after) {
 
 }  // namespace
 
-LauncherDone read_adapter_counters(const std::optional<Grant>& grant) {
-  LauncherDone counters;
+AdapterCounters read_adapter_counters(const std::optional<Grant>& grant) {
+  AdapterCounters counters;
   for (const Unit& unit : probe_units(sysfs_root())) {
     if (grant && !grant->contexts.empty() && !grant->contexts.contains(unit.number)) continue;
     const fs::path device = sysfs_root() / "class/infiniband" / unit.name;
@@ -55,7 +55,7 @@ LauncherDone read_adapter_counters(const std::optional<Grant>& grant) {
   return counters;
 }
 
-LauncherDone growth(const LauncherDone& before, const LauncherDone& after) {
+AdapterCounters counter_growth(const AdapterCounters& before, const AdapterCounters& after) {
   return {difference(before.counters, after.counters), difference(before.driver, after.driver)};
 }
 

@@ -9,8 +9,8 @@ namespace berth::launch {
 
 // Reads the driver's statistics, and the port counters summed over the grant's units. Without a grant, it
 // sums over all units. A counter that the node does not show is left out.
-LauncherDone read_adapter_counters(const std::optional<Grant>& grant);
+AdapterCounters read_adapter_counters(const std::optional<Grant>& grant);
 
-LauncherDone growth(const LauncherDone& before, const LauncherDone& after);
+AdapterCounters counter_growth(const AdapterCounters& before, const AdapterCounters& after);
 
 }  // namespace berth::launch

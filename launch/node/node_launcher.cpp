@@ -79,20 +79,20 @@ class NodeLauncher {
   std::optional<Grant> grant() const { return step_ ? std::optional(step_->grant) : std::nullopt; }
 
   void claim_contexts() {
-    const auto whole = own_grant(request_.job, request_.node);
+    const auto job_grant = own_grant(request_.job, request_.node);
     const Slots ranks{std::ssize(request_.tasks)};
-    if (whole) {
+    if (job_grant) {
       const bool shares = std::ranges::none_of(commands_, [&](const Command& command) {
-        return sharing_is_off(command.environment, whole->family);
+        return sharing_is_off(command.environment, job_grant->family);
       });
       const Claim claim{ranks, false, ranks.count < request_.world_size, shares};
       for (const Command& command : commands_) {
-        if (whole->family != nullptr && !command.arguments.empty())
-          check_context_limit(*whole->family, claim, command.environment);
+        if (job_grant->family != nullptr && !command.arguments.empty())
+          check_context_limit(*job_grant->family, claim, command.environment);
       }
-      step_ = start_job_step(*whole, claim);
+      step_ = start_job_step(*job_grant, claim);
     }
-    send(Ready{!whole || step_});
+    send(Ready{!job_grant || step_});
   }
 
   // PSM keeps all of a job's ranks on a machine in one segment, whatever virtual nodes they are on.
@@ -167,8 +167,8 @@ class NodeLauncher {
   }
 
   void receive(const Json& message) {
-    if (const auto written = as<OutputAck>(message)) {
-      output_.written(written->bytes);
+    if (const auto ack = as<OutputAck>(message)) {
+      output_.acknowledge(ack->bytes);
     } else if (const auto barrier = as<Barrier>(message)) {
       in_barrier_ = 0;
       pmi_.learn(barrier->published);
@@ -208,8 +208,9 @@ class NodeLauncher {
       rank.pid = 0;
       output_.drain(rank.task.rank);
     }
-    send(request_.wants_statistics ? growth(counters_at_start_, read_adapter_counters(grant()))
-                                   : LauncherDone{});
+    send(request_.wants_statistics
+             ? LauncherDone{counter_growth(counters_at_start_, read_adapter_counters(grant()))}
+             : LauncherDone{});
   }
 
   LaunchRequest request_;
@@ -223,7 +224,7 @@ class NodeLauncher {
   std::optional<JobStep> step_;
   std::vector<Rank> ranks_;
   std::size_t in_barrier_ = 0;
-  LauncherDone counters_at_start_;
+  AdapterCounters counters_at_start_;
 };
 
 // With a start-up file this does not return: a new launcher takes over, and inherits all that the file set.

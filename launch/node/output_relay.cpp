@@ -23,7 +23,7 @@ Fd OutputRelay::open(int rank, int stream) {
 
 void OutputRelay::watch(Pipe& pipe) {
   loop_.when_readable(pipe.end.get(), [this, &pipe] {
-    if (unwritten_ >= output_window) return paused_.push_back(&pipe);
+    if (unacknowledged_ >= output_window) return paused_.push_back(&pipe);
     pass_on(pipe);
     if (!pipe.ended) watch(pipe);
   });
@@ -34,14 +34,14 @@ bool OutputRelay::pass_on(Pipe& pipe) {
   const ssize_t got = pipe.ended ? -1 : ::read(pipe.end.get(), chunk.data(), chunk.size());
   if (got < 0) return false;
   pipe.ended = got == 0;
-  unwritten_ += static_cast<std::size_t>(got);
+  unacknowledged_ += static_cast<std::size_t>(got);
   send_({pipe.rank, pipe.stream, {chunk.data(), static_cast<std::size_t>(got)}});
   return got > 0;
 }
 
-void OutputRelay::written(std::size_t bytes) {
-  unwritten_ -= bytes;
-  if (unwritten_ >= output_window) return;
+void OutputRelay::acknowledge(std::size_t bytes) {
+  unacknowledged_ -= bytes;
+  if (unacknowledged_ >= output_window) return;
   for (Pipe* const pipe : std::exchange(paused_, {})) watch(*pipe);
 }
 

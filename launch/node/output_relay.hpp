@@ -19,7 +19,7 @@ class OutputRelay {
   // Gives the end for the rank to write to.
   Fd open(int rank, int stream);
   // mpirun has acknowledged so many bytes.
-  void written(std::size_t bytes);
+  void acknowledge(std::size_t bytes);
   // Sends what is in the rank's pipes now, so that it comes before the message that the rank has exited.
   void drain(int rank);
 
@@ -39,7 +39,7 @@ class OutputRelay {
   std::function<void(const Output&)> send_;
   std::deque<Pipe> pipes_;
   std::vector<Pipe*> paused_;
-  std::size_t unwritten_ = 0;
+  std::size_t unacknowledged_ = 0;
 };
 
 }  // namespace berth::launch

@@ -11,7 +11,7 @@ namespace berth::launch {
 
 PmiServer::PmiServer(int world_size, const std::string& mapping, pid_t ancestor)
     : world_size_(world_size), ancestor_(ancestor) {
-  if (!mapping.empty()) known_["PMI_process_mapping"] = mapping;
+  if (!mapping.empty()) key_values_["PMI_process_mapping"] = mapping;
 }
 
 PmiServer::Answer PmiServer::handle(std::string_view line, const Client& client) {
@@ -29,7 +29,7 @@ PmiServer::Answer PmiServer::handle(std::string_view line, const Client& client)
   if (command == "get_my_kvsname") return {"cmd=my_kvsname kvsname=berth\n"};
   if (command == "get_universe_size") return {fmt::format("cmd=universe_size size={}\n", world_size_)};
   if (command == "put") {
-    known_[fields["key"]] = unshared_[fields["key"]] = fields["value"];
+    key_values_[fields["key"]] = new_keys_[fields["key"]] = fields["value"];
     return {"cmd=put_result rc=0 msg=success\n"};
   }
   if (command == "get" && fields["key"] == "berth-launcher") {
@@ -38,8 +38,8 @@ PmiServer::Answer PmiServer::handle(std::string_view line, const Client& client)
         .with_descriptors = true};
   }
   if (command == "get") {
-    const auto found = known_.find(fields["key"]);
-    if (found == known_.end()) return {"cmd=get_result rc=-1 msg=key_not_found value=unknown\n"};
+    const auto found = key_values_.find(fields["key"]);
+    if (found == key_values_.end()) return {"cmd=get_result rc=-1 msg=key_not_found value=unknown\n"};
     return {fmt::format("cmd=get_result rc=0 msg=success value={}\n", found->second)};
   }
   if (command == "barrier_in") return {"", Event::entered_barrier};
@@ -49,10 +49,10 @@ PmiServer::Answer PmiServer::handle(std::string_view line, const Client& client)
   throw Error(fmt::format("the PMI request {} is not supported.", quote(line)));
 }
 
-PmiServer::KeyValues PmiServer::take_published() { return std::exchange(unshared_, {}); }
+PmiServer::KeyValues PmiServer::take_published() { return std::exchange(new_keys_, {}); }
 
 void PmiServer::learn(const KeyValues& published) {
-  for (const auto& [key, value] : published) known_[key] = value;
+  for (const auto& [key, value] : published) key_values_[key] = value;
 }
 
 }  // namespace berth::launch

@@ -44,8 +44,8 @@ class PmiServer {
  private:
   int world_size_;
   pid_t ancestor_;
-  KeyValues known_;
-  KeyValues unshared_;
+  KeyValues key_values_;
+  KeyValues new_keys_;
 };
 
 }  // namespace berth::launch

@@ -189,11 +189,15 @@ struct Shutdown {
   static constexpr const char* name = "shutdown";
 };
 
-// The node's last message. For -M, it says how much the adapter's and the driver's counters grew in the run.
-struct LauncherDone {
-  static constexpr const char* name = "done";
+// What -M=counters and -M=devstats show of a node: its adapters' port counters, and the driver's statistics.
+struct AdapterCounters {
   Counters counters;
   Counters driver;
+};
+
+// The node's last message. For -M, it says how much each of these counters grew during the run.
+struct LauncherDone : AdapterCounters {
+  static constexpr const char* name = "done";
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LauncherDone, counters, driver)
 

@@ -29,23 +29,24 @@ std::string Client::run(std::vector<std::string> command, std::string_view input
        {"PATH", "HOME", "TZ", "LD_LIBRARY_PATH", "SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JWT"}) {
     if (const auto value = variable(kept)) environment[kept] = *value;
   }
-  CommandResult said = run_to_end({std::move(command), environment}, input);
-  if (said.exit.failed()) {
-    const std::string_view message = trim(said.errors.empty() ? said.output : said.errors);
-    throw Error(message.empty() ? fmt::format("{} {}.", name, describe(said.exit)) : std::string(message));
+  CommandResult result = run_to_end({std::move(command), environment}, input);
+  if (result.exit.failed()) {
+    const std::string_view message = trim(result.errors.empty() ? result.output : result.errors);
+    throw Error(message.empty() ? fmt::format("{} {}.", name, describe(result.exit)) : std::string(message));
   }
-  return std::move(said.output);
+  return std::move(result.output);
 }
 
 std::vector<Row> Client::table(std::vector<std::string> command, std::span<const char* const> fields) const {
   // Users' text may hold anything that they can guess.
   std::random_device random;
-  const std::string mark = fmt::format("<{:x}{:x}>", random(), random());
-  command.insert(command.end(),
-                 {"--noheader", fmt::format("--Format={}:{}", fmt::join(fields, ":" + mark + ","), mark)});
+  const std::string delimiter = fmt::format("<{:x}{:x}>", random(), random());
+  command.insert(
+      command.end(),
+      {"--noheader", fmt::format("--Format={}:{}", fmt::join(fields, ":" + delimiter + ","), delimiter)});
   const std::string output = run(std::move(command));
   std::vector<std::string> values;
-  boost::iter_split(values, output, boost::first_finder(mark));
+  boost::iter_split(values, output, boost::first_finder(delimiter));
   std::vector<Row> rows(values.size() / fields.size());
   for (std::size_t index = 0; index < rows.size() * fields.size(); ++index) {
     std::string& value = values[index];
@@ -88,7 +89,7 @@ std::vector<Slots> expand_counts(std::string_view list) {
 }
 
 std::vector<NodeCpus> parse_node_cpus(std::string_view record) {
-  std::vector<NodeCpus> node_usage;
+  std::vector<NodeCpus> node_cpus;
   std::map<std::string, int> mentions;
   for (const std::string_view line : split(record, '\n')) {
     const auto fields = words(line);
@@ -96,14 +97,14 @@ std::vector<NodeCpus> parse_node_cpus(std::string_view record) {
     const std::set<int> cpus = parse_cpu_list(std::string(split_assignment(fields[1]).value.value()));
     try {
       for (const std::string& node : expand_hosts(split_assignment(fields[0]).value.value())) {
-        if (++mentions[node] == 1) node_usage.push_back({node, cpus});
+        if (++mentions[node] == 1) node_cpus.push_back({node, cpus});
       }
     } catch (const Error&) {
       // Slurm did not write that line.
     }
   }
-  std::erase_if(node_usage, [&](const NodeCpus& holding) { return mentions[holding.node] > 1; });
-  return node_usage;
+  std::erase_if(node_cpus, [&](const NodeCpus& entry) { return mentions[entry.node] > 1; });
+  return node_cpus;
 }
 
 Contexts contexts_in_gres(std::string_view list) {

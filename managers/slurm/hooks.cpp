@@ -37,12 +37,12 @@ std::string record_of(const Client& slurm, const std::string& job) {
 }
 
 // Every node of a job runs this at once, so it asks the controller only for one job's and one node's record.
-PlacedJob read_arrival(const Client& slurm, const std::string& job, const std::string& node, Owner owner) {
+PlacedJob read_placed_job(const Client& slurm, const std::string& job, const std::string& node, Owner owner) {
   const std::string record = record_of(slurm, job);
-  const auto node_usage = parse_node_cpus(record);
-  const auto here = std::ranges::find(node_usage, node, &NodeCpus::node);
+  const auto node_cpus = parse_node_cpus(record);
+  const auto here = std::ranges::find(node_cpus, node, &NodeCpus::node);
   const auto sizes = slurm.table({"sinfo", "--all", "--Node", "--nodes=" + node}, std::array{"CPUs"});
-  if (here == node_usage.end() || here->cpus.empty() || sizes.empty())
+  if (here == node_cpus.end() || here->cpus.empty() || sizes.empty())
     throw Error(fmt::format("Slurm does not say plainly which CPUs it has on {}.", node));
 
   PlacedJob placed{
@@ -50,7 +50,7 @@ PlacedJob read_arrival(const Client& slurm, const std::string& job, const std::s
       .owner = owner,
       .slots = here->cpus,
       .node_slots = {parse_integer(sizes.front().at("CPUs")).value()},
-      .spans_nodes = node_usage.size() > 1,
+      .spans_nodes = node_cpus.size() > 1,
       .shares_contexts = field_of(record, "Comment").find("sharedcontexts=no") == std::string::npos};
   // With --exclusive, it has more CPUs than it will have ranks.
   placed.alone = std::ssize(placed.slots) == placed.node_slots.count;
@@ -97,7 +97,7 @@ void run_prolog(const SiteFile& site, const std::string& job, const Environment&
   };
   const Owner owner{static_cast<uid_t>(id_in("SLURM_JOB_UID")), static_cast<gid_t>(id_in("SLURM_JOB_GID"))};
   const auto shortage =
-      grant_job(site, read_arrival(slurm, job, node, owner), [&](const std::vector<std::string>& granted) {
+      grant_job(site, read_placed_job(slurm, job, node, owner), [&](const std::vector<std::string>& granted) {
         std::set<std::string> jobs = jobs_with_steps();
         // squeue would fetch every job from the controller.
         if (std::ranges::all_of(granted, [&](const std::string& id) { return jobs.contains(id); }))

@@ -78,7 +78,7 @@ void Client::check(int result) const {
   throw Error(fmt::format("lost Torque's server: error {}.", code));
 }
 
-std::vector<Status> Client::take(void* list) const {
+std::vector<Status> Client::take_status_list(void* list) const {
   if (list == nullptr) check(*last_fault_);
   std::vector<Status> all;
   for (const auto* link = static_cast<StatusLink*>(list); link != nullptr; link = link->next) {
@@ -94,14 +94,14 @@ std::vector<Status> Client::take(void* list) const {
 
 std::vector<Status> Client::status(const char* call, const std::string& name, const char* extension) const {
   *last_fault_ = 0;
-  return take(function<void*(int, const char*, void*, const char*)>(site_, call)(connection_, name.c_str(),
-                                                                                 nullptr, extension));
+  return take_status_list(function<void*(int, const char*, void*, const char*)>(site_, call)(
+      connection_, name.c_str(), nullptr, extension));
 }
 
 Status Client::server() const {
   *last_fault_ = 0;
-  auto all =
-      take(function<void*(int, void*, const char*)>(site_, "pbs_statserver")(connection_, nullptr, nullptr));
+  auto all = take_status_list(
+      function<void*(int, void*, const char*)>(site_, "pbs_statserver")(connection_, nullptr, nullptr));
   if (all.empty()) throw Error("Torque's server does not answer.");
   return std::move(all.front());
 }

@@ -58,7 +58,7 @@ class Client {
  private:
   std::vector<Status> status(const char* call, const std::string& name,
                              const char* extension = nullptr) const;
-  std::vector<Status> take(void* list) const;
+  std::vector<Status> take_status_list(void* list) const;
   void check(int result) const;
 
   SiteFile site_;

@@ -22,7 +22,7 @@ void* load_library(const SiteFile& site) {
 
 }  // namespace
 
-bool library_is_there(const SiteFile& site) { return load_library(site) != nullptr; }
+bool library_is_available(const SiteFile& site) { return load_library(site) != nullptr; }
 
 void* find_symbol(const SiteFile& site, const char* name) {
   void* const library = load_library(site);

@@ -5,7 +5,7 @@
 // libtorque, which is loaded at run time: no distribution has it to build against.
 namespace berth::torque {
 
-bool library_is_there(const SiteFile& site);
+bool library_is_available(const SiteFile& site);
 // Throws if the library or the symbol is missing.
 void* find_symbol(const SiteFile& site, const char* name);
 

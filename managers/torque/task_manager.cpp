@@ -59,7 +59,7 @@ std::map<std::string, TmNode> number_nodes(const SiteFile& site) {
 
 bool has_task_manager(const SiteFile& site) {
   return variable("PBS_JOBCOOKIE") && variable("BERTH_ENGINE").value_or("torque") == "torque" &&
-         library_is_there(site);
+         library_is_available(site);
 }
 
 int run_tasks(const SiteFile& site, const std::vector<RemoteTask>& tasks) {

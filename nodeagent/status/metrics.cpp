@@ -3,7 +3,6 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <map>
 
-#include "base/json.hpp"
 #include "base/text.hpp"
 #include "nodeagent/status/views.hpp"
 
@@ -50,30 +49,6 @@ std::string dashboard_metrics(const Dashboard& dashboard) {
   std::string all;
   for (const auto& [name, text] : metrics) all += text;
   return all;
-}
-
-Json dashboard_json(const DashboardNode& node) {
-  const auto unit_json = [](const DashboardUnit& unit) {
-    return Json{{"name", text_or_null(unit.name)},   {"active", unit.active},
-                {"contexts", unit.contexts.size()},  {"free_contexts", free_contexts(unit)},
-                {"held_outside", unit.held_outside}, {"holders", json_list(unit.contexts, text_or_null)}};
-  };
-  return {{"name", node.name},
-          {"offline", node.offline},
-          {"cores", node.cores.size()},
-          {"free_cores", count_free(node.cores)},
-          {"holders", json_list(node.cores, text_or_null)},
-          {"units", json_list(node.units, unit_json)}};
-}
-
-Json dashboard_json(const DashboardJob& job) {
-  return {{"id", job.id},
-          {"name", text_or_null(job.name)},
-          {"running", job.running},
-          {"slots", job.slots},
-          {"contexts", job.contexts},
-          {"rule", text_or_null(job.rule)},
-          {"reason", text_or_null(job.reason)}};
 }
 
 }  // namespace berth

@@ -27,7 +27,7 @@ i { display: inline-block; box-sizing: border-box; min-width: 1.5em; height: 1.5
 
 class Page {
  public:
-  explicit Page(const Dashboard& dashboard) : board_(dashboard) {
+  explicit Page(const Dashboard& dashboard) : dashboard_(dashboard) {
     for (const DashboardJob& job : dashboard.jobs) {
       if (job.running) number_of_.emplace(job.id, number_of_.size() + 1);
     }
@@ -35,7 +35,7 @@ class Page {
 
   std::string text() const {
     std::string faults;
-    for (const std::string& fault : board_.faults)
+    for (const std::string& fault : dashboard_.faults)
       faults += fmt::format("<p class=fault>{}</p>", markup_text(fault));
     return fmt::format(
         "<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport content='width=device-width'>"
@@ -43,7 +43,7 @@ class Page {
         "<p><small>{2}</small></p>{3}{4}<p><small><i class=free></i> free &ensp; <i class=outside></i> held "
         "outside berth &ensp; "
         "<i class=down></i> offline, or no active port</small></p>{5}{6}</html>\n",
-        markup_text(board_.title), page_style, date_text(seconds_now()), faults,
+        markup_text(dashboard_.title), page_style, date_text(seconds_now()), faults,
         table("Nodes", "<th>node<th>cores<th>contexts", node_rows()),
         table("Running", "<th>job<th>name<th>slots<th>contexts", job_rows(true)),
         table("Waiting", "<th>job<th>name<th>slots<th>reason", job_rows(false)));
@@ -71,9 +71,9 @@ class Page {
   }
 
   std::vector<std::string> node_rows() const {
-    std::vector<std::string> rows(board_.nodes.size());
+    std::vector<std::string> rows(dashboard_.nodes.size());
     for (std::size_t row = 0; row < std::min(rows.size(), most_rows_on_page); ++row) {
-      const DashboardNode& node = board_.nodes[row];
+      const DashboardNode& node = dashboard_.nodes[row];
       rows[row] = fmt::format("<th>{}<td class=cores>{}<td class=contexts>", markup_text(node.name),
                               tiles(node.cores, !node.offline));
       for (const DashboardUnit& unit : node.units) {
@@ -87,7 +87,7 @@ class Page {
 
   std::vector<std::string> job_rows(bool running) const {
     std::vector<std::string> rows;
-    for (const DashboardJob& job : board_.jobs) {
+    for (const DashboardJob& job : dashboard_.jobs) {
       if (job.running != running) continue;
       rows.push_back(fmt::format("<td class=tight>{} {}<td>{}<td class=tight>{}<td>{}",
                                  running ? tile(job.id) : "", markup_text(job.id), markup_text(job.name),
@@ -108,7 +108,7 @@ class Page {
                        count, columns, fmt::join(rows, "\n<tr>"));
   }
 
-  const Dashboard& board_;
+  const Dashboard& dashboard_;
   std::map<std::string, std::size_t> number_of_;
 };
 

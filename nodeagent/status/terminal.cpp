@@ -9,26 +9,28 @@
 namespace berth {
 namespace {
 
-using Marks = std::map<std::string, std::string>;
+using JobSymbols = std::map<std::string, std::string>;
 
-Marks job_marks(const Dashboard& dashboard, bool coloured) {
+JobSymbols job_symbols(const Dashboard& dashboard, bool coloured) {
   constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
   constexpr std::size_t colours = 6;
-  Marks marks;
+  JobSymbols symbols;
   for (const DashboardJob& job : dashboard.jobs) {
     if (!job.running) continue;
-    const char letter = letters[marks.size() % letters.size()];
-    marks.emplace(job.id, coloured ? fmt::format("\033[30;{}m{}\033[0m", 41 + marks.size() % colours, letter)
-                                   : std::string(1, letter));
+    const char letter = letters[symbols.size() % letters.size()];
+    symbols.emplace(job.id, coloured
+                                ? fmt::format("\033[30;{}m{}\033[0m", 41 + symbols.size() % colours, letter)
+                                : std::string(1, letter));
   }
-  return marks;
+  return symbols;
 }
 
-std::string strip(const Holders& holders, const Marks& marks, bool usable, Contexts outside = {}) {
+std::string holders_text(const Holders& holders, const JobSymbols& symbols, bool usable,
+                         Contexts outside = {}) {
   std::string text;
   for (const std::string& job : holders) {
     if (job.empty()) outside -= Contexts{1};
-    text += marks.contains(job)                     ? marks.at(job)
+    text += symbols.contains(job)                   ? symbols.at(job)
             : !usable                               ? "!"
             : !job.empty() || outside >= Contexts{} ? "#"
                                                     : ".";
@@ -49,7 +51,7 @@ std::string first_lines(std::vector<std::string> lines, std::size_t most) {
 }  // namespace
 
 std::string dashboard_text(const Dashboard& dashboard, std::size_t rows, bool coloured) {
-  const Marks marks = job_marks(dashboard, coloured);
+  const JobSymbols symbols = job_symbols(dashboard, coloured);
   std::size_t name_width = 0;
   std::size_t most_cores = 0;
   for (const DashboardNode& node : dashboard.nodes) {
@@ -59,10 +61,10 @@ std::string dashboard_text(const Dashboard& dashboard, std::size_t rows, bool co
   std::vector<std::string> nodes;
   for (const DashboardNode& node : dashboard.nodes) {
     std::string line = fmt::format("{:{}}  cores {}", printable(node.name), name_width,
-                                   strip(node.cores, marks, !node.offline));
+                                   holders_text(node.cores, symbols, !node.offline));
     if (!node.units.empty()) line += std::string(most_cores - node.cores.size(), ' ') + "  contexts";
     for (const DashboardUnit& unit : node.units)
-      line += " " + strip(unit.contexts, marks, unit.active && !node.offline, unit.held_outside);
+      line += " " + holders_text(unit.contexts, symbols, unit.active && !node.offline, unit.held_outside);
     nodes.push_back(std::move(line));
   }
   std::vector<std::string> running;
@@ -72,7 +74,7 @@ std::string dashboard_text(const Dashboard& dashboard, std::size_t rows, bool co
         printable(fmt::format("{:14} {:16} {}", job.id, job.name, counted(job.slots.count, "slot")));
     if (job.running)
       running.push_back(
-          fmt::format("{} {}, {}", marks.at(job.id), what, counted(job.contexts.count, "context")));
+          fmt::format("{} {}, {}", symbols.at(job.id), what, counted(job.contexts.count, "context")));
     if (!job.running) waiting.push_back(fmt::format("  {}: {}", what, printable(job.reason)));
   }
   std::string head = fmt::format("{}: {} running, {} waiting    . free  # held outside  ! down\n",

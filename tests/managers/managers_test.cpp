@@ -66,9 +66,10 @@ TEST_CASE("a node's report of its contexts survives its text") {
 
 TEST_CASE("a manager's slots are tied to hardware only if they match it") {
   const Machine hardware{.cores = {0, 2, 1}, .threads = {{0, {0, 3}}, {1, {1, 4}}, {2, {2, 5}}}};
-  CHECK(in_slots(hardware, {1}, Slots{3}).threads == decltype(Machine::threads){{2, {2, 5}}});
-  CHECK(in_slots(hardware, {1, 2}, Slots{6}).threads == decltype(Machine::threads){{3, {3}}, {2, {2}}});
-  const Machine overbooked = in_slots(hardware, {6, 7}, Slots{8});
+  CHECK(machine_in_slots(hardware, {1}, Slots{3}).threads == decltype(Machine::threads){{2, {2, 5}}});
+  CHECK(machine_in_slots(hardware, {1, 2}, Slots{6}).threads ==
+        decltype(Machine::threads){{3, {3}}, {2, {2}}});
+  const Machine overbooked = machine_in_slots(hardware, {6, 7}, Slots{8});
   CHECK(overbooked.cores == std::vector{6, 7});
   CHECK(overbooked.other_cores == Slots{6});
   CHECK(overbooked.threads.empty());

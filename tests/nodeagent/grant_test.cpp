@@ -18,7 +18,7 @@ std::string grants(const Machine& machine, const std::vector<Claim>& claims) {
   NodeUsage node_usage;
   std::vector<std::string> outcomes;
   for (const Claim& claim : claims) {
-    observe(node_usage, machine.units);
+    estimate_held_outside(node_usage, machine.units);
     const auto answer = plan_grant(machine, node_usage, claim);
     std::vector<std::string> shares;
     if (const auto* const grant = std::get_if<Grant>(&answer)) {
@@ -95,7 +95,7 @@ TEST_CASE("contexts that others hold are not free, and a job's own are not count
   CHECK(grants(machine, std::vector(3, ranks(4))) == "1@0 1@0 wait");
 
   NodeUsage node_usage{.granted = {{0, Contexts{14}}}};
-  observe(node_usage, machine.units);
+  estimate_held_outside(node_usage, machine.units);
   CHECK(total(context_supply(machine.units, node_usage).free) == Contexts{2});
 }
 
