@@ -27,7 +27,7 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
   ~Connection();
 
-  // Never blocks.
+  // Queues the bytes for writing, so it never blocks. A message must already be framed.
   void send(std::string bytes);
 
  private:

@@ -54,7 +54,8 @@ std::string_view Rows::bytes(int column) const {
 Database::Database(const std::filesystem::path& path, std::span<const char* const> migrations,
                    Survives survives)
     : handle_(nullptr, sqlite3_close) {
-  // Not open(): closing any descriptor of the file would drop the locks that SQLite holds on it.
+  // This creates the file with mode 0600. It avoids open(), because closing any descriptor of the file would
+  // drop the locks that SQLite holds on it in this process.
   if (::mknod(path.c_str(), S_IFREG | 0600, 0) != 0 && errno != EEXIST)
     throw_errno("create " + path.string());
   sqlite3* opened = nullptr;
@@ -63,7 +64,8 @@ Database::Database(const std::filesystem::path& path, std::span<const char* cons
   if (result != SQLITE_OK)
     throw Error(fmt::format("cannot open {}: {}.", path.native(), sqlite3_errstr(result)));
   sqlite3_busy_timeout(opened, busy_timeout_ms);
-  // Folding the log in at each close would be most of the cost of a short call.
+  // A checkpoint of the write-ahead log at each close would be most of the cost of a short command. So a
+  // database that need not survive a power cut keeps its log while that is small.
   constexpr std::uintmax_t longest_kept_log = 256 << 10;
   std::error_code no_log;
   const std::uintmax_t log_size = std::filesystem::file_size(path.native() + "-wal", no_log);
@@ -74,7 +76,8 @@ Database::Database(const std::filesystem::path& path, std::span<const char* cons
 
   const auto newest = std::ssize(migrations);
   if (format_version() == newest) return;
-  // SQLite fails, and does not wait, if two change the journal's mode at once.
+  // If two processes change the journal mode at once, SQLite fails without waiting. So they take turns, by a
+  // lock on the directory.
   const Fd creation_lock =
       lock(open_file(std::filesystem::absolute(path).parent_path(), O_RDONLY | O_DIRECTORY), path);
   execute("PRAGMA journal_mode = WAL");

@@ -31,7 +31,7 @@ class Rows {
  private:
   friend class Database;
   explicit Rows(sqlite3_stmt* statement);
-  // Resets it, for the next use.
+  // The Database owns the statement. The deleter only resets it, so that it can be used again.
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
 };
 
@@ -45,7 +45,7 @@ class Database {
   Database(const std::filesystem::path& path, std::span<const char* const> migrations,
            Survives survives = Survives::power_cut);
 
-  // The rows must be gone before the same SQL is used again.
+  // Each SQL text has one cached statement, so destroy the Rows before using the same text again.
   Rows query(std::string_view sql, std::initializer_list<SqlValue> values = {});
   void execute(std::string_view sql, std::initializer_list<SqlValue> values = {});
 

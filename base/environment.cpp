@@ -90,7 +90,7 @@ std::filesystem::path berth_home() {
 }
 
 std::filesystem::path berth_program() {
-  // Kept, because the link reads "berth (deleted)" once an upgrade has replaced the file.
+  // The path is read once and kept, because the link reads "berth (deleted)" after an upgrade.
   static const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
   return program;
 }

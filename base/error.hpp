@@ -6,6 +6,21 @@
 #include <string>
 #include <string_view>
 
+// base/ is the plumbing that the other folders use. It includes none of them.
+//
+//  errors and text   error, text, arguments, host_pattern, time, quantity, nesting
+//  files             fd, files, database (SQLite)
+//  processes         environment, process (start and wait), process_tree (find and kill)
+//  communication     event_loop, connection, tcp, message, json, rank_record
+//
+// What they have in common is this header. A failure takes this path:
+//  1. The code that notices it throws an Error, or calls throw_errno() after a failed system call.
+//  2. A parser's caller adds the file and line, with at_position().
+//  3. A command prints it with report(), and exits. A server that must carry on uses reporting_faults().
+//
+// These always hold:
+//  - An Error's text is for the user. It gives the cause, and then the remedy if there is one.
+//  - An Fd closes its descriptor, and spawn() gives a child only the descriptors that its Command lists.
 namespace berth {
 
 struct SourcePosition {
@@ -28,7 +43,7 @@ class DiskFull : public Error {
   using Error::Error;
 };
 
-// Gives any Error from `work` this position.
+// Runs `work`, and puts "FILE:LINE: " before the text of any Error that it throws.
 template <class Work>
 auto at_position(const SourcePosition& where, Work work) {
   try {
@@ -43,7 +58,7 @@ auto at_position(const SourcePosition& where, Work work) {
 
 // Writes "PROGRAM: text" to stderr, with later lines aligned under the first.
 void report(std::string_view program, std::string_view text);
-// What that writes.
+// Returns the text that report() would write.
 std::string reported(std::string_view program, std::string_view text);
 
 // For a server: one line on stderr, with the time.

@@ -26,7 +26,8 @@ void await_signal(const std::shared_ptr<asio::signal_set>& signals, std::functio
 
 using Watched = asio::posix::stream_descriptor;
 
-// Asio may report an event that is out of date, or was for a descriptor whose place this one has taken.
+// Asio may report an event that is out of date, or that was for a closed descriptor with the same number. So
+// this polls the descriptor before it calls the handler.
 void await_readable(const std::shared_ptr<Watched>& watched, std::function<void(int)> handler) {
   watched->async_wait(Watched::wait_read, [watched, handler = std::move(handler)](error_code fault) {
     if (fault) return;
@@ -38,7 +39,7 @@ void await_readable(const std::shared_ptr<Watched>& watched, std::function<void(
 }  // namespace
 
 EventLoop::EventLoop() : context_(std::make_unique<asio::io_context>(1)) {
-  // A peer that has gone shows as a failed write.
+  // Writing to a peer that has gone must fail with EPIPE, and not kill this process.
   std::signal(SIGPIPE, SIG_IGN);
 }
 

@@ -26,11 +26,11 @@ class EventLoop {
 
   // These call the handler once.
   void when_readable(Fd descriptor, std::function<void(Fd)> handler);
-  // The caller keeps this descriptor open until then, or until the loop has stopped.
+  // This form borrows the descriptor. The caller keeps it open until the handler runs or the loop stops.
   void when_readable(int descriptor, std::function<void()> handler);
   void after(std::chrono::milliseconds delay, std::function<void()> handler);
 
-  // For work that may block. One other thread does it, in order, and then the loop calls `then`.
+  // Runs work that may block on a second thread, in the order of the calls. The loop then calls `then`.
   void in_background(std::function<void()> work, std::function<void()> then);
 
   // Unblocks the signals, and calls the handler at each delivery. Under nohup, SIGHUP stays ignored.

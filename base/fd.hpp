@@ -30,7 +30,7 @@ class Fd {
   int descriptor_ = -1;
 };
 
-// All set close-on-exec.
+// These three functions give descriptors that close on exec.
 Fd open_file(const std::filesystem::path& path, int flags, mode_t mode = 0600);
 std::pair<Fd, Fd> socket_pair();
 // The end to read from comes first.
@@ -39,10 +39,11 @@ std::pair<Fd, Fd> pipe_pair();
 // A file with no name that holds these bytes, to be read from its start.
 Fd memory_file(std::string_view bytes = {});
 
-// Waits for the lock, which is held until the descriptor closes.
+// Waits for an exclusive flock on the file, which is held until the returned descriptor closes.
 Fd lock(Fd file, const std::filesystem::path& name);
 
-// A socket that `starter` should have passed to this process.
+// Takes over a socket that the parent should have passed. If there is none, the error says that only
+// `starter` can start this command.
 Fd inherited_socket(int descriptor, std::string_view starter);
 
 // Raises this process's limit on open files to at least `count`, as far as it may.

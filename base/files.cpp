@@ -51,7 +51,7 @@ void refuse_to_overwrite(const std::filesystem::path& input, const std::filesyst
 }
 
 std::filesystem::path unnamed_file(std::string_view bytes) {
-  // Clear of the numbers that scripts use.
+  // Shell scripts redirect the low descriptors, which would replace this file.
   constexpr int lowest_descriptor = 100;
   return fmt::format("/proc/{}/fd/{}", ::getpid(),
                      ::fcntl(memory_file(bytes).get(), F_DUPFD, lowest_descriptor));

@@ -11,7 +11,7 @@ namespace berth {
 
 constexpr std::size_t mebibytes(std::size_t count) { return count << 20; }
 
-// Input past `limit` bytes is refused: a file unread, and a stream at that point.
+// These throw if the input is longer than `limit` bytes. A regular file is refused before it is read.
 std::string read_all(int descriptor, std::string_view name, std::size_t limit);
 std::string read_file(const std::filesystem::path& path, std::size_t limit = mebibytes(16));
 
@@ -25,7 +25,8 @@ void flush_to_disk(const std::filesystem::path& path);
 void refuse_to_overwrite(const std::filesystem::path& input, const std::filesystem::path& output,
                          std::string_view option);
 
-// A path to these bytes that lasts as long as this process and the program that it becomes.
+// Puts the bytes in a file in memory, and gives a path to it under /proc. The path stays valid until this
+// process ends, even across an exec.
 std::filesystem::path unnamed_file(std::string_view bytes);
 
 // Makes the directory, for its owner alone, and any missing parents.

@@ -12,7 +12,7 @@ namespace berth {
 
 using Json = nlohmann::json;
 
-// For people and their scripts. Bytes that are not UTF-8 become U+FFFD.
+// JSON text, as commands print it for people and their scripts. Bytes that are not UTF-8 become U+FFFD.
 std::string json_text(const Json& value);
 void print_json(const Json& value);
 Json text_or_null(const std::string& text);
@@ -24,7 +24,7 @@ Json decode(std::string_view bytes);
 
 // On a stream, a message is its length in four big-endian bytes, then its encoding.
 inline constexpr std::size_t frame_header_size = 4;
-// The most that a server takes.
+// A Connection treats a peer that announces a longer message as gone.
 inline constexpr std::size_t longest_message = mebibytes(64);
 std::string frame(const Json& message);
 std::size_t frame_length(std::string_view header);

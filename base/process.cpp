@@ -58,7 +58,7 @@ pid_t spawn(const Command& command) {
   for (const int signal : command.blocked_signals) sigaddset(&signals, signal);
   posix_spawnattr_setsigmask(&attributes, &signals);
   sigemptyset(&signals);
-  // EventLoop ignores this one.
+  // EventLoop ignores SIGPIPE, and the child must not inherit that.
   sigaddset(&signals, SIGPIPE);
   if (command.new_session) sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);

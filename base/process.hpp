@@ -18,21 +18,21 @@ struct Command {
   // They become the child's descriptors 0, 1, 2 and so on. It gets no others.
   std::vector<int> descriptors = {0, 1, 2};
   std::filesystem::path directory;
-  // Kept pending until the child unblocks them.
+  // The child starts with these signals blocked, so one that comes early waits until the child is ready.
   std::vector<int> blocked_signals;
-  // It then also forgets which signals this process ignores.
+  // The child leads a new session, and starts with the default action for every signal.
   bool new_session = false;
   bool new_process_group = false;
 };
 
-// As exec takes them: each NAME=VALUE, and pointers with a null behind the last.
+// These build the arguments of exec: a NAME=VALUE for each variable, and a null-terminated array of pointers.
 std::vector<std::string> assignments(const Environment& environment);
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
 
 // Throws if the command cannot be run.
 pid_t spawn(const Command& command);
 
-// Becomes the command.
+// Execs the command, which is looked up in PATH. Throws if that fails.
 [[noreturn]] void replace_process(const std::vector<std::string>& arguments);
 
 struct Exit {
@@ -52,7 +52,7 @@ struct CommandResult {
   std::string output;
   std::string errors;
 };
-// Runs the command to its end, in place of its own descriptors with these streams.
+// Runs the command with this input, waits for it, and returns what it wrote. Command::descriptors is ignored.
 CommandResult run_to_end(Command command, std::string_view input = {});
 
 struct EndedChild {
@@ -60,9 +60,9 @@ struct EndedChild {
   Exit exit;
 };
 
-// A child that has ended, if any. Does not block.
+// Reaps a child that has ended, if there is one. It does not block.
 std::optional<EndedChild> reap_child();
-// Blocks until one has.
+// Waits until a child has ended, and reaps it.
 EndedChild await_child();
 bool has_children();
 

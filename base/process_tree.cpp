@@ -41,7 +41,7 @@ std::optional<ProcessStatus> status_of(pid_t pid) {
   } catch (const Error&) {
     return std::nullopt;  // It has ended.
   }
-  // Field 2, the name, may hold anything. The numbers are those of proc(5).
+  // Field 2 is the program's name, which may hold spaces and parentheses. Fields are numbered as in proc(5).
   const auto fields = words(std::string_view(text).substr(text.rfind(')') + 1));
   const auto field = [&](std::size_t number) { return parse_integer(fields.at(number - 3)).value_or(0); };
   return ProcessStatus{pid, static_cast<pid_t>(field(4)), static_cast<pid_t>(field(6)), field(22)};
@@ -98,7 +98,8 @@ bool bears_mark(pid_t pid, rlim_t mark) {
 }
 
 std::optional<uid_t> user_of(pid_t pid) {
-  // Not the owner of the directory, which a process can make root. The first number is its real user.
+  // The owner of /proc/PID would not do, since it is root for a process that is not dumpable. The first
+  // number after "Uid:" is the real user.
   std::ifstream status(fmt::format("/proc/{}/status", pid));
   for (std::string word; status >> word; status.ignore(std::numeric_limits<std::streamsize>::max(), '\n')) {
     if (uid_t user = 0; word == "Uid:" && status >> user) return user;
@@ -106,7 +107,7 @@ std::optional<uid_t> user_of(pid_t pid) {
   return std::nullopt;
 }
 
-// Each once, after its parent.
+// Appends the descendants of these processes. Each appears once, and after its parent.
 std::vector<pid_t> with_descendants(std::vector<pid_t> family, const std::vector<ProcessStatus>& processes) {
   std::map<pid_t, std::vector<pid_t>> children;
   for (const ProcessStatus& process : processes) {
@@ -144,7 +145,7 @@ ProcessIdentity identify(pid_t pid) {
 Fd open_process(const ProcessIdentity& process) {
   Fd handle(static_cast<int>(::syscall(SYS_pidfd_open, process.pid, 0)));
   if (!handle && errno != ESRCH && errno != EINVAL && errno != ENOENT) throw_errno("watch a process");
-  // Compared after opening, so that the handle cannot belong to a successor.
+  // The identity is checked after opening, so the handle cannot be for a later process with the same pid.
   return handle && identify(process.pid) == process ? std::move(handle) : Fd();
 }
 
@@ -165,12 +166,13 @@ void drop_inherited_mark() { set_mark(RLIM_INFINITY); }
 
 void end_orphans_of(const ProcessIdentity& leader) {
   if (leader.boot != this_boot()) return;
-  // The kernel reuses no id while a session bears it, so a successor proves that the session is gone.
+  // The kernel does not reuse a pid while a session has it as its id. So if another process has the leader's
+  // pid now, the leader's session is gone.
   const auto holder = status_of(leader.pid);
   const bool session_remains = !holder || holder->start_tick == leader.start_tick;
-  // One that is stuck in the kernel must not hold up the queue.
+  // A process that is stuck in the kernel must not hold up the queue.
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
-  // They may fork while they are being killed, so the search goes on until it finds none.
+  // Processes may fork while they are being killed, so the search repeats until it finds none.
   for (bool found = true; found && std::chrono::steady_clock::now() < deadline; ::poll(nullptr, 0, 1)) {
     found = false;
     for (const ProcessStatus& status : all_processes()) {
@@ -186,7 +188,7 @@ void end_orphans_of(const ProcessIdentity& leader) {
 
 void end_tagged_processes(uid_t user, const std::string& tag,
                           const std::function<void(const std::vector<pid_t>&)>& before) {
-  // One that is stuck in the kernel must not hold up the node.
+  // A process that is stuck in the kernel must not hold up the node.
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
   std::vector<ProcessIdentity> killed;
   while (std::chrono::steady_clock::now() < deadline) {
@@ -194,7 +196,7 @@ void end_tagged_processes(uid_t user, const std::string& tag,
     if (found.empty() && std::ranges::none_of(killed, is_alive)) return;
     before(found);
     for (const pid_t pid : found) {
-      // Looked at again, in case the id has passed to another meanwhile.
+      // The user is checked again, in case another process has got this pid since the search.
       if (const ProcessIdentity process = identify(pid); user_of(pid) == user)
         signal_process(killed.emplace_back(process), SIGKILL);
     }

@@ -9,6 +9,12 @@
 
 #include "base/fd.hpp"
 
+// Finds and kills a job's processes, without cgroups. There are three ways, for three kinds of caller:
+//  - A living ancestor, such as a node launcher, adopts orphans and kills its descendants.
+//  - The embedded queue finds what a killed shepherd has left by a mark, which is an
+//    inherited resource limit.
+//  - An epilogue is no ancestor of the job. It finds the processes by a tag, which is
+//    an environment variable.
 namespace berth {
 
 // Names one process for ever, although process ids are reused.
@@ -22,7 +28,7 @@ struct ProcessIdentity {
 
 const std::string& this_boot();
 ProcessIdentity identify(pid_t pid);
-// A zombie is not.
+// A zombie does not count as alive.
 bool is_alive(const ProcessIdentity& process);
 
 // A descriptor that becomes readable when the process ends. Empty if it is gone already.
@@ -33,12 +39,13 @@ void signal_process(const ProcessIdentity& process, int signal);
 // loss of their parent, so they can be found after this process has been killed.
 void mark_descendants();
 void drop_inherited_mark();
-// Kills whatever bears the mark of `leader`, or is left in the session that it led. Waits a little for the
-// end.
+// Kills the processes that bear the mark of `leader`, or are left in the session that it led. It waits up to
+// two seconds for them to end.
 void end_orphans_of(const ProcessIdentity& leader);
 
-// Kills the user's processes that were started with this NAME=VALUE in their environment, and their
-// descendants, but not this process or its ancestors. `before` sees them first. Waits a little for their end.
+// Kills the user's processes that were started with the NAME=VALUE `tag` in their environment, and their
+// descendants, but not this process or its ancestors. It calls `before` with each batch that it is about to
+// kill, and waits up to two seconds for them to end.
 void end_tagged_processes(uid_t user, const std::string& tag,
                           const std::function<void(const std::vector<pid_t>&)>& before);
 
@@ -46,7 +53,7 @@ void end_tagged_processes(uid_t user, const std::string& tag,
 void adopt_orphans();
 std::vector<pid_t> descendants();
 void signal_descendants(int signal);
-// Kills and reaps them all.
+// Kills and reaps all of this process's descendants.
 void end_descendants();
 
 }  // namespace berth

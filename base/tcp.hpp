@@ -16,14 +16,14 @@ struct ListeningSocket {
   bool loopback = false;
 };
 
-// HOST:PORT, or a PORT on 127.0.0.1. Port 0 is any that is free.
+// The address is HOST:PORT, or a PORT on 127.0.0.1. For port 0 the kernel chooses a free one.
 ListeningSocket listen_on(std::string_view address);
 
-// To HOST:PORT, at the first of the host's addresses that answers. See also tune_connection.
+// Connects to HOST:PORT, at the first of the host's addresses that answers. tune_connection() gets `timeout`.
 Fd connect_to(const std::string& address, std::optional<Seconds> timeout);
 
-// Sends short messages at once. With a timeout, the socket fails when the peer's machine has not answered
-// for so long, even while nothing is sent.
+// Turns Nagle's algorithm off. With a timeout, the socket fails when the peer's machine has not answered for
+// so long, even while nothing is sent.
 void tune_connection(int socket, std::optional<Seconds> timeout);
 
 }  // namespace berth

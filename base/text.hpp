@@ -44,10 +44,10 @@ std::optional<double> parse_number(std::string_view text);
 // A user's text for a message: in quotes, with control characters escaped, and cut if long.
 std::string quote(std::string_view text);
 
-// With "_" for each control character.
+// Replaces each control character with "_".
 std::string printable(std::string_view text);
 
-// One word for a POSIX shell.
+// Quotes the text, if need be, so that a POSIX shell reads it as one word.
 std::string shell_word(std::string_view text);
 
 // "1 host", "2 hosts"
@@ -56,7 +56,7 @@ std::string counted(std::int64_t count, std::string_view noun);
 // "a, b and c". A long list ends in "and 5 more".
 std::string listed(const std::vector<std::string>& items, std::string_view conjunction = "and");
 
-// "0-2,5". They must be in order.
+// Gives "0-2,5" for 0, 1, 2 and 5. The numbers must be sorted.
 std::string number_ranges(const std::vector<int>& numbers, std::string_view separator = ",");
 
 // The position of the text among the names, whatever its letter case.
@@ -69,7 +69,7 @@ std::optional<Enum> find_enum(std::span<const std::string_view> names, std::stri
   return position ? std::optional(static_cast<Enum>(*position)) : std::nullopt;
 }
 
-// Safe in HTML and XML, as content or as an attribute's value.
+// Escapes the text for HTML and XML, as content or as an attribute's value.
 std::string markup_text(std::string_view text);
 
 }  // namespace berth

@@ -13,7 +13,7 @@ using Time = std::chrono::sys_seconds;
 inline constexpr Seconds longest_duration = std::chrono::years(100);
 
 Time seconds_now();
-// What the local clock is ahead of UTC at that time.
+// How far the local clock is ahead of UTC at that time.
 Seconds utc_offset(Time time);
 
 // Seconds, or [[DD:]HH:]MM:SS, up to 100 years. `what` names it in the error.

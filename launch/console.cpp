@@ -11,7 +11,8 @@
 namespace berth::launch {
 namespace {
 
-// Gives errno, or 0. Another program may have made the descriptor nonblocking.
+// Writes all of the bytes, and returns 0 or an errno. It waits for room by itself, because another program
+// may have made the descriptor nonblocking.
 int write_blocking(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());

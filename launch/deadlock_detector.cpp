@@ -69,7 +69,7 @@ std::string DeadlockDetector::libraries() const {
 }
 
 std::string DeadlockDetector::blocked_ranks_text() const {
-  // Ranks of a node that wait for the same share a line.
+  // Ranks of one node that are blocked in the same call share a line.
   std::map<int, std::string> lines;
   for (std::size_t node = 0; node < nodes_.size(); ++node) {
     std::map<std::string, std::vector<int>> ranks_in;

@@ -22,8 +22,8 @@ class DeadlockDetector {
   std::optional<std::string> judge(const std::vector<ProgressSample>& round);
 
  private:
-  // How often all of a node's ranks have been seen blocked since the packet counts last changed, and in
-  // which round that last happened.
+  // How often all of a node's ranks have been seen blocked since the packet counts last changed, and in which
+  // round that last happened.
   struct BlockedNode {
     int times_seen = 0;
     std::int64_t last_seen = 0;

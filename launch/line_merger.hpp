@@ -27,14 +27,14 @@ class LineMerger {
   // On a terminal, all unfinished text is shown, and no line waits.
   explicit LineMerger(bool label, bool on_terminal = false) : label_(label), on_terminal_(on_terminal) {}
 
-  // Each gives what is to be written now.
+  // Takes a rank's output. Like the four methods below, it returns the text that is to be written now.
   std::string add(int rank, std::string_view bytes, Time now = {});
-  // The text whose pause or wait is over.
+  // Gives up the unfinished lines whose pause is over, and the lines that have waited long enough.
   std::string release(Time now);
-  // The rank's unfinished line, which will not go on.
+  // Gives up the rank's unfinished line, when no more of it is expected.
   std::string flush(int rank, Time now = {});
   std::string flush_all();
-  // The lines that wait, and a newline if a rank's line is open.
+  // Gives up the lines that wait and ends any open line, so that mpirun can write a line of its own.
   std::string break_line();
 
   // Whether a later release() could give more.

@@ -17,7 +17,8 @@
 namespace berth::launch {
 namespace {
 
-// Empty for a script, a static program, or one for another word size.
+// The dynamic loader that the program names in PT_INTERP. It is empty for a script, a static program, or a
+// program for another word size.
 std::string loader_of(const std::filesystem::path& program) {
   std::ifstream file(program, std::ios::binary);
   const auto read_at = [&](std::uint64_t offset, auto& value) {
@@ -39,7 +40,7 @@ std::string loader_of(const std::filesystem::path& program) {
   return loader;
 }
 
-// As `ldd -r` gets it, which is a slow script.
+// Gives what `ldd -r` would print. This runs the loader directly, because ldd is a slow shell script.
 std::string loader_listing(const std::string& loader, const std::string& program, Environment environment) {
   for (const char* const name : {"LD_TRACE_LOADED_OBJECTS", "LD_BIND_NOW", "LD_WARN"})
     environment[name] = "1";

@@ -17,7 +17,8 @@ struct MpiChoice {
   bool indifferent = false;
 };
 
-// From the dynamic loader's listing of the program's libraries and of the symbols that it cannot find.
+// Chooses from the dynamic loader's listing of the program's libraries, and of the symbols that
+// it cannot find.
 MpiChoice choose_from_listing(const std::string& name, std::string_view listing,
                               const std::string& own_libraries);
 

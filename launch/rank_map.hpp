@@ -23,6 +23,7 @@ JobHosts read_job_hosts();
 struct NodeRanks {
   std::string name;
   bool remote = false;
+  // The node's ranks, in ascending order.
   std::vector<RankSpec> tasks;
   LocalRankRange on_machine;
 };

@@ -13,7 +13,7 @@ namespace berth::launch {
 
 // These change this process's environment, which the ranks inherit.
 void forbid_singletons();
-// For an mpirun that a rank of another has started.
+// Removes the guard, which this mpirun has inherited if a rank of another mpirun started it.
 void allow_singletons();
 
 // Whether a rank's output holds Open MPI's error about that component.

@@ -32,7 +32,7 @@ class Starter {
 };
 
 std::unique_ptr<Starter> local_starter();
-// Through the job's manager if there is one and no -ssh is given, and otherwise through ssh.
+// Starts launchers through srun or TM inside a Slurm or Torque job, and otherwise, or with -ssh, through ssh.
 std::unique_ptr<Starter> remote_starter(EventLoop& loop, const MpirunOptions& options);
 
 }  // namespace berth::launch

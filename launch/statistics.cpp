@@ -36,7 +36,8 @@ constexpr auto runtime_rows = std::to_array<Row>({
 
 using Source = const Counters& (*)(const RankStatistics&);
 
-// Over the ranks that have the figure. Of two middle values, the median is the lower.
+// Gives the minimum, maximum and median of a counter, over the ranks that have it. Of two middle values, the
+// median is the lower.
 std::string spread_line(const std::string& label, const std::string& counter, Source source,
                         const std::vector<RankStatistics>& ranks) {
   std::vector<std::pair<std::int64_t, std::size_t>> values;

@@ -8,8 +8,7 @@
 // One run of mpirun takes this path:
 //  1. cli/mpirun/ reads the options, and rank_map.hpp assigns each rank to a node.
 //  2. linkage.hpp finds out which MPI the program needs. If that is another MPI, foreign_mpi.hpp hands the
-//  job
-//     to its launcher, and the path ends there.
+//     job to its launcher, and the path ends there.
 //  3. launcher_connections.hpp starts the node launchers through a Starter: directly on this machine, and
 //     through TM, srun or ssh on others. Remote ones connect back to the Listener.
 //  4. When every node has its contexts (context_handshake.hpp), the node launchers start the ranks.
@@ -20,8 +19,8 @@
 // These always hold:
 //  - No rank starts until all nodes are ready.
 //  - No process outlives the job, even if mpirun or a node launcher is killed.
-//  - mpirun's event loop never blocks, so neither a hung node nor a stalled reader keeps it from ending the
-//  job.
+//  - mpirun's event loop never blocks, so neither a hung node nor a stalled reader keeps it from
+//    ending the job.
 //
 // Only PMI-1 is served, and of that neither spawning nor name publishing.
 namespace berth::launch {

@@ -14,7 +14,7 @@ namespace berth {
 struct ConfiguredManager {
   // "Torque", "Slurm" or "OpenPBS".
   std::string name;
-  // The file or variable that shows it.
+  // The file or variable by which the manager was found.
   std::string evidence;
   // Absent for a manager that berth cannot use.
   std::optional<SiteFile> site;

@@ -18,14 +18,15 @@ ContextReport report_contexts(const SiteFile& site) {
   const std::vector<Unit> units = probe_units(sysfs_root());
   if (units.empty()) return {};
   const Agent agent(site.state, this_node());
-  // If a job comes or goes meanwhile, its contexts must not pass for an outsider's.
+  // If a job starts or ends between these reads, its contexts could count as held outside. So they are
+  // repeated until the list of jobs is the same before and after.
   for (;;) {
     const std::vector<std::string> jobs = agent.jobs();
     const ContextSupply supply = context_supply(units, agent.node_usage(units));
     ContextReport report{std::ssize(units), Slots{supply.family->ranks_per_context}, supply.installed,
                          supply.usable, total(supply.free)};
     for (const std::string& job : jobs) {
-      // One that is reserved by hand has no number.
+      // A manager's job ids start with a number. Any other grant was reserved by hand, and is left out.
       if (parse_integer(job.substr(0, job.find_first_of(".["))))
         report.grants[job.substr(0, job.find('.'))] = total(agent.grant_of(job).value_or(Grant{}).contexts);
     }

@@ -18,7 +18,7 @@ inline constexpr const char* grant_file_variable = "BERTH_GRANT_FILE";
 // Set if the job keeps the site's own TMPDIR on this node, in place of the grant's.
 inline constexpr const char* kept_tmpdir_variable = "BERTH_SITE_TMPDIR";
 
-// Each says where a process runs, so none may be copied to another node.
+// These variables describe the node that a process runs on, so none may be copied to another node.
 inline constexpr std::array local_variables = {
     "HOSTNAME",    grant_file_variable, kept_tmpdir_variable, "PBS_NODENUM",  "PBS_VNODENUM",
     "PBS_TASKNUM", "PBS_MOMPORT",       "SLURMD_NODENAME",    "SLURM_NODEID", "SLURM_CPUS_ON_NODE"};
@@ -34,7 +34,8 @@ std::optional<Grant> read_grant(const std::filesystem::path& file);
 // `job` is empty outside a job.
 std::optional<Grant> own_grant(const std::string& job, const std::string& node);
 
-// What a process of the job needs, as the manager starts it on this node.
+// The variables for a task, which is a process that the manager starts for the job on this node. They hold
+// its grant and TMPDIR, and settings for other MPIs' launchers. It is defined in task_environment.cpp.
 EnvironmentChange task_environment(const SiteFile& site, const std::string& job, const std::string& node,
                                    const Environment& current);
 

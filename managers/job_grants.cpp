@@ -12,19 +12,20 @@ namespace {
 
 void release_stale_grants(const SiteFile& site, const std::string& starting_job,
                           const LiveJobsQuery& live_jobs) {
-  // Listed first: a job that arrives later is not among them.
+  // The grants are listed before the manager is asked, so a job that starts meanwhile cannot seem stale.
   const std::vector<std::string> granted = granted_jobs(site);
   if (granted.empty()) return;
   const std::set<std::string> present = live_jobs(granted);
   for (const std::string& job : granted) {
-    // The starting_job's own is from an earlier try.
+    // If the starting job has a grant already, that is left from an earlier attempt to run it.
     if (present.contains(job) && job != starting_job) continue;
     report("berth", "releasing the grant that job " + quote(job) + " left behind.");
     reporting_faults("berth", [&] { release_job(site, job); });
   }
 }
 
-// A job that is alone takes only its own slots too, so that a false claim cannot close the node.
+// The contexts for a job that has the node to itself, with none reserved for others. The grant itself is not
+// made exclusive: a user can forge PlacedJob::alone, and must not be able to keep other jobs off the node.
 Contexts contexts_when_alone(const Agent& agent, const Machine& machine, Claim claim) {
   const ContextSupply supply = context_supply(machine.units, agent.node_usage(machine.units));
   if (supply.family == nullptr) return {};

@@ -16,24 +16,25 @@ namespace berth {
 struct PlacedJob {
   std::string job;
   Owner owner;
-  // By their numbers, of `node_slots`.
+  // The manager's numbers for the job's slots, and how many slots the node has in all.
   std::set<int> slots;
   Slots node_slots;
   bool spans_nodes = false;
   bool shares_contexts = true;
-  // No other job will come beside it.
+  // The job has the node to itself, so no contexts need be kept for others.
   bool alone = false;
 };
 
-// The machine in the manager's slots, with only these usable. They are tied to hardware only if there is one
-// for each core, or for each thread.
+// Describes the machine with one core for each of the manager's slots, of which the job may get only `slots`.
+// A slot stands for real CPUs only if the node has as many slots as cores, or as hardware threads. Otherwise
+// the job is not bound.
 Machine machine_in_slots(const Machine& hardware, const std::set<int>& slots, Slots node_slots);
 
 // Given the jobs that hold a grant on this node, it names at least those that the manager still has here.
 using LiveJobsQuery = std::function<std::set<std::string>(const std::vector<std::string>&)>;
 
-// Grants and publishes the job's share, after releasing those of jobs whose epilogue was lost. Gives the
-// reason if contexts are short, and throws on any other obstacle.
+// Reserves the job's grant and writes its copy, after releasing the grants of jobs whose epilogue was lost.
+// It returns nothing on success, and the reason if contexts are short. It throws on any other obstacle.
 std::optional<std::string> grant_job(const SiteFile& site, const PlacedJob& placed,
                                      const LiveJobsQuery& live_jobs);
 void release_job(const SiteFile& site, const std::string& job);

@@ -5,6 +5,21 @@
 #include <string>
 #include <string_view>
 
+// managers/ connects berth to a cluster's resource manager, Torque or Slurm. The site file, in this
+// header, says which one the cluster has. torque/ and slurm/ talk to it, and the other files hold what is
+// common to both.
+//
+// On each of its nodes, one job takes this path, through the `berth hook` commands (cli/hook.cpp):
+//  1. The prologue, as root, learns the job's slots from the manager
+//     (pbs_mom_plugin/prologue.hpp, or slurm/hooks.hpp).
+//  2. grant_job() (job_grants.hpp) reserves a grant, and writes a copy for the job's user (grant_file.hpp).
+//  3. Before each of the job's tasks, task_environment() turns that copy into variables.
+//  4. The epilogue, as root, calls release_job().
+//
+// These always hold:
+//  - Root's hooks use only the system's site file, and never read a grant's copy.
+//  - If contexts are short, the job is requeued. After any other fault in berth, it runs without a grant.
+//  - A grant whose epilogue was lost is released by the next prologue on that node.
 namespace berth {
 
 enum class Manager { embedded, torque, slurm };
@@ -18,20 +33,21 @@ inline constexpr const char* undone_site_file = "/etc/berth/undone.conf";
 // How berth is set up on a cluster. `berth setup` writes it.
 struct SiteFile {
   Manager manager = Manager::embedded;
-  // Holds the manager's bin and lib. If empty, they are on the usual search paths.
+  // The directory that holds the manager's bin and lib. If it is empty, the usual search paths are used.
   std::string prefix;
   // The site's maui.cfg, and a match policy that overrides it. Each may be empty.
   std::string config;
   std::string policy;
-  // On each node's own disk.
+  // The directory for the ledger and the grants' copies. It must be on each node's own disk.
   std::string state = "/var/lib/berth";
-  // If empty, jobs keep a TMPDIR that the site gives them, and otherwise get one in /tmp.
+  // The root for tempdirs. If it is empty, jobs keep a TMPDIR that the site gives them, or else get
+  // one in /tmp.
   std::string scratch;
   std::string sysfs = "/sys";
   std::string torque_home = "/var/spool/torque";
   std::string slurm_conf = "/etc/slurm/slurm.conf";
 
-  // One of the manager's own commands, and never berth's of that name.
+  // Finds one of the manager's commands. It skips berth's own command of that name, such as qsub.
   std::optional<std::filesystem::path> find_command(std::string_view name) const;
   // The same, but it throws if there is none.
   std::filesystem::path command(std::string_view name) const;
@@ -40,7 +56,7 @@ struct SiteFile {
 };
 
 SiteFile parse_site_file(std::string_view text, const std::string& file);
-// Only what differs from the defaults.
+// Gives the file's text, with the engine and only those settings that differ from the defaults.
 std::string to_string(const SiteFile& site);
 // A file that is absent chooses the embedded queue.
 SiteFile read_site_file(const std::filesystem::path& file);
@@ -49,15 +65,15 @@ SiteFile read_site_file(const std::filesystem::path& file);
 SiteFile site_of_hooks();
 // BERTH_SITE, or the system's.
 std::filesystem::path site_file_path();
-// What this user's commands go by. A job of the embedded queue stays with that.
+// The site for this user's commands. Inside a job of the embedded queue it is always the embedded queue.
 SiteFile this_site();
-// Whether a file or a variable says so, or this_site() only gives the defaults.
+// True if a site file or a variable chooses the engine, and false if this_site() only gives the defaults.
 bool site_is_named();
 
 // Points this process's agent at the site's ledger, scratch space and adapters, unless variables say
 // otherwise.
 void use_ledger_of(const SiteFile& site);
-// The same for root on a cluster. Others have a ledger of their own.
+// Calls use_ledger_of() if this is root on a cluster. Other users have a ledger of their own.
 void use_site_ledger();
 
 }  // namespace berth

@@ -31,8 +31,9 @@ void start_open_mpi_with(const std::string& remote_shell, EnvironmentChange& cha
   }
 }
 
-// Hydra would copy the first node's values over the others'. A launcher that goes through the manager hands
-// on the whole environment anyway, so Hydra need not.
+// Each rank must get its own node's grant. Hydra, MPICH's launcher, would copy the first node's variables
+// over the others'. It is told not to, which loses nothing, since the manager hands on the environment
+// anyway. On Torque, Hydra and Open MPI are also told to reach other nodes through tmrsh, and so through TM.
 void configure_other_launchers(EnvironmentChange& change, const SiteFile& site, const Environment& current) {
   const std::string remote_shell = install_prefix() / "lib/tmrsh";
   if (!current.contains("HYDRA_ENV") && !current.contains("HYDRA_LAUNCHER") &&

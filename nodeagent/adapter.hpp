@@ -11,10 +11,10 @@
 
 namespace berth {
 
-// A line of adapters, with the variables that its PSM library reads.
+// The adapters that one kernel driver serves, with the variables that their PSM library reads.
 struct AdapterFamily {
   std::string_view driver;
-  // The kernel's name for unit N is this, then N.
+  // The kernel's name for unit N is this prefix followed by N, as in "qib0".
   std::string_view device_prefix;
   std::string_view device_file;
   std::string_view library;
@@ -24,7 +24,8 @@ struct AdapterFamily {
   std::string_view limit_variable;
   std::string_view devices_variable;
   std::string_view sharing_variable;
-  // Set with every grant, as NAME=VALUE, or cleared, as NAME: each would let PSM go past the grant.
+  // Other variables by which PSM could go past the grant. An entry NAME=VALUE is set with every grant that
+  // has contexts, and an entry NAME is unset.
   std::vector<std::string_view> extra_variables;
 };
 
@@ -35,17 +36,19 @@ const AdapterFamily* family_of(std::string_view driver);
 // A core, by the operating system's number for its first hardware thread.
 using CoreId = int;
 
+// One adapter card. "Unit" is PSM's word for it, as in IPATH_UNIT.
 struct Unit {
   int number = 0;
   std::string name;
   const AdapterFamily* family = nullptr;
   Contexts contexts;
-  // As the driver counts them: granted contexts stay free here until a rank opens them.
+  // This is the driver's count, in which a granted context stays free until a rank opens it.
   Contexts free_contexts;
+  // A port is in the state ACTIVE, so the unit can carry traffic.
   bool active = false;
   // A port has a link, even if it is not active.
   bool linked = false;
-  // -1 if the kernel does not know.
+  // This is -1 if the kernel does not know the unit's NUMA node.
   int numa_node = -1;
   std::set<CoreId> near_cores;
 };

@@ -17,7 +17,7 @@ namespace berth {
 namespace fs = std::filesystem;
 namespace {
 
-// Setting the calendar does not move it.
+// The time since boot. Leases expire by this clock, because setting the date does not move it.
 Seconds uptime() {
   timespec now{};
   ::clock_gettime(CLOCK_BOOTTIME, &now);
@@ -37,7 +37,8 @@ bool has_lapsed(const Lease& lease) {
          (lease.expires != Seconds{} && lease.expires <= uptime());
 }
 
-// Disk space that is kept for a release.
+// The ballast file only takes up disk space. On a full disk it is deleted, so that a release
+// can still commit.
 fs::path ballast_beside(const fs::path& ledger) { return ledger.parent_path() / "ballast"; }
 
 void keep_ballast(const fs::path& path) {
@@ -107,7 +108,7 @@ std::variant<Grant, Refusal> Agent::reserve(std::string_view job, const Claim& c
                                             const ReserveOptions& options) const {
   reap();
   auto answer = record(job, claim, machine, options);
-  // The directory comes second, so that there is never one that the ledger does not name.
+  // The tempdir is made after the commit, so that there is never one that the ledger does not name.
   if (const auto* const grant = std::get_if<Grant>(&answer)) {
     try {
       make_tempdir(grant->tempdir, options.owner);
@@ -176,7 +177,8 @@ std::vector<std::string> Agent::reap() const {
 }
 
 Paths Agent::sweep(const Paths& roots) const {
-  // Listed first: one that is made later is in the ledger by then.
+  // The directories are listed before the ledger is read. A tempdir is recorded before it is made, so that of
+  // a job which is just starting cannot be taken for an orphan.
   Paths orphans = tempdirs_of(roots, ledger_file_);
   for (const std::string& job : orphans.empty() ? std::vector<std::string>{} : jobs()) {
     const fs::path kept = grant_of(job).value_or(Grant{}).tempdir.filename();

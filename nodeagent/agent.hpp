@@ -13,6 +13,25 @@
 #include "tempdirs/shared_memory.hpp"
 #include "tempdirs/tempdir.hpp"
 
+// nodeagent/ divides one node among its jobs. A job's grant is its cores, its adapter contexts and its
+// tempdir there. The agent is no daemon: an engine (the embedded queue, or a hook of Torque or Slurm) calls
+// it, and all state is in the node's ledger.
+//
+// One job takes this path:
+//  1. probe.hpp reads the node's cores and adapters into a Machine.
+//  2. Agent::reserve() locks the ledger (ledger.hpp), lets plan_grant() (grant.hpp) choose from what is free,
+//     records the grant, and makes the tempdir.
+//  3. grant_environment.hpp turns the grant into variables for the job's processes, such as PSM's and TMPDIR.
+//  4. Each mpirun in the job takes its part of the grant (job_step.hpp).
+//  5. Agent::release() kills the job's processes, removes its files, and erases the grant. If nobody calls
+//     it, Agent::reap() does so once the grant has lapsed.
+//
+// These always hold:
+//  - No core or context is in two grants of one ledger.
+//  - A tempdir is recorded before it is made, and stays recorded until its removal has been tried.
+//  - A call may be killed at any point. The ledger then has all of a change or none of it.
+//
+// status/ shows the grants, and checks.hpp serves `berth doctor`.
 namespace berth {
 
 class Ledger;
@@ -23,10 +42,10 @@ std::string this_node();
 // What an engine may add to a claim.
 struct ReserveOptions {
   Owner owner;
-  // The grant lapses when this process ends, or after so long. A repeated reserve may set these.
+  // The grant lapses when the process `holder` ends, or after `lifetime`. A repeated reserve may set these.
   std::optional<pid_t> holder;
   std::optional<Seconds> lifetime;
-  // From a scheduler that plans ahead.
+  // How many contexts the scheduler has planned for the job. See plan_grant().
   std::optional<Contexts> allotted;
   Paths roots = scratch_roots();
 };
@@ -34,7 +53,8 @@ struct ReserveOptions {
 // What an engine may know when a job ends.
 struct ReleaseOptions {
   bool processes_are_gone = false;
-  // When the oldest job began that shares this machine and is in another ledger.
+  // Virtual nodes have a ledger each, but share /dev/shm. This gives the start of the oldest job in the other
+  // ledgers. A file that was made since then may be that job's, so its age does not show it to be a leftover.
   std::function<FileTime()> others_since = FileTime::max;
 };
 
@@ -47,8 +67,8 @@ class Agent {
   std::variant<Grant, Refusal> reserve(std::string_view job, const Claim& claim, const Machine& machine,
                                        const ReserveOptions& options = {}) const;
   std::optional<Grant> grant_of(std::string_view job) const;
-  // Ends the job's processes and removes its files. If some resist this throws, but only after freeing the
-  // cores and contexts.
+  // Kills the job's processes and removes its files. If the tempdir cannot be removed this throws, but only
+  // after freeing the cores and contexts.
   void release(std::string_view job, const ReleaseOptions& options = {}) const;
 
   // Releases the grants that have lapsed or are from before a reboot, and gives their jobs.
@@ -65,6 +85,7 @@ class Agent {
   Ledger& ledger() const;
   std::variant<Grant, Refusal> record(std::string_view job, const Claim& claim, const Machine& machine,
                                       const ReserveOptions& options) const;
+  // Runs `work`. If it fails, this deletes the ballast file to free disk space, and runs it once more.
   void despite_full_disk(const std::function<void()>& work) const;
 
   std::filesystem::path ledger_file_;

@@ -17,7 +17,7 @@
 namespace berth {
 namespace {
 
-// Less than this fails with a few ranks already.
+// With less free space than this in /dev/shm, even a job of a few ranks fails.
 constexpr std::size_t least_useful_memory = mebibytes(64);
 
 Check check_link(const Unit& unit) {

@@ -10,7 +10,7 @@ namespace berth {
 struct Check {
   std::string topic;
   std::string result;
-  // Empty if all is well.
+  // What the administrator should do. It is empty if the check has passed.
   std::string remedy;
 };
 

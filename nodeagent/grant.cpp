@@ -37,7 +37,8 @@ const Unit* best_single_unit(const std::vector<Unit>& units, const ContextSupply
   return best;
 }
 
-// Without a unit named, the driver deals contexts to the units in turn.
+// Predicts where a grant lands if it fits on no single unit. The job then names no unit, and the driver takes
+// its contexts from the units in turn.
 ContextsByUnit spread_over_units(Contexts size, const ContextsByUnit& free) {
   ContextsByUnit shares;
   for (Contexts round{}; total(shares) < size; round += Contexts{1}) {

@@ -14,14 +14,16 @@
 
 namespace berth {
 
+// How many of this job's ranks fit on one context.
 inline Slots effective_ranks_per_context(const AdapterFamily& family, const Claim& claim) {
   return {claim.shares_contexts ? family.ranks_per_context : 1};
 }
-// For ranks that are about to start.
+// The error for ranks that are about to start, and need more contexts than their job was granted.
 Error too_few_contexts(const Claim& claim, Contexts need, Contexts granted);
 
 using ContextsByUnit = std::map<int, Contexts>;
 
+// What one job holds on one node.
 struct Grant {
   Claim claim;
   std::vector<CoreId> cores;
@@ -29,7 +31,7 @@ struct Grant {
   const AdapterFamily* family = nullptr;
   ContextsByUnit contexts;
   std::filesystem::path tempdir;
-  // The hardware threads of its cores. Empty on a machine that is only described.
+  // The hardware threads of its cores. If this is empty, the job is not bound; see Machine::threads.
   std::set<int> cpus;
 
   bool operator==(const Grant&) const = default;
@@ -42,9 +44,9 @@ struct NodeUsage {
   std::set<CoreId> cores;
   bool exclusive = false;
   ContextsByUnit granted;
-  // Open in processes that berth did not start.
+  // An estimate of the contexts that are open in processes without a grant.
   ContextsByUnit held_outside;
-  // Where the round robin stands.
+  // The unit of the latest grant that took a single unit. The next grant prefers a later one.
   int last_unit = -1;
 };
 
@@ -63,11 +65,12 @@ ContextSupply context_supply(const std::vector<Unit>& units, const NodeUsage& no
 
 struct Refusal {
   std::string reason;
-  // Or else the cores are taken.
+  // True if contexts are short, and false if the cores are taken.
   bool lacks_contexts = false;
 };
 
-// Chooses cores and contexts. A scheduler that plans ahead may say how many contexts it has `allotted`.
+// Chooses the job's cores and contexts, and changes nothing. The context rule gives the number of contexts,
+// unless the scheduler has `allotted` a number that is free and will do for the job.
 std::variant<Grant, Refusal> plan_grant(const Machine& machine, const NodeUsage& node_usage,
                                         const Claim& claim, std::optional<Contexts> allotted = {});
 

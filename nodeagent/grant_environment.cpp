@@ -13,8 +13,8 @@ namespace {
 
 constexpr const char* tag_variable = "BERTH_GRANT";
 
-// PSM's limit variable alone does not say who set it. These two travel with it, so that the next node
-// can tell the user's wish from the previous node's grant.
+// PSM's limit variable does not say whether the user set it or berth did. So berth also exports the granted
+// number and the user's own limit. The next node can then tell the user's limit from this node's grant.
 constexpr const char* granted_variable = "BERTH_CONTEXTS";
 constexpr const char* user_limit_variable = "BERTH_CONTEXTS_WISHED";
 

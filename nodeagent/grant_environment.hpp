@@ -21,21 +21,22 @@ struct EnvironmentChange {
 // Whether PSM would give each rank a context of its own. With no family, whether any family's would.
 bool sharing_is_off(const Environment& environment, const AdapterFamily* family = nullptr);
 
-// The NAME=VALUE by which the job's processes are known.
+// The NAME=VALUE in the environment of the job's processes, by which a release finds them.
 std::string grant_tag(const Grant& grant);
 
-// What a process needs on this node. `current` is what it would have otherwise, which may hold the
-// user's own limit, or another node's grant.
+// The variables that give a process the grant. `current` is the environment that it would otherwise have,
+// which may hold the user's own limit on contexts, or another node's grant.
 EnvironmentChange grant_environment(const Grant& grant, const Environment& current);
 
-// For a job that has none: takes away what `current` holds of another node's or job's.
+// For a job without a grant here: unsets the variables in `current` that are from another node's or job's.
 EnvironmentChange grantless_environment(const Environment& current);
 
 // Throws if the user's own limit on contexts, in `current`, cannot carry the ranks that are about to start.
 void check_context_limit(const AdapterFamily& family, const Claim& claim, const Environment& current);
 
-// For a process that is about to start. Contexts that are too few with sharing turned off are left out, and
-// that throws if the job needs them.
+// The part of the grant that a process with this environment can use. If it has turned sharing off,
+// the contexts may be too few for the ranks. A job on one node then does without them, and for any
+// other this throws.
 Grant usable_part(Grant grant, const Environment& current);
 
 }  // namespace berth

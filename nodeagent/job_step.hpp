@@ -7,8 +7,9 @@
 
 namespace berth {
 
-// One mpirun's part of its job's grant on a node. It is held by locks on a file in the job's scratch
-// directory, so it needs no rights on the ledger, and ends with its process.
+// A job step is one run of mpirun inside a job. This is the step's part of the job's grant on one node.
+// It is held by locks on a file in the job's tempdir, so it needs no rights on the ledger, and ends
+// with its process.
 struct JobStep {
   Grant grant;
   Fd locks;

@@ -9,7 +9,7 @@
 namespace berth {
 namespace {
 
-// Append a step to change the format. Never edit one.
+// To change the format, append a migration. Never edit one, since existing ledgers have already run it.
 constexpr std::array migrations = {R"(
   CREATE TABLE grants (
     job TEXT PRIMARY KEY,

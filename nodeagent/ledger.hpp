@@ -18,11 +18,12 @@ namespace berth {
 struct Lease {
   Owner owner;
   FileTime began;
-  // Its pid is 0 if no process holds the grant, but its boot is always given.
+  // The process with which the grant lapses. Its pid is 0 if there is none, but its boot id is always set, so
+  // that a grant lapses at a reboot.
   ProcessIdentity holder;
-  // Since that boot. Zero for never.
+  // When the grant lapses, in seconds since boot. Zero means never.
   Seconds expires{};
-  // A release has begun.
+  // A release has begun. If that call is killed, the next Agent::reap() finishes it.
   bool ending = false;
 };
 
@@ -31,7 +32,7 @@ class Ledger {
  public:
   explicit Ledger(const std::filesystem::path& file);
 
-  // Keeps other writers out from a read to the write that depends on it.
+  // Begins a transaction, so that nobody writes between a read and the write that depends on it.
   Transaction lock() { return Transaction(database_); }
 
   NodeUsage node_usage();
@@ -41,7 +42,7 @@ class Ledger {
   void record(std::string_view job, const Grant& grant, const NodeUsage& seen);
   std::map<std::string, Lease, std::less<>> leases();
   void save(std::string_view job, const Lease& lease);
-  // The directory tells this grant from a later one to the same job.
+  // Erases the grant only if it has this tempdir, so that a slow release cannot erase the job's next grant.
   void erase(std::string_view job, const std::filesystem::path& tempdir);
 
  private:

@@ -72,7 +72,7 @@ fs::path sysfs_root() {
 }
 
 std::vector<Unit> probe_units(const fs::path& sysfs) {
-  // By PCI address: a device that udev has renamed takes its number from its place in this order.
+  // The devices are sorted by PCI address. One that udev has renamed takes its number from this order.
   std::multimap<fs::path, fs::path> devices;
   std::error_code absent;
   for (const auto& entry : fs::directory_iterator(sysfs / "class/infiniband", absent)) {

@@ -11,7 +11,7 @@
 namespace berth {
 namespace {
 
-// Loaded only on a node with an adapter: with its own libraries it would slow every start of berth.
+// libibverbs is loaded only on a node with an adapter, because linking it would slow every start of berth.
 void* verbs_symbol(const char* name) {
   static void* const library = ::dlopen("libibverbs.so.1", RTLD_LAZY);
   void* const symbol = library != nullptr ? ::dlsym(library, name) : nullptr;
@@ -28,7 +28,7 @@ std::optional<bool> any_port_is_active(ibv_device* device) {
   ibv_device_attr attributes{};
   if (!context || BERTH_VERBS(ibv_query_device)(context.get(), &attributes) != 0) return std::nullopt;
   for (int number = 1; number <= attributes.phys_port_cnt; ++number) {
-    // The exported function fills the older, shorter form of this.
+    // The exported ibv_query_port takes an older struct, which is the first part of this one.
     ibv_port_attr port{};
     if (BERTH_VERBS(ibv_query_port)(context.get(), static_cast<std::uint8_t>(number),
                                     reinterpret_cast<_compat_ibv_port_attr*>(&port)) != 0)

@@ -14,8 +14,9 @@
 namespace berth::torque {
 namespace {
 
-// Only the first node has the node file, and only the server's managers may look at others' jobs. But anyone
-// may look at a node.
+// The job's slots are read from the server's record of this node, which anyone may look at. The node file
+// would not do, since only the job's first node has it. Nor would the job's record, since only the server's
+// managers may look at other users' jobs.
 Status this_node_status(const Client& server) {
   try {
     return server.nodes(host_name()).at(0);

@@ -1,5 +1,5 @@
-// A fault or a wait here would be pbs_mom's own. So the probe and the ledger are left to a child with a
-// deadline.
+// This library runs inside pbs_mom, where a crash or a hang would be the mom's own. So it leaves the probe
+// and the ledger to a child, `berth hook report`, which has one second to answer.
 #include "pbs_mom_plugin/resource_plugin.hpp"
 
 #include <dlfcn.h>
@@ -19,10 +19,10 @@ namespace {
 
 constexpr int deadline_ms = 1000;
 
-// The last that came whole. See ContextReport.
+// The latest complete report, as to_string(ContextReport) in managers/context_report.hpp writes it.
 std::string last_report;
 
-// Empty if there is no answer in time.
+// Runs `berth hook report`, and returns its line. That is empty if there is no answer in time.
 std::string ask_berth() {
   Dl_info library{};
   ::dladdr(&last_report, &library);
@@ -49,7 +49,7 @@ std::string ask_berth() {
   ::close(ends[0]);
   if (fault == 0) {
     ::kill(child, SIGKILL);
-    // One that is stuck in a driver is left for the mom to reap.
+    // A child that gave no answer may be stuck in a driver, so it is left for the mom to reap.
     ::waitpid(child, nullptr, length > 0 ? 0 : WNOHANG);
   }
   const std::string text(line.data(), length > 0 ? static_cast<std::size_t>(length) : 0);

@@ -2,14 +2,19 @@
 
 #include "resources/amounts.hpp"
 
-// The rule that divides a node's contexts among its jobs. docs/contexts.md explains it with the same names.
+// resources/ holds pure values: counts of slots and contexts (amounts.hpp), memory sizes (memory_size.hpp),
+// and this rule, which divides a node's contexts among its jobs. docs/contexts.md explains the rule with
+// the same names.
 //
-// The node agent applies it when it grants contexts. The scheduler applies it to foresee that grant, and
-// several mpiruns in one job apply it to divide the job's own contexts. It is a pure function, so all three
-// agree.
+// One job meets the rule up to three times. It is a pure function, so the three agree:
+//  1. The scheduler (maui_policy/) applies it to foresee what the job will get on a node.
+//  2. The node agent (nodeagent/grant.cpp) applies it to grant the contexts.
+//  3. Each mpirun in the job (nodeagent/job_step.cpp) applies it to take its part of that grant.
 //
-// It guarantees that a job gets either no contexts or enough for its ranks, that it gets no more than are
-// free, and that it goes beyond its need only with contexts that the node's idle cores have no share in.
+// These always hold:
+//  - A job gets either no contexts or enough for its ranks.
+//  - It gets no more than are free, and no more than one for each rank.
+//  - It goes beyond its need only with contexts in which the node's idle cores have no share.
 namespace berth {
 
 // What a job asks of one node.

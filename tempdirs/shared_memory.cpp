@@ -82,8 +82,8 @@ void LeftoverShmFiles::remove_unused(uid_t user) const {
     const Fd file(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
     struct stat status {};
     if (!file || ::fstat(file.get(), &status) != 0 || status.st_uid != user) continue;
-    // The kernel gives this lease only on a regular file that nobody else has open or mapped. Its signal is
-    // changed to one that is ignored.
+    // The kernel gives a write lease only on a regular file that nobody else has open or mapped. If someone
+    // opens it meanwhile, the kernel would send SIGIO, which kills. SIGURG is ignored by default.
     if (::fcntl(file.get(), F_SETSIG, SIGURG) == 0 && ::fcntl(file.get(), F_SETLEASE, F_WRLCK) == 0)
       ::unlink(path.c_str());
   }

@@ -19,15 +19,18 @@ FileTime file_time_now();
 
 class LeftoverShmFiles {
  public:
-  // Call it before the processes are killed.
+  // Notes the files that these processes have open or mapped. Call it before the processes are killed.
   void add_used_by(const std::vector<pid_t>& processes);
-  // The user's that were made from `since` until just before `until`, which is asked only if there are any.
+  // Notes the user's files that were made from `since` until just before `until()`. That function is called
+  // only if there is a candidate.
   void add_made_between(uid_t user, FileTime since, const std::function<FileTime()>& until);
 
+  // Removes the noted files that belong to the user, and that no process has open or mapped.
   void remove_unused(uid_t user) const;
 
-  // Those two for this process's descendants. The second also kills and reaps them.
+  // Notes the files that this process's descendants use.
   void add_those_of_descendants();
+  // Notes those files, kills and reaps the descendants, and then removes the files that are unused.
   void end_descendants();
 
  private:

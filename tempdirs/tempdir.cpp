@@ -87,7 +87,7 @@ Fd open_below(const Fd& parent, const char* name) {
 
 // Unlinks what it can, and returns the names of the subdirectories.
 std::vector<std::string> remove_files(const Fd& directory) {
-  // Names the open directory itself, whatever its path has become.
+  // This path leads to the open directory itself, even if the job has moved it.
   const std::string handle = fmt::format("/proc/self/fd/{}", directory.get());
   ::chmod(handle.c_str(), 0700);
   std::vector<std::string> subdirectories;
@@ -100,7 +100,8 @@ std::vector<std::string> remove_files(const Fd& directory) {
   return subdirectories;
 }
 
-// A hash that every release must keep: FNV-1a.
+// The start of the names of one ledger's tempdirs. The hash is FNV-1a. It must never change, or a new release
+// would not find the directories that an old one has left.
 std::string ledger_prefix(const std::filesystem::path& ledger_file) {
   std::uint32_t hash = 2166136261U;
   const std::string path = ledger_file.lexically_normal();
@@ -114,8 +115,9 @@ bool has_room(const std::filesystem::path& root) {
          ::statvfs(root.c_str(), &space) == 0 && (space.f_bavail > 0 || space.f_blocks == 0);
 }
 
-// Not std::filesystem::remove_all: that crosses mounts, stops at an unreadable directory, and holds a
-// descriptor for each level. This holds one, and checks on the way up that nothing was moved.
+// Removes the directory's contents, depth first. std::filesystem::remove_all would not do: it crosses mounts,
+// stops at an unreadable directory, and holds a descriptor for each level. This holds only the current
+// level's, and climbs by "..". It stops if that leads somewhere new, because a directory has been moved.
 void empty_directory(Fd here) {
   struct Level {
     DirectoryId id;
@@ -130,7 +132,7 @@ void empty_directory(Fd here) {
     } else if (Fd child = open_below(here, levels.back().subdirectories.back().c_str());
                child && directory_id(child).mount == levels.back().id.mount) {
       levels.push_back({directory_id(child), remove_files(child)});
-      // One that cannot be entered cannot be left by its "..", either.
+      // The walk descends only if it can climb back. Without search permission, ".." cannot be opened.
       if (open_below(child, "..")) {
         here = std::move(child);
         continue;
@@ -158,7 +160,7 @@ Paths scratch_roots() {
   }
   if (!roots.empty()) return roots;
   const auto root = std::filesystem::absolute(variable("TMPDIR").value_or("/tmp"));
-  // Inside a job it is the job's own, which ends with it.
+  // Inside a job, TMPDIR is that job's own tempdir, which is removed when it ends. So its parent is used.
   return {root.filename() == variable("BERTH_GRANT") ? root.parent_path() : root};
 }
 

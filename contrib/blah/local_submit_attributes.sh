@@ -1,7 +1,7 @@
 #!/bin/sh
 # BLAH sources this, as pbs_local_submit_attributes.sh or slurm_local_submit_attributes.sh, after turning a job's
 # CERequirements into assignments. A remote user chooses their names and values, even PATH's. So this runs only
-# builtins, and lets through only names and digits, in a marker that berth settles later.
+# builtins, and lets through only names and digits, in a marker line that `berth jdl filter` later replaces.
 set | {
   terms=
   while IFS='=' read -r name value; do

@@ -22,7 +22,8 @@ Binder::Binder(const Binding& binding, const std::optional<Grant>& grant, std::s
   if (binding.level) places_ = group_cpus(all_, *binding.level);
 }
 
-// If there are fewer places than ranks, neighbours share one.
+// A place is the CPUs of one object of -bind-to, such as a core. If there are fewer places than ranks,
+// consecutive ranks share one.
 void Binder::move_to(std::size_t local_rank) const {
   if (places_.empty()) return;
   const std::size_t position = on_machine_.first + local_rank;

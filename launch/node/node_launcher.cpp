@@ -227,7 +227,8 @@ class NodeLauncher {
   AdapterCounters counters_at_start_;
 };
 
-// With a start-up file this does not return: a new launcher takes over, and inherits all that the file set.
+// Takes over mpirun's environment and directory. With -rcfile this does not return: it execs a shell, which
+// reads the file and then execs a new launcher that inherits all that the file has set.
 void set_up(Setup setup) {
   for (const char* const name : local_variables) {
     if (const auto own = variable(name)) setup.environment[name] = *own;

@@ -25,7 +25,7 @@ class PmiServer {
 
   static constexpr std::string_view barrier_reply = "cmd=barrier_out\n";
 
-  // What differs between the ranks.
+  // The rank that a request comes from.
   struct Client {
     std::size_t program = 0;
     std::size_t local_rank = 0;
@@ -39,6 +39,7 @@ class PmiServer {
 
   // What this node's ranks have put since the last call.
   KeyValues take_published();
+  // Stores the keys that all nodes have put, as mpirun sends them at the end of a barrier.
   void learn(const KeyValues& published);
 
  private:

@@ -8,7 +8,8 @@
 
 namespace berth::launch {
 
-// An unnamed file with a record for each of a node's ranks. In it berth's library shows its progress.
+// An unnamed file with a RankRecord for each of a node's ranks, in which berth's library
+// shows their progress.
 class RankRecords {
  public:
   RankRecords(std::vector<RankSpec> tasks, bool wants_statistics);

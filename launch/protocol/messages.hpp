@@ -29,6 +29,9 @@
 //
 // Each message is an object with one member, whose key is the `name` of the message's type. If the connection
 // closes at any point, the node launcher kills its ranks and exits.
+//
+// launch/protocol/ holds what both sides need, and includes neither of them: these messages, the values in
+// them (program.hpp, binding.hpp), and the secret with which a remote launcher connects (secret.hpp).
 namespace berth::launch {
 
 // The node launcher inherits its connection to mpirun as this descriptor.
@@ -106,8 +109,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankInit, rank)
 // launch/pmi_barrier.hpp explains this exchange.
 struct Barrier {
   static constexpr const char* name = "barrier";
-  // What the ranks have put since the last barrier: one node's ranks on the way to mpirun, and all on the way
-  // back.
+  // The keys that ranks have put since the last barrier. A node sends its own ranks' keys, and mpirun sends
+  // back those of all nodes.
   KeyValues published;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Barrier, published)

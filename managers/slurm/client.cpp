@@ -38,7 +38,7 @@ std::string Client::run(std::vector<std::string> command, std::string_view input
 }
 
 std::vector<Row> Client::table(std::vector<std::string> command, std::span<const char* const> fields) const {
-  // Users' text may hold anything that they can guess.
+  // The delimiter is random, because a job's name or comment could hold any fixed one.
   std::random_device random;
   const std::string delimiter = fmt::format("<{:x}{:x}>", random(), random());
   command.insert(
@@ -125,9 +125,9 @@ std::vector<std::string> step_command(const SiteFile& site, const std::string& n
                                       "--nodelist=" + nodes,
                                       fmt::format("--nodes={}", count),
                                       fmt::format("--ntasks={}", count)};
-  // The task starts all of its node's ranks, so it must have all of the job's CPUs there. A hint of the
-  // job's, or the site's CpuBind, would bind it to one. Where Slurm cannot bind, srun would warn of this
-  // option.
+  // The task starts all of its node's ranks, so it must have all of the job's CPUs there. The job's --hint or
+  // the site's CpuBind would bind it to one CPU. The option is left out where Slurm cannot bind, because srun
+  // would warn about it.
   if (may_bind_tasks(variable("SLURM_CONF").value_or(site.slurm_conf)))
     command.emplace_back("--cpu-bind=none");
   for (const std::string_view option :

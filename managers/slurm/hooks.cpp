@@ -52,7 +52,8 @@ PlacedJob read_placed_job(const Client& slurm, const std::string& job, const std
       .node_slots = {parse_integer(sizes.front().at("CPUs")).value()},
       .spans_nodes = node_cpus.size() > 1,
       .shares_contexts = field_of(record, "Comment").find("sharedcontexts=no") == std::string::npos};
-  // With --exclusive, it has more CPUs than it will have ranks.
+  // A job with --exclusive gets all of the node's CPUs, which may be more than it will have ranks. Its claim
+  // is then cut to its number of tasks on the node.
   placed.alone = std::ssize(placed.slots) == placed.node_slots.count;
   const std::int64_t tasks =
       parse_integer(split(field_of(record, "NtasksPerN:B:S:C"), ':').front()).value_or(0);
@@ -61,8 +62,8 @@ PlacedJob read_placed_job(const Client& slurm, const std::string& job, const std
   return placed;
 }
 
-// The jobs that have a step on this machine. Each step has a process of root's, titled "slurmstepd:
-// [12.batch]".
+// The jobs that have a step on this machine. Slurm runs a process as root for each step, with a title such
+// as "slurmstepd: [12.batch]".
 std::set<std::string> jobs_with_steps() {
   constexpr std::string_view title = "slurmstepd: [";
   constexpr std::size_t longest_title = 64;
@@ -99,7 +100,7 @@ void run_prolog(const SiteFile& site, const std::string& job, const Environment&
   const auto shortage =
       grant_job(site, read_placed_job(slurm, job, node, owner), [&](const std::vector<std::string>& granted) {
         std::set<std::string> jobs = jobs_with_steps();
-        // squeue would fetch every job from the controller.
+        // squeue fetches every job from the controller, so it is run only if some grant has no step here.
         if (std::ranges::all_of(granted, [&](const std::string& id) { return jobs.contains(id); }))
           return jobs;
         jobs.clear();

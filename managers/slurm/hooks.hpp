@@ -7,11 +7,12 @@
 
 namespace berth::slurm {
 
-// With the variables that slurmd gave the hook. A failed Prolog would drain the node. So if contexts are
-// short, this requeues the job itself.
+// Slurm's Prolog: gives the job its grant on this node. `given` holds the variables that slurmd set.
+// If contexts are short, this requeues the job itself and succeeds, because a failed Prolog would
+// drain the node.
 void run_prolog(const SiteFile& site, const std::string& job, const Environment& given);
 
-// As a TaskProlog prints it.
+// Writes the change as the lines that Slurm reads from a TaskProlog. They are not quoted for a shell.
 std::string task_prolog_lines(const EnvironmentChange& change);
 
 }  // namespace berth::slurm

@@ -9,6 +9,18 @@
 #include "base/error.hpp"
 #include "managers/site_file.hpp"
 
+// managers/torque/ talks to Torque through its own library, which library.hpp loads at run time. This
+// header is the client of pbs_server. task_manager.hpp is the client of TM, by which a job has
+// pbs_mom start processes.
+//
+// One query takes this path:
+//  1. Client's constructor connects to the default server with pbs_connect.
+//  2. A method such as jobs() looks up the library's function, here pbs_statjob, and calls it.
+//  3. The library's linked lists are copied into Status values, and freed.
+//
+// These always hold:
+//  - No pointer into the library's memory leaves this folder.
+//  - A request that the server rejects throws Refused, so a caller can tell it from a lost connection.
 namespace berth::torque {
 
 // A resource has its list's name before its own: "Resource_List.nodes".
@@ -50,9 +62,9 @@ class Client {
   // With no id, those in execution queues, and arrays as their members.
   std::vector<Status> jobs(const std::string& id = {}) const;
 
-  // Variables in a Variable_List are added to the job's own.
+  // Changes the job's attributes, as qalter does. Variables in a Variable_List are added to the job's own.
   void alter(const std::string& job, const Attributes& changes) const;
-  // On "n1:ppn=8+n2:ppn=8".
+  // Starts the job, as qrun does, on a location such as "n1:ppn=8+n2:ppn=8".
   void run(const std::string& job, const std::string& location) const;
 
  private:
@@ -68,9 +80,9 @@ class Client {
 
 // Each name with its slots' numbers, in order of first mention.
 using SlotList = std::vector<std::pair<std::string, std::set<int>>>;
-// A job's exec_host: "n1/0-3,6+n2/0", or one by one as old versions have it.
+// Reads a job's exec_host, such as "n1/0-3,6+n2/0". Old versions list each slot by itself: "n1/0+n1/1".
 SlotList parse_exec_host(std::string_view text);
-// A node's jobs: "0-3,6/12.head,4/13.head", or likewise.
+// Reads a node's jobs, such as "0-3,6/12.head,4/13.head". Here too, old versions list each slot by itself.
 SlotList parse_node_jobs(std::string_view text);
 
 // The variable by which a scheduler tells the prologues about a job, and the words that berth's puts in it.

@@ -6,7 +6,8 @@
 #include "base/environment.hpp"
 #include "managers/site_file.hpp"
 
-// TM, by which a job has its moms start processes.
+// TM is Torque's task manager interface. Through it a job has pbs_mom start a process on any of its nodes, so
+// that the mom accounts for the process and ends it with the job.
 namespace berth::torque {
 
 // Whether this process is in a Torque job, and the library is at hand.
@@ -16,11 +17,12 @@ struct RemoteTask {
   std::string node;
   // The program's path must be absolute.
   std::vector<std::string> arguments;
-  // Over the job's own.
+  // These variables override the job's own.
   Environment environment;
 };
 
-// Waits until all have ended or one has failed, and gives its status as a shell would.
+// Starts the tasks, and waits until all have ended or one has failed. It returns 0, or the failed task's
+// status as a shell would give it.
 int run_tasks(const SiteFile& site, const std::vector<RemoteTask>& tasks);
 
 }  // namespace berth::torque

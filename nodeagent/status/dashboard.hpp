@@ -5,7 +5,8 @@
 
 #include "nodeagent/agent.hpp"
 
-// Who has what on a node or a cluster, as the status pages and `berth top` show it.
+// Shows who holds what on a node or a cluster. node_dashboard() here, or queue/cluster_dashboard.hpp, takes a
+// snapshot, and views.hpp renders it for the status pages and `berth top`. Neither changes any grant.
 namespace berth {
 
 // A job's id for each core or context. Empty for one that is free.
@@ -15,7 +16,7 @@ struct DashboardUnit {
   std::string name;
   bool active = true;
   Holders contexts;
-  // Of those that no job holds.
+  // How many of the contexts that no job holds are open in other processes.
   Contexts held_outside;
 };
 
@@ -32,7 +33,7 @@ struct DashboardJob {
   bool running = true;
   Slots slots;
   Contexts contexts;
-  // For one that waits.
+  // For a waiting job: the rule that keeps it waiting, and the explanation for its user.
   std::string rule;
   std::string reason;
 };
@@ -41,7 +42,7 @@ struct Dashboard {
   std::string title;
   std::vector<DashboardNode> nodes;
   std::vector<DashboardJob> jobs;
-  // Whatever keeps it from being healthy.
+  // The reasons why /healthz fails. There are none if all is well.
   std::vector<std::string> faults;
 };
 

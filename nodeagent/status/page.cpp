@@ -9,7 +9,7 @@
 namespace berth {
 namespace {
 
-// The JSON has them all.
+// A longer table is cut. The JSON view has every row.
 constexpr std::size_t most_rows_on_page = 500;
 
 constexpr std::string_view page_style = R"(

@@ -38,7 +38,7 @@ std::string holders_text(const Holders& holders, const JobSymbols& symbols, bool
   return text;
 }
 
-// With a last line that counts those left out.
+// Joins at most `most` lines. If there are more, the last line says how many are left out.
 std::string first_lines(std::vector<std::string> lines, std::size_t most) {
   if (lines.size() > most) {
     const std::size_t hidden = lines.size() - most + 1;
