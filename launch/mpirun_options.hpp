@@ -26,9 +26,9 @@ struct AppContext {
 struct Timeouts {
   // How long a node may take to answer (-t).
   std::optional<Seconds> node = Seconds{60};
-  // How long the other ranks may run on after one has ended (-k), and after one has failed past its
-  // MPI_Finalize.
+  // How long the other ranks may run on after one has ended (-k).
   std::optional<Seconds> after_first_exit;
+  // How long they may run on after one has failed past its MPI_Finalize.
   std::optional<Seconds> after_failure = Seconds{60};
   // How long the job may go without sending a message (-q).
   std::optional<Seconds> quiescence;

@@ -70,8 +70,8 @@ SiteFile this_site();
 // True if a site file or a variable chooses the engine, and false if this_site() only gives the defaults.
 bool site_is_named();
 
-// Points this process's agent at the site's ledger, scratch space and adapters, unless variables say
-// otherwise.
+// Points this process's agent at the site's ledger, scratch space and adapters, unless
+// variables say otherwise.
 void use_ledger_of(const SiteFile& site);
 // Calls use_ledger_of() if this is root on a cluster. Other users have a ledger of their own.
 void use_site_ledger();

@@ -15,6 +15,7 @@ Contexts on_unit(const ContextsByUnit& contexts, int unit) {
   return found == contexts.end() ? Contexts{} : found->second;
 }
 
+// A node's jobs use one family of adapters: that of the first active unit, or else of the first unit.
 const AdapterFamily* family_in_use(const std::vector<Unit>& units) {
   if (units.empty()) return nullptr;
   const auto active = std::ranges::find_if(units, &Unit::active);

@@ -49,8 +49,8 @@ class LockedItems {
   std::vector<std::int64_t> indices_;
 };
 
-// The job's contexts are numbered from 0, unit after unit. This cuts its grant down to those with the given
-// numbers.
+// The job's contexts are numbered from 0, unit after unit. This cuts its grant down to those with
+// the given numbers.
 Grant with_only_contexts(Grant grant, const std::vector<std::int64_t>& indices) {
   std::vector<int> unit_of;
   for (const auto& [unit, contexts] : grant.contexts)

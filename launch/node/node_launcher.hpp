@@ -19,7 +19,7 @@
 // These always hold:
 //  - The launcher only reports how a rank ended. mpirun decides whether that ends the job.
 //  - What a rank wrote reaches mpirun before the report of its exit.
-//  - The launcher adopts orphans, so a rank's children cannot outlive it.
+//  - The launcher adopts orphans, so even a process that a rank has left behind is killed at the end.
 namespace berth::launch {
 
 // `berth agent launch`: starts the ranks that mpirun requests on `control`, serves their PMI requests, and

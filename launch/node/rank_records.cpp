@@ -30,6 +30,9 @@ RankRecord RankRecords::read(std::size_t local_rank) const {
   return record;
 }
 
+// A rank counts as blocked if it has raised blocked_reports since the baseline in old_blocked_reports_. That
+// baseline is renewed when a packet moves, and after each sample in which all ranks were blocked. So an old
+// report is never counted twice.
 ProgressSample RankRecords::sample() {
   ProgressSample sample;
   std::vector<std::uint64_t> blocked_reports;

@@ -19,8 +19,8 @@ struct Program {
   std::string runscript;
 };
 
-// Searches PATH as a shell in `directory` would. Then it tries that directory and the current one, as other
-// MPIs do.
+// Searches PATH as a shell in `directory` would. Then it tries that directory and the current one, as
+// other MPIs do.
 std::optional<std::filesystem::path> find_program(const std::string& name, const Environment& environment,
                                                   const std::filesystem::path& directory);
 
