@@ -3,8 +3,6 @@
 #include <unistd.h>
 
 #include "base/environment.hpp"
-#include "base/error.hpp"
-#include "managers/slurm/client.hpp"
 
 namespace berth {
 namespace {
@@ -67,15 +65,6 @@ std::vector<ConfiguredManager> configured_managers() {
     if (found) managers.push_back(*found);
   }
   return managers;
-}
-
-bool finds_configless_slurm() {
-  try {
-    slurm::Client(SiteFile{.manager = Manager::slurm}).run({"scontrol", "ping"});
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
 }
 
 }  // namespace berth

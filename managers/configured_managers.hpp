@@ -23,7 +23,4 @@ struct ConfiguredManager {
 // This looks only at files and variables, so it is quick.
 std::vector<ConfiguredManager> configured_managers();
 
-// Whether a Slurm controller answers although this machine has no slurm.conf, as where DNS names it.
-bool finds_configless_slurm();
-
 }  // namespace berth

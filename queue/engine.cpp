@@ -1,6 +1,7 @@
 #include "queue/engine.hpp"
 
 #include "base/text.hpp"
+#include "managers/slurm/configless.hpp"
 #include "queue/engines/embedded/client.hpp"
 #include "queue/engines/slurm/engine.hpp"
 #include "queue/engines/torque/engine.hpp"
