@@ -14,7 +14,7 @@ namespace berth {
 struct ConfiguredManager {
   // "Torque", "Slurm" or "OpenPBS".
   std::string name;
-  // The file or variable that shows it.
+  // The file or variable by which the manager was found.
   std::string evidence;
   // Absent for a manager that berth cannot use.
   std::optional<SiteFile> site;
@@ -22,8 +22,5 @@ struct ConfiguredManager {
 
 // This looks only at files and variables, so it is quick.
 std::vector<ConfiguredManager> configured_managers();
-
-// Whether a Slurm controller answers although this machine has no slurm.conf, as where DNS names it.
-bool finds_configless_slurm();
 
 }  // namespace berth

@@ -17,14 +17,14 @@ namespace berth {
 namespace fs = std::filesystem;
 namespace {
 
-// Setting the calendar does not move it.
+// The time since boot. Leases expire by this clock, because setting the date does not move it.
 Seconds uptime() {
   timespec now{};
   ::clock_gettime(CLOCK_BOOTTIME, &now);
   return Seconds(now.tv_sec);
 }
 
-void apply_terms(const ReserveOptions& options, Lease& lease) {
+void set_lease_limits(const ReserveOptions& options, Lease& lease) {
   if (options.holder) lease.holder = identify(*options.holder);
   if (options.holder && !is_alive(lease.holder))
     throw Error(fmt::format("there is no process {}.", *options.holder));
@@ -37,7 +37,8 @@ bool has_lapsed(const Lease& lease) {
          (lease.expires != Seconds{} && lease.expires <= uptime());
 }
 
-// Disk space that is kept for a release.
+// The ballast file only takes up disk space. On a full disk it is deleted, so that a release
+// can still commit.
 fs::path ballast_beside(const fs::path& ledger) { return ledger.parent_path() / "ballast"; }
 
 void keep_ballast(const fs::path& path) {
@@ -88,9 +89,9 @@ std::variant<Grant, Refusal> Agent::record(std::string_view job, const Claim& cl
                             counted(existing->claim.ranks.count, "rank")),
                 "Release it first.");
   }
-  apply_terms(options, lease);
+  set_lease_limits(options, lease);
   NodeUsage node_usage = ledger().node_usage();
-  observe(node_usage, machine.units);
+  estimate_held_outside(node_usage, machine.units);
   auto answer = existing ? *existing : plan_grant(machine, node_usage, claim, options.allotted);
   auto* const grant = std::get_if<Grant>(&answer);
   if (grant == nullptr) return answer;
@@ -107,7 +108,7 @@ std::variant<Grant, Refusal> Agent::reserve(std::string_view job, const Claim& c
                                             const ReserveOptions& options) const {
   reap();
   auto answer = record(job, claim, machine, options);
-  // The directory comes second, so that there is never one that the ledger does not name.
+  // The tempdir is made after the commit, so that there is never one that the ledger does not name.
   if (const auto* const grant = std::get_if<Grant>(&answer)) {
     try {
       make_tempdir(grant->tempdir, options.owner);
@@ -142,9 +143,9 @@ void Agent::release(std::string_view job, const ReleaseOptions& options) const {
 
   LeftoverShmFiles leftovers;
   if (!options.processes_are_gone)
-    end_marked(lease.owner.user, grant_mark(*grant),
-               std::bind_front(&LeftoverShmFiles::add_those_of, &leftovers));
-  leftovers.add_those_made(lease.owner.user, lease.began, [&] {
+    end_tagged_processes(lease.owner.user, grant_tag(*grant),
+                         std::bind_front(&LeftoverShmFiles::add_used_by, &leftovers));
+  leftovers.add_made_between(lease.owner.user, lease.began, [&] {
     FileTime oldest = options.others_since();
     for (const auto& [name, other] : others)
       oldest = other.owner.user == lease.owner.user ? std::min(oldest, other.began) : oldest;
@@ -176,7 +177,8 @@ std::vector<std::string> Agent::reap() const {
 }
 
 Paths Agent::sweep(const Paths& roots) const {
-  // Listed first: one that is made later is in the ledger by then.
+  // The directories are listed before the ledger is read. A tempdir is recorded before it is made, so that of
+  // a job which is just starting cannot be taken for an orphan.
   Paths orphans = tempdirs_of(roots, ledger_file_);
   for (const std::string& job : orphans.empty() ? std::vector<std::string>{} : jobs()) {
     const fs::path kept = grant_of(job).value_or(Grant{}).tempdir.filename();
@@ -196,7 +198,7 @@ NodeUsage Agent::node_usage(const std::vector<Unit>& units) const {
     const Transaction snapshot = ledger().lock();
     node_usage = ledger().node_usage();
   }
-  observe(node_usage, units);
+  estimate_held_outside(node_usage, units);
   return node_usage;
 }
 

@@ -1,12 +1,15 @@
 #include "nodeagent/ledger.hpp"
-#include "nodeagent/cpu_list.hpp"
+
+#include <fmt/format.h>
 
 #include <array>
+
+#include "nodeagent/cpu_list.hpp"
 
 namespace berth {
 namespace {
 
-// Append a step to change the format. Never edit one.
+// To change the format, append a migration. Never edit one, since existing ledgers have already run it.
 constexpr std::array migrations = {R"(
   CREATE TABLE grants (
     job TEXT PRIMARY KEY,

@@ -14,8 +14,9 @@
 namespace berth::torque {
 namespace {
 
-// Only the first node has the node file, and only the server's managers may look at others' jobs. But anyone
-// may look at a node.
+// The job's slots are read from the server's record of this node, which anyone may look at. The node file
+// would not do, since only the job's first node has it. Nor would the job's record, since only the server's
+// managers may look at other users' jobs.
 Status this_node_status(const Client& server) {
   try {
     return server.nodes(host_name()).at(0);
@@ -36,7 +37,7 @@ bool spans_nodes(const Environment& given) {
 
 // When prologue.parallel fails, pbs_mom reports an error until it is told to stop, and the server marks the
 // node down. The mom is waiting for this hook, so it will get to this request just after the failure.
-void forgive_failure(const SiteFile& site) {
+void clear_mom_error(const SiteFile& site) {
   const Fd nothing = memory_file();
   spawn({.arguments = {site.command("momctl"), "-q", "clearmsg"},
          .descriptors = {nothing.get(), nothing.get(), nothing.get()},
@@ -80,7 +81,7 @@ bool run_prologue(const SiteFile& site, const std::string& job, const std::strin
     return ids;
   });
   if (!shortage) return true;
-  if (variable(given, "PBS_NODENUM") != "0") forgive_failure(site);
+  if (variable(given, "PBS_NODENUM") != "0") clear_mom_error(site);
   report("berth", "requeueing it: " + *shortage);
   return false;
 }

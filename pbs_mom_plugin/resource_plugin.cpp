@@ -1,5 +1,5 @@
-// A fault or a wait here would be pbs_mom's own. So the probe and the ledger are left to a child with a
-// deadline.
+// This library runs inside pbs_mom, where a crash or a hang would be the mom's own. So it leaves the probe
+// and the ledger to a child, `berth hook report`, which has one second to answer.
 #include "pbs_mom_plugin/resource_plugin.hpp"
 
 #include <dlfcn.h>
@@ -19,10 +19,10 @@ namespace {
 
 constexpr int deadline_ms = 1000;
 
-// The last that came whole. See ContextReport.
+// The latest complete report, as to_string(ContextReport) in managers/context_report.hpp writes it.
 std::string last_report;
 
-// Empty if there is no answer in time.
+// Runs `berth hook report`, and returns its line. That is empty if there is no answer in time.
 std::string ask_berth() {
   Dl_info library{};
   ::dladdr(&last_report, &library);
@@ -49,14 +49,14 @@ std::string ask_berth() {
   ::close(ends[0]);
   if (fault == 0) {
     ::kill(child, SIGKILL);
-    // One that is stuck in a driver is left for the mom to reap.
+    // A child that gave no answer may be stuck in a driver, so it is left for the mom to reap.
     ::waitpid(child, nullptr, length > 0 ? 0 : WNOHANG);
   }
   const std::string text(line.data(), length > 0 ? static_cast<std::size_t>(length) : 0);
   return text.ends_with('\n') ? text.substr(0, text.size() - 1) : "";
 }
 
-unsigned int figure(const std::string& name) {
+unsigned int report_field(const std::string& name) {
   const auto start = last_report.find(name + ":");
   if (start == std::string::npos) return 0;
   return static_cast<unsigned int>(std::strtoul(last_report.c_str() + start + name.size() + 1, nullptr, 10));
@@ -67,9 +67,9 @@ unsigned int figure(const std::string& name) {
 void report_node_generic_resources(std::map<std::string, unsigned int>& resources) {
   if (std::string report = ask_berth(); !report.empty()) last_report = std::move(report);
   if (last_report.empty()) return;
-  resources["units"] = figure("units");
-  resources["contexts"] = figure("usable");
-  resources["free_contexts"] = figure("free");
+  resources["units"] = report_field("units");
+  resources["contexts"] = report_field("usable");
+  resources["free_contexts"] = report_field("free");
 }
 
 void report_node_varattrs(std::map<std::string, std::string>& attributes) {

@@ -40,7 +40,7 @@ FileTime file_time_now() {
   return file_time(now);
 }
 
-void LeftoverShmFiles::add_those_of(const std::vector<pid_t>& processes) {
+void LeftoverShmFiles::add_used_by(const std::vector<pid_t>& processes) {
   for (const pid_t pid : processes) {
     std::ifstream maps(fmt::format("/proc/{}/maps", pid));
     for (std::string line; std::getline(maps, line);) {
@@ -56,7 +56,7 @@ void LeftoverShmFiles::add_those_of(const std::vector<pid_t>& processes) {
   }
 }
 
-void LeftoverShmFiles::add_those_made(uid_t user, FileTime since, const std::function<FileTime()>& until) {
+void LeftoverShmFiles::add_made_between(uid_t user, FileTime since, const std::function<FileTime()>& until) {
   std::error_code absent;
   for (const auto& entry : std::filesystem::directory_iterator(shared_memory, absent)) {
     struct stat status {};
@@ -68,7 +68,7 @@ void LeftoverShmFiles::add_those_made(uid_t user, FileTime since, const std::fun
 }
 
 void LeftoverShmFiles::add_those_of_descendants() {
-  if (has_children()) add_those_of(descendants());
+  if (has_children()) add_used_by(descendants());
 }
 
 void LeftoverShmFiles::end_descendants() {
@@ -82,8 +82,8 @@ void LeftoverShmFiles::remove_unused(uid_t user) const {
     const Fd file(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
     struct stat status {};
     if (!file || ::fstat(file.get(), &status) != 0 || status.st_uid != user) continue;
-    // The kernel gives this lease only on a regular file that nobody else has open or mapped. Its signal is
-    // changed to one that is ignored.
+    // The kernel gives a write lease only on a regular file that nobody else has open or mapped. If someone
+    // opens it meanwhile, the kernel would send SIGIO, which kills. SIGURG is ignored by default.
     if (::fcntl(file.get(), F_SETSIG, SIGURG) == 0 && ::fcntl(file.get(), F_SETLEASE, F_WRLCK) == 0)
       ::unlink(path.c_str());
   }
