@@ -135,6 +135,7 @@ void Agent::release(std::string_view job, const ReleaseOptions& options) const {
     if (!grant) return;
     others = ledger().leases();
     lease = others.extract(std::string(job)).mapped();
+    if (options.only_if_lapsed && !has_lapsed(lease)) return grant.reset();
     lease.ending = true;
     ledger().save(job, lease);
     transaction.commit();
@@ -172,7 +173,9 @@ std::vector<std::string> Agent::reap() const {
       if (has_lapsed(lease)) lapsed.push_back(job);
     }
   });
-  for (const std::string& job : lapsed) reporting_faults("job " + quote(job), [&] { release(job); });
+  // Meanwhile another caller may have released a job and reserved it again, as when it is requeued.
+  for (const std::string& job : lapsed)
+    reporting_faults("job " + quote(job), [&] { release(job, {.only_if_lapsed = true}); });
   return lapsed;
 }
 

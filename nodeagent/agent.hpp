@@ -56,6 +56,8 @@ struct ReleaseOptions {
   // Virtual nodes have a ledger each, but share /dev/shm. This gives the start of the oldest job in the other
   // ledgers. A file that was made since then may be that job's, so its age does not show it to be a leftover.
   std::function<FileTime()> others_since = FileTime::max;
+  // A grant that has not lapsed is left alone.
+  bool only_if_lapsed = false;
 };
 
 // Grants one node's cores, contexts and scratch space to jobs. Each call is a short transaction on the node's

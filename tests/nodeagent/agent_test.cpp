@@ -32,6 +32,22 @@ TEST_CASE("reserve and release are safe to repeat, and each node has its own led
   CHECK(agent.node_usage(machine.units).granted.empty());
 }
 
+TEST_CASE("a late reaper leaves alone the new grant of a job whose old one it had found lapsed") {
+  const test::ScratchDirectory home;
+  const Agent agent(home.path, "n1");
+  const Machine machine = test::machine_with(8, {4});
+
+  agent.reserve("7", {Slots{4}}, machine, {.lifetime = Seconds(-1)});
+  agent.release("7", {.only_if_lapsed = true});
+  CHECK_FALSE(agent.grant_of("7"));
+
+  const auto renewed = std::get<Grant>(agent.reserve("7", {Slots{4}}, machine));
+  agent.release("7", {.only_if_lapsed = true});
+  CHECK(agent.grant_of("7") == renewed);
+  CHECK(agent.reap().empty());
+  agent.release("7");
+}
+
 TEST_CASE("a node's name cannot lead out of the home") {
   CHECK_FAILS(Agent("/home", "../x"), "is not a node's name");
 }
