@@ -44,7 +44,8 @@ def statements(function: Function) -> str:
     if function.mark == "collective":
         return f"{start}Schedule schedule(on); api::{name}({', '.join(arguments)}, schedule); schedule.finish();"
     if function.mark == "nonblocking":
-        return (f"{start}MPI_Request& made = {arguments.pop()}; auto schedule = std::make_unique<NonblockingSchedule>(on); "
+        return (f"{start}MPI_Request& made = {arguments.pop()}; "
+                "auto schedule = std::make_unique<NonblockingSchedule>(on); "
                 f"api::{name[1:]}({', '.join(arguments)}, *schedule); made = start(std::move(schedule));")
     return f"{start}api::{name}({', '.join(arguments)});"
 

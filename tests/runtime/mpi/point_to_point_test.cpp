@@ -69,7 +69,7 @@ TEST_CASE_FIXTURE(Isolated, "every send mode delivers every size") {
   }
 }
 
-TEST_CASE_FIXTURE(Isolated, "messages do not overtake, across sizes, full rings and the move to a lane") {
+TEST_CASE_FIXTURE(Isolated, "messages do not overtake, across sizes, full rings and the move to a fastbox") {
   constexpr int messages = 900;
   const Ints out = counting(20'000);
   const auto count_of = [](int number) { return number % 50 == 49 ? 20'000 : number % 30; };
