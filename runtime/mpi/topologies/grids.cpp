@@ -127,7 +127,7 @@ void api::cart_create(Comm& comm, std::span<const int> sizes, const int* periodi
 }
 
 void api::cart_sub(Comm& comm, const int* kept, MPI_Comm& made) {
-  const Cartesian& grid = shape_of<Cartesian>(comm);
+  const auto& grid = shape_of<Cartesian>(comm);
   checked_span(kept, static_cast<int>(grid.sizes.size()), "ndims");
   const std::vector<int> coordinates = coordinates_in(grid, comm.rank);
   Cartesian part;
@@ -148,7 +148,7 @@ void api::cartdim_get(Comm& comm, int& dimensions) {
 }
 
 void api::cart_get(Comm& comm, int room, int* sizes, int* periodic, int* coordinates) {
-  const Cartesian& grid = shape_of<Cartesian>(comm);
+  const auto& grid = shape_of<Cartesian>(comm);
   copy_out(grid.sizes, room, sizes);
   copy_out(grid.periodic, room, periodic);
   copy_out(coordinates_in(grid, comm.rank), room, coordinates);
@@ -159,7 +159,7 @@ void api::cart_coords(Comm& comm, int rank, int room, int* coordinates) {
 }
 
 void api::cart_rank(Comm& comm, const int* coordinates, int& rank) {
-  const Cartesian& grid = shape_of<Cartesian>(comm);
+  const auto& grid = shape_of<Cartesian>(comm);
   checked_span(coordinates, static_cast<int>(grid.sizes.size()), "ndims");
   rank = 0;
   for (std::size_t axis = 0; axis < grid.sizes.size(); ++axis) {
@@ -171,7 +171,7 @@ void api::cart_rank(Comm& comm, const int* coordinates, int& rank) {
 }
 
 void api::cart_shift(Comm& comm, int axis, int distance, int& source, int& destination) {
-  const Cartesian& grid = shape_of<Cartesian>(comm);
+  const auto& grid = shape_of<Cartesian>(comm);
   if (axis < 0 || axis >= std::ssize(grid.sizes))
     reject(MPI_ERR_DIMS, "the direction", axis, "and the grid has no such dimension");
   source = shifted(grid, comm.rank, static_cast<std::size_t>(axis), -long{distance});

@@ -13,8 +13,7 @@ namespace berth::runtime::shm {
 //   phase      between polls, the process   until
 //   spinning   pauses the processor         100 us have passed, or another process of the job is on its CPU
 //   yielding   calls sched_yield            10 ms have passed, or on a shared CPU 1 ms for each process there
-//   sleeping   sleeps on its futex          it is woken. Each sleep is twice as long as the last, up to a
-//   limit
+//   sleeping   sleeps on its futex          it is woken. Each sleep doubles, up to a limit
 class WaitPolicy {
  public:
   // The network cannot wake a sleeping process, so a job that has one takes only short sleeps.

@@ -9,9 +9,8 @@
 // turn on a CPU.
 //
 // Limits: an intracommunicator. A long message is not pipelined.
-// Cost:   log_k(p) levels, each of up to (k - 1) (a + n b). A reduction adds (k - 1) n g at each level, and 2
-// n
-//         bytes of memory. A barrier goes up the tree and down again.
+// Cost:   log_k(p) levels, each of up to (k - 1) (a + n b). A reduction adds (k - 1) n g at each level, and
+//         2 n bytes of memory. A barrier goes up the tree and down again.
 namespace berth::runtime::mpi::by_messages {
 namespace {
 

@@ -22,18 +22,19 @@ namespace berth::runtime::mpi::in_shm {
   RegionAccess region(comm, schedule, size);
 
   // Both take the offset of a part in the buffer, and return the step that they have published.
-  const auto start_part = [&](std::size_t first) {
+  const auto start_part = [&](std::size_t part_start) {
     const Step step = region.next_step();
-    region.publish(step, part,
-                   [&](std::byte* buffer) { input.pack(first, buffer, length_within(first, part, size)); });
+    region.publish(step, part, [&](std::byte* buffer) {
+      input.pack(part_start, buffer, length_within(part_start, part, size));
+    });
     return step;
   };
-  const auto add_to_part = [&](std::size_t first, Step previous) {
-    const std::size_t count = length_within(first, part, size) / input.type->size;
+  const auto add_to_part = [&](std::size_t part_start, Step previous) {
+    const std::size_t count = length_within(part_start, part, size) / input.type->size;
     const Step step = region.next_step();
     region.publish(step, part, [&](std::byte* buffer) {
       const std::byte* const partial = region.read(previous, predecessor, part);
-      schedule.combiner().kernel()(partial, input.dense_at(first), buffer, count);
+      schedule.combiner().kernel()(partial, input.dense_at(part_start), buffer, count);
     });
     region.done(previous);
     return step;

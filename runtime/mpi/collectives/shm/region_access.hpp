@@ -123,8 +123,8 @@ inline void gather_parts(const Reduction& reduction, RegionAccess& region, Step 
                          std::size_t part, const Comm& comm) {
   const std::size_t size = reduction.input.size();
   const auto copy_out = [&](int rank) {
-    const std::size_t first = start + static_cast<std::size_t>(rank) * part;
-    reduction.result.unpack(first, region.read(step, rank, part), length_within(first, part, size));
+    const std::size_t part_start = start + static_cast<std::size_t>(rank) * part;
+    reduction.result.unpack(part_start, region.read(step, rank, part), length_within(part_start, part, size));
   };
   if (reduction.gives_result_to(comm.rank)) {
     copy_out(comm.rank);
