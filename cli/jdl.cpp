@@ -10,7 +10,7 @@
 #include "cli/pbs/job_options.hpp"
 #include "jdl/blah.hpp"
 #include "jdl/job_request.hpp"
-#include "jdl/job_script.hpp"
+#include "jdl/job_wrapper.hpp"
 #include "jdl/spelling.hpp"
 #include "maui_policy/resource_list.hpp"
 #include "queue/engine.hpp"

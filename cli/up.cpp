@@ -10,7 +10,7 @@
 #include "cli/site_files.hpp"
 #include "nodeagent/probe.hpp"
 #include "queue/engines/embedded/client.hpp"
-#include "queue/engines/embedded/setup.hpp"
+#include "queue/engines/embedded/queue_config.hpp"
 
 namespace berth::cli {
 namespace {

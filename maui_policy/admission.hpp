@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "maui_policy/demand.hpp"
+#include "maui_policy/resolved_request.hpp"
 #include "maui_policy/scheduler_policy.hpp"
 
 // What a job's credentials add to its request, and forbid it.

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "maui_policy/advice.hpp"
 #include "maui_policy/placement.hpp"
+#include "maui_policy/suggestion.hpp"
 
 namespace berth {
 namespace {

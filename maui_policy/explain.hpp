@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "maui_policy/demand.hpp"
+#include "maui_policy/resolved_request.hpp"
 
 namespace berth {
 

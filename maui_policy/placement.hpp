@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "maui_policy/demand.hpp"
 #include "maui_policy/packing.hpp"
+#include "maui_policy/resolved_request.hpp"
 
 namespace berth {
 

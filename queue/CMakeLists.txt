@@ -1,15 +1,15 @@
 add_library(berth_queue STATIC
-  cluster_dashboard.cpp dependency.cpp engine.cpp job.cpp job_environment.cpp job_id.cpp job_mail.cpp job_scheduling.cpp
-  path_variables.cpp
+  cluster_dashboard.cpp dependency.cpp engine.cpp job.cpp job_environment.cpp job_id.cpp job_mail.cpp
+  job_scheduling.cpp path_variables.cpp
   engines/cluster_engine.cpp
-  engines/embedded/client.cpp engines/embedded/home.cpp engines/embedded/records.cpp engines/embedded/setup.cpp
-  engines/embedded/store.cpp
-  engines/slurm/batch_script.cpp engines/slurm/engine.cpp engines/slurm/geometry.cpp engines/slurm/listings.cpp
-  engines/slurm/stream_files.cpp engines/slurm/submission.cpp
-  engines/torque/attribute_checks.cpp engines/torque/engine.cpp engines/torque/mirror.cpp
-  engines/torque/server_rules.cpp engines/torque/survey.cpp
-  sched/connection_probes.cpp sched/dry_run.cpp sched/job_comments.cpp sched/job_starts.cpp sched/scheduler.cpp
-  sched/server_calls.cpp sched/setbacks.cpp sched/usage.cpp
-  server/dispatcher.cpp server/node_pool.cpp server/roster.cpp server/server.cpp server/service_jobs.cpp
-  server/service_listings.cpp server/service_site.cpp server/shepherd.cpp server/verbs.cpp)
+  engines/embedded/client.cpp engines/embedded/home.cpp engines/embedded/queue_config.cpp
+  engines/embedded/records.cpp engines/embedded/store.cpp
+  engines/slurm/batch_script.cpp engines/slurm/engine.cpp engines/slurm/geometry.cpp
+  engines/slurm/listings.cpp engines/slurm/stream_files.cpp engines/slurm/submission.cpp
+  engines/torque/attribute_checks.cpp engines/torque/engine.cpp engines/torque/server_rules.cpp
+  engines/torque/snapshot.cpp engines/torque/tracked_schedule.cpp
+  sched/connection_probes.cpp sched/deferrals.cpp sched/dry_run.cpp sched/job_comments.cpp
+  sched/job_starts.cpp sched/scheduler.cpp sched/server_calls.cpp sched/usage_log.cpp
+  server/dispatcher.cpp server/job_table.cpp server/node_pool.cpp server/requests.cpp server/server.cpp
+  server/service_jobs.cpp server/service_listings.cpp server/service_site.cpp server/shepherd.cpp)
 target_link_libraries(berth_queue PUBLIC berth_maui_policy berth_managers)

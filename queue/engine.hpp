@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "managers/configured_managers.hpp"
-#include "maui_policy/schedule/forecast.hpp"
+#include "maui_policy/schedule/start_estimate.hpp"
 #include "queue/job.hpp"
 #include "queue/pbs_error.hpp"
 

@@ -13,7 +13,7 @@
 #include "base/text.hpp"
 #include "queue/engines/cluster_engine.hpp"
 #include "queue/engines/torque/attribute_checks.hpp"
-#include "queue/engines/torque/survey.hpp"
+#include "queue/engines/torque/snapshot.hpp"
 #include "queue/sched/connection_probes.hpp"
 #include "queue/sched/scheduler.hpp"
 

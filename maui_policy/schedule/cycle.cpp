@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "maui_policy/schedule/limits.hpp"
-#include "maui_policy/schedule/walk.hpp"
+#include "maui_policy/schedule/priority_order.hpp"
 #include "resources/context_rule.hpp"
 
 namespace berth {

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "maui_policy/advice.hpp"
 #include "maui_policy/explain.hpp"
 #include "maui_policy/schedule/limits.hpp"
-#include "maui_policy/schedule/walk.hpp"
+#include "maui_policy/schedule/priority_order.hpp"
+#include "maui_policy/suggestion.hpp"
 
 namespace berth {
 namespace {

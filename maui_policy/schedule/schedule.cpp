@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "maui_policy/admission.hpp"
-#include "maui_policy/advice.hpp"
 #include "maui_policy/explain.hpp"
+#include "maui_policy/suggestion.hpp"
 
 namespace berth {
 

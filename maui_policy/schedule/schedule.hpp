@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "maui_policy/config/site.hpp"
-#include "maui_policy/schedule/accounts.hpp"
-#include "maui_policy/schedule/job_line.hpp"
-#include "maui_policy/schedule/outlook.hpp"
+#include "maui_policy/schedule/availability.hpp"
+#include "maui_policy/schedule/equivalence_class.hpp"
+#include "maui_policy/schedule/usage_tracker.hpp"
 
 namespace berth {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "maui_policy/reservation.hpp"
-#include "maui_policy/schedule/free_index.hpp"
+#include "maui_policy/schedule/free_slot_index.hpp"
 
 namespace berth {
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "queue/engines/torque/mirror.hpp"
+#include "queue/engines/torque/tracked_schedule.hpp"
 
 namespace berth::torque {
 

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "queue/engines/torque/mirror.hpp"
+#include "queue/engines/torque/tracked_schedule.hpp"
 #include "queue/sched/server_calls.hpp"
 
 namespace berth::torque {

@@ -3,7 +3,7 @@
 #include <list>
 #include <set>
 
-#include "queue/engines/torque/survey.hpp"
+#include "queue/engines/torque/snapshot.hpp"
 #include "queue/sched/connection_probes.hpp"
 #include "queue/sched/server_calls.hpp"
 

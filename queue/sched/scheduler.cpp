@@ -16,11 +16,11 @@
 #include "maui_policy/explain.hpp"
 #include "maui_policy/schedule/cycle.hpp"
 #include "queue/engines/cluster_engine.hpp"
+#include "queue/sched/deferrals.hpp"
 #include "queue/sched/dry_run.hpp"
 #include "queue/sched/job_comments.hpp"
 #include "queue/sched/job_starts.hpp"
-#include "queue/sched/setbacks.hpp"
-#include "queue/sched/usage.hpp"
+#include "queue/sched/usage_log.hpp"
 
 namespace berth::torque {
 namespace {

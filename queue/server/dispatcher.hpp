@@ -7,8 +7,8 @@
 
 #include "base/event_loop.hpp"
 #include "queue/engines/embedded/home.hpp"
+#include "queue/server/job_table.hpp"
 #include "queue/server/node_pool.hpp"
-#include "queue/server/roster.hpp"
 
 namespace berth::embedded {
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "nodeagent/agent.hpp"
-#include "queue/engines/embedded/setup.hpp"
+#include "queue/engines/embedded/queue_config.hpp"
 
 namespace berth::embedded {
 

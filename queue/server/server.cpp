@@ -13,7 +13,7 @@
 #include "base/process_tree.hpp"
 #include "base/text.hpp"
 #include "queue/engines/embedded/records.hpp"
-#include "queue/server/verbs.hpp"
+#include "queue/server/requests.hpp"
 
 namespace berth::embedded {
 namespace {

@@ -3,7 +3,7 @@
 #include "nodeagent/ledger.hpp"
 #include "queue/engines/embedded/records.hpp"
 #include "queue/engines/embedded/store.hpp"
-#include "queue/sched/usage.hpp"
+#include "queue/sched/usage_log.hpp"
 #include "tests/support/checks.hpp"
 
 namespace berth {

@@ -1,10 +1,10 @@
 #include "base/text.hpp"
 #include "maui_policy/schedule/cycle.hpp"
 #include "queue/engines/torque/attribute_checks.hpp"
-#include "queue/engines/torque/mirror.hpp"
+#include "queue/engines/torque/tracked_schedule.hpp"
+#include "queue/sched/deferrals.hpp"
 #include "queue/sched/job_comments.hpp"
-#include "queue/sched/setbacks.hpp"
-#include "queue/sched/usage.hpp"
+#include "queue/sched/usage_log.hpp"
 #include "tests/maui_policy/support.hpp"
 
 namespace berth::torque {

@@ -5,7 +5,7 @@
 
 #include "base/message.hpp"
 #include "queue/engines/embedded/home.hpp"
-#include "queue/engines/embedded/setup.hpp"
+#include "queue/engines/embedded/queue_config.hpp"
 
 namespace berth::embedded {
 

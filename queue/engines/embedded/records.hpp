@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/json.hpp"
-#include "queue/engines/embedded/setup.hpp"
+#include "queue/engines/embedded/queue_config.hpp"
 
 // The queue's values as they are stored and sent. records.cpp says how.
 #define BERTH_RECORD(Type)                    \

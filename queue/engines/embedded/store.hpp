@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "base/database.hpp"
-#include "queue/engines/embedded/setup.hpp"
+#include "queue/engines/embedded/queue_config.hpp"
 
 namespace berth::embedded {
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "base/text.hpp"
-#include "queue/engines/torque/survey.hpp"
+#include "queue/engines/torque/snapshot.hpp"
 
 namespace berth::torque {
 namespace {

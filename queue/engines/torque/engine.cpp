@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "maui_policy/resource_list.hpp"
 #include "queue/engines/cluster_engine.hpp"
-#include "queue/engines/torque/mirror.hpp"
+#include "queue/engines/torque/tracked_schedule.hpp"
 
 namespace berth::torque {
 namespace {

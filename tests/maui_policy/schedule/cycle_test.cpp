@@ -1,10 +1,10 @@
 #include "maui_policy/schedule/cycle.hpp"
 
 #include "maui_policy/admission.hpp"
-#include "maui_policy/schedule/forecast.hpp"
 #include "maui_policy/schedule/reasons.hpp"
 #include "maui_policy/schedule/replay.hpp"
 #include "maui_policy/schedule/schedule.hpp"
+#include "maui_policy/schedule/start_estimate.hpp"
 #include "tests/maui_policy/support.hpp"
 
 namespace berth {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "maui_policy/schedule/outlook.hpp"
+#include "maui_policy/schedule/availability.hpp"
 
 namespace berth {
 namespace {

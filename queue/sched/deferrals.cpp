@@ -1,4 +1,4 @@
-#include "queue/sched/setbacks.hpp"
+#include "queue/sched/deferrals.hpp"
 
 #include <fmt/format.h>
 

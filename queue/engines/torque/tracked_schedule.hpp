@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "queue/engines/torque/survey.hpp"
+#include "queue/engines/torque/snapshot.hpp"
 #include "queue/job_scheduling.hpp"
 
 namespace berth::torque {

@@ -1,4 +1,4 @@
-#include "maui_policy/advice.hpp"
+#include "maui_policy/suggestion.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "queue/engines/torque/mirror.hpp"
+#include "queue/engines/torque/tracked_schedule.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "maui_policy/schedule/accounts.hpp"
+#include "maui_policy/schedule/usage_tracker.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "maui_policy/schedule/walk.hpp"
+#include "maui_policy/schedule/priority_order.hpp"
 
 #include <algorithm>
 

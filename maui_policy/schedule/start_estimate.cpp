@@ -1,4 +1,4 @@
-#include "maui_policy/schedule/forecast.hpp"
+#include "maui_policy/schedule/start_estimate.hpp"
 
 #include "maui_policy/schedule/replay.hpp"
 

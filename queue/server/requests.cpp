@@ -1,4 +1,4 @@
-#include "queue/server/verbs.hpp"
+#include "queue/server/requests.hpp"
 
 #include <functional>
 #include <map>

@@ -1,4 +1,4 @@
-#include "jdl/job_script.hpp"
+#include "jdl/job_wrapper.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "maui_policy/schedule/outlook.hpp"
+#include "maui_policy/schedule/availability.hpp"
 
 #include <algorithm>
 

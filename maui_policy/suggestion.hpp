@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "maui_policy/demand.hpp"
+#include "maui_policy/resolved_request.hpp"
 
 namespace berth {
 

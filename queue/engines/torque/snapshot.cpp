@@ -1,4 +1,4 @@
-#include "queue/engines/torque/survey.hpp"
+#include "queue/engines/torque/snapshot.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>

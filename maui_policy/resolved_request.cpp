@@ -1,4 +1,4 @@
-#include "maui_policy/demand.hpp"
+#include "maui_policy/resolved_request.hpp"
 
 #include <fmt/format.h>
 

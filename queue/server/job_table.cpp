@@ -1,4 +1,4 @@
-#include "queue/server/roster.hpp"
+#include "queue/server/job_table.hpp"
 
 #include <fmt/format.h>
 

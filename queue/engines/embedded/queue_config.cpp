@@ -1,4 +1,4 @@
-#include "queue/engines/embedded/setup.hpp"
+#include "queue/engines/embedded/queue_config.hpp"
 
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "queue/engines/torque/survey.hpp"
+#include "queue/engines/torque/snapshot.hpp"
 
 namespace berth::torque {
 

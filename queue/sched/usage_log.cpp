@@ -1,4 +1,4 @@
-#include "queue/sched/usage.hpp"
+#include "queue/sched/usage_log.hpp"
 
 #include <array>
 

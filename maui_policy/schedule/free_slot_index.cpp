@@ -1,4 +1,4 @@
-#include "maui_policy/schedule/free_index.hpp"
+#include "maui_policy/schedule/free_slot_index.hpp"
 
 #include <algorithm>
 #include <utility>
