@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "managers/site_file.hpp"
 #include "maui_policy/request.hpp"
 #include "nodeagent/cpu_list.hpp"

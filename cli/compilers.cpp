@@ -4,7 +4,7 @@
 
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "launch/protocol/program.hpp"
 
 namespace berth::cli {

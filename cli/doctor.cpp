@@ -4,12 +4,12 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
+#include "cli/common/site_files.hpp"
 #include "cli/setup/checks.hpp"
-#include "cli/site_files.hpp"
 #include "nodeagent/checks.hpp"
 #include "nodeagent/probe.hpp"
-#include "queue/engines/cluster_engine.hpp"
+#include "queue/cluster_engine.hpp"
 
 namespace berth::cli {
 

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "base/process.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "managers/context_report.hpp"
 #include "managers/grant_file.hpp"
 #include "managers/job_grants.hpp"

@@ -6,7 +6,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "cli/pbs/job_options.hpp"
 #include "jdl/blah.hpp"
 #include "jdl/job_request.hpp"

@@ -9,7 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/process.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "managers/site_file.hpp"
 #include "queue/engine.hpp"
 #include "queue/pbs_error.hpp"

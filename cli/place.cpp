@@ -5,8 +5,8 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
-#include "cli/site_files.hpp"
+#include "cli/common/commands.hpp"
+#include "cli/common/site_files.hpp"
 #include "maui_policy/explain.hpp"
 #include "maui_policy/resource_list.hpp"
 

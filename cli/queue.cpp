@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "queue/engines/slurm/batch_script.hpp"
 #include "queue/sched/server_calls.hpp"
 #include "queue/server/server.hpp"

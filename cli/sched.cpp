@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "maui_policy/request.hpp"
 #include "queue/sched/scheduler.hpp"
 

@@ -2,7 +2,7 @@
 
 #include "base/environment.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 
 namespace berth::cli {
 

@@ -9,8 +9,8 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
-#include "cli/site_files.hpp"
+#include "cli/common/commands.hpp"
+#include "cli/common/site_files.hpp"
 #include "maui_policy/request.hpp"
 #include "maui_policy/simulation/report.hpp"
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "managers/grant_file.hpp"
 #include "managers/torque/task_manager.hpp"
 

@@ -1,7 +1,7 @@
 add_library(berth_queue STATIC
-  cluster_dashboard.cpp dependency.cpp engine.cpp job.cpp job_environment.cpp job_id.cpp job_mail.cpp
+  cluster_dashboard.cpp cluster_engine.cpp dependency.cpp job.cpp job_environment.cpp job_id.cpp job_mail.cpp
   job_scheduling.cpp path_variables.cpp
-  engines/cluster_engine.cpp
+  engines/open_engine.cpp
   engines/embedded/client.cpp engines/embedded/home.cpp engines/embedded/queue_config.cpp
   engines/embedded/records.cpp engines/embedded/store.cpp
   engines/slurm/batch_script.cpp engines/slurm/engine.cpp engines/slurm/geometry.cpp

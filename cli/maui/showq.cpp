@@ -4,8 +4,8 @@
 #include <array>
 
 #include "base/json.hpp"
-#include "cli/commands.hpp"
-#include "cli/job_views.hpp"
+#include "cli/common/commands.hpp"
+#include "cli/common/job_views.hpp"
 #include "cli/maui/maui_text.hpp"
 #include "maui_policy/resource_list.hpp"
 

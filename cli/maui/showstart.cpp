@@ -4,8 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
-#include "cli/job_views.hpp"
+#include "cli/common/commands.hpp"
+#include "cli/common/job_views.hpp"
 #include "cli/maui/maui_text.hpp"
 #include "maui_policy/resource_list.hpp"
 

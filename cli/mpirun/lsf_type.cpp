@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "cli/site_files.hpp"
+#include "cli/common/site_files.hpp"
 #include "queue/engine.hpp"
 
 namespace berth::cli {

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "cli/mpirun/lsf_type.hpp"
 #include "cli/mpirun/options.hpp"
 #include "launch/foreign_mpi.hpp"

@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "base/text.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "launch/foreign_mpi.hpp"
 #include "launch/hosts.hpp"
 #include "launch/node/binder.hpp"

@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "cli/command_line.hpp"
+#include "cli/common/command_line.hpp"
 #include "maui_policy/request.hpp"
 
 namespace berth::cli {

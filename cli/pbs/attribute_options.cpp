@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "cli/calendar.hpp"
+#include "cli/common/calendar.hpp"
 #include "maui_policy/config/lsf_config.hpp"
 #include "maui_policy/resource_list.hpp"
 

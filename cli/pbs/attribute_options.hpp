@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/command_line.hpp"
+#include "cli/common/command_line.hpp"
 #include "cli/pbs/stream_option.hpp"
 #include "maui_policy/resource_list.hpp"
 #include "queue/job.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "cli/job_views.hpp"
+#include "cli/common/job_views.hpp"
 
 namespace berth::cli {
 namespace {

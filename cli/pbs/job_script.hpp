@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "cli/command_line.hpp"
+#include "cli/common/command_line.hpp"
 
 namespace berth::cli {
 

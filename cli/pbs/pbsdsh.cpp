@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "cli/pbs/job_options.hpp"
 #include "launch/hosts.hpp"
 #include "launch/node/rank_command.hpp"

@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "cli/pbs/full_status.hpp"
 #include "queue/engine.hpp"
 

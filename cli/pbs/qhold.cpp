@@ -1,5 +1,5 @@
-#include "cli/commands.hpp"
-#include "cli/job_actions.hpp"
+#include "cli/common/commands.hpp"
+#include "cli/common/job_actions.hpp"
 #include "cli/pbs/attribute_options.hpp"
 
 namespace berth::cli {

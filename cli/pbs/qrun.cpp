@@ -1,6 +1,6 @@
 #include "base/text.hpp"
-#include "cli/commands.hpp"
-#include "cli/job_actions.hpp"
+#include "cli/common/commands.hpp"
+#include "cli/common/job_actions.hpp"
 
 namespace berth::cli {
 

@@ -2,8 +2,8 @@
 #include <cstring>
 
 #include "base/text.hpp"
-#include "cli/commands.hpp"
-#include "cli/job_actions.hpp"
+#include "cli/common/commands.hpp"
+#include "cli/common/job_actions.hpp"
 #include "queue/pbs_error.hpp"
 
 namespace berth::cli {

@@ -5,9 +5,9 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
-#include "cli/job_actions.hpp"
-#include "cli/job_views.hpp"
+#include "cli/common/commands.hpp"
+#include "cli/common/job_actions.hpp"
+#include "cli/common/job_views.hpp"
 #include "cli/pbs/attribute_options.hpp"
 #include "cli/pbs/full_status.hpp"
 #include "cli/pbs/status_tables.hpp"

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "cli/pbs/interactive.hpp"
 #include "cli/pbs/job_options.hpp"
 #include "cli/pbs/job_script.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "cli/job_views.hpp"
+#include "cli/common/job_views.hpp"
 #include "cli/pbs/full_status.hpp"
 #include "maui_policy/resource_list.hpp"
 

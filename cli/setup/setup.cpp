@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
+#include "cli/common/site_files.hpp"
 #include "cli/setup/installation.hpp"
 #include "cli/setup/undo.hpp"
-#include "cli/site_files.hpp"
 #include "maui_policy/request.hpp"
 #include "nodeagent/grant.hpp"
 #include "nodeagent/probe.hpp"
-#include "queue/engines/cluster_engine.hpp"
+#include "queue/cluster_engine.hpp"
 
 namespace berth::cli {
 namespace {

@@ -11,7 +11,7 @@
 #include "base/environment.hpp"
 #include "base/tcp.hpp"
 #include "base/text.hpp"
-#include "queue/engines/cluster_engine.hpp"
+#include "queue/cluster_engine.hpp"
 #include "queue/engines/torque/attribute_checks.hpp"
 #include "queue/engines/torque/snapshot.hpp"
 #include "queue/sched/connection_probes.hpp"

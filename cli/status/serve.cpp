@@ -8,7 +8,7 @@
 #include "base/process.hpp"
 #include "base/tcp.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "cli/status/dashboards.hpp"
 #include "maui_policy/request.hpp"
 

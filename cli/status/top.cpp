@@ -5,7 +5,7 @@
 #include <csignal>
 
 #include "base/event_loop.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "cli/status/dashboards.hpp"
 #include "managers/site_file.hpp"
 #include "nodeagent/status/views.hpp"

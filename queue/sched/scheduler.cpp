@@ -15,7 +15,7 @@
 #include "managers/torque/library.hpp"
 #include "maui_policy/explain.hpp"
 #include "maui_policy/schedule/cycle.hpp"
-#include "queue/engines/cluster_engine.hpp"
+#include "queue/cluster_engine.hpp"
 #include "queue/sched/deferrals.hpp"
 #include "queue/sched/dry_run.hpp"
 #include "queue/sched/job_comments.hpp"

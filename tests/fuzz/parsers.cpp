@@ -1,6 +1,6 @@
 #include "base/fd.hpp"
 #include "base/text.hpp"
-#include "cli/calendar.hpp"
+#include "cli/common/calendar.hpp"
 #include "cli/mpirun/options.hpp"
 #include "cli/pbs/job_options.hpp"
 #include "cli/pbs/job_script.hpp"

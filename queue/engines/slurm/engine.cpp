@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 #include "maui_policy/resource_list.hpp"
-#include "queue/engines/cluster_engine.hpp"
+#include "queue/cluster_engine.hpp"
 #include "queue/engines/slurm/batch_script.hpp"
 #include "queue/engines/slurm/listings.hpp"
 #include "queue/engines/slurm/submission.hpp"

@@ -3,7 +3,7 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "maui_policy/resource_list.hpp"
-#include "queue/engines/cluster_engine.hpp"
+#include "queue/cluster_engine.hpp"
 #include "queue/engines/torque/tracked_schedule.hpp"
 
 namespace berth::torque {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/command_line.hpp"
+#include "cli/common/command_line.hpp"
 
 // Each takes the arguments after its name and returns the exit status. main turns an exception into one.
 namespace berth::cli {

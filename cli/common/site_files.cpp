@@ -1,4 +1,4 @@
-#include "cli/site_files.hpp"
+#include "cli/common/site_files.hpp"
 
 #include <fmt/format.h>
 

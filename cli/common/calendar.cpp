@@ -1,4 +1,4 @@
-#include "cli/calendar.hpp"
+#include "cli/common/calendar.hpp"
 
 #include <fmt/chrono.h>
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cli/command_line.hpp"
+#include "cli/common/command_line.hpp"
 #include "maui_policy/config/site.hpp"
 
 namespace berth::cli {

@@ -1,4 +1,4 @@
-#include "cli/job_views.hpp"
+#include "cli/common/job_views.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "queue/engines/cluster_engine.hpp"
+#include "queue/cluster_engine.hpp"
 
 #include <fmt/format.h>
 

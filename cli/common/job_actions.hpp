@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "cli/command_line.hpp"
+#include "cli/common/command_line.hpp"
 #include "queue/engine.hpp"
 
 namespace berth::cli {

@@ -1,4 +1,4 @@
-#include "cli/job_actions.hpp"
+#include "cli/common/job_actions.hpp"
 
 #include <unistd.h>
 
