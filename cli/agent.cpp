@@ -18,8 +18,8 @@
 namespace berth::cli {
 namespace {
 
-// The verbs that take one job.
-CommandLine parse_verb(Usage usage, const Arguments& arguments) {
+// Parses the arguments of a subcommand that takes one job's id.
+CommandLine parse_with_job(Usage usage, const Arguments& arguments) {
   usage.fewest_operands = usage.most_operands = 1;
   CommandLine line = parse(usage, arguments);
   if (line.operands.front().empty()) throw Error("the job's id is empty.");
@@ -51,16 +51,17 @@ std::optional<std::set<int>> given_cpuset(const CommandLine& line) {
   throw Error(fmt::format("--cpus is {}.", quote(*list)), "Write it like 0-3,8.");
 }
 
-ReserveOptions given_terms(const CommandLine& line) {
-  ReserveOptions terms;
-  if (const auto user = line.value("user")) terms.owner = owner_named(*user);
-  if (const auto pid = line.value("pid")) terms.holder = static_cast<pid_t>(parse_count(*pid, "--pid"));
-  if (const auto walltime = line.value("walltime")) terms.lifetime = parse_duration(*walltime, "--walltime");
-  return terms;
+ReserveOptions given_reserve_options(const CommandLine& line) {
+  ReserveOptions options;
+  if (const auto user = line.value("user")) options.owner = owner_named(*user);
+  if (const auto pid = line.value("pid")) options.holder = static_cast<pid_t>(parse_count(*pid, "--pid"));
+  if (const auto walltime = line.value("walltime"))
+    options.lifetime = parse_duration(*walltime, "--walltime");
+  return options;
 }
 
 int reserve(const Arguments& arguments) {
-  const CommandLine line = parse_verb(
+  const CommandLine line = parse_with_job(
       {.synopsis = "berth agent reserve JOB --ranks N [OPTION...]",
        .summary = "Grant cores, contexts and a scratch directory on this node. Exit 1 if they are not free.",
        .example = "berth agent reserve 17.head --ranks 4",
@@ -83,7 +84,7 @@ int reserve(const Arguments& arguments) {
   if (claim.ranks > most_slots_per_node) {
     throw Error(fmt::format("--ranks is past the limit of {} on a node.", most_slots_per_node));
   }
-  const auto answer = local_agent().reserve(job, claim, machine, given_terms(line));
+  const auto answer = local_agent().reserve(job, claim, machine, given_reserve_options(line));
   if (const auto* const refusal = std::get_if<Refusal>(&answer)) {
     report("berth", fmt::format("job {} must wait: {}", quote(job), refusal->reason));
     return 1;
@@ -94,11 +95,11 @@ int reserve(const Arguments& arguments) {
 
 int env(const Arguments& arguments) {
   const CommandLine line =
-      parse_verb({.synopsis = "berth agent env JOB [--json]",
-                  .summary = "Print the job's grant as shell lines. Exit 1 if it has none here.",
-                  .example = "eval \"$(berth agent env 17.head)\"",
-                  .options = {{"json", nullptr, "print an object of the variables to set"}}},
-                 arguments);
+      parse_with_job({.synopsis = "berth agent env JOB [--json]",
+                      .summary = "Print the job's grant as shell lines. Exit 1 if it has none here.",
+                      .example = "eval \"$(berth agent env 17.head)\"",
+                      .options = {{"json", nullptr, "print an object of the variables to set"}}},
+                     arguments);
   const Agent agent = local_agent();
   agent.reap();
   const auto grant = agent.grant_of(line.operands.front());
@@ -124,7 +125,7 @@ int env(const Arguments& arguments) {
 }
 
 int release(const Arguments& arguments) {
-  const CommandLine line = parse_verb(
+  const CommandLine line = parse_with_job(
       {.synopsis = "berth agent release JOB",
        .summary = "End the job's processes, remove its scratch files, and give back its cores and contexts.",
        .example = "berth agent release 17.head"},
@@ -146,14 +147,15 @@ int sweep(const Arguments& arguments) {
   return 0;
 }
 
-constexpr std::array<std::string_view, 5> ledger_verbs = {"reserve", "env", "release", "sweep", "serve"};
+constexpr std::array<std::string_view, 5> ledger_subcommands = {"reserve", "env", "release", "sweep",
+                                                                "serve"};
 
 }  // namespace
 
 int agent(const Arguments& arguments) {
-  // The verbs that mpirun runs belong to a job, and find its grant without the ledger.
-  if (!arguments.empty() && std::ranges::count(ledger_verbs, arguments.front()) > 0) use_site_ledger();
-  static constexpr std::array<Subcommand, 9> verbs = {
+  // The subcommands that mpirun runs belong to a job, and find its grant without the ledger.
+  if (!arguments.empty() && std::ranges::count(ledger_subcommands, arguments.front()) > 0) use_site_ledger();
+  static constexpr std::array<Subcommand, 9> subcommands = {
       {{"reserve", reserve, "grant cores and contexts to a job"},
        {"env", env, "print a job's grant as variables"},
        {"release", release, "give a grant back, and clean up"},
@@ -166,7 +168,7 @@ int agent(const Arguments& arguments) {
   return dispatch({.synopsis = "berth agent VERB [ARGUMENT...]",
                    .summary = "Share this node among its jobs. reserve, env and release are safe to repeat.",
                    .example = "berth agent reserve 17.head --ranks 4"},
-                  verbs, arguments);
+                  subcommands, arguments);
 }
 
 }  // namespace berth::cli

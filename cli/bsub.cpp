@@ -9,7 +9,7 @@
 #include "cli/pbs/job_script.hpp"
 #include "maui_policy/lsf_request.hpp"
 #include "maui_policy/resource_list.hpp"
-#include "queue/engine.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 namespace {
@@ -39,7 +39,7 @@ class LsfOptions {
         throw Error("a range for -n is not supported.", "Give one number.");
       slots_ = Slots{parse_count(value, "-n")};
     } else if (option == "-R") {
-      // Read now too, so that an error names this line.
+      // The requirement is also parsed here, so that an error names this line.
       lsf_request(slots_, value);
       requirement_ += " " + value;
     } else if (option == "-a") {

@@ -9,7 +9,8 @@
 #include "cli/setup/checks.hpp"
 #include "nodeagent/checks.hpp"
 #include "nodeagent/probe.hpp"
-#include "queue/cluster_engine.hpp"
+#include "queue/engines/open_engine.hpp"
+#include "queue/site_sources.hpp"
 
 namespace berth::cli {
 

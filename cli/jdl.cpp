@@ -13,7 +13,7 @@
 #include "jdl/job_wrapper.hpp"
 #include "jdl/spelling.hpp"
 #include "maui_policy/resource_list.hpp"
-#include "queue/engine.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 namespace {
@@ -80,7 +80,7 @@ int translate_jdl(const Arguments& arguments) {
   return unhonoured.empty() ? 0 : 1;
 }
 
-// Torque takes few others.
+// Replaces the characters that Torque might refuse in a job's name.
 std::string plain_name(std::string name) {
   std::ranges::replace_if(
       name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '-'; }, '_');
@@ -100,7 +100,7 @@ int submit_jdl(const Arguments& arguments) {
   const auto [request, unhonoured] = read_jdl_request(document, line, IfDown::start);
   if (!unhonoured.empty()) return 1;
   const std::filesystem::path directory = std::filesystem::current_path();
-  jdl::JobScript script = jdl::job_script(document, directory, install_prefix() / "bin", request.slots());
+  jdl::JobWrapper script = jdl::job_wrapper(document, directory, install_prefix() / "bin", request.slots());
   for (const std::string& notice : script.notices) report("berth", notice);
 
   JobOptions options(plain_name(std::filesystem::path(document.source().name).filename()),
@@ -130,20 +130,20 @@ int filter_script(const Arguments& arguments) {
   const std::string& name = line.operands.front();
   if (name != "pbs" && name != "slurm")
     throw Error(fmt::format("the dialect {} is not supported.", quote(name)), "Use pbs or slurm.");
-  const auto settled = jdl::settle_marker(read_all(STDIN_FILENO, "the script", 2 * longest_script),
-                                          name == "pbs" ? jdl::Dialect::pbs : jdl::Dialect::slurm);
-  for (const std::string& term : settled.unhonoured)
+  const auto filtered = jdl::replace_marker(read_all(STDIN_FILENO, "the script", 2 * longest_script),
+                                            name == "pbs" ? jdl::Dialect::pbs : jdl::Dialect::slurm);
+  for (const std::string& term : filtered.unhonoured)
     report("berth", fmt::format("cannot honour {} in CERequirements.", term));
-  write_all(STDOUT_FILENO, settled.script, "the script");
+  write_all(STDOUT_FILENO, filtered.script, "the script");
   return 0;
 }
 
 }  // namespace
 
 int jdl_command(const Arguments& arguments) {
-  const std::string verb = arguments.empty() ? "" : arguments.front();
-  if (verb != "submit" && verb != "filter") return translate_jdl(arguments);
-  return (verb == "submit" ? submit_jdl : filter_script)({arguments.begin() + 1, arguments.end()});
+  const std::string subcommand = arguments.empty() ? "" : arguments.front();
+  if (subcommand != "submit" && subcommand != "filter") return translate_jdl(arguments);
+  return (subcommand == "submit" ? submit_jdl : filter_script)({arguments.begin() + 1, arguments.end()});
 }
 
 }  // namespace berth::cli

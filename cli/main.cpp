@@ -11,7 +11,7 @@
 #include "base/process.hpp"
 #include "cli/common/commands.hpp"
 #include "managers/site_file.hpp"
-#include "queue/engine.hpp"
+#include "queue/engines/open_engine.hpp"
 #include "queue/pbs_error.hpp"
 
 namespace berth::cli {
@@ -55,7 +55,7 @@ int berth(const Arguments& arguments) {
       subcommands, arguments);
 }
 
-// The exit status for a fault.
+// How a family of commands exits after a fault.
 struct Convention {
   int status;
   // A fault that has one of Torque's numbers exits with that.
@@ -105,7 +105,8 @@ constexpr auto programs = std::to_array<Program>({
     {"tmrsh", tmrsh, {255}},
 });
 
-// Or a file that berth opens could take the place of a closed standard stream.
+// Opens /dev/null for each standard stream that is closed. Otherwise a file that berth opens later could get
+// that descriptor, and receive the stream's output.
 void occupy_standard_descriptors() {
   for (int descriptor = 0; descriptor <= STDERR_FILENO; ++descriptor) {
     if (::fcntl(descriptor, F_GETFD) < 0) ::open("/dev/null", O_RDWR);

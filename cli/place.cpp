@@ -72,11 +72,11 @@ int place(const Arguments& arguments) {
           ? ""
           : mpi_type(request, site.cluster[decision.placement.front().node], site.policy.placement);
   const std::string reason =
-      decision.advice.empty() ? decision.reason : decision.reason + " " + decision.advice;
+      decision.suggestion.empty() ? decision.reason : decision.reason + " " + decision.suggestion;
   if (line.has("json")) {
     Json hosts = Json::array();
-    for (const Share& share : decision.placement) {
-      hosts.push_back({{"name", site.cluster[share.node].name}, {"slots", share.slots}});
+    for (const HostSlots& host : decision.placement) {
+      hosts.push_back({{"name", site.cluster[host.node].name}, {"slots", host.slots}});
     }
     print_json({{"outcome", to_string(decision.outcome)},
                 {"hosts", hosts},
@@ -84,8 +84,8 @@ int place(const Arguments& arguments) {
                 {"pjl_type", text_or_null(mpi)}});
   } else {
     fmt::print("{}: {}\n", to_string(decision.outcome), reason);
-    for (const Share& share : decision.placement) {
-      fmt::print("  {}  {}\n", site.cluster[share.node].name, counted(share.slots.count, "slot"));
+    for (const HostSlots& host : decision.placement) {
+      fmt::print("  {}  {}\n", site.cluster[host.node].name, counted(host.slots.count, "slot"));
     }
     if (!mpi.empty()) fmt::print("Its MPI type is {}.\n", mpi);
   }

@@ -4,18 +4,18 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
-#include "queue/engine.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 namespace {
 
-void report_stranded(const std::vector<Stranded>& stranded, MatchPolicy policy) {
+void report_impossible(const std::vector<ImpossibleJob>& impossible, MatchPolicy policy) {
   constexpr std::size_t most_shown = 20;
   std::string text = fmt::format("under {}, {} could never run:", title(policy),
-                                 counted(std::ssize(stranded), "waiting job"));
-  for (const Stranded& job : std::span(stranded).first(std::min(stranded.size(), most_shown)))
+                                 counted(std::ssize(impossible), "waiting job"));
+  for (const ImpossibleJob& job : std::span(impossible).first(std::min(impossible.size(), most_shown)))
     text += fmt::format("\n{}: {}", job.id, job.reason);
-  if (stranded.size() > most_shown) text += "\n--json lists them all.";
+  if (impossible.size() > most_shown) text += "\n--json lists them all.";
   report("berth", text);
 }
 
@@ -35,16 +35,16 @@ int policy(const Arguments& arguments) {
   const auto chosen =
       line.operands.empty() ? std::nullopt : std::optional(parse_match_policy(line.operands.front()));
   const auto engine = open_engine();
-  const auto stranded = chosen ? engine->stranded_by(*chosen) : std::vector<Stranded>{};
-  const bool refused = !stranded.empty() && !line.has("force");
-  if (chosen && !stranded.empty()) report_stranded(stranded, *chosen);
+  const auto impossible = chosen ? engine->impossible_under(*chosen) : std::vector<ImpossibleJob>{};
+  const bool refused = !impossible.empty() && !line.has("force");
+  if (chosen && !impossible.empty()) report_impossible(impossible, *chosen);
   if (refused) report("berth", "the policy is unchanged. Mend those jobs with qalter, or add --force.");
   if (chosen && !refused && !line.has("dry-run")) engine->set_match_policy(*chosen);
 
-  const SitePolicy live = engine->policy();
+  const PlacementPolicy live = engine->policy();
   if (line.has("json")) {
     Json jobs = Json::array();
-    for (const Stranded& job : stranded) jobs.push_back({{"id", job.id}, {"reason", job.reason}});
+    for (const ImpossibleJob& job : impossible) jobs.push_back({{"id", job.id}, {"reason", job.reason}});
     print_json({{"policy", to_string(live.match)},
                 {"allocation", to_string(live.allocation)},
                 {"impossible", jobs}});

@@ -11,6 +11,7 @@
 #include "nodeagent/probe.hpp"
 #include "queue/engines/embedded/client.hpp"
 #include "queue/engines/embedded/queue_config.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 namespace {
@@ -23,10 +24,10 @@ void print_queue_state(Engine& queue, std::string_view news) {
              counted(slots.count, "slot"), title(queue.policy().match));
 }
 
-// `last` gives the sysfs, unless the environment names one.
-void configure_queue(const SiteSources& sources, const embedded::Setup& last, embedded::LastSite last_site,
-                     std::string_view news) {
-  // Read here first, so that a bad file starts no server.
+// The queue keeps the sysfs of `last`, unless the environment names another.
+void configure_queue(const SiteSources& sources, const embedded::QueueConfig& last,
+                     embedded::LastSite last_site, std::string_view news) {
+  // The files are parsed here first, so that a bad one starts no server.
   report_findings(embedded::site_of({sources}));
   const std::string sysfs = variable("BERTH_SYSFS") ? sysfs_root().native() : last.sysfs;
   embedded::Client queue({berth_home()}, {with_absolute_paths(sources), sysfs}, last_site);
@@ -65,7 +66,8 @@ int up(const Arguments& arguments) {
   require_embedded_queue("`berth up`");
   const embedded::Home home{berth_home()};
   const bool reset = line.has("reset");
-  const embedded::Setup last = reset ? embedded::Setup{} : stored_setup(home).value_or(embedded::Setup{});
+  const embedded::QueueConfig last =
+      reset ? embedded::QueueConfig{} : stored_config(home).value_or(embedded::QueueConfig{});
   SiteSources sources = last.sources;
   if (line.options.empty() && home.connect()) {
     embedded::Client queue(home, IfDown::fail);
@@ -86,7 +88,7 @@ int reload(const Arguments& arguments) {
         arguments);
   require_embedded_queue("`berth reload`");
   const SiteSources sources = read_again(embedded::Client({berth_home()}, IfDown::fail).sources());
-  configure_queue(sources, embedded::stored_setup({berth_home()}).value(), embedded::LastSite::keep,
+  configure_queue(sources, embedded::stored_config({berth_home()}).value(), embedded::LastSite::keep,
                   "has read its files again");
   return 0;
 }

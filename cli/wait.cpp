@@ -4,7 +4,7 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
-#include "queue/engine.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 namespace {

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
 #include "cli/common/job_views.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 
@@ -31,7 +32,7 @@ int why(const Arguments& arguments) {
   if (!job.binding_rule.empty()) fmt::print("  rule:  {}\n", job.binding_rule);
   if (!explanation.nodes.empty()) fmt::print("  nodes: {}\n", listed(explanation.nodes));
   if (!explanation.jobs.empty()) fmt::print("  jobs:  {}\n", listed(explanation.jobs));
-  for (const HostShare& host : job.hosts)
+  for (const ExecHost& host : job.hosts)
     fmt::print("  {}  {}\n", host.name, counted(host.slots.count, "slot"));
   fmt::print("{}\n", start_note(explanation));
   return 0;

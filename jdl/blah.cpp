@@ -13,13 +13,14 @@
 namespace berth::jdl {
 namespace {
 
-// Each is a directive that its manager refuses, so that one that is not settled cannot pass unseen.
+// Each marker is a directive that its manager refuses, so a job whose marker was not replaced cannot run
+// unnoticed.
 constexpr std::string_view pbs_marker = "#PBS -l berth_cerequirements=";
 constexpr std::string_view slurm_marker = "#SBATCH --berth-cerequirements=";
 
 // "nodes:3+ppn:8+GlueHostMainMemoryRAMSize_Min:2000+blah_opt_mpinodes:24"
-Wishes read_marker(std::string_view terms, std::vector<std::string>& unhonoured) {
-  Wishes wishes;
+RequestedResources read_marker(std::string_view terms, std::vector<std::string>& unhonoured) {
+  RequestedResources requested;
   for (const std::string_view term : split(trim(terms), '+')) {
     const std::string_view name = term.substr(0, term.find(':'));
     const auto count = parse_integer(term.substr(std::min(term.size(), name.size() + 1)));
@@ -28,24 +29,24 @@ Wishes read_marker(std::string_view terms, std::vector<std::string>& unhonoured)
     const std::string_view attribute = name.substr(0, name.size() - (is_least ? 4 : 0));
     if (name == "blah_opt_mpinodes") {
       // CREAM gives 1 to a job that has no CpuNumber.
-      if (count > 1) add_wish(wishes.cpus, {*count, fmt::format("CpuNumber = {}", *count)});
+      if (count > 1) set_amount(requested.cpus, {*count, fmt::format("CpuNumber = {}", *count)});
     } else if (!count && (same_ignoring_case(name, "nodes") || same_ignoring_case(name, "ppn"))) {
       throw Error(fmt::format("{} in CERequirements is not a whole number.", name));
     } else if (!count ||
-               !add_term(wishes, attribute, is_least ? Bound::at_least : Bound::exactly,
+               !add_term(requested, attribute, is_least ? Bound::at_least : Bound::exactly,
                          {*count, fmt::format("{} {} {}", attribute, is_least ? ">=" : "==", *count)})) {
       unhonoured.emplace_back(name);
     }
   }
-  if (wishes.hosts && wishes.ppn) wishes.cpus.reset();
-  return wishes;
+  if (requested.hosts && requested.ppn) requested.cpus.reset();
+  return requested;
 }
 
-std::string slurm_directives(const Request& request, bool with_shape) {
+std::string slurm_directives(const Request& request, bool with_geometry) {
   std::string lines;
-  if (with_shape) {
+  if (with_geometry) {
     std::int64_t hosts = 0;
-    for (const Part& part : request.parts) hosts += part.count;
+    for (const RequestPart& part : request.parts) hosts += part.count;
     lines += fmt::format("#SBATCH --nodes={0}-{0} --ntasks={1}\n", hosts, request.slots());
     if (request.parts.size() == 1)
       lines += fmt::format("#SBATCH --ntasks-per-node={}\n", request.parts.front().slots_each());
@@ -57,16 +58,17 @@ std::string slurm_directives(const Request& request, bool with_shape) {
   return lines;
 }
 
-std::string pbs_directives(const Request& request, bool with_shape) {
+std::string pbs_directives(const Request& request, bool with_geometry) {
   const TorqueRequest asked = for_torque(request);
   std::string lines;
-  for (const std::string_view resource : std::span(asked.resources).subspan(with_shape ? 0 : 1))
+  for (const std::string_view resource : std::span(asked.resources).subspan(with_geometry ? 0 : 1))
     lines += fmt::format("#PBS -l {}\n", resource);
   return asked.extensions.empty() ? lines : lines + fmt::format("#PBS -W x={}\n", asked.extensions);
 }
 
-// One of BLAH's own lines, beside a shape from CERequirements.
-std::string yield_to_shape(std::string_view line) {
+// Filters one of BLAH's own directives for a job whose nodes and cores come from CERequirements. The result
+// is empty if the line would contradict those.
+std::string without_own_geometry(std::string_view line) {
   if (line.starts_with("#PBS -l nodes=") && line.find(":gpus=") != std::string_view::npos)
     throw Error("GPUNumber is not supported beside nodes or ppn in CERequirements.");
   // A second -W x= would replace the first.
@@ -80,7 +82,7 @@ std::string yield_to_shape(std::string_view line) {
 
 }  // namespace
 
-Settled settle_marker(std::string_view script, Dialect dialect) {
+FilteredScript replace_marker(std::string_view script, Dialect dialect) {
   std::vector<std::string_view> header;
   std::string_view body = script;
   while (body.find('\n') != std::string_view::npos && (body.starts_with('#') || body.starts_with('\n'))) {
@@ -92,28 +94,29 @@ Settled settle_marker(std::string_view script, Dialect dialect) {
       std::ranges::find_if(header, [&](std::string_view line) { return line.starts_with(marker); });
   if (marked == header.end()) return {std::string(script)};
 
-  Settled settled;
-  const Wishes wishes = read_marker(marked->substr(marker.size()), settled.unhonoured);
-  const Request request = request_for(wishes, {});
+  FilteredScript filtered;
+  const RequestedResources requested = read_marker(marked->substr(marker.size()), filtered.unhonoured);
+  const Request request = request_for(requested, {});
   // BLAH's nodes=24 for a CpuNumber alone would be 24 hosts under EXACTNODE.
-  const bool has_shape =
-      wishes.hosts || wishes.ppn ||
-      (wishes.cpus && std::ranges::count(header, fmt::format("#PBS -l nodes={}", wishes.cpus->count)) > 0);
+  const bool has_geometry =
+      requested.hosts || requested.ppn ||
+      (requested.cpus &&
+       std::ranges::count(header, fmt::format("#PBS -l nodes={}", requested.cpus->count)) > 0);
   if (dialect == Dialect::slurm && request.vmem)
-    settled.unhonoured.emplace_back("GlueHostMainMemoryVirtualSize");
-  if (dialect == Dialect::slurm && request.cput) settled.unhonoured.emplace_back("GlueCEPolicyMaxCPUTime");
+    filtered.unhonoured.emplace_back("GlueHostMainMemoryVirtualSize");
+  if (dialect == Dialect::slurm && request.cput) filtered.unhonoured.emplace_back("GlueCEPolicyMaxCPUTime");
   for (const std::string_view& line : header) {
     if (&line == &*marked) {
-      settled.script +=
-          dialect == Dialect::pbs ? pbs_directives(request, has_shape) : slurm_directives(request, has_shape);
-      for (const std::string& name : settled.unhonoured)
-        settled.script += fmt::format("# berth cannot honour {}.\n", name);
+      filtered.script += dialect == Dialect::pbs ? pbs_directives(request, has_geometry)
+                                                 : slurm_directives(request, has_geometry);
+      for (const std::string& name : filtered.unhonoured)
+        filtered.script += fmt::format("# berth cannot honour {}.\n", name);
     } else if (!line.starts_with(pbs_marker) && !line.starts_with(slurm_marker)) {
-      settled.script += has_shape ? yield_to_shape(line) : fmt::format("{}\n", line);
+      filtered.script += has_geometry ? without_own_geometry(line) : fmt::format("{}\n", line);
     }
   }
-  settled.script += body;
-  return settled;
+  filtered.script += body;
+  return filtered;
 }
 
 }  // namespace berth::jdl

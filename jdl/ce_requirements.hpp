@@ -12,10 +12,11 @@ namespace berth::jdl {
 enum class Bound { exactly, at_least };
 
 // Adds the term that puts this bound on that attribute. False if berth cannot honour such a term.
-bool add_term(Wishes& wishes, std::string_view attribute, Bound bound, const Wish& wish);
+bool add_term(RequestedResources& requested, std::string_view attribute, Bound bound,
+              const RequestedAmount& amount);
 
 // Adds each of the terms that && joins, and gives those that berth cannot honour.
-std::vector<std::string> add_ce_requirements(Wishes& wishes, const Source& source,
+std::vector<std::string> add_ce_requirements(RequestedResources& requested, const Source& source,
                                              const Expression& requirements);
 
 }  // namespace berth::jdl

@@ -16,7 +16,7 @@ class Document {
 
   const Source& source() const { return source_; }
   const std::vector<Expression>& attributes() const { return ad_.parts; }
-  // Null if it is absent. One that is given twice must have one value.
+  // Returns null if the attribute is absent. If it is given twice, both values must be the same.
   const Expression* find(std::string_view name) const;
 
   // A string or, as people write them, a bare word or number.
@@ -26,7 +26,7 @@ class Document {
   std::vector<const Expression*> items(std::string_view name) const;
   bool flag(std::string_view name) const;
 
-  // As it was written, on one line.
+  // The value as it was written in the file, on one line.
   std::string written(const Expression& value) const;
   Error fault(const Expression& value, std::string_view cause, std::string_view remedy = {}) const;
 

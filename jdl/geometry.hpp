@@ -8,34 +8,34 @@
 
 namespace berth::jdl {
 
-// A count, with the words that gave it: "CpuNumber = 24".
-struct Wish {
+// A number, with the text that gave it, such as "CpuNumber = 24". Messages quote that text.
+struct RequestedAmount {
   std::int64_t count = 0;
   std::string words;
 };
 
 // What a job's description says of its resources.
-struct Wishes {
-  std::optional<Wish> cpus;
-  std::optional<Wish> hosts;
-  std::optional<Wish> ppn;
-  std::optional<Wish> granularity;
+struct RequestedResources {
+  std::optional<RequestedAmount> cpus;
+  std::optional<RequestedAmount> hosts;
+  std::optional<RequestedAmount> ppn;
+  std::optional<RequestedAmount> granularity;
   bool whole_nodes = false;
 
   // In MiB and in minutes, as Glue has them.
-  std::optional<Wish> memory;
-  std::optional<Wish> virtual_memory;
-  std::optional<Wish> walltime;
-  std::optional<Wish> cpu_time;
+  std::optional<RequestedAmount> memory;
+  std::optional<RequestedAmount> virtual_memory;
+  std::optional<RequestedAmount> walltime;
+  std::optional<RequestedAmount> cpu_time;
 };
 
-// Throws if the count is not positive, or the wish has another already.
-void add_wish(std::optional<Wish>& wish, const Wish& added);
+// Throws if the new count is out of range, or if the amount already has another count.
+void set_amount(std::optional<RequestedAmount>& amount, const RequestedAmount& added);
 
-// Gives a whole node's cores, which should be at least so many. It is asked only if need be.
+// Returns the cores of a whole node, preferably one with at least `least`. It is called only for WholeNodes.
 using CoresPerNode = std::function<Slots(Slots least)>;
 
-// Throws, naming both, if two of the wishes contradict each other.
-Request request_for(const Wishes& wishes, const CoresPerNode& cores_per_node);
+// If two of the amounts contradict each other, this throws an error that names both.
+Request request_for(const RequestedResources& requested, const CoresPerNode& cores_per_node);
 
 }  // namespace berth::jdl

@@ -35,17 +35,17 @@ auto at_value(const Document& document, const Expression& value, Work work) {
   }
 }
 
-void read_count(const Document& document, std::string_view name, std::optional<Wish>& wish) {
+void read_count(const Document& document, std::string_view name, std::optional<RequestedAmount>& amount) {
   const Expression* const value = document.find(name);
   if (value == nullptr) return;
   const auto count = integer_of(*value);
   if (!count)
     throw document.fault(*value, fmt::format("{} is {}.", name, quote(document.written(*value))),
                          "Give a whole number from 1 to a billion.");
-  at_value(document, *value, [&] { add_wish(wish, {*count, fmt::format("{} = {}", name, *count)}); });
+  at_value(document, *value, [&] { set_amount(amount, {*count, fmt::format("{} = {}", name, *count)}); });
 }
 
-std::vector<std::string> read_ce_requirements(const Document& document, Wishes& wishes) {
+std::vector<std::string> read_ce_requirements(const Document& document, RequestedResources& requested) {
   const Expression* const value = document.find("CERequirements");
   if (value == nullptr) return {};
   const bool is_quoted = value->kind == Expression::Kind::string;
@@ -53,7 +53,7 @@ std::vector<std::string> read_ce_requirements(const Document& document, Wishes& 
   const Source inner{document.source().place(value->begin) + ": in CERequirements, at", value->text};
   const Expression requirements = is_quoted ? parse_expression(inner) : *value;
   return at_value(document, *value, [&] {
-    return add_ce_requirements(wishes, is_quoted ? inner : document.source(), requirements);
+    return add_ce_requirements(requested, is_quoted ? inner : document.source(), requirements);
   });
 }
 
@@ -63,33 +63,33 @@ JobRequest read_request(const Document& document, const CoresPerNode& cores_per_
   if (document.attributes().empty())
     throw document.source().fault(0, "there is no attribute.", "Write Name = value; for each.");
   refuse_compound(document);
-  Wishes wishes{.whole_nodes = document.flag("WholeNodes")};
-  for (const auto& [name, wish] : {std::pair("CpuNumber", &Wishes::cpus),
-                                   {"NodeNumber", &Wishes::cpus},
-                                   {"HostNumber", &Wishes::hosts},
-                                   {"PPN", &Wishes::ppn},
-                                   {"SMPGranularity", &Wishes::granularity}})
-    read_count(document, name, wishes.*wish);
-  if (wishes.granularity && wishes.hosts && !wishes.whole_nodes) {
+  RequestedResources requested{.whole_nodes = document.flag("WholeNodes")};
+  for (const auto& [name, amount] : {std::pair("CpuNumber", &RequestedResources::cpus),
+                                     {"NodeNumber", &RequestedResources::cpus},
+                                     {"HostNumber", &RequestedResources::hosts},
+                                     {"PPN", &RequestedResources::ppn},
+                                     {"SMPGranularity", &RequestedResources::granularity}})
+    read_count(document, name, requested.*amount);
+  if (requested.granularity && requested.hosts && !requested.whole_nodes) {
     throw document.fault(*document.find("HostNumber"),
-                         fmt::format("{} goes with {} only if WholeNodes is true.", wishes.hosts->words,
-                                     wishes.granularity->words),
+                         fmt::format("{} goes with {} only if WholeNodes is true.", requested.hosts->words,
+                                     requested.granularity->words),
                          "For so many hosts with so many cores each, write PPN in place of SMPGranularity.");
   }
   JobRequest job;
-  job.unhonoured = read_ce_requirements(document, wishes);
+  job.unhonoured = read_ce_requirements(document, requested);
   for (const char* const name : {"GPUNumber", "GPUModel", "GPUMode", "MICNumber"}) {
     if (const Expression* const value = document.find(name))
       job.unhonoured.push_back(fmt::format("{} = {}", name, document.written(*value)));
   }
-  // The place is that of the last attribute that has a say.
+  // A contradiction is reported at the last of the attributes that affect the request.
   const Expression* last = &document.attributes().front();
   for (const char* const name :
        {"CpuNumber", "NodeNumber", "WholeNodes", "SMPGranularity", "HostNumber", "PPN", "CERequirements"}) {
     if (const Expression* const value = document.find(name); value != nullptr && value->begin > last->begin)
       last = value;
   }
-  job.request = at_value(document, *last, [&] { return request_for(wishes, cores_per_node); });
+  job.request = at_value(document, *last, [&] { return request_for(requested, cores_per_node); });
   return job;
 }
 

@@ -79,8 +79,8 @@ launcher=
 
 }  // namespace
 
-JobScript job_script(const Document& document, const std::filesystem::path& directory,
-                     const std::filesystem::path& commands, Slots slots) {
+JobWrapper job_wrapper(const Document& document, const std::filesystem::path& directory,
+                       const std::filesystem::path& commands, Slots slots) {
   const bool is_mpi = check_job_type(document);
   if (document.text("Executable").value_or("").empty())
     throw document.source().fault(0, "there is no Executable.",

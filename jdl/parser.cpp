@@ -14,7 +14,7 @@ namespace {
 
 using Kind = Expression::Kind;
 
-// From the loosest to the tightest.
+// The binary operators, from the lowest precedence to the highest.
 constexpr auto operator_levels =
     std::to_array<std::string_view>({" || ", " && ", " | ", " ^ ", " & ", " == != =?= =!= is isnt ",
                                      " < > <= >= ", " << >> >>> ", " + - ", " * / % "});
@@ -93,7 +93,7 @@ class Parser {
     return all;
   }
 
-  // One with a single part and no operator is that part.
+  // An operation with a single part and no operator is just that part.
   Expression joined(std::vector<Expression> parts, std::size_t begin) const {
     if (parts.size() == 1 && parts.front().label.empty()) return std::move(parts.front());
     return {Kind::operation, {}, std::move(parts), {}, begin, last_end_};

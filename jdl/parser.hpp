@@ -27,13 +27,13 @@ struct Expression {
   std::string text;
   std::vector<Expression> parts;
   std::string label;
-  // In the source. `label_begin` is for an attribute.
+  // Offsets into the source. `label_begin` is where an attribute's name starts.
   std::size_t begin = 0;
   std::size_t end = 0;
   std::size_t label_begin = 0;
 };
 
-// Its outer brackets may be left out.
+// Parses a ClassAd, whose outer brackets may be left out.
 Expression parse_ad(const Source& source);
 Expression parse_expression(const Source& source);
 

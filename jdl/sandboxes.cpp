@@ -138,7 +138,7 @@ std::string output_lines(const Document& document, const Parameters& parameters,
     if (parameters.count() == 0)
       check_spares_inputs(document, pattern,
                           target.has_filename() ? target : target / fs::path(pattern).filename(), directory);
-    // Members must not overwrite each other's.
+    // The members of an array must not overwrite each other's output.
     const bool is_own = parameters.count() == 0 ||
                         parameters.occur_in(target.native() + (target.has_filename() ? "" : pattern));
     lines += fmt::format("for file in {}; do copy_out \"$file\" {}{}{}; done\n",

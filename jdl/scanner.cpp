@@ -61,7 +61,7 @@ Token read_quoted(const Source& source, std::size_t begin) {
   throw source.fault(begin, "this quote is never closed.", "Inside a string, write a quote as \\\".");
 }
 
-// With any fraction, exponent or scale letter. Its value is read where it is needed.
+// Scans a number with any fraction, exponent or scale letter. Its value is read only where it is needed.
 std::size_t end_of_number(std::string_view text, std::size_t at) {
   for (++at; at < text.size(); ++at) {
     const bool is_sign = (text[at] == '+' || text[at] == '-') && (text[at - 1] == 'e' || text[at - 1] == 'E');

@@ -22,13 +22,13 @@ struct Source {
 struct Token {
   enum class Kind { end, name, string, number, symbol };
   Kind kind = Kind::end;
-  // A string's is its value.
+  // For a string, this is its value without the quotes.
   std::string text;
   std::size_t begin = 0;
   std::size_t end = 0;
 };
 
-// The first at or after the offset, past blanks and comments.
+// Reads the first token at or after the offset, skipping blanks and comments.
 Token next_token(const Source& source, std::size_t offset);
 
 }  // namespace berth::jdl

@@ -26,7 +26,7 @@ constexpr auto parallel_attributes = std::to_array<Parallel>({
     {"WholeNodes", "exclusive"},
     {"CERequirements", ""},
 });
-// Real attributes that are close to those.
+// Real JDL attributes that are spelt much like those, and so must not get a warning.
 constexpr std::array<std::string_view, 3> near_neighbours = {"GPUNumber", "MICNumber", "Requirements"};
 
 std::size_t edits_between(std::string_view a, std::string_view b) {
@@ -43,7 +43,8 @@ std::size_t edits_between(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-// Empty if it is like none, or is one.
+// The attribute that this name was probably meant to be. It is empty if the name resembles none, or is
+// correct.
 std::string_view likely_meant(const std::string& written) {
   constexpr std::size_t most_edits = 2;
   constexpr std::size_t longest_name = 20;
@@ -56,7 +57,7 @@ std::string_view likely_meant(const std::string& written) {
   const auto distance = [&](const Parallel& each) -> std::size_t {
     if (std::ranges::count(words(each.aliases), name) > 0) return 0;
     if (name.size() + most_edits < each.name.size()) return most_edits + 1;
-    // Any two short words are close.
+    // Any two short words differ in only a few letters, so short names must match more closely.
     return edits_between(name, lower_case(each.name)) * (each.name.size() > 3 ? 1 : most_edits + 1);
   };
   const Parallel& closest = *std::ranges::min_element(parallel_attributes, {}, distance);

@@ -7,6 +7,7 @@ add_library(berth_maui_policy STATIC
   config/reservation_settings.cpp config/scheduler_settings.cpp config/setting.cpp config/site.cpp
   schedule/availability.cpp schedule/cycle.cpp schedule/earliest_start.cpp schedule/free_slot_index.cpp
   schedule/limits.cpp schedule/priority_order.cpp schedule/reasons.cpp schedule/replay.cpp
-  schedule/schedule.cpp schedule/start_estimate.cpp schedule/timeline.cpp schedule/usage_tracker.cpp
+  schedule/request_cache.cpp schedule/schedule.cpp schedule/start_estimate.cpp schedule/timeline.cpp
+  schedule/usage_tracker.cpp
   simulation/report.cpp simulation/simulate.cpp simulation/trace.cpp)
 target_link_libraries(berth_maui_policy PUBLIC berth_resources)

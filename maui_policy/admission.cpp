@@ -12,10 +12,10 @@
 namespace berth {
 namespace {
 
-std::string exceeded(const JobCaps& caps, const Tally& tally, std::optional<Seconds> walltime) {
+std::string exceeded(const JobCaps& caps, const ResourceCounts& counts, std::optional<Seconds> walltime) {
   if (caps.walltime && walltime > caps.walltime) return "a walltime of " + clock_text(*caps.walltime);
-  if (caps.procs && tally[Counted::procs] > *caps.procs) return counted(*caps.procs, "slot");
-  if (caps.nodes && tally[Counted::nodes] > *caps.nodes) return counted(*caps.nodes, "node");
+  if (caps.procs && counts[LimitedResource::procs] > *caps.procs) return counted(*caps.procs, "slot");
+  if (caps.nodes && counts[LimitedResource::nodes] > *caps.nodes) return counted(*caps.nodes, "node");
   return {};
 }
 
@@ -37,7 +37,7 @@ std::optional<Amount> lowest_cap(std::optional<Amount> JobCaps::*cap, const Cred
 Credentials with_defaults(Credentials credentials, const std::string& asked_qos,
                           const SchedulerPolicy& policy) {
   std::set<std::string> allowed;
-  // In Maui's order of precedence.
+  // The credentials are listed in Maui's order of precedence, so the first default that is found wins.
   for (const Credential kind :
        {Credential::user, Credential::group, Credential::account, Credential::queue}) {
     const CredentialRules* const rules = policy.rules_for(credentials, kind);
@@ -71,39 +71,39 @@ std::optional<std::int64_t> most_hosts_for(const Credentials& credentials, const
   return lowest_cap(&JobCaps::nodes, credentials, policy);
 }
 
-Demand resolve(const Request& request, const Credentials& credentials, const Cluster& cluster,
-               const SchedulerPolicy& policy) {
-  Demand demand = resolve(request, cluster, policy.placement);
-  demand.most_hosts = most_hosts_for(credentials, policy);
+ResolvedRequest resolve(const Request& request, const Credentials& credentials, const Cluster& cluster,
+                        const SchedulerPolicy& policy) {
+  ResolvedRequest resolved = resolve(request, cluster, policy.placement);
+  resolved.most_hosts = most_hosts_for(credentials, policy);
   const CredentialRules* const rules = policy.rules_for(credentials, Credential::queue);
-  if (rules == nullptr) return demand;
-  demand.access = std::max(demand.access, rules->access);
+  if (rules == nullptr) return resolved;
+  resolved.access = std::max(resolved.access, rules->access);
   for (const std::string& feature : rules->features)
-    demand.restrict_to(nodes_with(cluster, feature), feature);
+    resolved.restrict_to(nodes_with(cluster, feature), feature);
   if (!rules->hosts.empty()) {
     NodeSet hosts(cluster.size());
     for (const NodeIndex node : nodes_matching(cluster, rules->hosts)) hosts.set(node);
-    demand.restrict_to(hosts, "a place in queue " + credentials[Credential::queue]);
+    resolved.restrict_to(hosts, "a place in queue " + credentials[Credential::queue]);
   }
-  return demand;
+  return resolved;
 }
 
-Tally tally_of(const Demand& demand, std::size_t hosts) {
+ResourceCounts counts_of(const ResolvedRequest& resolved, std::size_t hosts) {
   constexpr double mebibyte = 1 << 20;
   constexpr double beyond_any_limit = 1e15;
   const double memory =
-      static_cast<double>(demand.memory_per_slot.count) * static_cast<double>(demand.slots.count);
-  return {{1, demand.slots.count, static_cast<std::int64_t>(hosts),
+      static_cast<double>(resolved.memory_per_slot.count) * static_cast<double>(resolved.slots.count);
+  return {{1, resolved.slots.count, static_cast<std::int64_t>(hosts),
            std::llround(std::min(memory / mebibyte, beyond_any_limit))}};
 }
 
-std::string exceeded_cap(const Tally& tally, std::optional<Seconds> walltime, const Credentials& credentials,
-                         const SchedulerPolicy& policy) {
-  if (const std::string cap = exceeded(policy.caps, tally, walltime); !cap.empty())
+std::string exceeded_cap(const ResourceCounts& counts, std::optional<Seconds> walltime,
+                         const Credentials& credentials, const SchedulerPolicy& policy) {
+  if (const std::string cap = exceeded(policy.caps, counts, walltime); !cap.empty())
     return fmt::format("this site allows a job at most {}.", cap);
   for (const Credential kind : all_credentials) {
     const CredentialRules* const rules = policy.rules_for(credentials, kind);
-    if (const std::string cap = rules == nullptr ? "" : exceeded(rules->caps, tally, walltime); !cap.empty())
+    if (const std::string cap = rules == nullptr ? "" : exceeded(rules->caps, counts, walltime); !cap.empty())
       return fmt::format("{}CFG[{}] allows a job at most {}.", credential_names[kind], credentials[kind],
                          cap);
   }

@@ -15,24 +15,24 @@ namespace berth {
 
 inline constexpr std::size_t most_nodes = 100'000;
 
-// The adapter contexts that a job needs on each node if it spans nodes.
+// A node's adapter contexts. A job that spans nodes needs some on each of its hosts.
 struct Fabric {
   Slots ranks_per_context;
   Contexts installed;
-  // On units with an active port.
+  // The contexts of the adapters that have an active port.
   Contexts usable;
 
   bool operator==(const Fabric&) const = default;
 };
 
-// What is taken on a node.
+// The resources that are in use on a node. This has nothing to do with the load average.
 struct Load {
   Slots slots;
   Bytes memory;
   Contexts contexts;
   std::int64_t jobs = 0;
-  // What is there will not share the node.
-  bool closed = false;
+  // Something on the node will not share it, so no other job may start there.
+  bool exclusive = false;
 
   bool operator==(const Load&) const = default;
 };
@@ -43,33 +43,35 @@ struct Node {
   std::vector<std::string> properties;
   // LSF's "type" and "model".
   std::map<std::string, std::string> traits;
-  // These three set no limit if absent.
+  // Where one of these three is absent, it sets no limit.
   std::optional<Bytes> memory;
   std::optional<Fabric> fabric;
   std::optional<std::int64_t> most_jobs;
   Access access = Access::shared;
 
   bool up = true;
-  // Taken by something whose end is not known. The scheduler's own jobs are in its Timeline.
+  // What is in use by work that the scheduler does not know, and whose end it cannot foresee. The scheduler's
+  // own jobs are in its Timeline instead.
   Load load;
 
-  Slots free() const { return up && !load.closed && load.slots < cores ? cores - load.slots : Slots{}; }
+  Slots free() const { return up && !load.exclusive && load.slots < cores ? cores - load.slots : Slots{}; }
   bool has(std::string_view property) const;
 };
 
-// In the order of the nodes file.
+// All the nodes, in the order of the nodes file.
 using Cluster = std::vector<Node>;
 using NodeIndex = std::size_t;
 
-struct Share {
+// A number of slots on one node.
+struct HostSlots {
   NodeIndex node;
   Slots slots;
 
-  bool operator==(const Share&) const = default;
+  bool operator==(const HostSlots&) const = default;
 };
 
-// One share for each host. The job's script runs on the first.
-using Placement = std::vector<Share>;
+// The hosts of a job, each once, with their slots. The job's script runs on the first host.
+using Placement = std::vector<HostSlots>;
 
 // Whether the text can name a host or a property.
 bool is_name(std::string_view text);
@@ -88,7 +90,7 @@ class NodeNames {
 // expression that matches a part of the name. Gives the nodes in the cluster's order.
 std::vector<NodeIndex> nodes_matching(const Cluster& cluster, std::string_view patterns);
 
-// The first few, for a message: "n1, n2 and 5 more".
+// Names the first few of these nodes for a message, as in "n1, n2 and 5 more".
 std::string node_names(const Cluster& cluster, const std::vector<NodeIndex>& nodes);
 
 }  // namespace berth

@@ -9,7 +9,7 @@ namespace berth {
 
 enum class Outcome {
   run,
-  // It would fit with every node up and unused.
+  // The job does not fit now, but would if every node were up and unused.
   wait,
   never
 };
@@ -20,19 +20,20 @@ struct Decision {
   Outcome outcome;
   Placement placement;
   std::string reason;
-  // For `never`: a request that would work.
-  std::string advice;
+  // If the outcome is `never`, a sentence that suggests a request that would work.
+  std::string suggestion;
 };
 
 // Places the request beside each node's own load, and says why it lands there, waits or can never run.
-Decision decide(const Request& request, const Cluster& cluster, const SitePolicy& site);
+Decision decide(const Request& request, const Cluster& cluster, const PlacementPolicy& policy);
 
-std::string explain_placement(const Request& request, const Placement& placement, const SitePolicy& site);
+std::string explain_placement(const Request& request, const Placement& placement,
+                              const PlacementPolicy& policy);
 
-// For a demand that does not fit the room that nodes have now.
-std::string explain_wait(const Request& request, const Demand& demand, const Cluster& cluster,
-                         const RoomOf& room_of);
-// For one that does not fit when they are idle.
-std::string explain_never(const Request& request, const Demand& demand, const Cluster& cluster);
+// Says why a request does not fit in the slots that are available now.
+std::string explain_wait(const Request& request, const ResolvedRequest& resolved, const Cluster& cluster,
+                         const AvailableSlotsOn& available_on);
+// Says why a request does not fit even when every node is idle.
+std::string explain_never(const Request& request, const ResolvedRequest& resolved, const Cluster& cluster);
 
 }  // namespace berth

@@ -7,7 +7,7 @@ namespace berth {
 
 void ShareHistory::charge(const FairSharePolicy& policy, double procs, Time from, Time to) {
   if (procs == 0) return;
-  for (from = std::max(from, to - policy.memory_span()); from < to;) {
+  for (from = std::max(from, to - policy.history_length()); from < to;) {
     const std::int64_t interval = from.time_since_epoch() / policy.interval;
     const Time until = std::min(to, Time(policy.interval * (interval + 1)));
     used_[interval] += procs * static_cast<double>((until - from).count());

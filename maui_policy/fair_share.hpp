@@ -7,32 +7,35 @@
 
 namespace berth {
 
-// With Maui's defaults.
+// The FS... parameters of maui.cfg, with Maui's defaults.
 struct FairSharePolicy {
-  // `equivalents` charges a job for its share of all memory, if that is more than its share of all slots.
+  // `procs` is DEDICATEDPS. `equivalents` is DEDICATEDPES, which charges a job for its fraction of all memory
+  // if that is more than its fraction of all slots.
   enum class Metric { none, procs, equivalents };
   Metric metric = Metric::none;
   Seconds interval = std::chrono::hours(12);
   std::int64_t depth = 8;
   double decay = 1;
-  // FSPOLICY ends in "%": the shortfall counts as a fraction of the target.
+  // FSPOLICY ends in "%", so the shortfall counts as a fraction of the target.
   bool relative = false;
 
-  Seconds memory_span() const { return metric == Metric::none ? Seconds{} : interval * depth; }
+  // How far back usage still counts.
+  Seconds history_length() const { return metric == Metric::none ? Seconds{} : interval * depth; }
 };
 
-// Processor-seconds used, by interval.
+// The processor-seconds that one credential has used in each fair-share interval.
 class ShareHistory {
  public:
   void charge(const FairSharePolicy& policy, double procs, Time from, Time to);
-  // Each interval counts for less than the next by the decay. Forgets those past the depth.
+  // Returns the total usage, in which each interval counts for `decay` times as much as the next. It forgets
+  // the intervals beyond FSDEPTH.
   double weigh(const FairSharePolicy& policy, Time now);
 
  private:
   std::map<std::int64_t, double> used_;
 };
 
-// Positive if `used`, out of `total`, is below the target.
+// How far the usage is below its target. The result is negative if `used`, out of `total`, is above it.
 double share_shortfall(const FairSharePolicy& policy, ShareTarget target, double used, double total);
 
 }  // namespace berth

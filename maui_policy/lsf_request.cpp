@@ -46,7 +46,8 @@ Request lsf_request(Slots slots, std::string_view requirement) {
     }
     if (close == std::string_view::npos || close < open)
       throw Error(fmt::format("the brackets in {} do not match.", quote(requirement)));
-    // What stands before a section's name is a selection without its "select".
+    // LSF lets the word "select" and its brackets be left out, so text before a section's name is a
+    // selection.
     const std::string_view head = trim(rest.substr(0, open));
     const std::size_t name_start = head.find_last_of(" \t") + 1;
     apply_select(request, trim(head.substr(0, name_start)));

@@ -7,8 +7,9 @@
 
 namespace berth {
 
-// EXACTNODE: gives each block a host of its own, if that is possible at all, and takes the earliest
-// candidates that allow it.
-std::optional<Placement> match_exactly(std::span<const Kind> kinds, std::span<const Candidate> candidates);
+// Places a request under EXACTNODE. It gives each chunk a host of its own whenever that is possible, and uses
+// the earliest candidates that allow it.
+std::optional<Placement> match_exactly(std::span<const ChunkSpec> chunk_specs,
+                                       std::span<const Candidate> candidates);
 
 }  // namespace berth

@@ -9,40 +9,40 @@
 namespace berth {
 namespace {
 
-// Branch and bound. It visits the hosts from the roomiest down and tries each way to fill one, the
-// greediest first, so the first descent is first-fit decreasing.
-class Search {
+// Bin packing by branch and bound. The search visits the hosts from the largest down, and tries each way to
+// fill a host, the fullest first. Its first descent is therefore the first-fit decreasing heuristic.
+class BinPackingSearch {
  public:
-  Search(std::span<const Kind> kinds, std::span<const Candidate> candidates)
-      : kinds_(kinds),
+  BinPackingSearch(std::span<const ChunkSpec> chunk_specs, std::span<const Candidate> candidates)
+      : chunk_specs_(chunk_specs),
         hosts_(candidates.begin(), candidates.end()),
-        order_(kinds.size()),
-        spare_(kinds.size()) {
+        order_(chunk_specs.size()),
+        spare_(chunk_specs.size()) {
     std::ranges::stable_sort(hosts_, std::greater{},
-                             [](const Candidate& c) { return std::pair(c.in_use, c.room); });
-    std::vector<std::int64_t> suitable(kinds.size());
+                             [](const Candidate& c) { return std::pair(c.in_use, c.available); });
+    std::vector<std::int64_t> suitable(chunk_specs.size());
     for (const Candidate& host : hosts_) {
-      room_before_.push_back(room_before_.back() + host.room);
+      available_before_.push_back(available_before_.back() + host.available);
       hosts_in_use_ += host.in_use ? 1 : 0;
-      for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
-        spare_[kind] += capacity(host, kind, host.room);
-        suitable[kind] += host.kinds[kind] ? 1 : 0;
+      for (std::size_t spec = 0; spec < chunk_specs.size(); ++spec) {
+        spare_[spec] += capacity(host, spec, host.available);
+        suitable[spec] += host.chunk_specs[spec] ? 1 : 0;
       }
     }
-    for (const Kind& kind : kinds) {
-      missing_.push_back(kind.blocks);
-      missing_slots_ += kind.size * kind.blocks;
+    for (const ChunkSpec& spec : chunk_specs) {
+      missing_.push_back(spec.chunks);
+      missing_slots_ += spec.size * spec.chunks;
     }
-    // The kinds with the least choice go first, then the largest.
+    // The specs that suit the fewest hosts go first, and among equals those with the largest chunks.
     std::iota(order_.begin(), order_.end(), 0);
-    std::ranges::stable_sort(order_, {},
-                             [&](std::size_t k) { return std::pair(suitable[k], -kinds[k].size.count); });
+    std::ranges::stable_sort(
+        order_, {}, [&](std::size_t k) { return std::pair(suitable[k], -chunk_specs[k].size.count); });
   }
 
   Fit run() {
     const std::int64_t fewest_possible = hosts_still_needed();
-    // One descent is free; the limit is on going back.
-    auto steps = static_cast<std::int64_t>(step_limit / kinds_.size() + hosts_.size() + 1);
+    // The first descent always completes. The limit applies only to backtracking.
+    auto steps = static_cast<std::int64_t>(step_limit / chunk_specs_.size() + hosts_.size() + 1);
     for (; steps > 0; --steps) {
       if (missing_slots_ == Slots{} && new_hosts_ < best_hosts_) keep_as_best();
       if (best_ && best_hosts_ == fewest_possible) break;
@@ -59,24 +59,25 @@ class Search {
   static constexpr std::size_t step_limit = 2'000'000;
   static constexpr std::int64_t too_many = std::numeric_limits<std::int32_t>::max();
 
-  // Blocks of each kind on one host, in the order of order_.
+  // How many chunks of each spec one host has, in the order of order_.
   struct Filling {
-    std::vector<std::int16_t> blocks;
+    std::vector<std::int16_t> chunks;
     Slots slots;
   };
 
-  std::int64_t capacity(const Candidate& host, std::size_t kind, Slots room) const {
-    return host.kinds[kind] ? room / kinds_[kind].size : 0;
+  std::int64_t capacity(const Candidate& host, std::size_t spec, Slots available) const {
+    return host.chunk_specs[spec] ? available / chunk_specs_[spec].size : 0;
   }
 
   const Candidate& current_host() const { return hosts_[path_.size() - 1]; }
 
-  // A lower bound, from the room of the unvisited hosts alone.
+  // A lower bound on the further hosts that are needed, from the slots of the unvisited hosts alone.
   std::int64_t hosts_still_needed() const {
-    const auto enough = std::ranges::lower_bound(room_before_, room_before_[path_.size()] + missing_slots_);
-    if (enough == room_before_.end()) return too_many;
-    return std::max<std::int64_t>(0,
-                                  enough - room_before_.begin() - std::max(hosts_in_use_, std::ssize(path_)));
+    const auto enough =
+        std::ranges::lower_bound(available_before_, available_before_[path_.size()] + missing_slots_);
+    if (enough == available_before_.end()) return too_many;
+    return std::max<std::int64_t>(
+        0, enough - available_before_.begin() - std::max(hosts_in_use_, std::ssize(path_)));
   }
 
   bool worth_descending() {
@@ -92,46 +93,48 @@ class Search {
     return true;
   }
 
-  // A used host may as well be full, and of two like hosts the first may as well be the used one.
+  // Whether another branch is at least as good as this one. That is so if the current host is in use and
+  // could take another chunk, or if the host before it is empty and could do all that this one does.
   bool is_dominated() const {
     const Candidate& host = current_host();
     if (path_.back().slots == Slots{}) return false;
-    for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
-      if (missing_[kind] > 0 && capacity(host, kind, host.room - path_.back().slots) > 0) return true;
+    for (std::size_t spec = 0; spec < chunk_specs_.size(); ++spec) {
+      if (missing_[spec] > 0 && capacity(host, spec, host.available - path_.back().slots) > 0) return true;
     }
     if (path_.size() == 1) return false;
     const Candidate& previous = hosts_[path_.size() - 2];
-    return path_[path_.size() - 2].slots == Slots{} && (previous.kinds & host.kinds) == host.kinds &&
-           previous.room >= host.room;
+    return path_[path_.size() - 2].slots == Slots{} &&
+           (previous.chunk_specs & host.chunk_specs) == host.chunk_specs &&
+           previous.available >= host.available;
   }
 
-  void change(std::size_t position, std::int64_t blocks) {
+  void change(std::size_t position, std::int64_t chunks) {
     Filling& filling = path_.back();
-    const std::size_t kind = order_[position];
+    const std::size_t spec = order_[position];
     const bool was_used = filling.slots > Slots{};
-    filling.blocks[position] = static_cast<std::int16_t>(filling.blocks[position] + blocks);
-    filling.slots += kinds_[kind].size * blocks;
-    missing_[kind] -= blocks;
-    missing_slots_ -= kinds_[kind].size * blocks;
+    filling.chunks[position] = static_cast<std::int16_t>(filling.chunks[position] + chunks);
+    filling.slots += chunk_specs_[spec].size * chunks;
+    missing_[spec] -= chunks;
+    missing_slots_ -= chunk_specs_[spec].size * chunks;
     if (!current_host().in_use) new_hosts_ += (filling.slots > Slots{} ? 1 : 0) - (was_used ? 1 : 0);
   }
 
   void fill_from(std::size_t position) {
     for (; position < order_.size(); ++position) {
-      const std::size_t kind = order_[position];
-      const Slots room = current_host().room - path_.back().slots;
-      change(position, std::min(missing_[kind], capacity(current_host(), kind, room)));
+      const std::size_t spec = order_[position];
+      const Slots available = current_host().available - path_.back().slots;
+      change(position, std::min(missing_[spec], capacity(current_host(), spec, available)));
     }
   }
 
   void count_current_host_as_spare(std::int64_t sign) {
-    for (std::size_t kind = 0; kind < kinds_.size(); ++kind) {
-      spare_[kind] += sign * capacity(current_host(), kind, current_host().room);
+    for (std::size_t spec = 0; spec < chunk_specs_.size(); ++spec) {
+      spare_[spec] += sign * capacity(current_host(), spec, current_host().available);
     }
   }
 
   void descend() {
-    path_.push_back({std::vector<std::int16_t>(kinds_.size()), {}});
+    path_.push_back({std::vector<std::int16_t>(chunk_specs_.size()), {}});
     count_current_host_as_spare(-1);
     fill_from(0);
   }
@@ -144,9 +147,9 @@ class Search {
     }
     if (path_.empty()) return false;
     std::size_t last = order_.size() - 1;
-    while (path_.back().blocks[last] == 0) --last;
-    // Fewer blocks of the final kind would leave room that nothing else takes.
-    change(last, last + 1 == order_.size() ? -path_.back().blocks[last] : -1);
+    while (path_.back().chunks[last] == 0) --last;
+    // Taking only one chunk of the last spec away would leave slots that no other spec comes to fill.
+    change(last, last + 1 == order_.size() ? -path_.back().chunks[last] : -1);
     fill_from(last + 1);
     return true;
   }
@@ -159,14 +162,14 @@ class Search {
     }
   }
 
-  std::span<const Kind> kinds_;
+  std::span<const ChunkSpec> chunk_specs_;
   std::vector<Candidate> hosts_;
   std::vector<std::size_t> order_;
-  std::vector<Slots> room_before_ = {Slots{}};
+  std::vector<Slots> available_before_ = {Slots{}};
   std::int64_t hosts_in_use_ = 0;
 
   std::vector<Filling> path_;
-  // For each kind: blocks not yet placed, and blocks that the unvisited hosts could take.
+  // For each spec, the chunks that are not placed yet, and the chunks that the unvisited hosts could take.
   std::vector<std::int64_t> missing_;
   std::vector<std::int64_t> spare_;
   Slots missing_slots_;
@@ -181,8 +184,8 @@ class Search {
 
 }  // namespace
 
-Fit pack_mixed_kinds(std::span<const Kind> kinds, std::span<const Candidate> candidates) {
-  return Search(kinds, candidates).run();
+Fit pack_mixed_specs(std::span<const ChunkSpec> chunk_specs, std::span<const Candidate> candidates) {
+  return BinPackingSearch(chunk_specs, candidates).run();
 }
 
 }  // namespace berth

@@ -7,46 +7,47 @@
 namespace berth {
 namespace {
 
-// How many hosts can hold each number of blocks, roomiest first.
-using Census = std::map<std::int64_t, std::int64_t, std::greater<>>;
+// Maps a number of chunks to how many hosts can hold just that many. The largest capacity comes first.
+using HostsByCapacity = std::map<std::int64_t, std::int64_t, std::greater<>>;
 
-std::int64_t held_by_roomiest(const Census& census, std::int64_t hosts) {
-  std::int64_t blocks = 0;
-  for (auto row = census.begin(); row != census.end() && hosts > 0; ++row) {
-    blocks += row->first * std::min(hosts, row->second);
+// How many chunks the given number of largest hosts can hold together.
+std::int64_t capacity_of_largest(const HostsByCapacity& by_capacity, std::int64_t hosts) {
+  std::int64_t chunks = 0;
+  for (auto row = by_capacity.begin(); row != by_capacity.end() && hosts > 0; ++row) {
+    chunks += row->first * std::min(hosts, row->second);
     hosts -= row->second;
   }
-  return blocks;
+  return chunks;
 }
 
-std::optional<std::int64_t> fewest_hosts(const Census& census, std::int64_t blocks) {
+std::optional<std::int64_t> fewest_hosts(const HostsByCapacity& by_capacity, std::int64_t chunks) {
   std::int64_t hosts = 0;
-  for (auto row = census.begin(); row != census.end() && blocks > 0; ++row) {
-    const std::int64_t taken = std::min(row->second, divide_rounding_up(blocks, row->first));
+  for (auto row = by_capacity.begin(); row != by_capacity.end() && chunks > 0; ++row) {
+    const std::int64_t taken = std::min(row->second, divide_rounding_up(chunks, row->first));
     hosts += taken;
-    blocks -= taken * row->first;
+    chunks -= taken * row->first;
   }
-  if (blocks > 0) return std::nullopt;
+  if (chunks > 0) return std::nullopt;
   return hosts;
 }
 
 }  // namespace
 
-std::optional<Placement> pack_one_kind(const Kind& kind, std::span<const Candidate> candidates) {
+std::optional<Placement> pack_one_spec(const ChunkSpec& spec, std::span<const Candidate> candidates) {
   Placement placement;
-  std::int64_t missing = kind.blocks;
+  std::int64_t missing = spec.chunks;
   const auto fill = [&](const Candidate& host) {
-    const std::int64_t blocks = std::min(missing, host.room / kind.size);
-    if (blocks > 0) placement.push_back({host.node, kind.size * blocks});
-    missing -= blocks;
+    const std::int64_t chunks = std::min(missing, host.available / spec.size);
+    if (chunks > 0) placement.push_back({host.node, spec.size * chunks});
+    missing -= chunks;
   };
 
-  Census unvisited;
+  HostsByCapacity unvisited;
   for (const Candidate& host : candidates) {
     if (host.in_use) {
       fill(host);
     } else {
-      ++unvisited[host.room / kind.size];
+      ++unvisited[host.available / spec.size];
     }
   }
   auto hosts_left = fewest_hosts(unvisited, missing);
@@ -55,10 +56,10 @@ std::optional<Placement> pack_one_kind(const Kind& kind, std::span<const Candida
   for (const Candidate& host : candidates) {
     if (missing == 0) break;
     if (host.in_use) continue;
-    const std::int64_t blocks = host.room / kind.size;
-    --unvisited[blocks];
-    // Take it if the later candidates can still finish the job without an extra host.
-    if (blocks + held_by_roomiest(unvisited, *hosts_left - 1) >= missing) {
+    const std::int64_t chunks = host.available / spec.size;
+    --unvisited[chunks];
+    // Use this host if the later candidates can then still take the rest without an extra host.
+    if (chunks + capacity_of_largest(unvisited, *hosts_left - 1) >= missing) {
       fill(host);
       --*hosts_left;
     }

@@ -9,14 +9,16 @@ namespace berth {
 
 struct Fit {
   std::optional<Placement> placement;
-  // False if a search reached its limit, so that a placement, or one on fewer hosts, may have been missed.
+  // This is false if the search reached its limit. It may then have missed a placement, or one on fewer
+  // hosts.
   bool exhaustive = true;
 };
 
-// Puts the blocks on the fewest new hosts and, among equals, on the earliest candidates.
-std::optional<Placement> pack_one_kind(const Kind& kind, std::span<const Candidate> candidates);
+// Packs chunks of one size on the fewest new hosts. Among equally small placements it takes the earliest
+// candidates.
+std::optional<Placement> pack_one_spec(const ChunkSpec& spec, std::span<const Candidate> candidates);
 
-// The same for several kinds. That is bin packing, so the search has a limit.
-Fit pack_mixed_kinds(std::span<const Kind> kinds, std::span<const Candidate> candidates);
+// Packs chunks of several sizes or conditions. That is bin packing, so the search gives up after a limit.
+Fit pack_mixed_specs(std::span<const ChunkSpec> chunk_specs, std::span<const Candidate> candidates);
 
 }  // namespace berth

@@ -10,92 +10,104 @@
 namespace berth {
 namespace {
 
-// Which of an offer's two figures counts.
-using Measure = Slots Room::*;
+// Selects which of the two counts in AvailableSlots a search uses.
+using Measure = Slots AvailableSlots::*;
 
-// Nothing if a named host is too small.
-std::optional<std::vector<Candidate>> find_candidates(const Demand& demand, const Cluster& cluster,
-                                                      std::span<const Offer> offers, Measure measure) {
+// Lists the nodes that can take a chunk, after the named hosts have given their slots. Returns nothing if a
+// named host has too few.
+std::optional<std::vector<Candidate>> find_candidates(const ResolvedRequest& resolved, const Cluster& cluster,
+                                                      std::span<const AvailableNode> available_nodes,
+                                                      Measure measure) {
   std::unordered_map<NodeIndex, Slots> unmet;
-  for (const Share& share : demand.named) unmet[share.node] = share.slots;
+  for (const HostSlots& host : resolved.named) unmet[host.node] = host.slots;
 
   std::vector<Candidate> candidates;
-  candidates.reserve(offers.size());
-  for (const Offer& offer : offers) {
-    Candidate host{offer.node, offer.room.*measure, {}};
-    if (const auto named = unmet.find(offer.node); named != unmet.end()) {
-      if (host.room < named->second) return std::nullopt;
-      host.room -= named->second;
+  candidates.reserve(available_nodes.size());
+  for (const AvailableNode& each : available_nodes) {
+    Candidate host{each.node, each.available.*measure, {}};
+    if (const auto named = unmet.find(each.node); named != unmet.end()) {
+      if (host.available < named->second) return std::nullopt;
+      host.available -= named->second;
       host.in_use = true;
       unmet.erase(named);
-      if (demand.match.exact_node) continue;
+      if (resolved.match.exact_node) continue;
     }
-    for (std::size_t kind = 0; kind < demand.kinds.size(); ++kind) {
-      host.kinds[kind] = host.room >= demand.kinds[kind].size && demand.kinds[kind].suits(cluster[host.node]);
+    for (std::size_t spec = 0; spec < resolved.chunk_specs.size(); ++spec) {
+      host.chunk_specs[spec] = host.available >= resolved.chunk_specs[spec].size &&
+                               resolved.chunk_specs[spec].suits(cluster[host.node]);
     }
-    if (host.kinds.any()) candidates.push_back(host);
+    if (host.chunk_specs.any()) candidates.push_back(host);
   }
   if (!unmet.empty()) return std::nullopt;
   return candidates;
 }
 
+// Adds the other hosts to the named ones, so that no node appears twice.
 Placement merged(Placement named, const Placement& others) {
   std::unordered_map<NodeIndex, std::size_t> position;
   for (std::size_t index = 0; index < named.size(); ++index) position[named[index].node] = index;
-  for (const Share& share : others) {
-    if (const auto found = position.find(share.node); found != position.end()) {
-      named[found->second].slots += share.slots;
+  for (const HostSlots& host : others) {
+    if (const auto found = position.find(host.node); found != position.end()) {
+      named[found->second].slots += host.slots;
     } else {
-      named.push_back(share);
+      named.push_back(host);
     }
   }
   return named;
 }
 
-Fit fit_unnamed(const Demand& demand, std::span<const Candidate> candidates) {
-  if (demand.match.exact_node) return {match_exactly(demand.kinds, candidates)};
-  if (demand.kinds.size() == 1) return {pack_one_kind(demand.kinds.front(), candidates)};
-  Fit found = pack_mixed_kinds(demand.kinds, candidates);
-  // A host for each block is a legal packing too, and a matching never misses one.
-  if (!found.placement && !found.exhaustive) found.placement = match_exactly(demand.kinds, candidates);
+Fit fit_unnamed(const ResolvedRequest& resolved, std::span<const Candidate> candidates) {
+  if (resolved.match.exact_node) return {match_exactly(resolved.chunk_specs, candidates)};
+  if (resolved.chunk_specs.size() == 1) return {pack_one_spec(resolved.chunk_specs.front(), candidates)};
+  Fit found = pack_mixed_specs(resolved.chunk_specs, candidates);
+  // The search has given up. One host for each chunk is also a legal packing, and the matching always finds
+  // such a placement if there is one.
+  if (!found.placement && !found.exhaustive)
+    found.placement = match_exactly(resolved.chunk_specs, candidates);
   return found;
 }
 
-Fit fit_by(Measure measure, const Demand& demand, const Cluster& cluster, std::span<const Offer> offers) {
-  const auto candidates = find_candidates(demand, cluster, offers, measure);
+Fit fit_by(Measure measure, const ResolvedRequest& resolved, const Cluster& cluster,
+           std::span<const AvailableNode> available_nodes) {
+  const auto candidates = find_candidates(resolved, cluster, available_nodes, measure);
   if (!candidates) return {};
-  if (demand.kinds.empty()) return {demand.named};
-  Fit found = fit_unnamed(demand, *candidates);
-  if (found.placement && !demand.named.empty()) found.placement = merged(demand.named, *found.placement);
+  if (resolved.chunk_specs.empty()) return {resolved.named};
+  Fit found = fit_unnamed(resolved, *candidates);
+  if (found.placement && !resolved.named.empty()) found.placement = merged(resolved.named, *found.placement);
   return found;
 }
 
-Fit fit_in_group(const Demand& demand, const Cluster& cluster, std::span<const Offer> offers) {
-  Fit by_cores = fit_by(&Room::slots, demand, cluster, offers);
-  const auto short_of_contexts = [](const Offer& offer) { return offer.room.spanning < offer.room.slots; };
-  // A job on one host needs no contexts.
+Fit fit_in_group(const ResolvedRequest& resolved, const Cluster& cluster,
+                 std::span<const AvailableNode> available_nodes) {
+  Fit by_cores = fit_by(&AvailableSlots::slots, resolved, cluster, available_nodes);
+  const auto short_of_contexts = [](const AvailableNode& each) {
+    return each.available.spanning < each.available.slots;
+  };
+  // A job on one host needs no contexts. Any other job is placed again if contexts limit some node.
   if (!by_cores.placement || by_cores.placement->size() == 1 ||
-      std::ranges::none_of(offers, short_of_contexts))
+      std::ranges::none_of(available_nodes, short_of_contexts))
     return by_cores;
-  return fit_by(&Room::spanning, demand, cluster, offers);
+  return fit_by(&AvailableSlots::spanning, resolved, cluster, available_nodes);
 }
 
-// The fewest hosts win, and then the favourite host. No group ranks above another.
-Fit fit_in_best_group(const Demand& demand, const Cluster& cluster, std::span<const Offer> offers) {
-  std::map<std::uint32_t, std::vector<Offer>> groups;
+// Tries each group of hosts that agree, as same= demands. The placement with the fewest hosts wins, and among
+// equals the one with the most preferred host. No group is better than another in itself.
+Fit fit_in_best_group(const ResolvedRequest& resolved, const Cluster& cluster,
+                      std::span<const AvailableNode> available_nodes) {
+  std::map<std::uint32_t, std::vector<AvailableNode>> groups;
   std::unordered_map<NodeIndex, std::size_t> rank_of;
-  for (const Offer& offer : offers) {
-    groups[demand.host_groups[offer.node]].push_back(offer);
-    rank_of.emplace(offer.node, rank_of.size());
+  for (const AvailableNode& each : available_nodes) {
+    groups[resolved.host_groups[each.node]].push_back(each);
+    rank_of.emplace(each.node, rank_of.size());
   }
   const auto cost = [&](const Placement& placement) {
-    std::size_t favourite = offers.size();
-    for (const Share& share : placement) favourite = std::min(favourite, rank_of.at(share.node));
+    std::size_t favourite = available_nodes.size();
+    for (const HostSlots& host : placement) favourite = std::min(favourite, rank_of.at(host.node));
     return std::pair(placement.size(), favourite);
   };
   Fit best;
   for (const auto& [number, group] : groups) {
-    Fit found = fit_in_group(demand, cluster, group);
+    Fit found = fit_in_group(resolved, cluster, group);
     best.exhaustive = best.exhaustive && found.exhaustive;
     if (found.placement && (!best.placement || cost(*found.placement) < cost(*best.placement)))
       best.placement = std::move(found.placement);
@@ -121,26 +133,29 @@ std::vector<NodeIndex> preference_order(const Cluster& cluster, AllocationPolicy
   return order;
 }
 
-Fit fit(const Demand& demand, const Cluster& cluster, std::span<const Offer> offers) {
-  if (!demand.obstacle.empty()) return {};
-  Fit found = demand.host_groups.empty() ? fit_in_group(demand, cluster, offers)
-                                         : fit_in_best_group(demand, cluster, offers);
+Fit fit(const ResolvedRequest& resolved, const Cluster& cluster,
+        std::span<const AvailableNode> available_nodes) {
+  if (!resolved.why_impossible.empty()) return {};
+  Fit found = resolved.host_groups.empty() ? fit_in_group(resolved, cluster, available_nodes)
+                                           : fit_in_best_group(resolved, cluster, available_nodes);
   // The search finds the placement with the fewest hosts, so if that one exceeds the cap, all others do.
-  if (found.placement && demand.most_hosts && std::ssize(*found.placement) > *demand.most_hosts)
+  if (found.placement && resolved.most_hosts && std::ssize(*found.placement) > *resolved.most_hosts)
     found.placement.reset();
   return found;
 }
 
-Fit fit(const Demand& demand, const Cluster& cluster, AllocationPolicy allocation, const RoomOf& room_of) {
-  std::vector<Offer> offers;
+Fit fit(const ResolvedRequest& resolved, const Cluster& cluster, AllocationPolicy allocation,
+        const AvailableSlotsOn& available_on) {
+  std::vector<AvailableNode> available_nodes;
   for (const NodeIndex node : preference_order(cluster, allocation)) {
-    if (const Room room = room_of(node); room.slots > Slots{}) offers.push_back({node, room});
+    if (const AvailableSlots available = available_on(node); available.slots > Slots{})
+      available_nodes.push_back({node, available});
   }
-  return fit(demand, cluster, offers);
+  return fit(resolved, cluster, available_nodes);
 }
 
-bool fits_when_idle(const Demand& demand, const Cluster& cluster) {
-  return fit(demand, cluster, AllocationPolicy::first_available, room_when_idle(cluster, demand))
+bool fits_when_idle(const ResolvedRequest& resolved, const Cluster& cluster) {
+  return fit(resolved, cluster, AllocationPolicy::first_available, available_when_idle(cluster, resolved))
       .placement.has_value();
 }
 

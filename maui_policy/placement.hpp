@@ -6,23 +6,45 @@
 #include "maui_policy/packing.hpp"
 #include "maui_policy/resolved_request.hpp"
 
+// maui_policy/ decides where a job runs, by the rules of the site's maui.cfg. The files in this folder read a
+// request and place it on nodes. config/ reads the site's files, schedule/ decides which job starts when, and
+// simulation/ replays a workload trace.
+//
+// One request takes this path:
+//  1. resource_list.hpp reads `-l nodes=2:ppn=8` into a Request. lsf_request.hpp does the same for bsub.
+//  2. resolved_request.hpp looks up its host names and properties in the Cluster, and groups the rest into
+//     chunks. admission.hpp adds the rules of the job's queue, and checks the caps on single jobs.
+//  3. fit(), below, takes the slots that are available on each node and chooses hosts for the chunks: by
+//     bipartite matching under EXACTNODE (matching.hpp), and otherwise by packing (packing.hpp).
+//  4. explain.hpp says why the job lands there, waits or can never run. In the last case, suggestion.hpp
+//     finds a similar request that could run.
+//
+// These always hold:
+//  - Nothing in this module reads a clock or a file, starts a process or opens a socket. The same values
+//    always give the same answer.
+//  - A chunk is never split between hosts.
+//  - Under EXACTNODE, or with one size of chunk, a placement is found whenever one exists. Only the search
+//    for mixed chunks can give up, and it then says so.
 namespace berth {
 
-struct Offer {
+// A node, with the slots that it could give to the job that is being placed.
+struct AvailableNode {
   NodeIndex node;
-  Room room;
+  AvailableSlots available;
 };
 
-// All nodes, the allocation policy's favourite first.
+// Lists all the nodes in the order in which NODEALLOCATIONPOLICY prefers them.
 std::vector<NodeIndex> preference_order(const Cluster& cluster, AllocationPolicy allocation);
 
-// Where the demand lands, among offers in order of preference. One list always gives one answer.
-Fit fit(const Demand& demand, const Cluster& cluster, std::span<const Offer> offers);
+// Chooses hosts for the request among these nodes, which must be in order of preference.
+Fit fit(const ResolvedRequest& resolved, const Cluster& cluster,
+        std::span<const AvailableNode> available_nodes);
 
-// The same among all nodes.
-Fit fit(const Demand& demand, const Cluster& cluster, AllocationPolicy allocation, const RoomOf& room_of);
+// Chooses hosts for the request among all the nodes of the cluster.
+Fit fit(const ResolvedRequest& resolved, const Cluster& cluster, AllocationPolicy allocation,
+        const AvailableSlotsOn& available_on);
 
-// Whether it would fit with every node up and unused.
-bool fits_when_idle(const Demand& demand, const Cluster& cluster);
+// Whether the request would fit if every node were up and unused.
+bool fits_when_idle(const ResolvedRequest& resolved, const Cluster& cluster);
 
 }  // namespace berth

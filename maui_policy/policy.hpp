@@ -7,7 +7,7 @@
 
 namespace berth {
 
-// What nodes=N:ppn=M means. With neither rule, it packs.
+// JOBNODEMATCHPOLICY, which says what nodes=N:ppn=M means. With neither flag, chunks are packed.
 struct MatchPolicy {
   bool exact_node = false;
   bool exact_proc = false;
@@ -16,28 +16,29 @@ struct MatchPolicy {
   friend auto operator<=>(const MatchPolicy&, const MatchPolicy&) = default;
 };
 
-// How to choose among nodes that serve a request equally well.
+// NODEALLOCATIONPOLICY, which chooses among the nodes that serve a request equally well.
 enum class AllocationPolicy { first_available, last_available, min_resource, cpu_load };
 
-// Who may share a node. Where the site, a node and a job differ, the later value here wins.
+// NODEACCESSPOLICY, which says who may share a node. The values grow stricter, and if the site, a node and a
+// job differ, the strictest applies.
 enum class Access { shared, single_user, single_job };
 
 // What a placement depends on, besides the request and the nodes.
-struct SitePolicy {
+struct PlacementPolicy {
   MatchPolicy match;
   AllocationPolicy allocation = AllocationPolicy::last_available;
   Access access = Access::shared;
   // LSB_DEFAULT_PJLTYPE: what mpi=auto chooses among.
   std::vector<std::string> mpi_types;
 
-  bool operator==(const SitePolicy&) const = default;
+  bool operator==(const PlacementPolicy&) const = default;
 };
 
-// pack, exactnode, exactproc or exactnode+exactproc, in any letter case. Throws on anything else.
+// Reads pack, exactnode, exactproc or exactnode+exactproc, in any letter case. It throws on anything else.
 MatchPolicy parse_match_policy(std::string_view text);
-// As commands take it: "exactnode".
+// The policy as commands take it, such as "exactnode".
 std::string to_string(MatchPolicy policy);
-// As sentences have it: "EXACTNODE", but "pack".
+// The policy as messages name it: "EXACTNODE" in capitals, but "pack".
 std::string title(MatchPolicy policy);
 
 std::optional<AllocationPolicy> parse_allocation_policy(std::string_view text);

@@ -19,7 +19,7 @@ double priority(const PriorityWeights& weights, const PriorityFactors& factors) 
     credentials += weights.credentials[kind](factors.credentials[kind]);
     shares += weights.shares[kind](factors.shares[kind]);
   }
-  // What Maui assumes of a job without a walltime.
+  // Maui assumes this walltime for a job that has none.
   constexpr Seconds longest = std::chrono::days(100) - Seconds(1);
   const auto walltime = static_cast<double>(std::min(factors.walltime, longest).count());
   const auto queued = static_cast<double>(std::max(factors.queued, Seconds{}).count());
@@ -27,10 +27,11 @@ double priority(const PriorityWeights& weights, const PriorityFactors& factors) 
       (queued + walltime) / std::max(walltime, static_cast<double>(weights.shortest_walltime.count()));
   const double service = weights.queue_time(queued / 60) + weights.expansion(expansion);
 
-  const auto size = [&](Counted counted) { return static_cast<double>(factors.size[counted]); };
-  const double resources = weights.nodes(size(Counted::nodes)) + weights.procs(size(Counted::procs)) +
-                           weights.memory(size(Counted::memory)) +
-                           weights.proc_seconds(size(Counted::procs) * walltime) + weights.walltime(walltime);
+  const auto size = [&](LimitedResource resource) { return static_cast<double>(factors.size[resource]); };
+  const double resources =
+      weights.nodes(size(LimitedResource::nodes)) + weights.procs(size(LimitedResource::procs)) +
+      weights.memory(size(LimitedResource::memory)) +
+      weights.proc_seconds(size(LimitedResource::procs) * walltime) + weights.walltime(walltime);
 
   const double total = weights.credential(credentials) + weights.fair_share(shares) +
                        weights.service(service) + weights.resource(resources);

@@ -4,6 +4,7 @@
 
 namespace berth {
 
+// A pair of parameters such as USERWEIGHT and USERCAP.
 struct Weight {
   double times = 0;
   // The most that the value counts for, before it is weighted. 0 means no cap.
@@ -12,7 +13,8 @@ struct Weight {
   double operator()(double value) const { return times * (cap > 0 && value > cap ? cap : value); }
 };
 
-// With Maui's defaults: priority is minutes in the queue.
+// Priority is the weighted sum of four components: credential, fair share, service and resource. Each is the
+// weighted sum of the members that follow it here. With Maui's defaults, priority is minutes in the queue.
 struct PriorityWeights {
   Weight credential{1};
   PerCredential<Weight> credentials;
@@ -39,13 +41,14 @@ struct PriorityWeights {
   bool can_fall_with_time() const;
 };
 
+// The values of one job that the weights multiply.
 struct PriorityFactors {
   PerCredential<double> credentials;
   // How far each credential's use is below its fair-share target.
   PerCredential<double> shares;
   Seconds queued{};
   Seconds walltime{};
-  Tally size;
+  ResourceCounts size;
 };
 
 double priority(const PriorityWeights& weights, const PriorityFactors& factors);

@@ -15,11 +15,11 @@ namespace {
 constexpr std::string_view grammar =
     "Write it like nodes=2:ppn=8, nodes=2:ppn=8:bigmem or nodes=n1:ppn=4+n2:ppn=2.";
 constexpr std::int64_t largest_count = 1'000'000'000;
-// With this, no sum over a request of legal size overflows.
+// This bound ensures that no sum over the parts of a request overflows.
 constexpr std::int64_t most_slots_per_part = 1'000'000'000'000;
 
-Part parse_part(std::string_view text) {
-  Part part;
+RequestPart parse_part(std::string_view text) {
+  RequestPart part;
   const auto fields = split(text, ':');
   for (std::size_t index = 0; index < fields.size(); ++index) {
     const auto [name, value] = split_assignment(fields[index]);
@@ -54,7 +54,7 @@ Part parse_part(std::string_view text) {
 Slots Request::slots() const {
   if (procs) return *procs;
   Slots total;
-  for (const Part& part : parts) total += part.slots_each() * part.count;
+  for (const RequestPart& part : parts) total += part.slots_each() * part.count;
   return total;
 }
 
@@ -62,15 +62,15 @@ Bytes Request::memory_per_slot(Slots total) const {
   return std::max(pmem.value_or(Bytes{}), Bytes{mem.value_or(Bytes{}).count / total.count});
 }
 
-std::vector<Part> parse_parts(std::string_view text) {
-  std::vector<Part> parts;
+std::vector<RequestPart> parse_parts(std::string_view text) {
+  std::vector<RequestPart> parts;
   for (const std::string_view piece : split(text, '+')) parts.push_back(parse_part(piece));
   return parts;
 }
 
-std::string to_string(const std::vector<Part>& parts) {
+std::string to_string(const std::vector<RequestPart>& parts) {
   std::string text;
-  for (const Part& part : parts) {
+  for (const RequestPart& part : parts) {
     if (!text.empty()) text += '+';
     text += part.host.empty() ? std::to_string(part.count) : part.host;
     if (part.ppn) text += fmt::format(":ppn={}", *part.ppn);
@@ -88,15 +88,15 @@ std::int64_t parse_count(std::string_view text, std::string_view what) {
   return *count;
 }
 
-std::string shape(const Request& request) {
+std::string short_form(const Request& request) {
   constexpr std::size_t longest = 120;
   if (request.procs) return fmt::format("procs={}", *request.procs);
   const std::string parts = to_string(request.parts);
   return fmt::format("nodes={}{}", parts.substr(0, longest), parts.size() > longest ? "..." : "");
 }
 
-MatchPolicy match_policy_for(const Request& request, const SitePolicy& site) {
-  return request.procs ? MatchPolicy{} : request.match.value_or(site.match);
+MatchPolicy match_policy_for(const Request& request, const PlacementPolicy& policy) {
+  return request.procs ? MatchPolicy{} : request.match.value_or(policy.match);
 }
 
 }  // namespace berth

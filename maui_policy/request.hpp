@@ -13,28 +13,29 @@
 
 namespace berth {
 
-// One term of nodes=A+B.
-struct Part {
+// One part of nodes=A+B, such as "2:ppn=8:bigmem". Torque calls it a node_spec.
+struct RequestPart {
   std::int64_t count = 1;
-  // In place of a count: a host's name or, as Torque allows, a property.
+  // A part may give this in place of a count. It is a host's name or, as Torque allows, a property.
   std::string host;
   std::optional<Slots> ppn;
   std::vector<std::string> properties;
 
   Slots slots_each() const { return ppn.value_or(Slots{1}); }
-  friend auto operator<=>(const Part&, const Part&) = default;
+  friend auto operator<=>(const RequestPart&, const RequestPart&) = default;
 };
 
+// What a job asks for with -l. It holds only names, and means the same on every cluster.
 struct Request {
-  std::vector<Part> parts = {Part{}};
-  // So many slots anywhere, in place of the parts.
+  std::vector<RequestPart> parts = {RequestPart{}};
+  // procs=N asks for this many slots on any nodes. If it is set, the parts are ignored.
   std::optional<Slots> procs;
-  // Overrides the site's policy.
+  // nmatchpolicy=, which overrides the site's JOBNODEMATCHPOLICY.
   std::optional<MatchPolicy> match;
   Access access = Access::shared;
   // False if each rank needs an adapter context of its own.
   bool shares_contexts = true;
-  // For the whole job, and for each slot.
+  // mem= is the memory of the whole job, and pmem= that of each slot.
   std::optional<Bytes> mem;
   std::optional<Bytes> pmem;
   // An expression that the properties of each host must satisfy.
@@ -54,26 +55,26 @@ struct Request {
   std::optional<Seconds> pcput;
 
   Slots slots() const;
-  // If the job had so many slots.
+  // The memory that each slot needs if the job has `total` slots.
   Bytes memory_per_slot(Slots total) const;
-  // The members that bear on where it fits.
+  // The members that affect where the job fits, apart from its walltime.
   auto geometry() const {
     return std::tie(parts, procs, match, access, shares_contexts, mem, pmem, feature, same, mpi);
   }
   bool operator==(const Request&) const = default;
 };
 
-// The value of nodes=, such as "2:ppn=8+n07:ppn=4:bigmem".
-std::vector<Part> parse_parts(std::string_view text);
-std::string to_string(const std::vector<Part>& parts);
+// Reads the value of nodes=, such as "2:ppn=8+n07:ppn=4:bigmem".
+std::vector<RequestPart> parse_parts(std::string_view text);
+std::string to_string(const std::vector<RequestPart>& parts);
 
-// A count in a request: from 1 to a billion. `what` names it in the error.
+// Reads a count from 1 to a billion. `what` names the count in the error.
 std::int64_t parse_count(std::string_view text, std::string_view what);
 
-// "nodes=2:ppn=8" or "procs=16", cut short if it is too long for a message.
-std::string shape(const Request& request);
+// The request for a message: "nodes=2:ppn=8" or "procs=16", cut short if it is long.
+std::string short_form(const Request& request);
 
 // The rule that places this request at a site. procs= packs under every policy.
-MatchPolicy match_policy_for(const Request& request, const SitePolicy& site);
+MatchPolicy match_policy_for(const Request& request, const PlacementPolicy& policy);
 
 }  // namespace berth

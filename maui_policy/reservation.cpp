@@ -6,29 +6,28 @@
 
 namespace berth {
 
-Standing ReservationRules::standing_of(const Credentials& credentials) const {
-  const auto entry = std::ranges::find_if(admitted, [&](const Admitted& each) {
-    return each.name == credentials[each.kind] || each.name == "ALL";
-  });
-  return entry == admitted.end() ? Standing::barred : entry->standing;
+ReservationAffinity ReservationRules::affinity_for(const Credentials& credentials) const {
+  const auto entry = std::ranges::find_if(
+      acl, [&](const AclEntry& each) { return each.name == credentials[each.kind] || each.name == "ALL"; });
+  return entry == acl.end() ? ReservationAffinity::denied : entry->affinity;
 }
 
-std::optional<Span> ReservationRules::window_after(Time time, Seconds utc_offset) const {
+std::optional<TimeSpan> ReservationRules::window_after(Time time, Seconds utc_offset) const {
   if (weekly.empty()) return span.end > time ? std::optional(span) : std::nullopt;
   // The epoch was a Thursday. A window may run on from the week before.
   const Time first_sunday = Time(std::chrono::days(3)) - utc_offset;
   for (Time sunday = first_sunday + std::chrono::floor<std::chrono::weeks>(time - first_sunday) - week;;
        sunday += week) {
     for (const auto& [start, end] : weekly) {
-      if (sunday + end > time) return Span{sunday + start, sunday + end};
+      if (sunday + end > time) return TimeSpan{sunday + start, sunday + end};
     }
   }
 }
 
-Time ReservationRules::bars_from(Span run, Seconds utc_offset) const {
+Time ReservationRules::excludes_from(TimeSpan run, Seconds utc_offset) const {
   Time time = run.start;
-  // The first may be partly over, and after that they repeat.
-  for (std::size_t turn = 0; turn <= weekly.size(); ++turn) {
+  // The first period may be partly over. After it, one week's periods cover every case.
+  for (std::size_t windows_seen = 0; windows_seen <= weekly.size(); ++windows_seen) {
     const auto window = window_after(time, utc_offset);
     if (!window || window->start >= run.end) break;
     const Time from = std::max(window->start, run.start) + time_limit;
@@ -38,7 +37,7 @@ Time ReservationRules::bars_from(Span run, Seconds utc_offset) const {
   return forever;
 }
 
-Time ReservationRules::opening_after(Time time, Seconds utc_offset) const {
+Time ReservationRules::next_release_after(Time time, Seconds utc_offset) const {
   const auto window = window_after(time + time_limit, utc_offset);
   return window && window->end != forever ? window->end - time_limit : forever;
 }
@@ -50,7 +49,7 @@ std::vector<Reservation> place_reservations(const std::vector<ReservationRules>&
   for (const ReservationRules& rules : all) {
     std::vector<NodeIndex> nodes =
         rules.hosts.empty() ? preference_order(cluster, allocation) : nodes_matching(cluster, rules.hosts);
-    const Kind wanted{.properties = rules.features};
+    const ChunkSpec wanted{.properties = rules.features};
     std::erase_if(nodes, [&](NodeIndex node) { return !wanted.suits(cluster[node]); });
     if (rules.tasks)
       std::stable_partition(nodes.begin(), nodes.end(),
@@ -62,7 +61,7 @@ std::vector<Reservation> place_reservations(const std::vector<ReservationRules>&
       const Slots size = rules.task_size.value_or(cluster[node].cores);
       const std::int64_t tasks = std::min(rules.tasks ? missing : 1, cluster[node].cores / size);
       if (tasks == 0) continue;
-      reservation.shares.push_back({node, size * tasks});
+      reservation.placement.push_back({node, size * tasks});
       taken[node] += size * tasks;
       missing -= tasks;
     }

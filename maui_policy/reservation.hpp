@@ -7,59 +7,67 @@
 #include "maui_policy/cluster.hpp"
 #include "maui_policy/credentials.hpp"
 
+// Standing (SRCFG) and administrative (setres) reservations, which keep nodes for some users or times. A job
+// reservation, which backfill makes for one blocked job, is an Allocation in schedule/timeline.hpp instead.
 namespace berth {
 
 inline constexpr Time forever{Seconds(std::int64_t{1} << 60)};
 inline constexpr Seconds week = std::chrono::weeks(1);
 
-// From `start` until just before `end`.
-struct Span {
+// The time from `start` until just before `end`.
+struct TimeSpan {
   Time start;
   Time end = forever;
 };
 
-// How a reservation regards a job. An admitted job is drawn to its nodes, or kept off them if it can be.
-enum class Standing : char { barred, avoids, neutral, prefers };
+// How a reservation treats a job. `denied` means that its access list does not admit the job. The others are
+// Maui's affinities for an admitted job, which takes the reserved nodes last (`negative`), in their usual
+// order (`neutral`) or first (`positive`). The numbers of these values are stored.
+enum class ReservationAffinity : char { denied, negative, neutral, positive };
 
-struct Admitted {
+// One name in a reservation's access control list, such as a user of USERLIST.
+struct AclEntry {
   Credential kind = Credential::user;
   std::string name;
-  Standing standing = Standing::prefers;
+  ReservationAffinity affinity = ReservationAffinity::positive;
 };
 
 // A standing reservation as maui.cfg has it, or an administrative one as setres has it.
 struct ReservationRules {
   std::string name;
-  // Empty for any node.
+  // A host list for nodes_matching. It is empty if any node will do.
   std::string hosts;
   std::vector<std::string> features;
-  // By default one on each node. A task is a whole node unless it has a size.
+  // How many tasks are reserved; by default, one on each node. A task is a whole node unless it has a size.
   std::optional<std::int64_t> tasks;
   std::optional<Slots> task_size;
 
-  Span span;
-  // If not empty, it holds only at these times, counted from Sunday's start on the local clock. In order.
+  TimeSpan span;
+  // If this is not empty, the reservation is active only in these periods of each week. They are in order,
+  // and count from the start of Sunday on the local clock.
   std::vector<std::pair<Seconds, Seconds>> weekly;
 
-  std::vector<Admitted> admitted;
-  // Any job may run this far into it.
+  std::vector<AclEntry> acl;
+  // MAXTIME: any job may run this far into the reservation, even if the access list does not admit it.
   Seconds time_limit{};
 
-  Standing standing_of(const Credentials& credentials) const;
-  // The first stretch in which it holds that ends after `time`.
-  std::optional<Span> window_after(Time time, Seconds utc_offset) const;
-  // When it first keeps out a job that it does not admit and that would run over `run`. Otherwise forever.
-  Time bars_from(Span run, Seconds utc_offset) const;
-  // The next time after `time` at which a job that it kept out might start. Otherwise forever.
-  Time opening_after(Time time, Seconds utc_offset) const;
+  ReservationAffinity affinity_for(const Credentials& credentials) const;
+  // The first period in which the reservation is active that ends after `time`.
+  std::optional<TimeSpan> window_after(Time time, Seconds utc_offset) const;
+  // For a job that is denied and would run over `run`: the first moment at which it would be in the
+  // reservation's way. This is `forever` if there is none.
+  Time excludes_from(TimeSpan run, Seconds utc_offset) const;
+  // The next moment after `time` at which a job that the reservation kept out might start, or `forever`.
+  Time next_release_after(Time time, Seconds utc_offset) const;
 };
 
 struct Reservation {
   ReservationRules rules;
-  Placement shares;
+  Placement placement;
 };
 
-// Gives each its slots. One that counts tasks takes the nodes that the earlier ones left, if it can.
+// Chooses the slots of each reservation. One that asks for a number of tasks prefers the nodes that earlier
+// reservations have left alone.
 std::vector<Reservation> place_reservations(const std::vector<ReservationRules>& all, const Cluster& cluster,
                                             AllocationPolicy allocation);
 

@@ -15,19 +15,20 @@
 namespace berth {
 namespace {
 
+// Sorts the parts of a request into named hosts and ChunkSpecs.
 class Resolver {
  public:
-  Resolver(const Cluster& cluster, Demand& demand) : cluster_(cluster), demand_(demand) {}
+  Resolver(const Cluster& cluster, ResolvedRequest& resolved) : cluster_(cluster), resolved_(resolved) {}
 
-  void add(const Part& part) {
+  void add(const RequestPart& part) {
     if (part.host.empty()) return add_unnamed(part);
     if (!names_) index_cluster();
     if (const auto node = names_->find(part.host)) return add_named(part, *node);
     if (!properties_.contains(lower_case(part.host))) {
-      return block(
+      return rule_out(
           fmt::format("names {}, which is neither a node nor a property of this cluster", part.host));
     }
-    Part by_property = part;
+    RequestPart by_property = part;
     by_property.properties.push_back(part.host);
     add_unnamed(by_property);
   }
@@ -40,63 +41,67 @@ class Resolver {
     }
   }
 
-  void block(std::string obstacle) {
-    if (demand_.obstacle.empty()) demand_.obstacle = std::move(obstacle);
+  void rule_out(std::string why_impossible) {
+    if (resolved_.why_impossible.empty()) resolved_.why_impossible = std::move(why_impossible);
   }
 
-  void add_named(const Part& part, std::size_t index) {
+  void add_named(const RequestPart& part, std::size_t index) {
     const Node& node = cluster_[index];
     for (const std::string& property : part.properties) {
       if (!node.has(property))
-        return block(fmt::format("needs {} on {}, which lacks it", property, node.name));
+        return rule_out(fmt::format("needs {} on {}, which lacks it", property, node.name));
     }
-    const auto [share, is_new] = share_of_.emplace(index, demand_.named.size());
+    const auto [host, is_new] = position_of_host_.emplace(index, resolved_.named.size());
     if (is_new) {
-      demand_.named.push_back({index, part.slots_each()});
-    } else if (demand_.match.exact_node) {
-      block(fmt::format("names {} twice, and under EXACTNODE each part takes a host of its own", node.name));
+      resolved_.named.push_back({index, part.slots_each()});
+    } else if (resolved_.match.exact_node) {
+      rule_out(
+          fmt::format("names {} twice, and under EXACTNODE each part takes a host of its own", node.name));
     } else {
-      demand_.named[share->second].slots += part.slots_each();
+      resolved_.named[host->second].slots += part.slots_each();
     }
   }
 
-  void add_unnamed(const Part& part) {
+  void add_unnamed(const RequestPart& part) {
     std::set<std::string> properties;
     for (const std::string& property : part.properties) properties.insert(lower_case(property));
-    const bool exact_cores = demand_.match.exact_proc && part.ppn;
-    const auto [kind, is_new] =
-        kind_of_.emplace(std::tuple(part.slots_each(), exact_cores, properties), demand_.kinds.size());
+    const bool exact_cores = resolved_.match.exact_proc && part.ppn;
+    const auto [spec, is_new] = position_of_spec_.emplace(
+        std::tuple(part.slots_each(), exact_cores, properties), resolved_.chunk_specs.size());
     if (is_new)
-      demand_.kinds.push_back({0, part.slots_each(), exact_cores, {properties.begin(), properties.end()}});
-    if (demand_.kinds.size() > most_kinds) {
-      throw Error(fmt::format("the request is past the limit of {} different kinds of part.", most_kinds),
-                  "Use fewer combinations of ppn and properties, or name the hosts.");
+      resolved_.chunk_specs.push_back(
+          {0, part.slots_each(), exact_cores, {properties.begin(), properties.end()}});
+    if (resolved_.chunk_specs.size() > most_chunk_specs) {
+      throw Error(
+          fmt::format("the request is past the limit of {} different kinds of part.", most_chunk_specs),
+          "Use fewer combinations of ppn and properties, or name the hosts.");
     }
-    demand_.kinds[kind->second].blocks += part.count;
+    resolved_.chunk_specs[spec->second].chunks += part.count;
   }
 
   const Cluster& cluster_;
-  Demand& demand_;
+  ResolvedRequest& resolved_;
   std::optional<NodeNames> names_;
   std::unordered_set<std::string> properties_;
-  std::unordered_map<std::size_t, std::size_t> share_of_;
-  std::map<std::tuple<Slots, bool, std::set<std::string>>, std::size_t> kind_of_;
+  std::unordered_map<std::size_t, std::size_t> position_of_host_;
+  std::map<std::tuple<Slots, bool, std::set<std::string>>, std::size_t> position_of_spec_;
 };
 
-const std::vector<std::string>& mpi_choices(const Request& request, const SitePolicy& site) {
-  return request.mpi->empty() ? site.mpi_types : *request.mpi;
+const std::vector<std::string>& mpi_choices(const Request& request, const PlacementPolicy& policy) {
+  return request.mpi->empty() ? policy.mpi_types : *request.mpi;
 }
 
-// As LSF's same[] over all the types.
-void require_mpi(Demand& demand, const std::vector<std::string>& types, const Cluster& cluster) {
+// Keeps the job to hosts that have one of these MPI types. As with LSF's same[], the hosts must also agree on
+// which of the types they have.
+void require_mpi(ResolvedRequest& resolved, const std::vector<std::string>& types, const Cluster& cluster) {
   if (types.empty()) {
     throw Error("mpi=auto has no MPI types to choose among.",
                 "List them in LSB_DEFAULT_PJLTYPE, in lsf.conf or the environment, or ask for mpi=TYPE.");
   }
   NodeSet with_any(cluster.size());
   for (const std::string& type : types) with_any |= nodes_with(cluster, type);
-  demand.restrict_to(with_any, "the MPI " + listed(types, "or"));
-  if (types.size() > 1) demand.agreeing_on.insert(demand.agreeing_on.end(), types.begin(), types.end());
+  resolved.restrict_to(with_any, "the MPI " + listed(types, "or"));
+  if (types.size() > 1) resolved.agreeing_on.insert(resolved.agreeing_on.end(), types.begin(), types.end());
 }
 
 std::vector<std::uint32_t> group_hosts(const Cluster& cluster, const std::vector<std::string>& names) {
@@ -114,71 +119,73 @@ std::vector<std::uint32_t> group_hosts(const Cluster& cluster, const std::vector
   return groups;
 }
 
-Room room_if_up(const Load& load, const Cluster& cluster, NodeIndex index, const Demand& demand,
-                Contexts Fabric::*contexts) {
+AvailableSlots available_if_up(const Load& load, const Cluster& cluster, NodeIndex index,
+                               const ResolvedRequest& resolved, Contexts Fabric::*contexts) {
   const Node& node = cluster[index];
-  const bool refuses_company = demand.access_on(node) == Access::single_job && load.slots > Slots{};
-  if (!demand.allows(index) || load.closed || refuses_company ||
+  const bool needs_empty_node = resolved.access_on(node) == Access::single_job && load.slots > Slots{};
+  if (!resolved.allows(index) || load.exclusive || needs_empty_node ||
       (node.most_jobs && load.jobs >= *node.most_jobs))
     return {};
   Slots slots = node.cores - load.slots;
-  if (node.memory && demand.memory_per_slot > Bytes{})
-    slots = std::min(slots, Slots{(*node.memory - load.memory) / demand.memory_per_slot});
+  if (node.memory && resolved.memory_per_slot > Bytes{})
+    slots = std::min(slots, Slots{(*node.memory - load.memory) / resolved.memory_per_slot});
   if (slots <= Slots{}) return {};
   if (!node.fabric) return {slots, slots};
   const Contexts free = (*node.fabric).*contexts - load.contexts;
-  return {slots, std::clamp(demand.ranks_per_context(*node.fabric) * free.count, Slots{}, slots)};
+  return {slots, std::clamp(resolved.ranks_per_context(*node.fabric) * free.count, Slots{}, slots)};
 }
 
 }  // namespace
 
-bool Kind::suits(const Node& node) const {
+bool ChunkSpec::suits(const Node& node) const {
   return (!exact_cores || node.cores == size) &&
          std::ranges::all_of(properties, [&](const std::string& property) { return node.has(property); });
 }
 
-void Demand::restrict_to(const NodeSet& nodes, std::string restriction) {
+void ResolvedRequest::restrict_to(const NodeSet& nodes, std::string restriction) {
   allowed = allowed.empty() ? nodes : allowed & nodes;
   restrictions.push_back(std::move(restriction));
 }
 
-Demand resolve(const Request& request, const Cluster& cluster, const SitePolicy& site) {
-  Demand demand{.match = match_policy_for(request, site),
-                .access = std::max(request.access, site.access),
-                .shares_contexts = request.shares_contexts,
-                .slots = request.slots(),
-                .memory_per_slot = request.memory_per_slot(request.slots()),
-                .agreeing_on = request.same};
+ResolvedRequest resolve(const Request& request, const Cluster& cluster, const PlacementPolicy& policy) {
+  ResolvedRequest resolved{.match = match_policy_for(request, policy),
+                           .access = std::max(request.access, policy.access),
+                           .shares_contexts = request.shares_contexts,
+                           .slots = request.slots(),
+                           .memory_per_slot = request.memory_per_slot(request.slots()),
+                           .agreeing_on = request.same};
   if (request.procs) {
-    demand.kinds.push_back({.blocks = request.procs->count, .size = Slots{1}});
+    resolved.chunk_specs.push_back({.chunks = request.procs->count, .size = Slots{1}});
   } else {
-    Resolver resolver(cluster, demand);
-    for (const Part& part : request.parts) resolver.add(part);
+    Resolver resolver(cluster, resolved);
+    for (const RequestPart& part : request.parts) resolver.add(part);
   }
   if (!request.feature.empty())
-    demand.restrict_to(nodes_satisfying(cluster, request.feature), request.feature);
-  if (request.mpi) require_mpi(demand, mpi_choices(request, site), cluster);
-  if (!demand.agreeing_on.empty()) demand.host_groups = group_hosts(cluster, demand.agreeing_on);
-  return demand;
+    resolved.restrict_to(nodes_satisfying(cluster, request.feature), request.feature);
+  if (request.mpi) require_mpi(resolved, mpi_choices(request, policy), cluster);
+  if (!resolved.agreeing_on.empty()) resolved.host_groups = group_hosts(cluster, resolved.agreeing_on);
+  return resolved;
 }
 
-std::string mpi_type(const Request& request, const Node& node, const SitePolicy& site) {
+std::string mpi_type(const Request& request, const Node& node, const PlacementPolicy& policy) {
   if (!request.mpi) return {};
-  const auto& choices = mpi_choices(request, site);
+  const auto& choices = mpi_choices(request, policy);
   const auto found = std::ranges::find_if(choices, [&](const std::string& type) { return node.has(type); });
   return found == choices.end() ? "" : *found;
 }
 
-Room room_beside(const Load& load, const Cluster& cluster, NodeIndex node, const Demand& demand) {
-  return cluster[node].up ? room_if_up(load, cluster, node, demand, &Fabric::usable) : Room{};
+AvailableSlots available_beside(const Load& load, const Cluster& cluster, NodeIndex node,
+                                const ResolvedRequest& resolved) {
+  return cluster[node].up ? available_if_up(load, cluster, node, resolved, &Fabric::usable)
+                          : AvailableSlots{};
 }
 
-RoomOf room_now(const Cluster& cluster, const Demand& demand) {
-  return [&](NodeIndex node) { return room_beside(cluster[node].load, cluster, node, demand); };
+AvailableSlotsOn available_now(const Cluster& cluster, const ResolvedRequest& resolved) {
+  return [&](NodeIndex node) { return available_beside(cluster[node].load, cluster, node, resolved); };
 }
 
-RoomOf room_when_idle(const Cluster& cluster, const Demand& demand) {
-  return [&](NodeIndex node) { return room_if_up({}, cluster, node, demand, &Fabric::installed); };
+AvailableSlotsOn available_when_idle(const Cluster& cluster, const ResolvedRequest& resolved) {
+  return [&](NodeIndex node) { return available_if_up({}, cluster, node, resolved, &Fabric::installed); };
 }
 
 }  // namespace berth

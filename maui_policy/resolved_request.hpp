@@ -13,39 +13,44 @@
 
 namespace berth {
 
-inline constexpr std::size_t most_kinds = 256;
+inline constexpr std::size_t most_chunk_specs = 256;
 
-// All the unnamed parts of a request that ask the same of a host: so many blocks of one size.
-struct Kind {
-  std::int64_t blocks = 0;
+// A chunk is a set of slots that must all be on one host, as in PBS Pro's select=. So nodes=3:ppn=4 asks for
+// three chunks of four slots. A ChunkSpec counts all the chunks of a request that have the same size and
+// conditions, and that name no host.
+struct ChunkSpec {
+  std::int64_t chunks = 0;
   Slots size;
-  // EXACTPROC: the host must have exactly `size` cores.
+  // Under EXACTPROC, the host must have exactly `size` cores.
   bool exact_cores = false;
   std::vector<std::string> properties;
 
-  // Whether it may use this node, however busy the node is.
+  // Whether these chunks may use the node at all, however busy it is.
   bool suits(const Node& node) const;
 };
 
-// A request in the terms of one cluster and one policy.
-struct Demand {
+// A request after its names have been looked up in one cluster, and one site's policy has been applied.
+struct ResolvedRequest {
   MatchPolicy match;
   Access access = Access::shared;
   bool shares_contexts = true;
   Slots slots;
   Bytes memory_per_slot;
+  // The hosts that the request names, with their slots.
   Placement named;
-  std::vector<Kind> kinds;
-  // Empty if every node is allowed. `restrictions` says in words what narrowed it.
+  std::vector<ChunkSpec> chunk_specs;
+  // The nodes that the job may use. The set is empty if it may use all. `restrictions` describes, for
+  // messages, each condition that has narrowed the set.
   NodeSet allowed;
   std::vector<std::string> restrictions;
-  // For each node, a number. The job's hosts must all have the same. Empty if they need not agree.
+  // For same= and mpi=, the number of each node's group. All the job's hosts must be in one group, which
+  // means that they agree on the properties in `agreeing_on`. Both are empty if the hosts need not agree.
   std::vector<std::uint32_t> host_groups;
   std::vector<std::string> agreeing_on;
   // The job's MAXNODEPERJOB. The job waits until it fits on at most this many hosts.
   std::optional<std::int64_t> most_hosts;
-  // If not empty, what rules the request out for good.
-  std::string obstacle;
+  // Why no state of this cluster could satisfy the request, if resolving it has shown that. Otherwise empty.
+  std::string why_impossible;
 
   void restrict_to(const NodeSet& nodes, std::string restriction);
   bool allows(NodeIndex node) const { return allowed.empty() || allowed[node]; }
@@ -55,31 +60,34 @@ struct Demand {
   Access access_on(const Node& node) const { return std::max(access, node.access); }
 };
 
-Demand resolve(const Request& request, const Cluster& cluster, const SitePolicy& site);
+ResolvedRequest resolve(const Request& request, const Cluster& cluster, const PlacementPolicy& policy);
 
-// The MPI that a job gets on this node, which may be any of its hosts. Empty if it asked for none.
-std::string mpi_type(const Request& request, const Node& node, const SitePolicy& site);
+// The MPI type that the job gets, given any one of its hosts. It is empty if the job asked for none.
+std::string mpi_type(const Request& request, const Node& node, const PlacementPolicy& policy);
 
 // The slots that a node can give to one job.
-struct Room {
+struct AvailableSlots {
   Slots slots;
-  // If the job spans nodes, and so needs contexts.
+  // How many of those the job can use if it spans nodes, and therefore needs adapter contexts.
   Slots spanning;
 };
-using RoomOf = std::function<Room(NodeIndex)>;
+using AvailableSlotsOn = std::function<AvailableSlots(NodeIndex)>;
 
-Room room_beside(const Load& load, const Cluster& cluster, NodeIndex node, const Demand& demand);
-// Beside each node's own load.
-RoomOf room_now(const Cluster& cluster, const Demand& demand);
-// With every node and link up, and unused.
-RoomOf room_when_idle(const Cluster& cluster, const Demand& demand);
+// The slots that the node can give to the job while `load` is already on it.
+AvailableSlots available_beside(const Load& load, const Cluster& cluster, NodeIndex node,
+                                const ResolvedRequest& resolved);
+// Counts the available slots beside each node's own load. The result refers to both arguments.
+AvailableSlotsOn available_now(const Cluster& cluster, const ResolvedRequest& resolved);
+// Counts the available slots as if every node and link were up and unused.
+AvailableSlotsOn available_when_idle(const Cluster& cluster, const ResolvedRequest& resolved);
 
-// A host that can take at least one block.
+// A node that can take at least one of the job's chunks.
 struct Candidate {
   NodeIndex node;
-  Slots room;
-  std::bitset<most_kinds> kinds;
-  // The job has a named share here, so using it adds no host.
+  Slots available;
+  // Bit N is set if a chunk of the request's Nth ChunkSpec fits here.
+  std::bitset<most_chunk_specs> chunk_specs;
+  // The request also names this node, so putting a chunk here adds no host to the job.
   bool in_use = false;
 };
 

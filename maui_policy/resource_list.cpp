@@ -61,8 +61,8 @@ void apply_resource(Request& request, const std::string& name, std::string_view 
     if (request.*time->member == Seconds{})
       throw Error(fmt::format("{} is {}.", name, quote(value)), "Give one second or more.");
   } else if (name == "nodes" || name == "ncpus") {
-    request.parts =
-        name == "nodes" ? parse_parts(value) : std::vector{Part{.ppn = Slots{parse_count(value, name)}}};
+    request.parts = name == "nodes" ? parse_parts(value)
+                                    : std::vector{RequestPart{.ppn = Slots{parse_count(value, name)}}};
     request.procs.reset();
   } else if (name == "procs") {
     request.procs = Slots{parse_count(value, name)};
@@ -100,7 +100,7 @@ void apply_resource(Request& request, const std::string& name, std::string_view 
 
 void apply_resource_list(Request& request, std::string_view list) {
   if (list.size() > longest_list) throw Error("the request is larger than the limit of 1 MiB.");
-  std::set<std::string> shapes;
+  std::set<std::string> size_resources;
   for (const std::string_view item : split(list, ',')) {
     const auto [written_name, value] = split_assignment(item);
     const std::string name = lower_case(written_name);
@@ -109,10 +109,10 @@ void apply_resource_list(Request& request, std::string_view list) {
                   "Write it like nodes=2:ppn=8,walltime=1:00:00.");
     }
     apply_resource(request, name, *value);
-    if (asks_for_slots(name)) shapes.insert(name + "=");
+    if (asks_for_slots(name)) size_resources.insert(name + "=");
   }
-  if (shapes.size() > 1)
-    throw Error(fmt::format("{} together are not supported.", fmt::join(shapes, " and ")),
+  if (size_resources.size() > 1)
+    throw Error(fmt::format("{} together are not supported.", fmt::join(size_resources, " and ")),
                 "Ask for one of them.");
 }
 
@@ -165,7 +165,7 @@ TorqueRequest for_torque(Request request) {
 }
 
 std::string to_resource_list(const Request& request) {
-  std::string list = request.procs ? shape(request) : "nodes=" + to_string(request.parts);
+  std::string list = request.procs ? short_form(request) : "nodes=" + to_string(request.parts);
   const auto add = [&](std::string_view name, const auto& value) {
     list += fmt::format(",{}={}", name, value);
   };

@@ -15,7 +15,8 @@ Request parse_resource_list(std::string_view list);
 // ncpus= beside nodes=, however far apart they stand.
 class ResourceOptions {
  public:
-  // Gives a notice for the user if the list takes the place of another kind of request, or else nothing.
+  // Returns a notice for the user if the list replaces nodes= with procs=, or the reverse. Otherwise the
+  // result is empty.
   std::string add(std::string_view list);
   const Request& request() const { return request_; }
 
@@ -25,19 +26,20 @@ class ResourceOptions {
   std::string slots_asked_;
 };
 
-// Maui's extensions, as in `-W x="QOS:high;NACCESSPOLICY:SINGLEJOB"`, each as a resource.
+// Turns Maui's extensions, as in `-W x="QOS:high;NACCESSPOLICY:SINGLEJOB"`, into resources for `-l`.
 std::vector<std::string> extension_resources(std::string_view extensions);
 
 // The inverse of parse_resource_list.
 std::string to_resource_list(const Request& request);
 
-// For Torque's own qsub, which knows fewer resources. Throws for a request that it cannot carry.
+// A request in the form that Torque's own qsub takes, which knows fewer resources.
 struct TorqueRequest {
-  // Each for `-l`. The first is nodes= or procs=.
+  // Each is the value of one `-l`. The first is nodes= or procs=.
   std::vector<std::string> resources;
-  // For `-W x=`. It may be empty.
+  // The value of `-W x=`, which may be empty.
   std::string extensions;
 };
+// Throws if the request uses a resource that Torque cannot carry.
 TorqueRequest for_torque(Request request);
 
 }  // namespace berth

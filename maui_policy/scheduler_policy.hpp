@@ -9,20 +9,22 @@ namespace berth {
 
 struct BackfillPolicy {
   enum class Order { none, first_fit, best_fit };
-  // What best_fit takes the largest of.
+  // BACKFILLMETRIC: the measure by which BESTFIT takes the largest job first.
   enum class Metric { procs, seconds, proc_seconds };
-  // Which blocked jobs have room kept for them. Under `highest`, one keeps it even when it is outranked.
-  enum class Reserving { current_highest, highest, never };
+  // RESERVATIONPOLICY: which blocked jobs get a job reservation. Under `highest`, a job keeps its reservation
+  // even after other jobs have outranked it.
+  enum class ReservationPolicy { current_highest, highest, never };
 
   Order order = Order::first_fit;
   Metric metric = Metric::procs;
-  Reserving reserving = Reserving::current_highest;
+  ReservationPolicy reservation_policy = ReservationPolicy::current_highest;
+  // RESERVATIONDEPTH: how many blocked jobs get one.
   std::size_t depth = 1;
 };
 
 // What maui.cfg says about which job goes next.
 struct SchedulerPolicy {
-  SitePolicy placement;
+  PlacementPolicy placement;
   PriorityWeights weights;
   FairSharePolicy fair_share;
   BackfillPolicy backfill;

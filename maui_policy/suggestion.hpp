@@ -6,7 +6,8 @@
 
 namespace berth {
 
-// For a request that can never run: a sentence with the nearest requests that can.
-std::string advise(const Request& request, const Demand& demand, const Cluster& cluster);
+// For a request that can never run, gives a sentence that suggests the nearest requests that can.
+std::string suggest_alternative(const Request& request, const ResolvedRequest& resolved,
+                                const Cluster& cluster);
 
 }  // namespace berth

@@ -12,7 +12,7 @@ Dashboard cluster_dashboard(Engine& engine) {
     DashboardJob& shown = dashboard.jobs.emplace_back(DashboardJob{
         job.id, display_name(job), job.started.has_value(), parse_resource_list(job.resources).slots()});
     if (!job.started) std::tie(shown.rule, shown.reason) = std::tie(job.binding_rule, job.comment);
-    for (const HostShare& host : job.hosts) {
+    for (const ExecHost& host : job.hosts) {
       shown.contexts += host.contexts;
       Holders& holders = contexts_on[host.name];
       holders.insert(holders.end(), static_cast<std::size_t>(host.contexts.count), job.id);

@@ -5,7 +5,7 @@
 
 namespace berth {
 
-// A node's units appear as one.
+// What `berth top` and `berth serve` show of the engine. All of a node's adapters appear as one.
 Dashboard cluster_dashboard(Engine& engine);
 
 }  // namespace berth

@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "base/text.hpp"
-#include "maui_policy/config/lsf_config.hpp"
 
 namespace berth {
 namespace {
@@ -19,7 +18,7 @@ void add_member(Job& array, const Job& member) {
   if (member.started) array.started = std::min(array.started.value_or(forever), *member.started);
   array.ended = all.ended == all.total ? std::max(array.ended, member.ended) : std::nullopt;
   if (array.exit_status == 0) array.exit_status = member.exit_status;
-  // The later in this list wins.
+  // An array shows the state of its member that comes latest in this list.
   const std::string_view precedence = "CHWQSR";
   if (precedence.find(static_cast<char>(member.state)) > precedence.find(static_cast<char>(array.state))) {
     array.state = member.state;
@@ -27,7 +26,7 @@ void add_member(Job& array, const Job& member) {
   }
 }
 
-// The members must be in order.
+// Replaces the members of each array with one record for the whole array. The jobs must be in order of keys.
 std::vector<Job> fold_arrays(const std::vector<Job>& jobs) {
   std::vector<Job> folded;
   for (const Job& job : jobs) {
@@ -51,51 +50,10 @@ std::vector<Job> fold_arrays(const std::vector<Job>& jobs) {
 
 }  // namespace
 
-SiteSources sources_of(const SiteFile& site) {
-  SiteSources sources{.mpi_types = variable(mpi_types_variable).value_or("")};
-  if (!site.config.empty()) sources.maui = {site.config, read_file(site.config)};
-  if (!site.policy.empty()) sources.match = parse_match_policy(site.policy);
-  return sources;
-}
-
-Error ClusterEngine::unsupported(std::string_view what, std::string_view remedy) const {
+Error unsupported_on(Manager manager, std::string_view what, std::string_view remedy) {
   return Error(
-      fmt::format("{} is not supported on {}.", what, site.manager == Manager::slurm ? "Slurm" : "Torque"),
+      fmt::format("{} is not supported on {}.", what, manager == Manager::slurm ? "Slurm" : "Torque"),
       remedy);
-}
-
-void ClusterEngine::cancel(const Selection& /*jobs*/, const Seconds& /*grace*/) {
-  throw unsupported("this way to delete a job", "Use qdel.");
-}
-void ClusterEngine::alter(const Selection& /*jobs*/, const JobAttributes& /*changes*/) {
-  throw unsupported("this way to change a job", "Use qalter.");
-}
-void ClusterEngine::hold(const Selection& /*jobs*/, const std::string& /*holds*/) {
-  throw unsupported("this way to hold a job", "Use qhold.");
-}
-void ClusterEngine::release(const Selection& /*jobs*/, const std::string& /*holds*/) {
-  throw unsupported("this way to release a job", "Use qrls.");
-}
-void ClusterEngine::run(const std::string& /*id*/, const std::vector<std::string>& /*hosts*/) {
-  throw unsupported("qrun", "Raise the job's priority instead.");
-}
-void ClusterEngine::signal(const std::string& /*id*/, const int& /*number*/) {
-  throw unsupported("this way to signal a job", "Use qsig.");
-}
-void ClusterEngine::mark_nodes(const std::map<std::string, NodeMark>& /*marks*/) {
-  throw unsupported("this way to mark a node", "Use pbsnodes.");
-}
-
-ReservationStatus ClusterEngine::reserve(const ReservationRules& /*rules*/) {
-  throw unsupported("setres", site.manager == Manager::slurm ? "Use `scontrol create reservation`."
-                                                             : "Add SRCFG lines to maui.cfg.");
-}
-void ClusterEngine::unreserve(const std::string& /*name*/) {
-  throw unsupported("releaseres", site.manager == Manager::slurm ? "Use `scontrol delete reservation`."
-                                                                 : "Take its SRCFG lines out of maui.cfg.");
-}
-std::vector<ReservationStatus> ClusterEngine::reservations() {
-  throw unsupported("showres", "Use `scontrol show reservation`.");
 }
 
 std::vector<Job> ClusterEngine::jobs(const JobQuery& query) {
@@ -122,7 +80,7 @@ Job ClusterEngine::first_waiting(const std::string& id) {
 }
 
 Job ClusterEngine::wait_for(const std::string& id) {
-  // Neither manager can be asked to call back, and many users may be asking.
+  // Neither manager can call back, so this polls. The pause grows, because many users may be waiting.
   constexpr std::chrono::milliseconds longest_pause = Seconds(10);
   for (std::chrono::milliseconds pause(100);; pause = std::min(pause * 9 / 8, longest_pause)) {
     if (Job job = jobs({id}).front(); job.ended) return job;
@@ -143,7 +101,7 @@ void ClusterEngine::set_match_policy(const MatchPolicy& policy) {
     if (!same_ignoring_case(split_assignment(line).name, "policy")) text += fmt::format("{}\n", line);
   }
   site.policy = to_string(policy);
-  // Every user's commands read it.
+  // The file must be readable by all, because every user's commands read it.
   write_file(file, fmt::format("{}policy = {}\n", text, site.policy), 0644);
 }
 

@@ -1,28 +1,25 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
 #include "managers/site_file.hpp"
 #include "queue/engine.hpp"
+#include "queue/site_sources.hpp"
 
 namespace berth {
 
-// The site's maui.cfg and match policy, as they are now.
-SiteSources sources_of(const SiteFile& site);
+// The refusal "`what` is not supported on Torque", or on Slurm.
+Error unsupported_on(Manager manager, std::string_view what, std::string_view remedy);
 
-// What Torque and Slurm have in common as engines. What one of them does not override fails by name.
-class ClusterEngine : public Engine {
+// What the engines for Torque and Slurm have in common. Both managers list an array only as its members,
+// neither can call back when a job ends, and for both the match policy is kept in the site file.
+class ClusterEngine : public virtual Engine {
  public:
   explicit ClusterEngine(SiteFile its_site) : site(std::move(its_site)) {}
-
-  void cancel(const Selection& jobs, const Seconds& grace) override;
-  void alter(const Selection& jobs, const JobAttributes& changes) override;
-  void hold(const Selection& jobs, const std::string& holds) override;
-  void release(const Selection& jobs, const std::string& holds) override;
-  void run(const std::string& id, const std::vector<std::string>& hosts) override;
-  void signal(const std::string& id, const int& number) override;
-  void mark_nodes(const std::map<std::string, NodeMark>& marks) override;
-  ReservationStatus reserve(const ReservationRules& rules) override;
-  void unreserve(const std::string& name) override;
-  std::vector<ReservationStatus> reservations() override;
 
   std::vector<Job> jobs(const JobQuery& query) override;
   Job wait_for(const std::string& id) override;
@@ -30,11 +27,10 @@ class ClusterEngine : public Engine {
   void set_match_policy(const MatchPolicy& policy) override;
 
  protected:
-  // Single jobs and arrays' members. With a number, others than that job's may be left out.
+  // Lists single jobs and the members of arrays. If a number is given, the list may leave other jobs out.
   virtual std::vector<Job> list(std::optional<JobNumber> number, bool reasons) = 0;
-  // An array's first member that waits, or else the job itself.
+  // The first waiting member of an array, or else the job itself.
   Job first_waiting(const std::string& id);
-  Error unsupported(std::string_view what, std::string_view remedy) const;
 
   SiteFile site;
 };

@@ -14,7 +14,7 @@ namespace {
 // What follows "after" or "before", in the order of Event.
 constexpr std::array<std::string_view, 4> event_names = {"", "ok", "notok", "any"};
 
-// "12[][5].server" is five of the array 12.
+// "12[][5].server" stands for any five members of the array 12.
 Dependency parse_target(Dependency::Event event, std::string_view text) {
   Dependency dependency{event, std::string(trim(text))};
   const auto array = dependency.target.find("[]");
@@ -69,7 +69,7 @@ std::string to_string(const Dependency& dependency) {
 
 Fulfilment fulfilment(const Dependency& dependency, const Progress& target) {
   const std::int64_t failed = target.ended - target.succeeded;
-  // For each event: how many have come to it, and how many no longer can.
+  // For each event, how many jobs have reached it, and how many no longer can.
   const std::array<std::pair<std::int64_t, std::int64_t>, 4> counts = {{{target.started, target.deleted},
                                                                         {target.succeeded, failed},
                                                                         {failed, target.succeeded},

@@ -1,43 +1,61 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "managers/configured_managers.hpp"
 #include "maui_policy/schedule/start_estimate.hpp"
 #include "queue/job.hpp"
 #include "queue/pbs_error.hpp"
 
+// queue/ has the job as users see it, and the interface through which commands reach a resource manager. Such
+// a manager, behind that interface, is an engine: berth's own embedded queue, Torque or Slurm. engines/ has
+// the commands' side of each. server/ is the embedded queue's daemon, and sched/ is `berth sched`, which
+// schedules a Torque server.
+//
+// One job takes this path:
+//  1. cli/pbs/ turns qsub's options and script into a JobSpec (job.hpp).
+//  2. engines/open_engine.hpp chooses the engine, and Engine::submit gives the job an id (job_id.hpp).
+//  3. On the embedded queue and on Torque, job_scheduling.hpp turns the Job into a PendingJob, and
+//     maui_policy/schedule/ decides when and where it runs. Slurm decides that by itself.
+//  4. On the embedded queue and on Slurm, job_environment.hpp gives the script its PBS_ variables and node
+//     file.
+//  5. Engine::jobs and Engine::explain report the job as a Job, whichever engine has it.
+//
+// These always hold:
+//  - Only plain values cross the interface, so the embedded queue can send every call over a socket.
+//  - No method has a default that throws. What only some engines do is in a derived interface.
+//  - The files in this folder know no particular engine.
 namespace berth {
 
-// A job, or an array's members: all, or those with these indices, as for `-t`.
+// The jobs that a command acts on: one job, a whole array, or the members with these indices, as for `-t`.
 struct Selection {
   std::string id;
   std::string indices;
 };
 
+// Which jobs to list, and in how much detail.
 struct JobQuery {
-  // Empty for those that wait or run, and those that ended lately.
+  // If this is empty, the listing has all jobs that wait or run, and those that have ended lately.
   std::string id;
-  // An array as its members, and not as one job.
+  // Lists an array as its members, and not as one job.
   bool members = false;
-  // Costs more: see Job::comment and Job::binding_rule.
+  // Also works out Job::comment and Job::binding_rule for waiting jobs, which takes longer.
   bool reasons = false;
 };
 
+// What `berth why`, checkjob and showstart print about one job.
 struct Explanation {
   Job job;
-  // In the way of a job that waits.
+  // The nodes and the other jobs that a waiting job waits for.
   std::vector<std::string> nodes;
   std::vector<std::string> jobs;
-  // Absent unless it waits for something that can be foreseen.
-  std::optional<Forecast> forecast;
+  // This is absent for a job that has started, or that waits for something unforeseeable such as a hold.
+  std::optional<StartEstimate> estimate;
 };
 
-// A waiting job that a change would make impossible.
-struct Stranded {
+// A waiting job that could never run after a change of policy.
+struct ImpossibleJob {
   std::string id;
   std::string reason;
 };
@@ -47,7 +65,7 @@ struct NodeJob {
   std::vector<int> cores;
 };
 
-// What an administrator says of a node.
+// What an administrator has set with pbsnodes -o and -N.
 struct NodeMark {
   bool offline = false;
   std::string note;
@@ -60,12 +78,12 @@ struct NodeStatus {
   std::vector<std::string> properties;
   std::optional<Bytes> memory;
   Contexts contexts;
-  // On units with an active port.
+  // The contexts of the adapters that have an active port.
   Contexts usable_contexts;
   Contexts free_contexts;
   std::vector<NodeJob> jobs;
   NodeMark mark;
-  // Its manager has lost touch with it.
+  // The resource manager has lost contact with the node.
   bool down = false;
 };
 
@@ -77,63 +95,67 @@ struct QueueStatus {
 
 struct ReservationStatus {
   ReservationRules rules;
+  // True for a standing reservation (SRCFG), and false for one that setres has made.
   bool standing = false;
-  // The current or the next.
-  Span window;
-  std::vector<HostShare> hosts;
+  // The reservation's current period, or else its next.
+  TimeSpan window;
+  std::vector<ExecHost> hosts;
 };
 
-// The resource manager behind the PBS commands. A call that is refused throws, a PbsError if Torque has one
-// for it.
+// What every resource manager can do for berth's commands. A call that is refused throws. The exception is a
+// PbsError if Torque has a number for the fault.
 class Engine {
  public:
   virtual ~Engine() = default;
 
-  // Gives the job's id.
+  // Returns the job's id.
   virtual std::string submit(const JobSpec& spec) = 0;
-  // A running job has `grace` between SIGTERM and SIGKILL.
-  virtual void cancel(const Selection& jobs, const Seconds& grace) = 0;
-  virtual void alter(const Selection& jobs, const JobAttributes& changes) = 0;
-  virtual void hold(const Selection& jobs, const std::string& holds) = 0;
-  virtual void release(const Selection& jobs, const std::string& holds) = 0;
-  // With `hosts` not empty, on no others.
-  virtual void run(const std::string& id, const std::vector<std::string>& hosts) = 0;
-  virtual void signal(const std::string& id, const int& number) = 0;
-
   virtual std::vector<Job> jobs(const JobQuery& query) = 0;
+  // Blocks until the job has ended.
   virtual Job wait_for(const std::string& id) = 0;
   virtual Explanation explain(const std::string& id) = 0;
 
   virtual std::vector<NodeStatus> nodes() = 0;
-  virtual void mark_nodes(const std::map<std::string, NodeMark>& marks) = 0;
   virtual std::vector<QueueStatus> queues() = 0;
-
-  // Gives the reservation, with the name that it got.
-  virtual ReservationStatus reserve(const ReservationRules& rules) = 0;
-  virtual void unreserve(const std::string& name) = 0;
+  // Lists the standing and administrative reservations. Slurm's are not berth's, so that engine refuses.
   virtual std::vector<ReservationStatus> reservations() = 0;
 
+  // The site's files, as the engine uses them.
   virtual SiteSources sources() = 0;
-  virtual SitePolicy policy() = 0;
-  virtual std::vector<Stranded> stranded_by(const MatchPolicy& policy) = 0;
+  virtual PlacementPolicy policy() = 0;
+  // Lists the waiting jobs that could run now, but could never run under this match policy.
+  virtual std::vector<ImpossibleJob> impossible_under(const MatchPolicy& policy) = 0;
   virtual void set_match_policy(const MatchPolicy& policy) = 0;
+};
+
+// An engine that also serves qdel, qalter, qhold, qrls, qsig and pbsnodes: the embedded queue, or Slurm. On
+// Torque, those commands hand over to Torque's own before they open an engine.
+class JobControlEngine : public virtual Engine {
+ public:
+  // A running job gets SIGTERM, and SIGKILL after `grace`.
+  virtual void cancel(const Selection& jobs, const Seconds& grace) = 0;
+  virtual void alter(const Selection& jobs, const JobAttributes& changes) = 0;
+  // `holds` has some of the letters u, o and s.
+  virtual void hold(const Selection& jobs, const std::string& holds) = 0;
+  virtual void release(const Selection& jobs, const std::string& holds) = 0;
+  virtual void signal(const std::string& id, const int& number) = 0;
+  virtual void mark_nodes(const std::map<std::string, NodeMark>& marks) = 0;
+};
+
+// The embedded queue, which alone also serves qrun, setres and releaseres.
+class EmbeddedEngine : public JobControlEngine {
+ public:
+  // Starts the job now. If `hosts` is not empty, the job uses no other nodes.
+  virtual void run(const std::string& id, const std::vector<std::string>& hosts) = 0;
+  // Returns the new reservation, whose name has a number added.
+  virtual ReservationStatus reserve(const ReservationRules& rules) = 0;
+  virtual void unreserve(const std::string& name) = 0;
 };
 
 // Torque's default kill_delay.
 inline constexpr Seconds usual_grace{2};
 
+// What opening the embedded queue does if its server is not running.
 enum class IfDown { fail, start };
-
-// The manager that this machine is configured for, if neither a site file nor the user's `berth up` has
-// chosen an engine. It throws if there are several, or one that berth cannot use.
-std::optional<ConfiguredManager> detected_manager();
-// That manager's site, or else this_site().
-SiteFile engine_site();
-
-// The engine that this user's commands talk to.
-std::unique_ptr<Engine> open_engine(IfDown if_down = IfDown::fail);
-bool engine_is_up();
-// Throws on a cluster.
-void require_embedded_queue(std::string_view feature);
 
 }  // namespace berth

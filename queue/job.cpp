@@ -95,7 +95,7 @@ void apply(const JobAttributes& attributes, Job& job, const Environment& environ
   take(attributes.join, job.join);
   take(attributes.holds, job.holds);
   take(attributes.not_before, job.not_before);
-  take(attributes.boost, job.boost);
+  take(attributes.user_priority, job.user_priority);
   take(attributes.rerunnable, job.rerunnable);
   take(attributes.mail_points, job.mail_points);
   take(attributes.mail_users, job.mail_users);

@@ -18,13 +18,13 @@ namespace berth {
 inline constexpr std::size_t longest_script = mebibytes(16);
 
 enum class Join { none, into_output, into_error };
-// As qsub -j takes it.
+// The value as qsub -j takes it.
 std::string_view to_string(Join join);
 
-// What qsub sets and qalter changes. Those that are absent keep their value.
+// The attributes that qsub sets and qalter changes. One that is absent keeps its value.
 struct JobAttributes {
   std::optional<std::string> name;
-  // Each as for `-l`, the later over the earlier.
+  // The value of each `-l`. A later list overrides an earlier one.
   std::vector<std::string> resource_lists;
   std::optional<std::string> queue;
   std::optional<std::string> account;
@@ -34,13 +34,13 @@ struct JobAttributes {
   std::optional<std::string> output_path;
   std::optional<std::string> error_path;
   std::optional<Join> join;
-  // Of the letters u, o and s.
+  // Some of the letters u, o and s, for a user, an operator and a system hold.
   std::optional<std::string> holds;
   std::optional<std::string> depend;
   std::optional<Time> not_before;
-  std::optional<int> boost;
+  std::optional<int> user_priority;
   std::optional<bool> rerunnable;
-  // Of the letters a, b, e and f.
+  // Some of the letters a, b, e and f, as for `-m`.
   std::optional<std::string> mail_points;
   std::optional<std::string> mail_users;
   std::optional<std::int64_t> slot_limit;
@@ -49,17 +49,17 @@ struct JobAttributes {
 // What a user submits.
 struct JobSpec {
   JobAttributes attributes;
-  // As for `-t`. Empty for a single job.
+  // The value of `-t`, which is empty for a single job.
   std::string array;
   std::string script;
   std::vector<std::string> arguments;
-  // Runs the script. If empty, the script's own #! line does.
+  // The shell that runs the script. If this is empty, the script's own #! line decides.
   std::string shell;
   std::string directory;
   Environment environment;
   mode_t umask = 077;
 
-  // From bsub: the job also gets LSF's variables, and adds to its output files.
+  // The job comes from bsub. It also gets LSF's variables, and it appends to its output files.
   bool lsf = false;
   // For an interactive job: its terminal, and the qsub that holds the other end.
   std::string terminal;
@@ -85,11 +85,13 @@ inline constexpr int over_walltime = -11;
 inline constexpr int signal_base = 256;
 }  // namespace exit_status
 
-struct HostShare {
+// One host of a running job, as in Torque's exec_host. It is a HostAllocation with a name in place of an
+// index.
+struct ExecHost {
   std::string name;
   Slots slots;
   Contexts contexts;
-  // The slots' numbers on the node.
+  // The numbers of the job's slots on the node.
   std::vector<int> cores;
 };
 
@@ -97,7 +99,7 @@ struct HostShare {
 struct Job {
   JobKey key = 0;
   std::string id;
-  // A member's is the array's; see display_name.
+  // A member of an array has the array's name here; see display_name.
   std::string name;
   std::string owner;
   std::string group;
@@ -106,7 +108,8 @@ struct Job {
   std::string resources = "nodes=1";
   std::string output_path;
   std::string error_path;
-  // For a path that holds variables, the pattern. It is expanded again when the job starts and has them all.
+  // If a path holds variables, this keeps its pattern. The pattern is expanded again when the job starts,
+  // because only then are all variables known.
   std::string output_pattern;
   std::string error_pattern;
   Join join = Join::none;
@@ -118,25 +121,26 @@ struct Job {
 
   std::string holds;
   std::optional<Time> not_before;
-  int boost = 0;
-  // A member has none of its own: the array's count for it.
+  int user_priority = 0;
+  // A member of an array has no dependencies of its own. Those of the array apply to it.
   std::vector<Dependency> dependencies;
+  // The N of depend=on:N, less the jobs that have since named this one in a `before`.
   std::int64_t announced_dependencies = 0;
-  // Only an array as a whole has these two.
+  // Only the record of a whole array has these two.
   std::string array_request;
   std::optional<Progress> members;
-  // 0 is no limit.
+  // How many members of the array may run at once. 0 is no limit.
   std::int64_t slot_limit = 0;
 
   JobState state = JobState::queued;
-  // Why it waits, why it is where it is, or how it ended.
+  // Says why the job waits, why it has its hosts, or how it ended.
   std::string comment;
-  std::vector<HostShare> hosts;
+  std::vector<ExecHost> hosts;
   std::string mpi_type;
   pid_t session = 0;
   bool suspended = false;
   Time submitted;
-  // When it was last freed of its holds.
+  // When the job's last hold was released.
   std::optional<Time> released;
   std::optional<Time> started;
   std::optional<Time> ended;
@@ -144,17 +148,18 @@ struct Job {
   // Absent for a job that was deleted before it started.
   std::optional<int> exit_status;
 
-  // In a listing with reasons, for a job that waits: the kind of rule that binds it, and its priority.
+  // These two are set only for a waiting job, in a listing with reasons. The rule is as in Reason::rule.
   std::string binding_rule;
   std::optional<double> priority;
 
-  // Its queue time counts from here.
+  // The time from which the job could start, and from which its queue time counts.
   Time eligible() const;
 };
 
-// A job as it enters the queue, before its attributes.
+// A job as it enters the queue, before its attributes are applied.
 Job new_job(JobKey key, bool whole_array, const JobSpec& spec, Time now);
-// All but `depend`, which needs the other jobs. `environment` is the job's, for its output paths.
+// Applies every attribute except `depend`, which needs the other jobs. `environment` is the job's own, and is
+// used to expand its output paths.
 void apply(const JobAttributes& attributes, Job& job, const Environment& environment = {});
 // Works out the job's output paths again from their patterns.
 void expand_stream_paths(Job& job, const Environment& environment);
@@ -169,11 +174,11 @@ struct StreamNames {
 StreamNames stream_names(const Job& job);
 // The variables that an output path may hold. The lookup refers to its arguments, and does not copy them.
 VariableLookup stream_variables(const StreamNames& names, const Environment& environment);
-// For JobAttributes::output_path or error_path. `stream` is 'o' or 'e'.
+// Expands JobAttributes::output_path or error_path into a file's path. `stream` is 'o' or 'e'.
 std::string stream_path(std::string_view pattern, char stream, const StreamNames& names,
                         const Environment& environment);
 
-// With "-INDEX" behind it for a member of an array.
+// The job's name, with "-INDEX" added for a member of an array.
 std::string display_name(const Job& job);
 Progress progress_of(const Job& job);
 

@@ -10,7 +10,7 @@ namespace {
 void add_lsf_variables(Environment& environment, const Job& job) {
   std::vector<std::string> counts;
   counts.reserve(job.hosts.size());
-  for (const HostShare& host : job.hosts) counts.push_back(fmt::format("{} {}", host.name, host.slots));
+  for (const ExecHost& host : job.hosts) counts.push_back(fmt::format("{} {}", host.name, host.slots));
   environment["LSB_JOBID"] = std::to_string(number_of(job.key));
   environment["LSB_JOBNAME"] = job.name;
   environment["LSB_QUEUE"] = job.queue;
@@ -50,7 +50,7 @@ std::vector<std::string> job_command(const Job& job, const JobSpec& spec,
 
 std::string node_file_text(const Job& job) {
   std::string text;
-  for (const HostShare& host : job.hosts) {
+  for (const ExecHost& host : job.hosts) {
     for (Slots slot; slot < host.slots; slot += Slots{1}) text += host.name + '\n';
   }
   return text;

@@ -14,7 +14,8 @@ using JobNumber = std::int64_t;
 using ArrayIndex = std::int64_t;
 inline constexpr ArrayIndex largest_array_index = 9'999'999;
 
-// A job's key holds its number and, for a member of an array, its index. So an array's members follow it.
+// A job's key holds its number in the high bits and, for a member of an array, its index plus one in the low
+// bits. So in order of keys, an array's members directly follow the array.
 inline constexpr int index_bits = 24;
 constexpr JobKey job_key(JobNumber number, std::optional<ArrayIndex> index = {}) {
   return (number << index_bits) + (index ? *index + 1 : 0);

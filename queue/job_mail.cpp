@@ -33,7 +33,7 @@ void send_job_mail(const Job& job, std::string_view points, std::string_view new
             fmt::format("To: {}\nSubject: PBS JOB {}\n\nPBS Job Id: {}\nJob Name:   {}\n{}\n", users, job.id,
                         job.id, display_name(job), news),
             "sendmail");
-  // Waits a while for it to take the message, or it would be ended with the job's strays.
+  // Wait for sendmail to take the message. Otherwise it would be killed with the job's leftover processes.
   const timeval patience{.tv_sec = 10};
   ::setsockopt(ours.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   ::shutdown(ours.get(), SHUT_WR);

@@ -6,10 +6,10 @@
 
 namespace berth {
 
-// The machine's sendmail. Empty if it has none.
+// The path of the machine's sendmail, or an empty string if it has none.
 std::string find_sendmail();
 
-// Tells the job's -M users, or its owner, if its -m asks for any of these points.
+// Mails the job's -M users, or else its owner, if its -m option has any of the letters in `points`.
 void send_job_mail(const Job& job, std::string_view points, std::string_view news);
 
 }  // namespace berth

@@ -13,36 +13,36 @@ Site with_match_policy(Site site, MatchPolicy policy) {
 
 }  // namespace
 
-std::vector<Allotment> allotments_of(const Job& job, const NodeNames& names) {
-  std::vector<Allotment> hosts;
-  for (const HostShare& host : job.hosts) {
+std::vector<HostAllocation> host_allocations_of(const Job& job, const NodeNames& names) {
+  std::vector<HostAllocation> hosts;
+  for (const ExecHost& host : job.hosts) {
     if (const auto node = names.find(host.name)) hosts.push_back({*node, host.slots, host.contexts});
   }
   return hosts;
 }
 
-Applicant applicant_of(const Job& job, const SchedulerPolicy& policy) {
-  Applicant applicant{
+PendingJob pending_job_of(const Job& job, const SchedulerPolicy& policy) {
+  PendingJob pending{
       .key = job.key,
       .request = parse_resource_list(job.resources),
       .credentials = with_defaults({{job.owner, job.group, job.account, job.queue, ""}}, "", policy),
       .eligible = job.eligible(),
-      .boost = job.boost,
+      .user_priority = job.user_priority,
       .array = job.slot_limit > 0 ? fmt::format("{}[]", number_of(job.key)) : "",
       .slot_limit = job.slot_limit};
   // It was allowed when the job was let in.
-  if (!applicant.request.qos.empty()) applicant.credentials[Credential::qos] = applicant.request.qos;
-  return applicant;
+  if (!pending.request.qos.empty()) pending.credentials[Credential::qos] = pending.request.qos;
+  return pending;
 }
 
 Reason BriefReasons::of(JobKey job) {
   const Schedule::Entry& entry = schedule_.jobs().at(job);
-  if (entry.span || entry.stage != Schedule::Stage::waiting)
+  if (entry.span || entry.state != Schedule::State::eligible)
     return reason_for_waiting(schedule_, job, now_, Detail::brief, short_id);
   const Seconds walltime_class =
-      Outlook(schedule_.timeline(), schedule_.seeker(job), now_, now_).shorter_walltime();
+      Availability(schedule_.timeline(), schedule_.view_of(job), now_, now_).shorter_walltime();
   const auto [reason, is_new] =
-      known_.try_emplace({entry.profile.footprint, entry.profile.accounts, walltime_class});
+      known_.try_emplace({entry.equivalence_key.fit_key, entry.equivalence_key.usage_ids, walltime_class});
   if (is_new) {
     reason->second = reason_for_waiting(schedule_, job, now_, Detail::brief, short_id);
     reason->second.nodes = {};
@@ -51,22 +51,22 @@ Reason BriefReasons::of(JobKey job) {
   return reason->second;
 }
 
-StrandedJobs::StrandedJobs(Site site, MatchPolicy policy)
+ImpossibleJobFinder::ImpossibleJobFinder(Site site, MatchPolicy policy)
     : before_(site, seconds_now(), {}),
       after_(with_match_policy(std::move(site), policy), seconds_now(), {}) {}
 
-void StrandedJobs::consider(const Job& job) {
+void ImpossibleJobFinder::consider(const Job& job) {
   if (job.started || job.ended || job.members) return;
   const auto [reason, is_new] = reasons_.try_emplace({job.resources, job.queue, job.group, job.account});
-  if (is_new && before_.refusal(applicant_of(job, before_.policy())).empty())
-    reason->second = after_.refusal(applicant_of(job, after_.policy()));
+  if (is_new && before_.refusal(pending_job_of(job, before_.policy())).empty())
+    reason->second = after_.refusal(pending_job_of(job, after_.policy()));
   if (!reason->second.empty()) found.push_back({job.id, reason->second});
 }
 
 QueueStatus queue_status(const std::string& name, const SchedulerPolicy& policy) {
   const CredentialRules* const rules = policy.rules[Credential::queue].find(name);
   if (rules == nullptr) return {name};
-  const auto limit = rules->limits[Counted::jobs];
+  const auto limit = rules->limits[LimitedResource::jobs];
   return {name, rules->caps, limit ? std::optional(limit->hard) : std::nullopt};
 }
 
@@ -77,8 +77,8 @@ std::vector<ReservationStatus> reservations_in(const Timeline& timeline, std::si
     const auto window = all[index].rules.window_after(seconds_now(), timeline.utc_offset);
     if (!window) continue;
     statuses.push_back({all[index].rules, index < standing, *window});
-    for (const Share& share : all[index].shares)
-      statuses.back().hosts.push_back({timeline.cluster()[share.node].name, share.slots});
+    for (const HostSlots& host : all[index].placement)
+      statuses.back().hosts.push_back({timeline.cluster()[host.node].name, host.slots});
   }
   return statuses;
 }

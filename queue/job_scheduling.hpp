@@ -8,14 +8,16 @@
 #include "maui_policy/schedule/reasons.hpp"
 #include "queue/engine.hpp"
 
-// Between an engine's jobs and the schedule, for each engine that berth schedules itself.
+// Translates between an engine's jobs and the Schedule, for the engines that berth schedules itself: the
+// embedded queue and Torque.
 namespace berth {
 
-Applicant applicant_of(const Job& job, const SchedulerPolicy& policy);
-// Without any host that has left the cluster.
-std::vector<Allotment> allotments_of(const Job& job, const NodeNames& names);
+PendingJob pending_job_of(const Job& job, const SchedulerPolicy& policy);
+// The hosts of a job that has started, without any that have since left the cluster.
+std::vector<HostAllocation> host_allocations_of(const Job& job, const NodeNames& names);
 
-// For one listing. Each is worked out once for all the jobs that it fits.
+// Gives the brief reasons for one listing of jobs. It works each reason out once, and reuses it for all the
+// jobs to which it applies.
 class BriefReasons {
  public:
   BriefReasons(const Schedule& schedule, Time now) : schedule_(schedule), now_(now) {}
@@ -25,17 +27,17 @@ class BriefReasons {
  private:
   const Schedule& schedule_;
   Time now_;
-  std::map<std::tuple<Footprint, AccountIds, Seconds>, Reason> known_;
+  std::map<std::tuple<FitKey, UsageIds, Seconds>, Reason> known_;
 };
 
 // Finds the waiting jobs that could run at the site, but not under another match policy.
-class StrandedJobs {
+class ImpossibleJobFinder {
  public:
-  StrandedJobs(Site site, MatchPolicy policy);
+  ImpossibleJobFinder(Site site, MatchPolicy policy);
 
   void consider(const Job& job);
 
-  std::vector<Stranded> found;
+  std::vector<ImpossibleJob> found;
 
  private:
   Schedule before_;
@@ -44,7 +46,7 @@ class StrandedJobs {
 };
 
 QueueStatus queue_status(const std::string& name, const SchedulerPolicy& policy);
-// The first so many are standing ones.
+// Lists the timeline's reservations, of which the first `standing` are standing ones.
 std::vector<ReservationStatus> reservations_in(const Timeline& timeline, std::size_t standing);
 
 }  // namespace berth

@@ -17,7 +17,8 @@ std::string_view leading_variable_name(std::string_view text) {
           std::ranges::find_if(text, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; })};
 }
 
-// The text starts with "$". This gives that with its name, or with all that its braces or parentheses hold.
+// Given a text that starts with "$", returns the "$" with its name, or with all that its braces or
+// parentheses hold.
 std::string_view leading_reference(std::string_view text) {
   if (!text.starts_with("${") && !text.starts_with("$("))
     return text.substr(0, 1 + leading_variable_name(text.substr(1)).size());

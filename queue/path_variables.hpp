@@ -16,7 +16,7 @@ using VariableLookup = std::function<std::optional<std::string>(std::string_view
 
 struct ExpandedPath {
   std::string text;
-  // What has stayed as it was written: variables that are not set, commands, and other forms.
+  // The parts that have stayed as they were written: unset variables, commands and unsupported forms.
   std::vector<std::string> unexpanded;
 };
 

@@ -6,7 +6,7 @@ namespace berth {
 
 // Torque's error numbers. Its commands exit with them, of which the shell sees the low byte.
 enum class PbsCode {
-  // Not Torque's: a job that could never run.
+  // This one is berth's own. It is for a job that could never run.
   impossible = 1,
   unknown_job = 15001,
   unknown_signal = 15015,

@@ -7,7 +7,8 @@
 // Times as people give them, on the local clock. `what` names the text in errors.
 namespace berth::cli {
 
-// [[[[CC]YY]MM]DD]hhmm[.SS]. If it has passed, the smallest part that is left out is the next one.
+// Reads [[[[CC]YY]MM]DD]hhmm[.SS]. If that time has passed, it means the next day, month or year, whichever
+// is the smallest part that was left out.
 Time parse_pbs_time(std::string_view text, Time now, std::string_view what);
 
 // [HH[:MM[:SS]]][_MO[/DD[/YY]]], or a duration from now after a "+".

@@ -137,7 +137,6 @@ CommandLine parse(const Usage& usage, const Arguments& arguments) {
   return line;
 }
 
-// Boost's split_unix lets either kind of quote close the other.
 int dispatch(const Usage& usage, std::span<const Subcommand> subcommands, const Arguments& arguments) {
   if (arguments.empty()) throw Error("a command is missing.", "--help lists the commands.");
   if (arguments.front() == "--help" || arguments.front() == "-h" || arguments.front() == "help") {

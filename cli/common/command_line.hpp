@@ -14,9 +14,10 @@
 namespace berth::cli {
 
 struct Option {
-  // "json" or "resources,l", which code asks for by the first name; or ",l", which it asks for as "-l".
+  // The long and the short name, as in "json" or "resources,l". Code asks for an option by its long name. One
+  // that has only a short name, such as ",l", is asked for as "-l".
   const char* names;
-  // What its value is called in the help. Null for a flag.
+  // What the help calls the option's value. It is null for a flag.
   const char* value;
   const char* help;
 };
@@ -28,8 +29,8 @@ enum class Syntax {
   gnu,
   // The first operand ends the options.
   options_first,
-  // The same, and long options take one dash, as mpirun's do. A value called "[=X]" may be left out, and one
-  // called "X Y" is two words, which come as "X=Y".
+  // As options_first, but long options take one dash, as mpirun's do. A value that the help calls "[=X]" may
+  // be left out. One that it calls "X Y" is two words, which the command receives as "X=Y".
   one_dash
 };
 
@@ -44,17 +45,17 @@ struct Usage {
 };
 
 struct CommandLine {
-  // In the order given.
+  // Each option's name and value, in the order in which they were given.
   std::vector<std::pair<std::string, std::string>> options;
   Arguments operands;
 
   bool has(std::string_view name) const { return value(name).has_value(); }
-  // The last one given.
+  // The value of the option's last occurrence.
   std::optional<std::string> value(std::string_view name) const;
   std::string required(std::string_view name) const;
 };
 
-// Not a fault: main prints the text and exits with 0.
+// parse() throws this for --help. It is not a fault: main prints the text and exits with 0.
 struct HelpWanted {
   std::string text;
 };
@@ -64,7 +65,7 @@ CommandLine parse(const Usage& usage, const Arguments& arguments);
 struct Subcommand {
   std::string_view name;
   int (*run)(const Arguments&);
-  // Empty for one that only berth itself calls.
+  // This is empty for a subcommand that only berth itself calls, which the help then leaves out.
   std::string_view summary;
 };
 

@@ -2,7 +2,23 @@
 
 #include "cli/common/command_line.hpp"
 
-// Each takes the arguments after its name and returns the exit status. main turns an exception into one.
+// cli/ has every command: each parses its arguments, calls another module, and prints the result. All are one
+// program, which acts on the name that it is called by. common/ has what the commands share. pbs/ and maui/
+// have Torque's and Maui's commands, mpirun/ the launcher's, setup/ `berth setup`, and status/ `berth top`
+// and `berth serve`.
+//
+// One qsub takes this path:
+//  1. main.cpp finds the name in its table. If Torque is the engine, it runs Torque's own qsub instead.
+//  2. pbs/qsub.cpp describes its options in a Usage, from which command_line.hpp parses them and makes
+//     --help.
+//  3. pbs/job_script.hpp reads the #PBS lines, and pbs/job_options.hpp gathers all options into a JobSpec.
+//  4. qsub submits that to the engine (queue/engines/open_engine.hpp), and prints the job's id.
+//
+// These always hold:
+//  - Each function below takes the arguments after the command's name, and returns the exit status.
+//  - A command reports a fault by throwing. main.cpp prints it, and exits as Torque's, Maui's or LSF's
+//    command of that name would.
+//  - An option that berth does not support is refused by name, and never ignored in silence.
 namespace berth::cli {
 
 int agent(const Arguments& arguments);

@@ -22,7 +22,7 @@ int for_each_operand(std::string_view program, const Arguments& operands,
   return status;
 }
 
-Arguments cancel_all(Engine& engine, Seconds grace) {
+Arguments cancel_all(JobControlEngine& engine, Seconds grace) {
   std::vector<Job> jobs = engine.jobs({});
   std::erase_if(jobs, [](const Job& job) {
     return job.ended || (::geteuid() != 0 && job.owner != passwd_entry().name);

@@ -11,15 +11,15 @@ namespace berth::cli {
 
 // What --json prints. Scripts rely on its members.
 Json job_json(const Job& job);
-// The same, with what is in its way and its expected start.
+// The same, with the nodes and jobs that the job waits for, and its expected start.
 Json explanation_json(const Explanation& explanation);
 
-// Absent if it has started, or if no time can be given.
+// Returns nothing if the job has started, or if no time can be given.
 std::optional<Time> expected_start(const Explanation& explanation);
-// A sentence on when it starts.
+// A sentence that says when the job has started or should start.
 std::string start_note(const Explanation& explanation);
 
-// Zero before it starts.
+// How long the job has run, which is zero before it starts.
 Seconds elapsed(const Job& job, Time now);
 
 }  // namespace berth::cli

@@ -14,18 +14,18 @@ inline constexpr Option lsf_option{
 inline constexpr Option policy_option{"policy", "NAME",
                                       "pack, exactnode or exactproc, in place of the config's"};
 
-// Reads what those options name, over `sources`.
+// Reads the files that those options name, in place of the ones in `sources`.
 SiteSources read_sources(const CommandLine& line, SiteSources sources = {});
 
 // The files that the sources were read from.
 std::vector<SourceText> files_of(const SiteSources& sources);
 
-// So that they can be read again from any directory.
+// Makes the paths absolute, so that the files can be read again from any directory.
 SiteSources with_absolute_paths(SiteSources sources);
-// As the files are now.
+// Reads the same files again, as they are now.
 SiteSources read_again(SiteSources sources);
 
-// Those that need attention, on stderr.
+// Prints the findings that need attention on standard error.
 void report_findings(const Site& site);
 
 }  // namespace berth::cli

@@ -7,6 +7,7 @@
 #include "cli/common/job_views.hpp"
 #include "cli/maui/maui_text.hpp"
 #include "maui_policy/resource_list.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 
@@ -37,7 +38,7 @@ int checkjob(const Arguments& arguments) {
   fmt::print("Total Tasks: {}\nRequest: {}\n", request.slots(), job.resources);
   if (!job.hosts.empty()) {
     fmt::print("Allocated Nodes:\n");
-    for (const HostShare& host : job.hosts) fmt::print("[{}:{}]", host.name, host.slots);
+    for (const ExecHost& host : job.hosts) fmt::print("[{}:{}]", host.name, host.slots);
     fmt::print("\n");
   }
   if (job.priority) fmt::print("StartPriority:  {:.0f}\n", *job.priority);

@@ -11,6 +11,7 @@
 #include "cli/common/job_views.hpp"
 #include "cli/maui/maui_text.hpp"
 #include "maui_policy/request.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 namespace {
@@ -25,13 +26,13 @@ std::vector<std::string> colon_list(std::string_view option, std::string_view li
   return names;
 }
 
-Span reserved_span(const CommandLine& line) {
+TimeSpan reserved_span(const CommandLine& line) {
   const Time now = seconds_now();
   const auto start = line.value("start");
   const auto end = line.value("end");
   const auto duration = line.value("duration");
   if (end && duration) throw Error("-e and -d are both given.", "Use one.");
-  Span span{start ? parse_maui_time(*start, now, "-s") : now};
+  TimeSpan span{start ? parse_maui_time(*start, now, "-s") : now};
   if (end) span.end = parse_maui_time(*end, now, "-e");
   if (duration && !same_ignoring_case(*duration, "INFINITY"))
     span.end = span.start + parse_duration(*duration, "-d");
@@ -45,9 +46,9 @@ ReservationRules reservation_rules(const CommandLine& line) {
     if (option == "features") rules.features = colon_list(option, value);
     const auto kind = find_enum<Credential>(credential_names.values, option);
     for (const std::string& name : kind ? colon_list(option, value) : Arguments{})
-      rules.admitted.push_back({*kind, name});
+      rules.acl.push_back({*kind, name});
   }
-  rules.name = line.value("name").value_or(rules.admitted.empty() ? "SYSTEM" : rules.admitted.front().name);
+  rules.name = line.value("name").value_or(rules.acl.empty() ? "SYSTEM" : rules.acl.front().name);
   if (!is_name(rules.name))
     throw Error(fmt::format("-n {} is not a name.", quote(rules.name)), "Use letters, digits, - and _.");
   if (const auto size = line.value("resources")) {
@@ -70,7 +71,7 @@ ReservationRules reservation_rules(const CommandLine& line) {
 
 Slots reserved_slots(const ReservationStatus& reservation) {
   Slots slots;
-  for (const HostShare& host : reservation.hosts) slots += host.slots;
+  for (const ExecHost& host : reservation.hosts) slots += host.slots;
   return slots;
 }
 
@@ -84,10 +85,10 @@ Json reservation_json(const ReservationStatus& reservation) {
           {"start", reservation.window.start},
           {"end", reservation_end(reservation)},
           {"hosts", json_list(reservation.hosts,
-                              [](const HostShare& host) {
+                              [](const ExecHost& host) {
                                 return Json{{"name", host.name}, {"slots", host.slots}};
                               })},
-          {"admits", json_list(reservation.rules.admitted, [](const Admitted& each) {
+          {"admits", json_list(reservation.rules.acl, [](const AclEntry& each) {
              return Json{{"kind", lower_case(credential_names[each.kind])}, {"name", each.name}};
            })}};
 }
@@ -99,12 +100,12 @@ void print_reservations(const std::vector<ReservationStatus>& reservations, bool
   fmt::print(row, "ReservationID", "Type", "Start", "End", "Duration", "N/P", "StartTime");
   fmt::print("\n");
   for (const ReservationStatus& each : reservations) {
-    // A permanent one has no start of its own.
+    // A permanent reservation has no start of its own, so it is shown as starting now.
     const Time start = each.window.start == Time{} ? now : each.window.start;
     fmt::print(row, each.rules.name, each.standing ? "Standing" : "User", maui_duration(start - now),
                maui_duration(each.window.end - now), maui_duration(each.window.end - start),
                fmt::format("{}/{}", each.hosts.size(), reserved_slots(each)), maui_date(start));
-    for (const HostShare& host : with_hosts ? each.hosts : std::vector<HostShare>{})
+    for (const ExecHost& host : with_hosts ? each.hosts : std::vector<ExecHost>{})
       fmt::print("  {}  {}\n", host.name, counted(host.slots.count, "slot"));
   }
   fmt::print("\n{} located\n", counted(std::ssize(reservations), "reservation"));
@@ -133,12 +134,14 @@ int setres(const Arguments& arguments) {
        .most_operands = 1},
       arguments);
   const ReservationRules rules = reservation_rules(line);
-  const ReservationStatus made = open_engine()->reserve(rules);
+  const auto engine =
+      open_embedded_engine({"setres", "Add SRCFG lines to maui.cfg.", "Use `scontrol create reservation`."});
+  const ReservationStatus made = engine->reserve(rules);
   const std::int64_t tasks =
       rules.task_size ? reserved_slots(made) / *rules.task_size : std::ssize(made.hosts);
   fmt::print("reservation '{}' created on {} ({})\n", made.rules.name,
              counted(std::ssize(made.hosts), "node"), counted(tasks, "task"));
-  for (const HostShare& host : made.hosts) fmt::print("{}:{}\n", host.name, host.slots);
+  for (const ExecHost& host : made.hosts) fmt::print("{}:{}\n", host.name, host.slots);
   return 0;
 }
 
@@ -172,7 +175,8 @@ int releaseres(const Arguments& arguments) {
                                   .fewest_operands = 1,
                                   .most_operands = any_number},
                                  arguments);
-  const auto engine = open_engine();
+  const auto engine = open_embedded_engine(
+      {"releaseres", "Take its SRCFG lines out of maui.cfg.", "Use `scontrol delete reservation`."});
   return for_each_operand("releaseres", line.operands, [&](const std::string& name) {
     engine->unreserve(name);
     fmt::print("released User reservation '{}'\n", name);

@@ -8,6 +8,7 @@
 #include "cli/common/job_views.hpp"
 #include "cli/maui/maui_text.hpp"
 #include "maui_policy/resource_list.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 struct ShownJob {
   Job job;
   Slots slots;
-  // Of its walltime.
+  // What is left of the job's walltime.
   std::optional<Seconds> left;
 };
 
@@ -25,7 +26,8 @@ struct Sections {
   std::vector<ShownJob> blocked;
 };
 
-// Something other than a lack of room keeps it back.
+// Whether showq lists the job as blocked, which means that something other than a lack of resources keeps it
+// waiting.
 bool is_blocked(const Job& job) {
   constexpr std::array<std::string_view, 2> rules = {"limit", "never"};
   return job.state != JobState::queued || std::ranges::count(rules, job.binding_rule) > 0;

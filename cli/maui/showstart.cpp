@@ -8,6 +8,7 @@
 #include "cli/common/job_views.hpp"
 #include "cli/maui/maui_text.hpp"
 #include "maui_policy/resource_list.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 

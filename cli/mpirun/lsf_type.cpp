@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "cli/common/site_files.hpp"
-#include "queue/engine.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 

@@ -18,7 +18,7 @@
 #include "managers/grant_file.hpp"
 #include "managers/torque/task_manager.hpp"
 
-// The verbs of `berth agent` that mpirun itself runs.
+// The subcommands of `berth agent` that mpirun itself runs.
 namespace berth::cli {
 namespace {
 

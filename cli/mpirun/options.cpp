@@ -77,7 +77,8 @@ void set_variable(Environment& variables, const std::string& assignment) {
   }
 }
 
-// One in the working directory counts only if it is the user's own, since anyone may write to some.
+// A .mpirunrc in the working directory counts only if the user owns it, because anyone can write to some
+// directories.
 std::string usual_rcfile() {
   struct stat here {};
   if (::stat(".mpirunrc", &here) == 0 && here.st_uid == ::geteuid()) return fs::absolute(".mpirunrc");

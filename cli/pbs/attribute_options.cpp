@@ -47,11 +47,11 @@ Join parse_join(std::string_view value) {
   throw Error(fmt::format("-j {} is not a way to join the streams.", quote(value)), "Use oe, eo or n.");
 }
 
-int parse_boost(std::string_view value) {
-  const auto boost = parse_integer(value.starts_with('+') ? value.substr(1) : value);
-  if (!boost || *boost < -1024 || *boost > 1023)
+int parse_user_priority(std::string_view value) {
+  const auto user_priority = parse_integer(value.starts_with('+') ? value.substr(1) : value);
+  if (!user_priority || *user_priority < -1024 || *user_priority > 1023)
     throw Error(fmt::format("-p {} is not a priority.", quote(value)), "Give a number from -1024 to 1023.");
-  return static_cast<int>(*boost);
+  return static_cast<int>(*user_priority);
 }
 
 mode_t parse_umask(std::string_view value) {
@@ -128,7 +128,7 @@ void AttributeOptions::apply(std::string_view option, const std::string& value) 
   if (option == "keep") kept_streams_ = parse_letters("-k", value, "oe");
   if (option == "after") attributes_.not_before = parse_pbs_time(value, seconds_now(), "-a");
   if (option == "account") attributes_.account = checked_name("-A", value);
-  if (option == "priority") attributes_.boost = parse_boost(value);
+  if (option == "priority") attributes_.user_priority = parse_user_priority(value);
   if (option == "rerunnable") attributes_.rerunnable = !parse_letters("-r", value, "y").empty();
   if (option == "mail") attributes_.mail_points = parse_letters("-m", value == "p" ? "n" : value, "abef");
   if (option == "mail-to") attributes_.mail_users = checked_name("-M", value);

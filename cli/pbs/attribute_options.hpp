@@ -12,10 +12,10 @@
 
 namespace berth::cli {
 
-// The options that qsub and qalter share, and then `others`.
+// The options that qsub and qalter share, followed by `others`.
 std::vector<Option> attribute_options(std::initializer_list<Option> others);
 
-// Some of the letters u, o and s. For "n", none.
+// Reads some of the letters u, o and s. The letter n stands for no holds.
 std::string parse_holds(std::string_view letters);
 // Throws unless the text is empty or names this machine.
 void check_server(std::string_view server);
@@ -30,21 +30,21 @@ class AttributeOptions {
 
   // `environment` is the command's own. Throws if the job could not write its output.
   JobAttributes finish(const Environment& environment, const StreamContext& streams) const;
-  // From -W.
+  // The value of -W umask=.
   std::optional<mode_t> umask() const { return umask_; }
 
  private:
   void add_resources(const std::string& list);
   void apply_extended(std::string_view name, const std::string& value);
 
-  // Its output paths are as they were written, until `finish`.
+  // The output paths in here stay as the user wrote them until finish().
   JobAttributes attributes_;
   ResourceOptions resources_;
   std::string kept_streams_;
   std::optional<mode_t> umask_;
 };
 
-// As a job's name: with no control character, and not too long.
+// Makes a text fit to be a job's name, by replacing control characters and cutting it short.
 std::string usable_name(std::string_view text);
 
 }  // namespace berth::cli

@@ -54,7 +54,7 @@ std::string xml_elements(const Attributes& attributes) {
 std::string exec_host(const Job& job) {
   std::vector<std::string> hosts;
   hosts.reserve(job.hosts.size());
-  for (const HostShare& host : job.hosts) hosts.push_back(host.name + "/" + number_ranges(host.cores));
+  for (const ExecHost& host : job.hosts) hosts.push_back(host.name + "/" + number_ranges(host.cores));
   return fmt::to_string(fmt::join(hosts, "+"));
 }
 
@@ -85,7 +85,7 @@ Attributes job_attributes(const Job& job, TimeStyle style) {
       {"Mail_Points", job.mail_points.empty() ? "n" : job.mail_points},
       {"Mail_Users", job.mail_users},
       {"Output_Path", server + ":" + job.output_path},
-      {"Priority", std::to_string(job.boost)},
+      {"Priority", std::to_string(job.user_priority)},
       {"qtime", time_text(job.submitted)},
       {"Rerunable", job.rerunnable ? "True" : "False"}};
   for (const std::string_view resource : split(job.resources, ',')) {

@@ -11,7 +11,7 @@ namespace berth::cli {
 
 using Attributes = std::vector<std::pair<std::string, std::string>>;
 
-// Without those that are empty.
+// Drops the attributes whose value is empty.
 Attributes given(Attributes attributes);
 // "    name = value"
 std::string attribute_lines(const Attributes& attributes, std::size_t indent);

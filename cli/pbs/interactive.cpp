@@ -17,11 +17,12 @@
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 namespace {
 
-// Passes every key on to the job, for as long as it lives.
+// Keeps the user's terminal in raw mode while this object lives, so that every key reaches the job.
 class RawInput {
  public:
   RawInput() : is_terminal_(::tcgetattr(STDIN_FILENO, &saved_) == 0) {
@@ -40,7 +41,7 @@ class RawInput {
   bool is_terminal_;
 };
 
-// Nothing at the end of input. Empty if there is none just now.
+// Returns nothing at the end of input, and an empty string if there is no input just now.
 std::optional<std::string> read_some(int descriptor) {
   std::array<char, 4096> buffer{};
   const ssize_t count = ::read(descriptor, buffer.data(), buffer.size());
@@ -58,7 +59,7 @@ Fd catch_signals() {
 
 class Session {
  public:
-  explicit Session(Engine& engine)
+  explicit Session(JobControlEngine& engine)
       : engine_(engine), master_(open_file("/dev/ptmx", O_RDWR | O_NOCTTY | O_NONBLOCK)) {
     if (::unlockpt(master_.get()) != 0) throw_errno("make a terminal");
     slave_ = open_slave();
@@ -68,7 +69,8 @@ class Session {
 
   std::string terminal() const { return ::ptsname(master_.get()); }
 
-  // Until the job lets go of its terminal. False if `job_over` becomes readable before the job has started.
+  // Copies input and output until the job closes its terminal. Returns false if `job_over` becomes readable
+  // before the job has started.
   bool relay(const std::string& id, const Fd& job_over) {
     for (;;) {
       const bool started = raw_.has_value();
@@ -132,7 +134,7 @@ class Session {
     return true;
   }
 
-  Engine& engine_;
+  JobControlEngine& engine_;
   Fd signals_ = catch_signals();
   Fd master_;
   Fd slave_;
@@ -143,7 +145,7 @@ class Session {
 
 }  // namespace
 
-int run_interactive(Engine& engine, JobSpec spec) {
+int run_interactive(JobControlEngine& engine, JobSpec spec) {
   std::optional<Session> session(std::in_place, engine);
   spec.terminal = session->terminal();
   spec.submitter = identify(::getpid());

@@ -20,9 +20,9 @@ struct Directive {
 enum class StrayWords { skip, refuse };
 
 struct JobScript {
-  // As a shell needs it: without a byte-order mark, and with Unix line ends.
+  // The script as a shell needs it: without a byte-order mark, and with Unix line ends.
   std::string text;
-  // Those before the first command.
+  // The directives that come before the script's first command.
   std::vector<Directive> directives;
   std::vector<std::string> notices;
   StrayWords stray_words = StrayWords::skip;
@@ -36,7 +36,7 @@ JobScript parse_job_script(std::string_view bytes, const std::string& file, std:
 std::filesystem::path script_source(const Arguments& operands);
 std::string read_script(const Arguments& operands);
 
-// The script's options and then the command line's, each with its value.
+// Calls `apply` for each option and its value: first for the script's, and then for the command line's.
 void for_each_option(const JobScript& script, const CommandLine& line, Usage usage,
                      const std::function<void(const std::string&, const std::string&)>& apply);
 

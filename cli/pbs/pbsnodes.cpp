@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
 #include "cli/pbs/full_status.hpp"
-#include "queue/engine.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 namespace {
@@ -52,7 +52,7 @@ Json node_json(const NodeStatus& node) {
           {"note", text_or_null(node.mark.note)}};
 }
 
-// The word after -l. Nothing for one that is not such a word.
+// Whether the node is in the state that follows -l. Returns nothing if the word is not such a state.
 std::optional<bool> is_in_state(const NodeStatus& node, std::string_view state) {
   if (state == "all") return true;
   if (state == "up") return !node.mark.offline && !node.down;
@@ -64,7 +64,7 @@ std::optional<bool> is_in_state(const NodeStatus& node, std::string_view state) 
   return std::nullopt;
 }
 
-// By name, or by ":property".
+// Finds nodes by name, or by ":property". It reports a name that matches none, and sets `status` to 1.
 std::vector<NodeStatus> named_nodes(const std::vector<NodeStatus>& all, const Arguments& names, int& status) {
   std::vector<NodeStatus> nodes;
   for (const std::string& name : names) {
@@ -83,7 +83,7 @@ std::vector<NodeStatus> named_nodes(const std::vector<NodeStatus>& all, const Ar
   return nodes;
 }
 
-void mark_nodes(Engine& engine, const std::vector<NodeStatus>& nodes, const CommandLine& line) {
+void mark_nodes(JobControlEngine& engine, const std::vector<NodeStatus>& nodes, const CommandLine& line) {
   std::map<std::string, NodeMark> marks;
   for (const NodeStatus& node : nodes) {
     NodeMark& mark = marks[node.name] = node.mark;
@@ -143,7 +143,7 @@ int pbsnodes(const Arguments& arguments) {
     state = line.operands.front();
     line.operands.erase(line.operands.begin());
   }
-  const auto engine = open_engine();
+  const auto engine = open_job_control();
   int status = 0;
   std::vector<NodeStatus> nodes = engine->nodes();
   if (!line.operands.empty()) nodes = named_nodes(nodes, line.operands, status);

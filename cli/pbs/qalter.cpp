@@ -4,6 +4,7 @@
 #include "cli/common/job_actions.hpp"
 #include "cli/pbs/attribute_options.hpp"
 #include "cli/pbs/job_options.hpp"
+#include "queue/engines/open_engine.hpp"
 #include "queue/job_environment.hpp"
 
 namespace berth::cli {
@@ -42,7 +43,7 @@ int qalter(const Arguments& arguments) {
   if (range_and_limit.size() > 1)
     changes.slot_limit = parse_count(members.substr(members.find('%') + 1), "the slot limit");
 
-  const auto engine = open_engine();
+  const auto engine = open_job_control();
   return for_each_operand("qalter", line.operands, [&](const std::string& id) {
     engine->alter({id, std::string(range_and_limit.front())}, changes);
   });

@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
 #include "cli/common/job_actions.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 
@@ -15,7 +16,7 @@ int qdel(const Arguments& arguments) {
             arguments);
   const auto delay = line.value("delay");
   const Seconds grace = delay ? parse_duration(*delay, "-W") : usual_grace;
-  const auto engine = open_engine();
+  const auto engine = open_job_control();
   return for_each_operand("qdel", line.operands, [&](const std::string& id) {
     if (same_ignoring_case(id, "all") && !line.has("array")) {
       cancel_all(*engine, grace);

@@ -1,19 +1,20 @@
 #include "cli/common/commands.hpp"
 #include "cli/common/job_actions.hpp"
 #include "cli/pbs/attribute_options.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 namespace {
 
 int change_holds(std::string_view program, Usage usage, const Arguments& arguments,
-                 void (Engine::*change)(const Selection&, const std::string&)) {
+                 void (JobControlEngine::*change)(const Selection&, const std::string&)) {
   usage.options = {{"holds,h", "LETTERS", "user (u), operator (o) or system (s) holds; by default u"},
                    members_option};
   usage.fewest_operands = 1;
   usage.most_operands = any_number;
   const CommandLine line = parse(usage, arguments);
   const std::string holds = parse_holds(line.value("holds").value_or("u"));
-  const auto engine = open_engine();
+  const auto engine = open_job_control();
   return for_each_operand(program, line.operands,
                           [&](const std::string& id) { (*engine.*change)(selection(id, line), holds); });
 }
@@ -25,14 +26,14 @@ int qhold(const Arguments& arguments) {
                       {.synopsis = "qhold [OPTION...] JOB...",
                        .summary = "Keep jobs from starting until qrls. A job that runs goes on.",
                        .example = "qhold 17"},
-                      arguments, &Engine::hold);
+                      arguments, &JobControlEngine::hold);
 }
 
 int qrls(const Arguments& arguments) {
   return change_holds(
       "qrls",
       {.synopsis = "qrls [OPTION...] JOB...", .summary = "Take holds off jobs.", .example = "qrls 17"},
-      arguments, &Engine::release);
+      arguments, &JobControlEngine::release);
 }
 
 }  // namespace berth::cli

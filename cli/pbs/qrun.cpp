@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
 #include "cli/common/job_actions.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 
@@ -19,7 +20,8 @@ int qrun(const Arguments& arguments) {
   if (const auto list = line.value("hosts")) {
     for (const std::string_view host : split(*list, '+')) hosts.emplace_back(host);
   }
-  const auto engine = open_engine();
+  constexpr std::string_view remedy = "Raise the job's priority instead.";
+  const auto engine = open_embedded_engine({"qrun", remedy, remedy});
   return for_each_operand("qrun", line.operands, [&](const std::string& id) { engine->run(id, hosts); });
 }
 

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
 #include "cli/common/job_actions.hpp"
+#include "queue/engines/open_engine.hpp"
 #include "queue/pbs_error.hpp"
 
 namespace berth::cli {
@@ -36,7 +37,7 @@ int qsig(const Arguments& arguments) {
              .most_operands = any_number},
             arguments);
   const int number = parse_signal(line.value("signal").value_or("TERM"));
-  const auto engine = open_engine();
+  const auto engine = open_job_control();
   return for_each_operand("qsig", line.operands, [&](const std::string& id) { engine->signal(id, number); });
 }
 

@@ -11,12 +11,13 @@
 #include "cli/pbs/attribute_options.hpp"
 #include "cli/pbs/full_status.hpp"
 #include "cli/pbs/status_tables.hpp"
+#include "queue/engines/open_engine.hpp"
 #include "queue/pbs_error.hpp"
 
 namespace berth::cli {
 namespace {
 
-// For NAME, NAME@SERVER or @SERVER, which is all of them.
+// The queues that a destination stands for. It is NAME, NAME@SERVER, or @SERVER for all queues.
 std::vector<QueueStatus> queues_at(Engine& engine, std::string_view destination) {
   const auto names = split(destination, '@');
   if (names.size() > 1) check_server(names.back());
@@ -30,7 +31,7 @@ std::vector<QueueStatus> queues_at(Engine& engine, std::string_view destination)
   return queues;
 }
 
-Attributes queue_attributes(const QueueTally& each) {
+Attributes queue_attributes(const QueueCounts& each) {
   const JobCaps& caps = each.queue.caps;
   const auto text = [](std::optional<std::int64_t> count) { return count ? std::to_string(*count) : ""; };
   return given({{"queue_type", "Execution"},
@@ -47,7 +48,7 @@ Attributes queue_attributes(const QueueTally& each) {
                 {"started", "True"}});
 }
 
-Json queue_json(const QueueTally& each) {
+Json queue_json(const QueueCounts& each) {
   return {{"name", each.queue.name},
           {"queued", each.count(JobState::queued)},
           {"held", each.count(JobState::held)},
@@ -64,7 +65,7 @@ int list_queues(Engine& engine, const CommandLine& line) {
   if (line.has("xml")) throw Error("-x for queues is not supported.", "Use --json.");
   std::map<std::string, std::map<JobState, std::int64_t>> counts;
   for (const Job& job : engine.jobs({.members = true})) ++counts[job.queue][job.state];
-  std::vector<QueueTally> queues;
+  std::vector<QueueCounts> queues;
   const int status = for_each_operand("qstat", line.operands.empty() ? Arguments{""} : line.operands,
                                       [&](const std::string& name) {
                                         for (const QueueStatus& queue : queues_at(engine, name))
@@ -73,7 +74,7 @@ int list_queues(Engine& engine, const CommandLine& line) {
   if (line.has("json")) {
     print_json(json_list(queues, queue_json));
   } else if (line.has("full")) {
-    for (const QueueTally& each : queues)
+    for (const QueueCounts& each : queues)
       fmt::print("Queue: {}\n{}\n", each.queue.name, attribute_lines(queue_attributes(each), 4));
   } else if (!queues.empty()) {
     line.has("queues") ? print_queue_table(queues) : print_queue_limits(queues);

@@ -8,7 +8,7 @@
 #include "cli/pbs/job_script.hpp"
 #include "jdl/blah.hpp"
 #include "managers/site_file.hpp"
-#include "queue/engine.hpp"
+#include "queue/engines/open_engine.hpp"
 #include "queue/job_mail.hpp"
 
 namespace berth::cli {
@@ -50,11 +50,11 @@ bool is_shell_command(const CommandLine& line) {
          read_up_to(open_file(operand, O_RDONLY).get(), 1, operand) != "#";
 }
 
-std::string settled_script(const CommandLine& line) {
-  jdl::Settled settled = jdl::settle_marker(read_script(line.operands), jdl::Dialect::pbs);
-  for (const std::string& term : settled.unhonoured)
+std::string filtered_script(const CommandLine& line) {
+  jdl::FilteredScript filtered = jdl::replace_marker(read_script(line.operands), jdl::Dialect::pbs);
+  for (const std::string& term : filtered.unhonoured)
     report("qsub", fmt::format("cannot honour {} in CERequirements.", term));
-  return std::move(settled.script);
+  return std::move(filtered.script);
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ int qsub(const Arguments& arguments) {
   const std::filesystem::path file =
       command || line.operands.empty() || line.operands.front() == "-" ? "STDIN" : line.operands.front();
   const std::string prefix = line.value("prefix").value_or(variable("PBS_DPREFIX").value_or("#PBS"));
-  JobScript script = has_script ? parse_job_script(settled_script(line), file, prefix) : JobScript{};
+  JobScript script = has_script ? parse_job_script(filtered_script(line), file, prefix) : JobScript{};
   for (const std::string& notice : script.notices) report("qsub", notice);
 
   JobOptions options(file.filename(), current_environment(), std::filesystem::current_path());
@@ -90,9 +90,8 @@ int qsub(const Arguments& arguments) {
   if (!spec.attributes.mail_points.value_or("").empty() && !on_slurm && find_sendmail().empty())
     report("qsub", "-m has no effect: this machine has no sendmail.");
 
-  const auto engine = open_engine(IfDown::start);
-  if (interactive) return run_interactive(*engine, std::move(spec));
-  const std::string id = engine->submit(spec);
+  if (interactive) return run_interactive(*open_job_control(IfDown::start), std::move(spec));
+  const std::string id = open_engine(IfDown::start)->submit(spec);
   if (!all.has("quiet")) fmt::print("{}\n", id);
   return 0;
 }

@@ -34,7 +34,7 @@ std::string count_cell(std::optional<std::int64_t> count) {
 std::optional<std::int64_t> nodes_requested(const Request& request) {
   if (request.procs) return std::nullopt;
   std::int64_t nodes = 0;
-  for (const Part& part : request.parts) nodes += part.count;
+  for (const RequestPart& part : request.parts) nodes += part.count;
   return nodes;
 }
 
@@ -74,19 +74,19 @@ void print_wide_job_table(const std::vector<Job>& jobs, WideExtras extras) {
   }
 }
 
-void print_queue_table(const std::vector<QueueTally>& queues) {
+void print_queue_table(const std::vector<QueueCounts>& queues) {
   constexpr const char* row = "{:16} {:>5} {:>6} {:>5} {:>5} {:>5} {:>5} {:>5} {:>5} {:>5} {:>5} {} {:>5}\n";
   fmt::print(row, "Queue", "Max", "Tot", "Ena", "Str", "Que", "Run", "Hld", "Wat", "Trn", "Ext", "T", "Cpt");
   fmt::print(row, "----------------", "---", "----", "--", "--", "---", "---", "---", "---", "---", "---",
              "-", "---");
-  for (const QueueTally& each : queues) {
+  for (const QueueCounts& each : queues) {
     fmt::print(row, each.queue.name, each.queue.most_running.value_or(0), each.total(), "yes", "yes",
                each.count(JobState::queued), each.running(), each.count(JobState::held),
                each.count(JobState::waiting), 0, 0, "E", each.count(JobState::complete));
   }
 }
 
-void print_queue_limits(const std::vector<QueueTally>& queues) {
+void print_queue_limits(const std::vector<QueueCounts>& queues) {
   fmt::print(
       "\nserver: {}\n\n"
       "Queue            Memory CPU Time Walltime Node  Run Que Lm  State\n"
@@ -94,7 +94,7 @@ void print_queue_limits(const std::vector<QueueTally>& queues) {
       host_name());
   std::int64_t running = 0;
   std::int64_t not_started = 0;
-  for (const QueueTally& each : queues) {
+  for (const QueueCounts& each : queues) {
     const QueueStatus& queue = each.queue;
     fmt::print("{:16} {:^6} {:^8} {:^8} {:^5} {:3} {:3} {:>2}   E R\n", queue.name, no_value, no_value,
                cell(queue.caps.walltime, clock_text), count_cell(queue.caps.nodes), each.running(),

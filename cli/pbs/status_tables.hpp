@@ -17,7 +17,7 @@ struct WideExtras {
 };
 void print_wide_job_table(const std::vector<Job>& jobs, WideExtras extras);
 
-struct QueueTally {
+struct QueueCounts {
   QueueStatus queue;
   std::map<JobState, std::int64_t> jobs;
 
@@ -29,8 +29,8 @@ struct QueueTally {
   std::int64_t total() const { return running() + not_started() + count(JobState::complete); }
 };
 // -Q
-void print_queue_table(const std::vector<QueueTally>& queues);
+void print_queue_table(const std::vector<QueueCounts>& queues);
 // -q
-void print_queue_limits(const std::vector<QueueTally>& queues);
+void print_queue_limits(const std::vector<QueueCounts>& queues);
 
 }  // namespace berth::cli

@@ -51,43 +51,43 @@ void replace_file(const fs::path& path, const std::string& text, std::optional<m
 }  // namespace
 
 void Changes::write(const fs::path& file, const std::string& text, std::optional<mode_t> mode) {
-  const bool moved_away = std::ranges::count(steps_, file, &Step::file) > 0;
+  const bool moved_away = std::ranges::count(changes_, file, &Change::file) > 0;
   const auto before = fs::exists(file) && !moved_away ? std::optional(read_file(file)) : std::nullopt;
   if (before != text || (mode && fs::status(file).permissions() != fs::perms(*mode)))
-    steps_.push_back({Step::Kind::write, file, text, mode, before});
+    changes_.push_back({Change::Kind::write, file, text, mode, before});
 }
 
 void Changes::remove(const fs::path& file) {
-  if (fs::exists(file)) steps_.push_back({Step::Kind::remove, file});
+  if (fs::exists(file)) changes_.push_back({Change::Kind::remove, file});
 }
 
 void Changes::make_directory(const fs::path& directory) {
-  if (!fs::is_directory(directory) && std::ranges::count(steps_, directory, &Step::file) == 0)
-    steps_.push_back({Step::Kind::make_directory, directory});
+  if (!fs::is_directory(directory) && std::ranges::count(changes_, directory, &Change::file) == 0)
+    changes_.push_back({Change::Kind::make_directory, directory});
 }
 
 void Changes::move(const fs::path& from, const fs::path& to) {
-  steps_.push_back({Step::Kind::move, from, to});
+  changes_.push_back({Change::Kind::move, from, to});
 }
 
 void Changes::run(const std::string& description, std::function<void()> action) {
-  steps_.push_back({.kind = Step::Kind::run, .text = description, .action = std::move(action)});
+  changes_.push_back({.kind = Change::Kind::run, .text = description, .action = std::move(action)});
 }
 
 std::vector<std::string> Changes::files() const {
   std::set<std::string> names;
-  for (const Step& step : steps_) names.insert(step.file);
+  for (const Change& change : changes_) names.insert(change.file);
   return {names.begin(), names.end()};
 }
 
 std::string Changes::description() const {
   std::string text;
-  for (const auto& [kind, file, after, mode, before, action] : steps_) {
-    if (kind == Step::Kind::run) text += after + "\n";
-    if (kind == Step::Kind::remove) text += fmt::format("remove {}\n", file.native());
-    if (kind == Step::Kind::make_directory) text += fmt::format("create {}/\n", file.native());
-    if (kind == Step::Kind::move) text += fmt::format("move {} to {}\n", file.native(), after);
-    if (kind != Step::Kind::write) continue;
+  for (const auto& [kind, file, after, mode, before, action] : changes_) {
+    if (kind == Change::Kind::run) text += after + "\n";
+    if (kind == Change::Kind::remove) text += fmt::format("remove {}\n", file.native());
+    if (kind == Change::Kind::make_directory) text += fmt::format("create {}/\n", file.native());
+    if (kind == Change::Kind::move) text += fmt::format("move {} to {}\n", file.native(), after);
+    if (kind != Change::Kind::write) continue;
     text += fmt::format("{} {}\n", before ? "change" : "create", file.native());
     // A new script or unit is in share/berth for anyone to read.
     if (before || !mode)
@@ -98,13 +98,13 @@ std::string Changes::description() const {
 
 void Changes::apply() const {
   ::umask(022);
-  for (const Step& step : steps_) {
-    switch (step.kind) {
-      case Step::Kind::write: replace_file(step.file, step.text, step.mode); break;
-      case Step::Kind::remove: fs::remove(step.file); break;
-      case Step::Kind::make_directory: fs::create_directories(step.file); break;
-      case Step::Kind::move: fs::rename(step.file, step.text); break;
-      case Step::Kind::run: step.action(); break;
+  for (const Change& change : changes_) {
+    switch (change.kind) {
+      case Change::Kind::write: replace_file(change.file, change.text, change.mode); break;
+      case Change::Kind::remove: fs::remove(change.file); break;
+      case Change::Kind::make_directory: fs::create_directories(change.file); break;
+      case Change::Kind::move: fs::rename(change.file, change.text); break;
+      case Change::Kind::run: change.action(); break;
     }
   }
 }

@@ -13,8 +13,8 @@ namespace berth::cli {
 // Changes to a site, which can be shown before they are made.
 class Changes {
  public:
-  // These three leave out what is so already. A file that exists keeps its owner, and its mode unless one is
-  // given.
+  // These three add no change if the file or directory is as wanted already. A file that exists keeps its
+  // owner, and also its mode unless one is given.
   void write(const std::filesystem::path& file, const std::string& text, std::optional<mode_t> mode = {});
   void remove(const std::filesystem::path& file);
   void make_directory(const std::filesystem::path& directory);
@@ -22,14 +22,14 @@ class Changes {
   // For a change that is not to a file.
   void run(const std::string& description, std::function<void()> action);
 
-  bool empty() const { return steps_.empty(); }
+  bool empty() const { return changes_.empty(); }
   std::vector<std::string> files() const;
   std::string description() const;
-  // In order.
+  // Makes the changes in the order in which they were added.
   void apply() const;
 
  private:
-  struct Step {
+  struct Change {
     enum class Kind { write, remove, make_directory, move, run } kind;
     std::filesystem::path file;
     // What to write, where to move it, or what the action does.
@@ -39,11 +39,11 @@ class Changes {
     std::optional<std::string> before;
     std::function<void()> action;
   };
-  std::vector<Step> steps_;
+  std::vector<Change> changes_;
 };
 
-// A config file with berth's lines in it. They end in a mark, and a line that one replaces stays as a
-// comment, so that they can be taken out again whatever else has changed in between.
+// These three edit a site's config file. Each line that berth adds ends in a mark, and a line that it
+// replaces stays as a comment. So berth's edits can be undone, whatever else has changed in between.
 std::string without_own_lines(std::string_view text);
 std::string own_line(std::string_view line);
 std::string replaced_line(std::string_view line);

@@ -7,10 +7,12 @@
 #include "managers/site_file.hpp"
 #include "resources/amounts.hpp"
 
-// What plugs berth into a resource manager on this machine. Each plan leaves out what is there already.
+// Works out the changes that plug berth into a resource manager on this machine. Each plan_ function leaves
+// out what is in place already.
 namespace berth::cli {
 
-// By the value of a NodeName line in slurm.conf. An empty name stands for all the others.
+// The contexts of each node, by the value of a NodeName line in slurm.conf. An empty name stands for all the
+// other lines.
 using ContextCounts = std::map<std::string, Contexts>;
 
 Changes plan_setup(const SiteFile& site, const ContextCounts& counts = {});
@@ -31,7 +33,7 @@ std::string filled_script(const std::string& name, const SiteFile& site,
 bool is_own_script(const std::filesystem::path& file);
 std::filesystem::path hook_log(const SiteFile& site);
 
-// Beside the site file.
+// The path of a file in the site file's directory.
 std::filesystem::path own_file(const std::string& name);
 
 }  // namespace berth::cli

@@ -8,7 +8,7 @@
 #include "maui_policy/request.hpp"
 #include "nodeagent/grant.hpp"
 #include "nodeagent/probe.hpp"
-#include "queue/cluster_engine.hpp"
+#include "queue/site_sources.hpp"
 
 namespace berth::cli {
 namespace {
@@ -39,7 +39,7 @@ Usage setup_usage() {
       .most_operands = 1};
 }
 
-// What an earlier run was told still holds.
+// Applies the options to the existing site file, so that what an earlier run was told still holds.
 SiteFile chosen_site(const CommandLine& line) {
   const std::string& name = line.operands.front();
   if (name != "torque" && name != "slurm")
@@ -115,7 +115,7 @@ int setup(const Arguments& arguments) {
     undo_setup(line, site);
     return 0;
   }
-  // So that a bad file stops the setup, and not every job.
+  // The config is parsed now, so that a bad file stops the setup and not every later job.
   if (line.has("config")) read_site(sources_of(site));
   show_and_apply(
       line, plan_setup(site, chosen_counts(line, site)),

@@ -11,11 +11,11 @@
 #include "base/environment.hpp"
 #include "base/tcp.hpp"
 #include "base/text.hpp"
-#include "queue/cluster_engine.hpp"
 #include "queue/engines/torque/attribute_checks.hpp"
 #include "queue/engines/torque/snapshot.hpp"
 #include "queue/sched/connection_probes.hpp"
 #include "queue/sched/scheduler.hpp"
+#include "queue/site_sources.hpp"
 
 namespace berth::cli {
 namespace {
@@ -76,9 +76,9 @@ Check check_scheduler(const Status& server) {
 void check_moms_answer(const ServerListings& listings, std::vector<Check>& checks) {
   std::map<std::string, std::string> ports;
   for (const Status& status : listings.nodes) {
-    const torque::SeenNode seen = torque::read_node(status);
-    if (seen.node.up && (is_this_machine(listings.server.name) || is_this_machine(status.name)))
-      ports[status.name] = seen.mom_port;
+    const torque::TorqueNode reported = torque::read_node(status);
+    if (reported.node.up && (is_this_machine(listings.server.name) || is_this_machine(status.name)))
+      ports[status.name] = reported.mom_port;
   }
   if (const auto hung = torque::find_hung_hosts(ports); !hung.empty()) {
     checks.push_back({"mom",

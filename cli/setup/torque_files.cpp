@@ -16,14 +16,16 @@ namespace {
 
 constexpr std::array<std::string_view, 4> mom_hooks = {"prologue", "prologue.parallel", "epilogue",
                                                        "epilogue.parallel"};
-// They keep their names there, since one script often serves several under each.
+// The directory to which the site's own hooks move. They keep their names, because one script often serves as
+// several hooks, and acts on the name that it is called by.
 constexpr const char* site_hooks = "site-hooks";
 
 fs::path mom_directory(const SiteFile& site) { return fs::path(site.torque_home) / "mom_priv"; }
 
 bool is_there(const fs::path& file) { return fs::exists(fs::symlink_status(file)); }
 
-// pbs_mom makes the same check, and will no longer see this file.
+// pbs_mom makes this check before it runs a hook. berth must make it too, because pbs_mom will no longer see
+// the site's file.
 void check_site_hook(const fs::path& hook) {
   struct stat status {};
   if (::stat(hook.c_str(), &status) != 0 || status.st_uid != 0 ||
@@ -38,8 +40,8 @@ void check_site_hook(const fs::path& hook) {
                 "Make it absolute.");
 }
 
-// As a pattern that matches only this path.
-std::string literal_pattern(const std::string& path) {
+// Escapes a path, to give a shell pattern that matches only that path.
+std::string escaped_glob(const std::string& path) {
   std::string pattern;
   for (const char letter : path)
     pattern += std::string_view("*?[]\\").find(letter) == std::string_view::npos ? std::string{letter}
@@ -47,7 +49,7 @@ std::string literal_pattern(const std::string& path) {
   return pattern;
 }
 
-// As pbs_mom reads it.
+// Reads a Boolean as pbs_mom does.
 bool is_on(std::string_view value) {
   return lower_case(value).find_first_of("ty1") == 0 || same_ignoring_case(value, "on");
 }
@@ -102,9 +104,8 @@ void plan_torque_setup(Changes& changes, const SiteFile& site) {
       changes.move(hook, kept);
     }
     const std::string stage(name.substr(0, name.find('.')));
-    changes.write(hook,
-                  filled_script("node-hook", site, {{"STAGE", stage}, {"SITE_HOOK", literal_pattern(kept)}}),
-                  0500);
+    changes.write(
+        hook, filled_script("node-hook", site, {{"STAGE", stage}, {"SITE_HOOK", escaped_glob(kept)}}), 0500);
   }
   plan_mom_config(changes, site);
 }

@@ -2,6 +2,7 @@
 
 #include "nodeagent/probe.hpp"
 #include "queue/cluster_dashboard.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 

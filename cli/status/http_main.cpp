@@ -1,5 +1,5 @@
 // Answers HTTP on the listening socket that it inherits, and exits when it has been idle for a while. It is a
-// program of its own so that berth's other commands, and the idle watcher, do not carry cpp-httplib.
+// program of its own so that berth's other commands, and the idle `berth serve`, do not carry cpp-httplib.
 #include <fmt/format.h>
 #include <httplib.h>
 
@@ -29,7 +29,7 @@ class ExitWhenIdle : public httplib::ThreadPool {
       --open_;
     });
   }
-  // The server's own stop() would shut the socket down for the watcher too.
+  // The server's own stop() would also shut the socket down for `berth serve`, which shares it.
   void on_idle() override {
     if (open_ == 0) ::_exit(0);
   }

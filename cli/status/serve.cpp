@@ -16,9 +16,9 @@ namespace berth::cli {
 namespace {
 
 // Holds the port, and starts berth-http whenever somebody connects while it is not running.
-class Porter {
+class SocketActivator {
  public:
-  Porter(EventLoop& loop, Scope scope, const std::string& address)
+  SocketActivator(EventLoop& loop, Scope scope, const std::string& address)
       : loop_(loop), scope_(scope), listener_(listen_on(address)) {
     loop_.on_signals({SIGINT, SIGTERM, SIGHUP}, [this](int) {
       if (helper_ != 0) ::kill(helper_, SIGKILL);
@@ -29,15 +29,15 @@ class Porter {
       const auto child = reap_child();
       if (!child || child->pid != helper_) return;
       helper_ = 0;
-      loop_.after(child->exit.failed() ? Seconds(1) : Seconds{}, [this] { await_visitor(); });
+      loop_.after(child->exit.failed() ? Seconds(1) : Seconds{}, [this] { await_connection(); });
     });
-    await_visitor();
+    await_connection();
     fmt::print("Serving on http://{}/\n", listener_.address);
     std::fflush(stdout);
   }
 
  private:
-  void await_visitor() {
+  void await_connection() {
     loop_.when_readable(std::move(listener_.socket), [this](Fd socket) {
       listener_.socket = std::move(socket);
       helper_ = spawn(
@@ -54,9 +54,9 @@ class Porter {
 };
 
 // Reaps lapsed grants, and reports what changes.
-class Watcher {
+class NodeMonitor {
  public:
-  Watcher(EventLoop& loop, Seconds interval) : loop_(loop), interval_(interval) {
+  NodeMonitor(EventLoop& loop, Seconds interval) : loop_(loop), interval_(interval) {
     for (const auto& orphan : agent().sweep(scratch_roots()))
       report("berth", "removed the orphan " + quote(orphan.native()) + ".");
     look();
@@ -99,8 +99,8 @@ int agent_serve(const Arguments& arguments) {
             arguments);
   const Seconds interval(parse_count(line.value("interval").value_or("5"), "--interval"));
   EventLoop loop;
-  Watcher watcher(loop, std::min(interval, longest_duration));
-  Porter porter(loop, Scope::node, line.value("listen").value_or("9617"));
+  NodeMonitor monitor(loop, std::min(interval, longest_duration));
+  SocketActivator activator(loop, Scope::node, line.value("listen").value_or("9617"));
   loop.run();
   return 0;
 }
@@ -115,7 +115,7 @@ int serve(const Arguments& arguments) {
        .options = {{"listen", "[HOST:]PORT", "by default 127.0.0.1:9618"}}},
       arguments);
   EventLoop loop;
-  Porter porter(loop, Scope::cluster, line.value("listen").value_or("9618"));
+  SocketActivator activator(loop, Scope::cluster, line.value("listen").value_or("9618"));
   loop.run();
   return 0;
 }

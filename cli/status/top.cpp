@@ -9,11 +9,12 @@
 #include "cli/status/dashboards.hpp"
 #include "managers/site_file.hpp"
 #include "nodeagent/status/views.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 namespace {
 
-// On the terminal's second screen, with long lines cut, for as long as it lives.
+// Draws on the terminal's alternate screen, with long lines cut off, while this object lives.
 class Screen {
  public:
   Screen(EventLoop& loop, Scope scope) : loop_(loop), scope_(scope) { show("\033[?1049h\033[?7l"); }

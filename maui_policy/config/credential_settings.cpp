@@ -18,7 +18,7 @@ std::optional<Limit> read_limit(const Setting& setting) {
 }
 
 // MAXJOB, MAXJOBPERUSER, MAXJOB[USER] and MAXJOB[CLASS:short], and the same for the other limits.
-Reading read_limit_setting(const Setting& setting, CredentialRules& rules) {
+OptionalVerdict read_limit_setting(const Setting& setting, CredentialRules& rules) {
   std::string_view name = setting.attribute;
   std::string_view qualifier = setting.qualifier;
   if (constexpr std::string_view suffix = "PERUSER"; name.ends_with(suffix)) {
@@ -27,8 +27,8 @@ Reading read_limit_setting(const Setting& setting, CredentialRules& rules) {
   }
   // Maui lets MAXNODES pass for MAXNODE.
   if (name.ends_with('S')) name.remove_suffix(1);
-  const auto counted = find_enum<Counted>(limit_names.values, name);
-  if (!counted) return std::nullopt;
+  const auto resource = find_enum<LimitedResource>(limit_names.values, name);
+  if (!resource) return std::nullopt;
   Limits* limits = &rules.limits;
   if (!qualifier.empty()) {
     const auto parts = split(qualifier, ':');
@@ -36,7 +36,7 @@ Reading read_limit_setting(const Setting& setting, CredentialRules& rules) {
     if (!other) return unsupported();
     limits = &rules.sublimits[{*other, std::string(parts.size() > 1 ? parts[1] : "")}];
   }
-  (*limits)[*counted] = read_limit(setting);
+  (*limits)[*resource] = read_limit(setting);
   return honoured;
 }
 
@@ -50,7 +50,7 @@ Verdict read_share_target(Setting setting, CredentialRules& rules) {
   return honoured;
 }
 
-Reading read_queue_setting(const Setting& setting, CredentialRules& rules) {
+OptionalVerdict read_queue_setting(const Setting& setting, CredentialRules& rules) {
   if (setting.attribute == "NODEACCESSPOLICY") return read_access(setting, rules.access);
   if (setting.attribute == "HOSTLIST") {
     read_host_list(setting, rules.hosts);
@@ -62,10 +62,10 @@ Reading read_queue_setting(const Setting& setting, CredentialRules& rules) {
   return honoured;
 }
 
-Reading read_rule(const Setting& setting, CredentialRules& rules) {
+OptionalVerdict read_rule(const Setting& setting, CredentialRules& rules) {
   const std::string& name = setting.attribute;
-  if (Reading limit = read_limit_setting(setting, rules)) return limit;
-  if (Reading cap = read_cap_setting(setting, rules.caps)) return cap;
+  if (OptionalVerdict limit = read_limit_setting(setting, rules)) return limit;
+  if (OptionalVerdict cap = read_cap_setting(setting, rules.caps)) return cap;
   if (name == "FSTARGET") return read_share_target(setting, rules);
   if ((name == "QDEF" || name == "QLIST") && setting.value.find_first_of("&^") != std::string::npos)
     return unsupported(
@@ -97,7 +97,7 @@ void read_host_list(const Setting& setting, std::string& hosts) {
   }
 }
 
-Reading read_credential_setting(const Setting& setting, PerCredential<RulesByName>& rules) {
+OptionalVerdict read_credential_setting(const Setting& setting, PerCredential<RulesByName>& rules) {
   const std::string_view parameter = setting.parameter;
   const auto kind =
       parameter.ends_with("CFG")
@@ -114,9 +114,9 @@ Reading read_credential_setting(const Setting& setting, PerCredential<RulesByNam
       is_default
           ? *all.fallback
           : all.named.try_emplace(setting.index, all.fallback.value_or(CredentialRules{})).first->second;
-  Reading reading = read_rule(setting, own);
-  if (!reading && *kind == Credential::queue) reading = read_queue_setting(setting, own);
-  return reading.value_or(unsupported());
+  OptionalVerdict verdict = read_rule(setting, own);
+  if (!verdict && *kind == Credential::queue) verdict = read_queue_setting(setting, own);
+  return verdict.value_or(unsupported());
 }
 
 Verdict read_node_setting(const Setting& setting, Node& node) {

@@ -12,23 +12,23 @@ namespace berth {
 
 enum class Support {
   honoured,
-  // It has no bearing on what berth does.
+  // The parameter has no bearing on what berth does.
   irrelevant,
   unsupported,
-  // A later line gives it another value.
+  // A later line gives the parameter another value.
   overridden
 };
 std::string_view to_string(Support support);
 
 struct Verdict {
   Support support = Support::honoured;
-  // Why, or what berth does in its place.
+  // The reason for the verdict, or what berth does instead.
   std::string note;
 };
 
 // What berth makes of one parameter of a site's files.
 struct Finding {
-  // Its first line.
+  // The first line on which the parameter has this verdict.
   SourcePosition where;
   std::string parameter;
   Verdict verdict;

@@ -43,7 +43,8 @@ std::string credential_obstacle(const Setting& setting, const SchedulerPolicy& p
   return {};
 }
 
-// The weight of one of the four parts, when all the weights within it are 0.
+// The obstacle for the weight of one of priority's four components, if every weight within that component is
+// 0.
 std::string if_all_zero(std::span<const Weight> parts, std::string_view example) {
   const bool all_zero = std::ranges::all_of(parts, [](const Weight& each) { return each.times == 0; });
   return all_zero ? fmt::format("{}WEIGHT and the other weights of its part are 0", example) : "";
@@ -52,7 +53,7 @@ std::string if_all_zero(std::span<const Weight> parts, std::string_view example)
 std::string weight_obstacle(const Setting& setting, const SchedulerPolicy& policy) {
   PriorityWeights weights = policy.weights;
   const Weight* const weight = weight_set_by(setting, weights);
-  // A 0 is there to have no effect.
+  // A site that writes 0 wants the setting to have no effect, so there is nothing to report.
   if (weight == nullptr || setting.number() == 0) return {};
   if (const std::string_view name = setting.parameter; name.ends_with("CAP") && weight->times == 0)
     return if_zero(*weight, name.substr(0, name.size() - 3));

@@ -33,7 +33,7 @@ constexpr std::array<Topic, 8> irrelevant_topics = {{
 
 }  // namespace
 
-Reading read_irrelevant_setting(const Setting& setting) {
+OptionalVerdict read_irrelevant_setting(const Setting& setting) {
   const auto is_mode =
       setting.parameter == "SERVERMODE" || (setting.parameter == "SCHEDCFG" && setting.attribute == "MODE");
   if (is_mode)

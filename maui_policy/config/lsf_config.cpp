@@ -11,7 +11,8 @@
 namespace berth {
 namespace {
 
-// Words, except that all within brackets is one cell. The placeholders "!", "-" and "()" become empty.
+// Splits a row into words, but keeps all that is within parentheses as one cell. The placeholders "!", "-"
+// and "()" become empty cells.
 std::vector<std::string> table_cells(std::string_view line, const SourcePosition& where) {
   std::vector<std::string> cells;
   for (line = trim(line); !line.empty(); line = trim(line)) {

@@ -8,14 +8,14 @@
 #include "maui_policy/cluster.hpp"
 #include "maui_policy/config/finding.hpp"
 
-// `file` names the text in messages.
+// Reads LSF's files. In each function, `file` is the name by which messages refer to the text.
 namespace berth {
 
 inline constexpr const char* mpi_types_variable = "LSB_DEFAULT_PJLTYPE";
 
-// The value of that variable.
+// Reads a value of LSB_DEFAULT_PJLTYPE.
 std::vector<std::string> parse_mpi_types(std::string_view text);
-// That variable in lsf.conf.
+// Reads LSB_DEFAULT_PJLTYPE from lsf.conf.
 std::vector<std::string> parse_lsf_conf(std::string_view text, const std::string& file);
 
 // The Boolean resources of lsf.shared, in lower case.

@@ -15,15 +15,15 @@ namespace berth {
 namespace {
 
 Verdict read_global_setting(const Setting& setting, SchedulerPolicy& policy) {
-  if (Reading reading = read_irrelevant_setting(setting)) return *reading;
-  // Maui's showconfig writes the index of the whole cluster's partition.
+  if (OptionalVerdict verdict = read_irrelevant_setting(setting)) return *verdict;
+  // Index 0 is allowed because Maui's showconfig writes it for the partition that is the whole cluster.
   if (!setting.attribute.empty() || (!setting.index.empty() && setting.index != "0")) return unsupported();
-  Reading reading = read_placement_setting(setting, policy.placement);
-  if (!reading) reading = read_backfill_setting(setting, policy.backfill);
-  if (!reading) reading = read_priority_setting(setting, policy.weights);
-  if (!reading) reading = read_fair_share_setting(setting, policy.fair_share);
-  if (!reading) reading = read_cap_setting(setting, policy.caps);
-  return reading.value_or(unsupported());
+  OptionalVerdict verdict = read_placement_setting(setting, policy.placement);
+  if (!verdict) verdict = read_backfill_setting(setting, policy.backfill);
+  if (!verdict) verdict = read_priority_setting(setting, policy.weights);
+  if (!verdict) verdict = read_fair_share_setting(setting, policy.fair_share);
+  if (!verdict) verdict = read_cap_setting(setting, policy.caps);
+  return verdict.value_or(unsupported());
 }
 
 Verdict read_nodes_setting(const Setting& setting, Cluster& cluster, const NodeNames& names) {
@@ -66,7 +66,7 @@ void note_includes(std::string_view text, const std::string& file, Findings& fin
 MauiConfig parse_maui_config(std::string_view text, const std::string& file, Cluster& cluster,
                              Findings& findings) {
   std::vector<Setting> settings = read_settings(text, file);
-  std::ranges::for_each(settings, modernise_reservation_setting);
+  std::ranges::for_each(settings, convert_old_reservation_syntax);
   note_overridden(settings, findings);
   note_includes(text, file, findings);
   std::stable_partition(settings.begin(), settings.end(), std::mem_fn(&Setting::is_default));
@@ -80,9 +80,9 @@ MauiConfig parse_maui_config(std::string_view text, const std::string& file, Clu
       reservations[setting.index].push_back(setting);
       continue;
     }
-    Reading reading = read_credential_setting(setting, config.policy.rules);
-    if (setting.parameter == "NODECFG") reading = read_nodes_setting(setting, cluster, names);
-    verdicts.emplace_back(&setting, reading ? *reading : read_global_setting(setting, config.policy));
+    OptionalVerdict verdict = read_credential_setting(setting, config.policy.rules);
+    if (setting.parameter == "NODECFG") verdict = read_nodes_setting(setting, cluster, names);
+    verdicts.emplace_back(&setting, verdict ? *verdict : read_global_setting(setting, config.policy));
   }
   // Whether a setting has an effect may depend on a later line.
   for (const auto& [setting, verdict] : verdicts) {

@@ -18,7 +18,7 @@ namespace {
 constexpr std::string_view line_form = "A line reads: NAME np=CORES PROPERTY...";
 constexpr std::size_t most_properties = 1'000'000;
 
-// Torque's other attributes. None of them bears on a request that berth accepts.
+// Torque's other node attributes. None of them affects a request that berth accepts.
 constexpr std::array<std::string_view, 9> idle_attributes = {
     "gpus", "mics", "num_node_boards", "numa_board_str", "mom_service_port", "mom_manager_port",
     "ttl",  "acl",  "requestid"};

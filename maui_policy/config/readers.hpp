@@ -9,12 +9,12 @@
 // The parts of maui.cfg's reader. Each takes the settings of one topic.
 namespace berth {
 
-Reading read_placement_setting(const Setting& setting, SitePolicy& policy);
-Reading read_backfill_setting(const Setting& setting, BackfillPolicy& policy);
-Reading read_priority_setting(const Setting& setting, PriorityWeights& weights);
-Reading read_fair_share_setting(const Setting& setting, FairSharePolicy& policy);
-Reading read_cap_setting(const Setting& setting, JobCaps& caps);
-Reading read_irrelevant_setting(const Setting& setting);
+OptionalVerdict read_placement_setting(const Setting& setting, PlacementPolicy& policy);
+OptionalVerdict read_backfill_setting(const Setting& setting, BackfillPolicy& policy);
+OptionalVerdict read_priority_setting(const Setting& setting, PriorityWeights& weights);
+OptionalVerdict read_fair_share_setting(const Setting& setting, FairSharePolicy& policy);
+OptionalVerdict read_cap_setting(const Setting& setting, JobCaps& caps);
+OptionalVerdict read_irrelevant_setting(const Setting& setting);
 
 // The weight that a setting such as USERWEIGHT or USERCAP is for. Null for any other setting.
 const Weight* weight_set_by(const Setting& setting, PriorityWeights& weights);
@@ -22,18 +22,18 @@ const Weight* weight_set_by(const Setting& setting, PriorityWeights& weights);
 // "USERWEIGHT is 0". Empty if nothing does.
 std::string why_ineffective(const Setting& setting, const SchedulerPolicy& policy);
 
-// NODEACCESSPOLICY, wherever it stands.
+// Reads a value of NODEACCESSPOLICY, whether it is the site's, a queue's or a node's.
 Verdict read_access(const Setting& setting, Access& access);
-// Adds to a list for nodes_matching.
+// Appends the setting's patterns to `hosts`, which is a list for nodes_matching.
 void read_host_list(const Setting& setting, std::string& hosts);
 
-// Those for DEFAULT must come first.
-Reading read_credential_setting(const Setting& setting, PerCredential<RulesByName>& rules);
+// Reads USERCFG and its like. The settings for DEFAULT must be read first, because the others inherit them.
+OptionalVerdict read_credential_setting(const Setting& setting, PerCredential<RulesByName>& rules);
 Verdict read_node_setting(const Setting& setting, Node& node);
 
 // Rewrites SRHOSTLIST[0] and its like as attributes of SRCFG[0].
-void modernise_reservation_setting(Setting& setting);
-// From all the settings of one SRCFG. Nothing if they name no nodes.
+void convert_old_reservation_syntax(Setting& setting);
+// Builds a reservation from all the settings of one SRCFG. It returns nothing if they reserve no nodes.
 std::optional<ReservationRules> read_reservation(std::span<const Setting> settings, Findings& findings);
 
 }  // namespace berth

@@ -14,8 +14,8 @@ constexpr Seconds day = std::chrono::days(1);
 class ReservationReader {
  public:
   Verdict read(const Setting& setting) {
-    if (Reading timing = read_timing(setting)) return *timing;
-    if (Reading access = read_admitted(setting)) return *access;
+    if (OptionalVerdict timing = read_timing(setting)) return *timing;
+    if (OptionalVerdict access = read_acl(setting)) return *access;
     const std::string& name = setting.attribute;
     if (name == "RESOURCES") return read_task_size(setting);
     if (name == "ACCESS")
@@ -46,7 +46,7 @@ class ReservationReader {
       const Seconds midnight = day * static_cast<int>(weekday);
       if (days_[weekday]) rules_.weekly.emplace_back(midnight + start_, midnight + end_);
     }
-    // One that never lets go is no different from a permanent one.
+    // A periodic reservation whose periods leave no gap is the same as a permanent one.
     if (end_ - start_ >= period && (period_ == Period::weekly || days_.all())) rules_.weekly.clear();
     return rules_;
   }
@@ -54,7 +54,7 @@ class ReservationReader {
  private:
   enum class Period { daily, weekly, always };
 
-  // In a week, the day comes first: 1:08:00:00, or MON:08:00:00.
+  // In a weekly reservation, the day comes before the time: 1:08:00:00, or MON:08:00:00.
   static Seconds read_time(Setting setting) {
     if (const auto weekday = find_name(weekdays, setting.value.substr(0, 3)))
       setting.value.replace(0, 3, std::to_string(*weekday));
@@ -73,7 +73,7 @@ class ReservationReader {
     if (days_.none()) setting.refuse("Give ALL, or days like MON,TUE.");
   }
 
-  Reading read_timing(const Setting& setting) {
+  OptionalVerdict read_timing(const Setting& setting) {
     const std::string& name = setting.attribute;
     if (name == "PERIOD") {
       constexpr std::array<std::string_view, 6> names = {"DAY",   "WEEK",   "INFINITY",
@@ -91,7 +91,7 @@ class ReservationReader {
     return honoured;
   }
 
-  Reading read_admitted(Setting setting) {
+  OptionalVerdict read_acl(Setting setting) {
     const std::string_view name = setting.attribute;
     const auto kind = name.ends_with("LIST")
                           ? find_enum<Credential>(credential_names.values, name.substr(0, name.size() - 4))
@@ -108,10 +108,10 @@ class ReservationReader {
       const char mark = entry.back();
       if (mark == '-' || mark == '=' || mark == '+') entry.pop_back();
       if (entry.empty()) setting.refuse("Give names, with commas between them.");
-      rules_.admitted.push_back({*kind, entry,
-                                 mark == '-'   ? Standing::avoids
-                                 : mark == '=' ? Standing::neutral
-                                               : Standing::prefers});
+      rules_.acl.push_back({*kind, entry,
+                            mark == '-'   ? ReservationAffinity::negative
+                            : mark == '=' ? ReservationAffinity::neutral
+                                          : ReservationAffinity::positive});
     }
     return honoured;
   }
@@ -141,7 +141,7 @@ class ReservationReader {
 
 }  // namespace
 
-void modernise_reservation_setting(Setting& setting) {
+void convert_old_reservation_syntax(Setting& setting) {
   if (!setting.parameter.starts_with("SR") || setting.parameter == "SRCFG") return;
   setting.attribute = setting.parameter.substr(2);
   setting.parameter = "SRCFG";

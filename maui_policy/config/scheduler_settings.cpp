@@ -40,7 +40,7 @@ Verdict read_allocation_policy(const Setting& setting, AllocationPolicy& policy)
   const auto known = parse_allocation_policy(setting.value);
   if (!known && !find_name(others, setting.value))
     setting.refuse("Use FIRSTAVAILABLE, LASTAVAILABLE, MINRESOURCE or CPULOAD.");
-  policy = known.value_or(SitePolicy{}.allocation);
+  policy = known.value_or(PlacementPolicy{}.allocation);
   return known ? honoured : replaced(setting, to_string(policy));
 }
 
@@ -55,7 +55,8 @@ Verdict read_backfill_order(const Setting& setting, BackfillPolicy::Order& order
   return position < orders.size() ? honoured : replaced(setting, "FIRSTFIT");
 }
 
-// By the name before WEIGHT or CAP, with the older names that Maui still takes.
+// Maps the part of a parameter's name before WEIGHT or CAP to its weight. It includes the older names that
+// Maui still accepts.
 std::map<std::string, Weight*, std::less<>> weights_by_stem(PriorityWeights& weights) {
   std::map<std::string, Weight*, std::less<>> stems = {{"CRED", &weights.credential},
                                                        {"DIRECTSPEC", &weights.credential},
@@ -104,7 +105,7 @@ Verdict read_access(const Setting& setting, Access& access) {
   return known ? honoured : replaced(setting, to_string(access));
 }
 
-Reading read_placement_setting(const Setting& setting, SitePolicy& policy) {
+OptionalVerdict read_placement_setting(const Setting& setting, PlacementPolicy& policy) {
   if (setting.parameter == "NODEALLOCATIONPOLICY") return read_allocation_policy(setting, policy.allocation);
   if (setting.parameter == "NODEACCESSPOLICY") return read_access(setting, policy.access);
   if (setting.parameter != "JOBNODEMATCHPOLICY") return std::nullopt;
@@ -112,7 +113,7 @@ Reading read_placement_setting(const Setting& setting, SitePolicy& policy) {
   return honoured;
 }
 
-Reading read_backfill_setting(const Setting& setting, BackfillPolicy& policy) {
+OptionalVerdict read_backfill_setting(const Setting& setting, BackfillPolicy& policy) {
   const std::string& name = setting.parameter;
   if (name == "BACKFILLPOLICY" || name == "BACKFILLTYPE") return read_backfill_order(setting, policy.order);
   if (name == "BACKFILLDEPTH")
@@ -124,7 +125,7 @@ Reading read_backfill_setting(const Setting& setting, BackfillPolicy& policy) {
   }
   if (name == "RESERVATIONPOLICY") {
     const std::size_t position = setting.choice(Names<4>{"CURRENTHIGHEST", "HIGHEST", "NEVER", "DEFAULT"});
-    policy.reserving = static_cast<BackfillPolicy::Reserving>(position % 3);
+    policy.reservation_policy = static_cast<BackfillPolicy::ReservationPolicy>(position % 3);
   } else if (name == "RESERVATIONDEPTH") {
     policy.depth = static_cast<std::size_t>(setting.count());
   } else {
@@ -133,7 +134,7 @@ Reading read_backfill_setting(const Setting& setting, BackfillPolicy& policy) {
   return honoured;
 }
 
-Reading read_priority_setting(const Setting& setting, PriorityWeights& weights) {
+OptionalVerdict read_priority_setting(const Setting& setting, PriorityWeights& weights) {
   const std::string_view name = setting.parameter;
   if (name == "REJECTNEGPRIOJOBS")
     return setting.boolean() ? unsupported("a job with a negative priority may run") : honoured;
@@ -169,7 +170,7 @@ const Weight* weight_set_by(const Setting& setting, PriorityWeights& weights) {
   return nullptr;
 }
 
-Reading read_fair_share_setting(const Setting& setting, FairSharePolicy& policy) {
+OptionalVerdict read_fair_share_setting(const Setting& setting, FairSharePolicy& policy) {
   constexpr std::int64_t deepest = 1000;
   if (setting.parameter == "FSPOLICY") return read_share_metric(setting, policy);
   if (setting.parameter == "FSINTERVAL") {
@@ -188,7 +189,7 @@ Reading read_fair_share_setting(const Setting& setting, FairSharePolicy& policy)
   return honoured;
 }
 
-Reading read_cap_setting(const Setting& setting, JobCaps& caps) {
+OptionalVerdict read_cap_setting(const Setting& setting, JobCaps& caps) {
   const std::string& name = setting.attribute.empty() ? setting.parameter : setting.attribute;
   // Maui's showconfig writes -1 for no limit.
   const bool none = setting.value == "-1" || setting.value == "0";

@@ -12,8 +12,8 @@
 
 namespace berth {
 
-// One value in maui.cfg: "PARAMETER[index] value", or one "ATTRIBUTE[qualifier]=value" of a ...CFG line.
-// The names are in upper case. Its readers throw on a value that is not of their kind.
+// One value in maui.cfg: "PARAMETER[index] value", or one "ATTRIBUTE[qualifier]=value" of a ...CFG line. The
+// names are in upper case. number(), count() and the others throw if the value is not of their type.
 struct Setting {
   SourcePosition where;
   std::string parameter;
@@ -34,7 +34,7 @@ struct Setting {
   bool boolean() const;
   // The words between the separators and blanks.
   std::vector<std::string> list(std::string_view separators = ",:") const;
-  // Its position among the names.
+  // The position of the value among these names.
   std::size_t choice(std::span<const std::string_view> names) const;
 };
 
@@ -44,8 +44,8 @@ std::vector<std::pair<SourcePosition, std::string>> logical_lines(std::string_vi
 
 std::vector<Setting> read_settings(std::string_view text, const std::string& file);
 
-// What a reader of some of the settings says. Nothing if the setting is not one of its own.
-using Reading = std::optional<Verdict>;
+// What a reader returns. It is empty if the setting belongs to another reader's topic.
+using OptionalVerdict = std::optional<Verdict>;
 inline const Verdict honoured{};
 inline Verdict unsupported(std::string note = {}) { return {Support::unsupported, std::move(note)}; }
 inline Verdict irrelevant(std::string note) { return {Support::irrelevant, std::move(note)}; }

@@ -13,8 +13,8 @@ std::vector<std::string> queue_names(const Site& site) {
   std::set<std::string> names = {default_queue};
   for (const auto& [name, rules] : site.policy.rules[Credential::queue].named) names.insert(name);
   for (const ReservationRules& reservation : site.reservations) {
-    for (const Admitted& admitted : reservation.admitted) {
-      if (admitted.kind == Credential::queue && admitted.name != "ALL") names.insert(admitted.name);
+    for (const AclEntry& acl : reservation.acl) {
+      if (acl.kind == Credential::queue && acl.name != "ALL") names.insert(acl.name);
     }
   }
   return {names.begin(), names.end()};
@@ -33,7 +33,7 @@ Site read_site(const SiteSources& sources, Cluster without_nodes_file) {
   site.policy = std::move(config.policy);
   site.reservations = std::move(config.reservations);
 
-  SitePolicy& placement = site.policy.placement;
+  PlacementPolicy& placement = site.policy.placement;
   placement.match = sources.match.value_or(placement.match);
   placement.mpi_types = sources.mpi_types.empty()
                             ? parse_lsf_conf(sources.lsf_conf.text, sources.lsf_conf.path)

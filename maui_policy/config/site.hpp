@@ -9,9 +9,23 @@
 #include "maui_policy/reservation.hpp"
 #include "maui_policy/scheduler_policy.hpp"
 
+// config/ reads a site's own files, as Torque, Maui and LSF have them, into one Site.
+//
+// read_site() takes this path:
+//  1. nodes_file.hpp reads Torque's nodes file into a Cluster, and lsf_config.hpp adds LSF's resources to it.
+//  2. setting.hpp splits maui.cfg into Settings, one for each parameter or attribute.
+//  3. maui_config.cpp offers each Setting to the readers in readers.hpp, of which each knows one topic.
+//  4. ineffective_settings.cpp finds the settings that another setting, such as a weight of 0, turns off.
+//
+// These always hold:
+//  - Every parameter of maui.cfg gets a Finding (finding.hpp), so none is ignored in silence. `berth doctor`
+//    prints them.
+//  - A malformed value throws an Error that names its file and line. An unknown parameter is only a Finding.
+//  - The caller reads the files. This code sees only their text, which the embedded queue can therefore
+//    store.
 namespace berth {
 
-// Both are empty for a file that the site does not have.
+// A file's path and contents. Both are empty if the site does not have that file.
 struct SourceText {
   std::string path;
   std::string text;
@@ -25,7 +39,7 @@ struct SiteSources {
   SourceText lsf_cluster;
   // LSB_DEFAULT_PJLTYPE from the environment, which overrides lsf.conf.
   std::string mpi_types;
-  // Overrides maui.cfg.
+  // A policy from the command line or from `berth policy`, which overrides maui.cfg.
   std::optional<MatchPolicy> match;
 };
 
@@ -39,10 +53,10 @@ struct Site {
 };
 
 inline constexpr const char* default_queue = "batch";
-// That one, and each class that the config names.
+// Lists the default queue, and each class that maui.cfg names.
 std::vector<std::string> queue_names(const Site& site);
 
-// `without_nodes_file` is the cluster if the sources have none.
+// If the sources have no nodes file, the cluster is `without_nodes_file`.
 Site read_site(const SiteSources& sources, Cluster without_nodes_file = {});
 
 }  // namespace berth

@@ -4,139 +4,144 @@
 
 namespace berth {
 
-Slots smallest_share(const Demand& demand) {
-  Slots smallest = demand.slots;
-  for (const Kind& kind : demand.kinds) smallest = std::min(smallest, kind.size);
-  for (const Share& share : demand.named) smallest = std::min(smallest, share.slots);
+Slots fewest_slots_per_host(const ResolvedRequest& resolved) {
+  Slots smallest = resolved.slots;
+  for (const ChunkSpec& spec : resolved.chunk_specs) smallest = std::min(smallest, spec.size);
+  for (const HostSlots& host : resolved.named) smallest = std::min(smallest, host.slots);
   return smallest;
 }
 
-Outlook::Outlook(const Timeline& timeline, const Seeker& seeker, Time now, Time start, Heed heed)
+Availability::Availability(const Timeline& timeline, const PendingJobView& pending, Time now, Time start,
+                           Constraints constraints)
     : timeline_(timeline),
-      seeker_(seeker),
+      pending_(pending),
       now_(now),
-      span_{start, seeker.walltime == no_walltime ? forever : start + seeker.walltime},
-      heed_(heed),
-      barred_from_(seeker.standings.size(), forever),
-      affinities_(seeker.standings.size(), Standing::neutral) {
-  for (std::size_t index = 0; index < seeker.standings.size(); ++index) {
+      span_{start, pending.walltime == no_walltime ? forever : start + pending.walltime},
+      constraints_(constraints),
+      excluded_from_(pending.affinities.size(), forever),
+      affinities_(pending.affinities.size(), ReservationAffinity::neutral) {
+  for (std::size_t index = 0; index < pending.affinities.size(); ++index) {
     const ReservationRules& rules = timeline.reservations()[index].rules;
-    if (seeker.standings[index] == Standing::barred) {
-      if (heed >= Heed::reservations) barred_from_[index] = rules.bars_from(span_, timeline.utc_offset);
+    if (pending.affinities[index] == ReservationAffinity::denied) {
+      if (constraints >= Constraints::reservations)
+        excluded_from_[index] = rules.excludes_from(span_, timeline.utc_offset);
     } else if (const auto window = rules.window_after(start, timeline.utc_offset);
                window && window->start < span_.end) {
-      affinities_[index] = seeker.standings[index];
+      affinities_[index] = pending.affinities[index];
     }
   }
 }
 
-bool Outlook::is_in_the_way(const Timeline::Booking& booking) const {
-  if (booking.running) return booking.end(now_) > span_.start;
-  return heed_ == Heed::planned_jobs && booking.job != seeker_.job && booking.span.end > span_.start &&
-         booking.span.start < span_.end;
+bool Availability::is_in_the_way(const Timeline::AllocationOnNode& on_node) const {
+  if (on_node.running) return on_node.end(now_) > span_.start;
+  return constraints_ == Constraints::job_reservations && on_node.job != pending_.job &&
+         on_node.span.end > span_.start && on_node.span.start < span_.end;
 }
 
-Load Outlook::load_at(Time moment, NodeIndex node) const {
+Load Availability::load_at(Time moment, NodeIndex node) const {
   Load load = timeline_.cluster()[node].load;
-  const Access access = seeker_.demand.access_on(timeline_.cluster()[node]);
-  Slots held;
-  for (const Timeline::Hold& hold : timeline_.holds_on(node)) {
-    if (barred_from_[hold.reservation] <= moment) held += hold.slots;
+  const Access access = pending_.resolved.access_on(timeline_.cluster()[node]);
+  Slots reserved;
+  for (const Timeline::ReservedSlots& kept : timeline_.reserved_slots_on(node)) {
+    if (excluded_from_[kept.reservation] <= moment) reserved += kept.slots;
   }
-  for (const Timeline::Booking& booking : timeline_.bookings_on(node)) {
-    if (!is_in_the_way(booking) || booking.end(now_) <= moment ||
-        (!booking.running && booking.span.start > moment))
+  for (const Timeline::AllocationOnNode& on_node : timeline_.allocations_on(node)) {
+    if (!is_in_the_way(on_node) || on_node.end(now_) <= moment ||
+        (!on_node.running && on_node.span.start > moment))
       continue;
-    load.slots += booking.share.slots;
-    load.memory += booking.memory;
-    load.contexts += booking.share.contexts;
+    load.slots += on_node.host.slots;
+    load.memory += on_node.memory;
+    load.contexts += on_node.host.contexts;
     ++load.jobs;
-    if (booking.share.reserved) held -= booking.share.slots;
-    const Access stricter = std::max(access, booking.share.access);
-    if (stricter == Access::single_job || (stricter == Access::single_user && booking.user != seeker_.user))
-      load.closed = true;
+    if (on_node.host.within_reservation) reserved -= on_node.host.slots;
+    const Access stricter = std::max(access, on_node.host.access);
+    if (stricter == Access::single_job || (stricter == Access::single_user && on_node.user != pending_.user))
+      load.exclusive = true;
   }
-  load.slots += std::max(held, Slots{});
+  load.slots += std::max(reserved, Slots{});
   return load;
 }
 
-// A load rises only when a planned job or a reservation begins.
-Load Outlook::load(NodeIndex node) const {
+// The load on a node rises only when a reservation of either kind begins, so only those moments are checked.
+Load Availability::load(NodeIndex node) const {
   Load peak = load_at(span_.start, node);
   const auto consider = [&](Time moment) {
     if (moment <= span_.start || moment == forever) return;
     const Load then = load_at(moment, node);
     peak = {std::max(peak.slots, then.slots), std::max(peak.memory, then.memory),
             std::max(peak.contexts, then.contexts), std::max(peak.jobs, then.jobs),
-            peak.closed || then.closed};
+            peak.exclusive || then.exclusive};
   };
-  for (const Timeline::Booking& booking : timeline_.bookings_on(node)) {
-    if (!booking.running && is_in_the_way(booking)) consider(booking.span.start);
+  for (const Timeline::AllocationOnNode& on_node : timeline_.allocations_on(node)) {
+    if (!on_node.running && is_in_the_way(on_node)) consider(on_node.span.start);
   }
-  for (const Timeline::Hold& hold : timeline_.holds_on(node)) consider(barred_from_[hold.reservation]);
+  for (const Timeline::ReservedSlots& kept : timeline_.reserved_slots_on(node))
+    consider(excluded_from_[kept.reservation]);
   return peak;
 }
 
-Standing Outlook::affinity(NodeIndex node) const {
-  for (const Timeline::Hold& hold : timeline_.holds_on(node)) {
-    if (affinities_[hold.reservation] != Standing::neutral) return affinities_[hold.reservation];
+ReservationAffinity Availability::affinity(NodeIndex node) const {
+  for (const Timeline::ReservedSlots& kept : timeline_.reserved_slots_on(node)) {
+    if (affinities_[kept.reservation] != ReservationAffinity::neutral) return affinities_[kept.reservation];
   }
-  return Standing::neutral;
+  return ReservationAffinity::neutral;
 }
 
-// Stops looking once no later node could change the answer.
-std::vector<Offer> Outlook::shortlist() const {
-  const Demand& demand = seeker_.demand;
-  const FreeIndex& free = timeline_.free_now();
-  std::vector<Offer> offers;
-  if (demand.kinds.size() != 1 || !demand.named.empty() || !demand.host_groups.empty() ||
-      std::ranges::any_of(affinities_, [](Standing each) { return each != Standing::neutral; })) {
-    free.for_each_with(smallest_share(demand), [&](NodeIndex node) {
-      offers.push_back({node, room(node)});
+// Lists the nodes that are worth passing to fit(). For a request with one size of chunk and no other
+// conditions, the list ends as soon as it has enough hosts that no later node could improve on.
+std::vector<AvailableNode> Availability::candidate_nodes() const {
+  const ResolvedRequest& resolved = pending_.resolved;
+  const FreeSlotIndex& free = timeline_.free_now();
+  std::vector<AvailableNode> available_nodes;
+  if (resolved.chunk_specs.size() != 1 || !resolved.named.empty() || !resolved.host_groups.empty() ||
+      std::ranges::any_of(affinities_,
+                          [](ReservationAffinity each) { return each != ReservationAffinity::neutral; })) {
+    free.for_each_with(fewest_slots_per_host(resolved), [&](NodeIndex node) {
+      available_nodes.push_back({node, slots_on(node)});
       return true;
     });
-    return offers;
+    return available_nodes;
   }
-  const Kind& kind = demand.kinds.front();
-  if (free.count_with(kind.size) < (demand.match.exact_node ? kind.blocks : 1)) return offers;
-  const std::int64_t most_blocks =
-      demand.match.exact_node ? 1 : std::min(kind.blocks, free.most() / kind.size);
-  const std::int64_t fewest_hosts = divide_rounding_up(kind.blocks, most_blocks);
+  const ChunkSpec& spec = resolved.chunk_specs.front();
+  if (free.count_with(spec.size) < (resolved.match.exact_node ? spec.chunks : 1)) return available_nodes;
+  const std::int64_t most_chunks =
+      resolved.match.exact_node ? 1 : std::min(spec.chunks, free.most() / spec.size);
+  const std::int64_t fewest_hosts = divide_rounding_up(spec.chunks, most_chunks);
   const auto gather = [&](Slots least) {
     std::int64_t ideal_hosts = 0;
-    offers.clear();
+    available_nodes.clear();
     free.for_each_with(least, [&](NodeIndex node) {
-      const Room here = kind.suits(timeline_.cluster()[node]) ? room(node) : Room{};
-      if (here.slots >= least) offers.push_back({node, here});
-      if ((fewest_hosts == 1 ? here.slots : here.spanning) >= kind.size * most_blocks) ++ideal_hosts;
+      const AvailableSlots here = spec.suits(timeline_.cluster()[node]) ? slots_on(node) : AvailableSlots{};
+      if (here.slots >= least) available_nodes.push_back({node, here});
+      if ((fewest_hosts == 1 ? here.slots : here.spanning) >= spec.size * most_chunks) ++ideal_hosts;
       return ideal_hosts < fewest_hosts;
     });
   };
-  if (fewest_hosts == 1 && kind.blocks > 1) gather(demand.slots);
-  if (offers.empty()) gather(kind.size);
-  return offers;
+  if (fewest_hosts == 1 && spec.chunks > 1) gather(resolved.slots);
+  if (available_nodes.empty()) gather(spec.size);
+  return available_nodes;
 }
 
-std::optional<Placement> Outlook::fit_now() const {
-  return seeker_.demand.slots > timeline_.free_now().total() ? std::nullopt : fit(shortlist());
+std::optional<Placement> Availability::fit_now() const {
+  return pending_.resolved.slots > timeline_.free_now().total() ? std::nullopt : fit(candidate_nodes());
 }
 
-std::optional<Placement> Outlook::fit(std::vector<Offer> offers) const {
+std::optional<Placement> Availability::fit(std::vector<AvailableNode> available_nodes) const {
   if (!affinities_.empty())
-    std::ranges::stable_sort(offers, std::greater{},
-                             [this](const Offer& offer) { return affinity(offer.node); });
-  return berth::fit(seeker_.demand, timeline_.cluster(), offers).placement;
+    std::ranges::stable_sort(available_nodes, std::greater{},
+                             [this](const AvailableNode& each) { return affinity(each.node); });
+  return berth::fit(pending_.resolved, timeline_.cluster(), available_nodes).placement;
 }
 
-Seconds Outlook::shorter_walltime() const {
+Seconds Availability::shorter_walltime() const {
   Time last_rise = span_.start;
-  const auto& starts = timeline_.planned_starts();
+  const auto& starts = timeline_.reserved_starts();
   if (const auto after = starts.lower_bound(span_.end); after != starts.begin())
     last_rise = std::max(last_rise, *std::prev(after));
-  for (const Time from : barred_from_) {
+  for (const Time from : excluded_from_) {
     if (from != forever) last_rise = std::max(last_rise, from);
   }
-  return std::min(last_rise - span_.start, seeker_.walltime - Seconds(1));
+  return std::min(last_rise - span_.start, pending_.walltime - Seconds(1));
 }
 
 }  // namespace berth

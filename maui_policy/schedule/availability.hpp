@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "maui_policy/placement.hpp"
@@ -8,67 +9,62 @@
 
 namespace berth {
 
-// A job, as far as the timeline needs to know it.
-struct Seeker {
-  const Demand& demand;
+// The members of a pending job that decide where it fits. It refers to the job's entry in the Schedule.
+struct PendingJobView {
+  const ResolvedRequest& resolved;
   UserId user;
-  // With each of the timeline's reservations.
-  std::span<const Standing> standings;
+  // The job's affinity to each of the timeline's reservations.
+  std::span<const ReservationAffinity> affinities;
   Seconds walltime;
-  // Its own plan is not in its way.
+  // This lets the job's own reservation be ignored.
   JobKey job;
 };
 
-// What counts as in the way. Each takes in the one before.
-enum class Heed { running_jobs, reservations, planned_jobs };
+// What the job must keep clear of. Each value includes those before it. `reservations` means the standing and
+// administrative ones.
+enum class Constraints { running_jobs, reservations, job_reservations };
 
-// The room that one job would find if it started at one time.
-class Outlook {
+// The resources that are available to one job for its whole walltime, if it starts at a given time.
+class Availability {
  public:
-  Outlook(const Timeline& timeline, const Seeker& seeker, Time now, Time start,
-          Heed heed = Heed::planned_jobs);
+  Availability(const Timeline& timeline, const PendingJobView& pending, Time now, Time start,
+               Constraints constraints = Constraints::job_reservations);
 
-  Span span() const { return span_; }
-  // The most that is taken at any moment of the span.
+  TimeSpan span() const { return span_; }
+  // The peak load on the node during the job's span.
   Load load(NodeIndex node) const;
-  Room room(NodeIndex node) const {
-    return room_beside(load(node), timeline_.cluster(), node, seeker_.demand);
+  AvailableSlots slots_on(NodeIndex node) const {
+    return available_beside(load(node), timeline_.cluster(), node, pending_.resolved);
   }
-  bool is_barred_by(std::size_t reservation) const { return barred_from_[reservation] != forever; }
-  bool is_in_the_way(const Timeline::Booking& booking) const;
+  bool is_excluded_by(std::size_t reservation) const { return excluded_from_[reservation] != forever; }
+  bool is_in_the_way(const Timeline::AllocationOnNode& on_node) const;
 
-  // Only for a start that is now.
+  // Places the job. This may be called only if the start is now, because it uses the index of free slots.
   std::optional<Placement> fit_now() const;
-  // The offers are in the allocation policy's order.
-  std::optional<Placement> fit(std::vector<Offer> offers) const;
+  // Places the job on some of these nodes, which must be in the allocation policy's order.
+  std::optional<Placement> fit(std::vector<AvailableNode> available_nodes) const;
 
-  // If the job does not fit now, neither does any like it with a walltime above this.
+  // For a job that does not fit now: the longest walltime with which an otherwise equal job might fit. Such a
+  // job would end before the last reservation in this one's way begins.
   Seconds shorter_walltime() const;
 
  private:
   Load load_at(Time moment, NodeIndex node) const;
-  std::vector<Offer> shortlist() const;
-  Standing affinity(NodeIndex node) const;
+  std::vector<AvailableNode> candidate_nodes() const;
+  ReservationAffinity affinity(NodeIndex node) const;
 
   const Timeline& timeline_;
-  Seeker seeker_;
+  PendingJobView pending_;
   Time now_;
-  Span span_;
-  Heed heed_;
-  std::vector<Time> barred_from_;
-  // For each reservation: the job's standing if it is admitted and they overlap, or else neutral.
-  std::vector<Standing> affinities_;
+  TimeSpan span_;
+  Constraints constraints_;
+  // For each reservation, the moment from which it keeps this job out, or `forever`.
+  std::vector<Time> excluded_from_;
+  // For each reservation, the job's affinity if the job is admitted and overlaps it. Otherwise it is neutral.
+  std::vector<ReservationAffinity> affinities_;
 };
 
-struct Opening {
-  Time start;
-  Placement placement;
-};
-
-// When the job first fits, if every job uses its whole walltime. Nothing if it never would.
-std::optional<Opening> earliest_opening(const Timeline& timeline, const Seeker& seeker, Time now);
-
-// The least that a host must have free to be of any use.
-Slots smallest_share(const Demand& demand);
+// The fewest slots that a node must have free to be of any use to the job.
+Slots fewest_slots_per_host(const ResolvedRequest& resolved);
 
 }  // namespace berth

@@ -1,7 +1,13 @@
 #include "maui_policy/schedule/cycle.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
 
+#include "maui_policy/schedule/earliest_start.hpp"
 #include "maui_policy/schedule/limits.hpp"
 #include "maui_policy/schedule/priority_order.hpp"
 #include "resources/context_rule.hpp"
@@ -9,185 +15,260 @@
 namespace berth {
 namespace {
 
-// A planned job books the contexts that it needs. One that starts gets what the agent would grant it, out of
-// those that no planned job needs.
-std::vector<Allotment> allot(const Schedule& schedule, JobKey job, const Placement& placement,
-                             const Outlook& outlook, bool starting) {
-  std::vector<Allotment> hosts;
+// The hosts of a job that starts now. On each host the job is given what the node agent would grant it, out
+// of the contexts that no reserved job needs.
+std::vector<HostAllocation> hosts_for_start(const Cluster& cluster, const ResolvedRequest& resolved,
+                                            const Placement& placement, const Availability& availability) {
+  std::vector<HostAllocation> hosts;
   hosts.reserve(placement.size());
-  for (const Share& share : placement) {
-    const Node& node = schedule.timeline().cluster()[share.node];
-    const Demand& demand = schedule.jobs().at(job).demand();
+  for (const HostSlots& host : placement) {
+    const Node& node = cluster[host.node];
     Contexts contexts;
-    if (node.fabric && starting) {
-      const Load load = outlook.load(share.node);
-      const Claim claim{share.slots, demand.access_on(node) == Access::single_job, placement.size() > 1};
-      contexts = contexts_due(claim, {.ranks_per_context = demand.ranks_per_context(*node.fabric),
+    if (node.fabric) {
+      const Load load = availability.load(host.node);
+      const Claim claim{host.slots, resolved.access_on(node) == Access::single_job, placement.size() > 1};
+      contexts = contexts_due(claim, {.ranks_per_context = resolved.ranks_per_context(*node.fabric),
                                       .usable = node.fabric->usable,
                                       .free = node.fabric->usable - load.contexts,
                                       .cores = node.cores,
                                       .free_cores = node.cores - load.slots});
-    } else if (node.fabric && placement.size() > 1) {
-      contexts = {divide_rounding_up(share.slots.count, demand.ranks_per_context(*node.fabric).count)};
     }
-    hosts.push_back({share.node, share.slots, contexts});
+    hosts.push_back({host.node, host.slots, contexts});
   }
   return hosts;
 }
 
-// Starts jobs in order of priority, plans the first few that are blocked, and backfills around the plans.
-// Plans last from one cycle to the next and only ever move earlier, unless a job outranks or overruns them.
+// The hosts of a job reservation. It keeps only the fewest contexts with which the job can run, and a job on
+// one host needs none.
+std::vector<HostAllocation> hosts_for_reservation(const Cluster& cluster, const ResolvedRequest& resolved,
+                                                  const Placement& placement) {
+  std::vector<HostAllocation> hosts;
+  hosts.reserve(placement.size());
+  for (const HostSlots& host : placement) {
+    const auto& fabric = cluster[host.node].fabric;
+    Contexts contexts;
+    if (fabric && placement.size() > 1)
+      contexts = {divide_rounding_up(host.slots.count, resolved.ranks_per_context(*fabric).count)};
+    hosts.push_back({host.node, host.slots, contexts});
+  }
+  return hosts;
+}
+
+// What came of considering one job in order of priority.
+struct JobTrial {
+  enum class Result {
+    started,
+    // The job must wait for resources. It has a job reservation, if the policy gives any.
+    blocked,
+    // The job is over a limit, or would never fit, so it holds back no other job.
+    skipped
+  };
+
+  Result result;
+  // The later jobs of its equivalence class are worth considering only up to this walltime.
+  Seconds longest_walltime = no_walltime;
+};
+
+// Skips a job and the rest of its equivalence class.
+JobTrial skip_whole_class() { return {JobTrial::Result::skipped, Seconds{}}; }
+
+// Skips a job, and those of its equivalence class whose walltime is no shorter.
+JobTrial skip_unless_shorter(const Schedule::Entry& entry) {
+  return {JobTrial::Result::skipped, entry.position.walltime - Seconds(1)};
+}
+
+// One run of the steps that cycle.hpp lists.
 class Cycle {
  public:
   Cycle(Schedule& schedule, Time now)
       : schedule_(schedule), policy_(schedule.policy().backfill), now_(now), freed_(schedule.take_freed()) {}
 
   std::vector<JobKey> run() && {
-    if (policy_.reserving == BackfillPolicy::Reserving::highest) renew_plans();
-    const bool all_passed = start_by_priority(&Limit::soft);
-    drop_unconfirmed();
+    if (policy_.reservation_policy == BackfillPolicy::ReservationPolicy::highest) renew_all_reservations();
+    const bool reached_end = start_by_priority(&Limit::soft);
+    cancel_stale_reservations();
     if (policy_.order != BackfillPolicy::Order::none) {
       backfill(&Limit::soft);
-      if (schedule_.accounts().has_soft_limits()) backfill(&Limit::hard);
-    } else if (all_passed && schedule_.accounts().has_soft_limits()) {
+      if (schedule_.usage().has_soft_limits()) backfill(&Limit::hard);
+    } else if (reached_end && schedule_.usage().has_soft_limits()) {
       start_by_priority(&Limit::hard);
     }
     return std::move(started_);
   }
 
  private:
-  // `passed`: it is over a limit or could never start, so it holds back no other job.
-  enum class Fate { started, blocked, passed };
+  using Entry = Schedule::Entry;
 
-  std::size_t depth() const {
-    return policy_.order == BackfillPolicy::Order::none ||
-                   policy_.reserving == BackfillPolicy::Reserving::never
-               ? 0
-               : policy_.depth;
+  // How many blocked jobs get a reservation.
+  std::size_t reservation_depth() const {
+    const bool reserves = policy_.order != BackfillPolicy::Order::none &&
+                          policy_.reservation_policy != BackfillPolicy::ReservationPolicy::never;
+    return reserves ? policy_.depth : 0;
   }
 
-  void renew_plans() {
-    std::vector<JobKey> jobs(schedule_.planned().begin(), schedule_.planned().end());
-    std::ranges::stable_sort(jobs, {}, [this](JobKey job) { return schedule_.stay_of(job).span.start; });
-    for (const JobKey job : jobs) settle(job);
+  // Under RESERVATIONPOLICY HIGHEST a job keeps its reservation even if other jobs have since outranked it,
+  // so the reserved jobs are considered before all others, the earliest first.
+  void renew_all_reservations() {
+    std::vector<JobKey> jobs(schedule_.reserved_jobs().begin(), schedule_.reserved_jobs().end());
+    std::ranges::stable_sort(jobs, {},
+                             [this](JobKey job) { return schedule_.allocation_of(job).span.start; });
+    for (const JobKey job : jobs) consider(job, &Limit::soft);
   }
 
-  // False if it stopped at a blocked job.
+  // Returns true if it went through the whole queue, and false if it stopped at a blocked job.
   bool start_by_priority(LimitLevel level) {
     std::size_t blocked = 0;
-    for (Walk walk(schedule_, now_, Walk::Purpose::priority); !walk.done();) {
-      const JobKey job = walk.turn().job;
-      Seconds longest = no_walltime;
-      const Fate fate = confirmed_.contains(job) ? Fate::blocked : settle(job, level, &longest);
-      if (fate == Fate::blocked && ++blocked >= depth()) return false;
-      walk.next(longest);
+    for (PriorityOrder order(schedule_, now_, PriorityOrder::Purpose::priority); !order.done();) {
+      const JobKey job = order.position().job;
+      const JobTrial trial =
+          current_reservations_.contains(job) ? JobTrial{JobTrial::Result::blocked} : consider(job, level);
+      if (trial.result == JobTrial::Result::blocked && ++blocked >= reservation_depth()) return false;
+      order.next(trial.longest_walltime);
     }
     return true;
   }
 
-  std::optional<Opening> find_opening(JobKey job) const {
-    const Seeker seeker = schedule_.seeker(job);
-    if (auto placement = Outlook(schedule_.timeline(), seeker, now_, now_).fit_now())
-      return Opening{now_, *std::move(placement)};
-    return earliest_opening(schedule_.timeline(), seeker, now_);
+  // Starts the job, gives it a reservation, or skips it.
+  JobTrial consider(JobKey job, LimitLevel level) {
+    const Entry& entry = schedule_.jobs().at(job);
+    if (!entry.span) return consider_unreserved(entry, level);
+    // A reservation can move earlier only if something has been freed since it was made.
+    if (entry.span->start > now_ && !freed_) return keep_reservation(job);
+    return consider_reserved(entry, level);
   }
 
-  // Starts or plans the job. If it is passed over, so may be those like it with a walltime above `*longest`.
-  Fate settle(JobKey job, LimitLevel level = &Limit::soft, Seconds* longest = nullptr) {
-    const Schedule::Entry& entry = schedule_.jobs().at(job);
-    if (entry.span && entry.span->start > now_ && !freed_) return confirm(job);
-    const bool promised = entry.span.has_value();
-    // Without one, its start lies in the past.
-    const Stay promise = promised ? schedule_.unplan(job) : Stay{};
-    const auto pass = [&](bool shorter_might_do) {
-      if (longest != nullptr) *longest = shorter_might_do ? entry.turn.walltime - Seconds(1) : Seconds{};
-      return Fate::passed;
-    };
-    const auto excess_on = [&](std::size_t hosts) {
-      return find_excess(schedule_, job, hosts, now_ + entry.turn.walltime, level, confirmed_);
-    };
-    if (const auto excess = promised ? std::nullopt : excess_on(fewest_hosts(entry.demand())))
-      return pass(excess->through_plans);
+  JobTrial consider_unreserved(const Entry& entry, LimitLevel level) {
+    // The limits are checked twice: cheaply before the search, and again when the number of hosts is known.
+    if (const auto violation = limit_violation(entry, fewest_hosts(entry.resolved()), level))
+      return violation->counts_reserved_jobs ? skip_unless_shorter(entry) : skip_whole_class();
+    const auto possible = find_start(entry, now_);
+    if (!possible) return skip_job_that_never_fits(entry);
+    if (limit_violation(entry, possible->placement.size(), level)) return skip_unless_shorter(entry);
+    return start_or_reserve(entry, *possible);
+  }
 
-    auto opening = find_opening(job);
-    if (opening && opening->start > now_ && outranks_other_plans(*opening, promise, entry) &&
-        drop_unconfirmed())
-      opening = find_opening(job);
-    if (!opening) return pass(!entry.profile.footprint.standings.empty());
+  // The job's limits were checked when it got its reservation, so they are checked again only for a start.
+  JobTrial consider_reserved(const Entry& entry, LimitLevel level) {
+    const JobKey job = entry.position.job;
+    const Allocation previous = schedule_.cancel_reservation(job);
+    const auto possible = find_start(entry, previous.span.start);
+    if (!possible) return skip_job_that_never_fits(entry);
+    if (possible->start > now_ || !limit_violation(entry, possible->placement.size(), level))
+      return start_or_reserve(entry, *possible);
 
-    if ((!promised || opening->start == now_) && excess_on(opening->placement.size())) {
-      if (promise.span.start <= now_) return pass(true);
-      schedule_.plan(job, promise.span.start, promise.hosts);
-      return confirm(job);
+    // Only a limit keeps the job from starting now. If that start would be early, its reservation stands.
+    if (previous.span.start <= now_) return skip_unless_shorter(entry);
+    schedule_.reserve(job, previous.span.start, previous.hosts);
+    return keep_reservation(job);
+  }
+
+  // A shorter job of the same class might still fit between two periods of a standing reservation.
+  static JobTrial skip_job_that_never_fits(const Entry& entry) {
+    return entry.equivalence_key.fit_key.affinities.empty() ? skip_whole_class() : skip_unless_shorter(entry);
+  }
+
+  std::optional<LimitViolation> limit_violation(const Entry& entry, std::size_t hosts,
+                                                LimitLevel level) const {
+    return find_limit_violation(schedule_, entry.position.job, hosts, now_ + entry.position.walltime, level,
+                                current_reservations_);
+  }
+
+  // The job's earliest start. The stale reservations belong to jobs that this one outranks, so they are
+  // cancelled if it would otherwise start later than `wanted`. They are also cancelled for any job without a
+  // walltime that must wait: such a job fits before no reservation, and would fall behind them all.
+  std::optional<PossibleStart> find_start(const Entry& entry, Time wanted) {
+    auto possible = earliest_possible_start(entry.position.job);
+    const bool is_late = possible && possible->start > now_ &&
+                         (possible->start > wanted || entry.position.walltime == no_walltime);
+    if (is_late && cancel_stale_reservations()) possible = earliest_possible_start(entry.position.job);
+    return possible;
+  }
+
+  std::optional<PossibleStart> earliest_possible_start(JobKey job) const {
+    const PendingJobView pending = schedule_.view_of(job);
+    if (auto placement = Availability(schedule_.timeline(), pending, now_, now_).fit_now())
+      return PossibleStart{now_, *std::move(placement)};
+    return earliest_start(schedule_.timeline(), pending, now_);
+  }
+
+  JobTrial start_or_reserve(const Entry& entry, const PossibleStart& possible) {
+    const JobKey job = entry.position.job;
+    if (possible.start == now_) {
+      start(entry, possible.placement,
+            Availability(schedule_.timeline(), schedule_.view_of(job), now_, now_));
+      return {JobTrial::Result::started};
     }
-    const Outlook outlook(schedule_.timeline(), schedule_.seeker(job), now_, opening->start);
-    if (opening->start == now_) {
-      start(job, opening->placement, outlook);
-      return Fate::started;
-    }
-    if (depth() == 0) return Fate::blocked;
-    schedule_.plan(job, opening->start, allot(schedule_, job, opening->placement, outlook, false));
-    return confirm(job);
+    if (reservation_depth() == 0) return {JobTrial::Result::blocked};
+    schedule_.reserve(
+        job, possible.start,
+        hosts_for_reservation(schedule_.timeline().cluster(), entry.resolved(), possible.placement));
+    return keep_reservation(job);
   }
 
-  // A job without a walltime can fit before no plan, and would otherwise fall behind them all.
-  static bool outranks_other_plans(const Opening& opening, const Stay& promise,
-                                   const Schedule::Entry& entry) {
-    return opening.start > promise.span.start || entry.turn.walltime == no_walltime;
+  JobTrial keep_reservation(JobKey job) {
+    current_reservations_.insert(job);
+    return {JobTrial::Result::blocked};
   }
 
-  Fate confirm(JobKey job) {
-    confirmed_.insert(job);
-    return Fate::blocked;
-  }
-
-  // False if there was none.
-  bool drop_unconfirmed() {
+  // Cancels the reservations of earlier cycles that this cycle has not kept. Returns whether there were any.
+  bool cancel_stale_reservations() {
     std::vector<JobKey> jobs;
-    std::ranges::set_difference(schedule_.planned(), confirmed_, std::back_inserter(jobs));
-    for (const JobKey job : jobs) schedule_.unplan(job);
+    std::ranges::set_difference(schedule_.reserved_jobs(), current_reservations_, std::back_inserter(jobs));
+    for (const JobKey job : jobs) schedule_.cancel_reservation(job);
     return !jobs.empty();
   }
 
-  void start(JobKey job, const Placement& placement, const Outlook& outlook) {
-    schedule_.start(job, now_, allot(schedule_, job, placement, outlook, true));
-    started_.push_back(job);
+  void start(const Entry& entry, const Placement& placement, const Availability& availability) {
+    schedule_.start(
+        entry.position.job, now_,
+        hosts_for_start(schedule_.timeline().cluster(), entry.resolved(), placement, availability));
+    started_.push_back(entry.position.job);
   }
 
   void backfill(LimitLevel level) {
-    const FreeIndex& free = schedule_.timeline().free_now();
+    const FreeSlotIndex& free = schedule_.timeline().free_now();
     if (free.total() == Slots{}) return;
-    for (Walk walk(schedule_, now_, Walk::Purpose::backfill); !walk.done() && free.total() > Slots{};)
-      walk.next(try_backfill(walk.turn().job, level));
+    for (PriorityOrder order(schedule_, now_, PriorityOrder::Purpose::backfill);
+         !order.done() && free.total() > Slots{};)
+      order.next(try_backfill(order.position().job, level));
   }
 
-  // Gives the longest walltime with which a job like this one is still worth trying.
+  // Starts the job if it fits now without delaying a reserved job. Returns the longest walltime with which a
+  // later job of its equivalence class is still worth trying.
   Seconds try_backfill(JobKey job, LimitLevel level) {
-    const Schedule::Entry& entry = schedule_.jobs().at(job);
+    const Entry& entry = schedule_.jobs().at(job);
     if (entry.span) return no_walltime;
-    Seconds& longest = longest_fitting_.try_emplace(entry.profile.footprint, no_walltime).first->second;
-    if (entry.turn.walltime > longest) return longest;
-    const Outlook outlook(schedule_.timeline(), schedule_.seeker(job), now_, now_);
-    const auto excess_on = [&](std::size_t hosts) {
-      return find_excess(schedule_, job, hosts, outlook.span().end, level, confirmed_);
+    Seconds& longest = longest_fitting_.try_emplace(entry.equivalence_key.fit_key, no_walltime).first->second;
+    if (entry.position.walltime > longest) return longest;
+
+    const Availability availability(schedule_.timeline(), schedule_.view_of(job), now_, now_);
+    const auto violation_on = [&](std::size_t hosts) {
+      return find_limit_violation(schedule_, job, hosts, availability.span().end, level,
+                                  current_reservations_);
     };
-    if (const auto excess = excess_on(fewest_hosts(entry.demand())))
-      return excess->through_plans ? outlook.shorter_walltime() : Seconds{};
-    const auto placement = outlook.fit_now();
-    if (!placement) return longest = outlook.shorter_walltime();
-    if (excess_on(placement->size())) return outlook.shorter_walltime();
-    start(job, *placement, outlook);
+    if (const auto violation = violation_on(fewest_hosts(entry.resolved())))
+      return violation->counts_reserved_jobs ? availability.shorter_walltime() : Seconds{};
+
+    const auto placement = availability.fit_now();
+    if (!placement) {
+      longest = availability.shorter_walltime();
+      return longest;
+    }
+    if (violation_on(placement->size())) return availability.shorter_walltime();
+    start(entry, *placement, availability);
     return no_walltime;
   }
 
   Schedule& schedule_;
   const BackfillPolicy& policy_;
   Time now_;
+  // Whether any resources have been freed since the last cycle.
   bool freed_;
-  // The plans that this cycle has made or kept.
-  std::set<JobKey> confirmed_;
-  // Room only shrinks during backfill, so what has not fitted will not.
-  std::map<Footprint, Seconds> longest_fitting_;
+  // The jobs whose reservations this cycle has made or kept. All other job reservations are stale.
+  std::set<JobKey> current_reservations_;
+  // For each key, the longest walltime that might still fit. Backfill only ever takes resources, so a job
+  // that has failed to fit would fail again later in the cycle.
+  std::map<FitKey, Seconds> longest_fitting_;
   std::vector<JobKey> started_;
 };
 
@@ -199,17 +280,20 @@ std::vector<JobKey> run_cycle(Schedule& schedule, Time now) {
 }
 
 bool force_start(Schedule& schedule, JobKey job, Time now, const NodeSet& hosts) {
-  const Seeker usual = schedule.seeker(job);
-  Demand demand = usual.demand;
-  if (!hosts.empty()) demand.restrict_to(hosts, {});
-  for (const Heed heed : {Heed::planned_jobs, Heed::reservations}) {
-    const Outlook outlook(schedule.timeline(), {demand, usual.user, usual.standings, usual.walltime, job},
-                          now, now, heed);
-    const auto placement = outlook.fit_now();
+  const PendingJobView usual = schedule.view_of(job);
+  ResolvedRequest resolved = usual.resolved;
+  if (!hosts.empty()) resolved.restrict_to(hosts, {});
+  const PendingJobView restricted{resolved, usual.user, usual.affinities, usual.walltime, job};
+
+  for (const Constraints constraints : {Constraints::job_reservations, Constraints::reservations}) {
+    const Availability availability(schedule.timeline(), restricted, now, now, constraints);
+    const auto placement = availability.fit_now();
     if (!placement) continue;
-    schedule.start(job, now, allot(schedule, job, *placement, outlook, true));
-    while (heed != Heed::planned_jobs && !schedule.planned().empty())
-      schedule.unplan(*schedule.planned().begin());
+    schedule.start(job, now,
+                   hosts_for_start(schedule.timeline().cluster(), resolved, *placement, availability));
+    // If the job has taken slots that were reserved for others, the next cycle must reserve afresh.
+    while (constraints != Constraints::job_reservations && !schedule.reserved_jobs().empty())
+      schedule.cancel_reservation(*schedule.reserved_jobs().begin());
     return true;
   }
   return false;

@@ -4,13 +4,40 @@
 
 #include "maui_policy/schedule/schedule.hpp"
 
+// schedule/ decides which jobs start when, as Maui does: by priority, within limits, with job reservations
+// and backfill. The embedded queue, `berth sched` and the simulator all use it.
+//
+// One job takes this path:
+//  1. Its engine passes a PendingJob to Schedule::enqueue (schedule.hpp). The job joins the other jobs that
+//     the policy treats alike (equivalence_class.hpp).
+//  2. run_cycle() visits the jobs from the highest priority down (priority_order.hpp). It checks each job's
+//     limits (limits.hpp), and starts the job if it fits now (availability.hpp).
+//  3. A job that does not fit is blocked. It gets a job reservation, which keeps hosts for it from the
+//     earliest time at which it will fit (earliest_start.hpp). After RESERVATIONDEPTH blocked jobs, this pass
+//     ends.
+//  4. Backfill then starts any other job that fits now without delaying a reserved job. It runs once within
+//     the soft limits, and once more within the hard limits.
+//  5. The job's Allocation stays in the Timeline (timeline.hpp), and counts in the UsageTracker, until its
+//     engine calls Schedule::remove.
+//
+// reasons.hpp says why a job waits, and start_estimate.hpp when it should start.
+//
+// These always hold:
+//  - A job reservation lasts from one cycle to the next. It only ever moves earlier, unless another job
+//    outranks its job, a running job overruns its walltime, or a node becomes unavailable.
+//  - A job that is over a limit, or that can never run, holds back no other job.
+//  - The caller supplies the time. A Schedule is a plain value, so a copy can be run into the future.
+//
+// There is no preemption.
 namespace berth {
 
-// One scheduling cycle. It gives the jobs to start, which the schedule now counts as running; see stay_of.
+// Runs one scheduling cycle, and returns the jobs that the caller must now start. The schedule already counts
+// them as running, and Schedule::allocation_of gives their hosts.
 std::vector<JobKey> run_cycle(Schedule& schedule, Time now);
 
-// qrun: starts the job by the same rule, whatever its priority and limits. It takes room that is planned for
-// other jobs only if it must. With `hosts` not empty, it uses no others. False if it does not fit.
+// Starts the job for qrun, whatever its priority and limits, and returns false if it does not fit. The job
+// takes slots that are reserved for other jobs only if it must. If `hosts` is not empty, it uses no other
+// nodes.
 bool force_start(Schedule& schedule, JobKey job, Time now, const NodeSet& hosts = {});
 
 }  // namespace berth

@@ -1,126 +1,134 @@
-#include <algorithm>
+#include "maui_policy/schedule/earliest_start.hpp"
 
-#include "maui_policy/schedule/availability.hpp"
+#include <algorithm>
 
 namespace berth {
 namespace {
 
-// Walks forward in time. A node's room can grow only when a stay or a reservation on it ends, so only those
-// nodes are looked at again, and a placement is tried only when the sum of the room could be enough.
-class Sweep {
+// Steps forward through the times at which an allocation or a reservation ends. Only then can a node gain
+// available slots, so each step recounts only the nodes that have changed. A placement is tried only when the
+// total of the usable slots could be enough.
+class EarliestStartSearch {
  public:
-  Sweep(const Timeline& timeline, const Seeker& seeker, Time now)
+  EarliestStartSearch(const Timeline& timeline, const PendingJobView& pending, Time now)
       : timeline_(timeline),
-        seeker_(seeker),
+        pending_(pending),
         now_(now),
-        smallest_(smallest_share(seeker.demand)),
-        usable_(timeline.cluster().size(), unseen),
-        next_stay_(timeline.stays().begin()),
+        smallest_(fewest_slots_per_host(pending.resolved)),
+        usable_(timeline.cluster().size(), unvisited),
+        next_allocation_(timeline.allocations().begin()),
         last_change_(now) {
-    for (std::size_t index = 0; index < seeker.standings.size(); ++index)
-      openings_.push_back(seeker.standings[index] == Standing::barred ? opening_after(index, now) : forever);
+    for (std::size_t index = 0; index < pending.affinities.size(); ++index)
+      releases_.push_back(pending.affinities[index] == ReservationAffinity::denied
+                              ? next_release_after(index, now)
+                              : forever);
   }
 
-  std::optional<Opening> run() {
+  std::optional<PossibleStart> run() {
     for (Time time = now_; time != forever; time = next_time()) {
-      const Outlook outlook(timeline_, seeker_, now_, time);
+      const Availability availability(timeline_, pending_, now_, time);
       if (time == now_) {
         timeline_.free_now().for_each_with(smallest_, [&](NodeIndex node) {
-          look_at(node, outlook);
+          look_at(node, availability);
           return true;
         });
       } else {
-        look_at_changes(time, outlook);
+        look_at_changes(time, availability);
       }
-      if (supply_ < seeker_.demand.slots) continue;
-      if (auto placement = try_placing(outlook)) return Opening{time, *std::move(placement)};
+      if (total_usable_ < pending_.resolved.slots) continue;
+      if (auto placement = try_placing(availability)) return PossibleStart{time, *std::move(placement)};
     }
     return std::nullopt;
   }
 
  private:
-  static constexpr Slots unseen{-1};
+  static constexpr Slots unvisited{-1};
 
-  Time opening_after(std::size_t reservation, Time time) const {
-    return timeline_.reservations()[reservation].rules.opening_after(time, timeline_.utc_offset);
+  Time next_release_after(std::size_t reservation, Time time) const {
+    return timeline_.reservations()[reservation].rules.next_release_after(time, timeline_.utc_offset);
   }
 
   Time next_time() const {
-    Time next = next_stay_ == timeline_.stays().end() ? forever
-                                                      : std::max(next_stay_->first.first, now_ + Seconds(1));
-    for (std::size_t index = 0; index < openings_.size(); ++index) {
-      // A weekly reservation has nothing new to offer after a whole week without another change.
+    Time next = next_allocation_ == timeline_.allocations().end()
+                    ? forever
+                    : std::max(next_allocation_->first.first, now_ + Seconds(1));
+    for (std::size_t index = 0; index < releases_.size(); ++index) {
+      // After a whole week without any other change, a weekly reservation only repeats what has failed.
       const bool repeats = !timeline_.reservations()[index].rules.weekly.empty();
-      if (!repeats || openings_[index] <= last_change_ + week) next = std::min(next, openings_[index]);
+      if (!repeats || releases_[index] <= last_change_ + week) next = std::min(next, releases_[index]);
     }
     return next;
   }
 
-  void look_at_changes(Time time, const Outlook& outlook) {
-    for (; next_stay_ != timeline_.stays().end() && next_stay_->first.first <= time; ++next_stay_) {
-      for (const Allotment& share : next_stay_->second.hosts) look_at(share.node, outlook);
+  void look_at_changes(Time time, const Availability& availability) {
+    for (; next_allocation_ != timeline_.allocations().end() && next_allocation_->first.first <= time;
+         ++next_allocation_) {
+      for (const HostAllocation& host : next_allocation_->second.hosts) look_at(host.node, availability);
       last_change_ = time;
     }
-    for (std::size_t index = 0; index < openings_.size(); ++index) {
-      if (openings_[index] > time) continue;
+    for (std::size_t index = 0; index < releases_.size(); ++index) {
+      if (releases_[index] > time) continue;
       const Reservation& reservation = timeline_.reservations()[index];
-      for (const Share& share : reservation.shares) look_at(share.node, outlook);
-      openings_[index] = opening_after(index, time);
+      for (const HostSlots& host : reservation.placement) look_at(host.node, availability);
+      releases_[index] = next_release_after(index, time);
       if (reservation.rules.weekly.empty()) last_change_ = time;
     }
   }
 
-  // At least as many slots as the job could take of this room.
-  Slots usable_part(Slots room, NodeIndex node) const {
-    const Demand& demand = seeker_.demand;
-    if (room < smallest_) return {};
-    if (demand.kinds.size() != 1 || !demand.named.empty()) return room;
-    if (!demand.kinds.front().suits(timeline_.cluster()[node])) return {};
-    return demand.match.exact_node ? smallest_ : smallest_ * (room / smallest_);
+  // An upper bound on how many of the node's available slots the job could use.
+  Slots usable_part(Slots available, NodeIndex node) const {
+    const ResolvedRequest& resolved = pending_.resolved;
+    if (available < smallest_) return {};
+    if (resolved.chunk_specs.size() != 1 || !resolved.named.empty()) return available;
+    if (!resolved.chunk_specs.front().suits(timeline_.cluster()[node])) return {};
+    return resolved.match.exact_node ? smallest_ : smallest_ * (available / smallest_);
   }
 
-  Room look_at(NodeIndex node, const Outlook& outlook) {
-    const Room room = outlook.room(node);
-    const Slots usable = usable_part(room.slots, node);
-    if (usable_[node] == unseen) {
-      if (usable == Slots{}) return room;
-      seen_.push_back(node);
+  AvailableSlots look_at(NodeIndex node, const Availability& availability) {
+    const AvailableSlots available = availability.slots_on(node);
+    const Slots usable = usable_part(available.slots, node);
+    if (usable_[node] == unvisited) {
+      if (usable == Slots{}) return available;
+      visited_.push_back(node);
       usable_[node] = {};
     }
-    supply_ += usable - usable_[node];
+    total_usable_ += usable - usable_[node];
     usable_[node] = usable;
-    return room;
+    return available;
   }
 
-  std::optional<Placement> try_placing(const Outlook& outlook) {
-    std::vector<Offer> offers;
-    for (const NodeIndex node : seen_) {
-      if (usable_[node] > Slots{}) offers.push_back({node, look_at(node, outlook)});
+  std::optional<Placement> try_placing(const Availability& availability) {
+    std::vector<AvailableNode> available_nodes;
+    for (const NodeIndex node : visited_) {
+      if (usable_[node] > Slots{}) available_nodes.push_back({node, look_at(node, availability)});
     }
-    if (supply_ < seeker_.demand.slots) return std::nullopt;
-    std::ranges::sort(
-        offers, [&](const Offer& a, const Offer& b) { return timeline_.free_now().prefers(a.node, b.node); });
-    return outlook.fit(std::move(offers));
+    if (total_usable_ < pending_.resolved.slots) return std::nullopt;
+    std::ranges::sort(available_nodes, [&](const AvailableNode& a, const AvailableNode& b) {
+      return timeline_.free_now().prefers(a.node, b.node);
+    });
+    return availability.fit(std::move(available_nodes));
   }
 
   const Timeline& timeline_;
-  const Seeker& seeker_;
+  const PendingJobView& pending_;
   Time now_;
   Slots smallest_;
-  // For each node, as it was last seen. The truth may since have become less, but not more.
+  // Each node's usable slots when it was last counted. The true number may have fallen since, but not risen.
   std::vector<Slots> usable_;
-  std::vector<NodeIndex> seen_;
-  Slots supply_;
-  Timeline::Stays::const_iterator next_stay_;
-  std::vector<Time> openings_;
+  std::vector<NodeIndex> visited_;
+  Slots total_usable_;
+  Timeline::Allocations::const_iterator next_allocation_;
+  // For each reservation that denies the job, the next time at which it ends. For the others, `forever`.
+  std::vector<Time> releases_;
   Time last_change_;
 };
 
 }  // namespace
 
-std::optional<Opening> earliest_opening(const Timeline& timeline, const Seeker& seeker, Time now) {
-  if (!seeker.demand.obstacle.empty()) return std::nullopt;
-  return Sweep(timeline, seeker, now).run();
+std::optional<PossibleStart> earliest_start(const Timeline& timeline, const PendingJobView& pending,
+                                            Time now) {
+  if (!pending.resolved.why_impossible.empty()) return std::nullopt;
+  return EarliestStartSearch(timeline, pending, now).run();
 }
 
 }  // namespace berth

@@ -2,40 +2,76 @@
 
 #include <algorithm>
 #include <ext/pb_ds/assoc_container.hpp>
+#include <memory>
 #include <optional>
 #include <tuple>
+#include <vector>
 
+#include "maui_policy/schedule/request_cache.hpp"
 #include "maui_policy/schedule/timeline.hpp"
+#include "maui_policy/schedule/usage_tracker.hpp"
 
 namespace berth {
 
-// A job's place among those that are otherwise alike.
-struct Turn {
+// The part of a job that decides whether it fits. Two jobs with equal keys and equal walltimes find the same
+// slots available on every node, so backfill need not try the second after the first has failed.
+struct FitKey {
+  std::shared_ptr<const SharedRequest> shared;
+  // This is 0 for every job until some node or job is SINGLEUSER, because only then does the user matter.
+  UserId user = 0;
+  // The job's affinity to each of the timeline's reservations.
+  std::vector<ReservationAffinity> affinities;
+
+  friend auto operator<=>(const FitKey&, const FitKey&) = default;
+};
+
+// The part of a job that decides whether it fits, which limits it counts against, and how its priority grows.
+// Among jobs with equal keys, an older job never has a lower priority than a younger one.
+struct EquivalenceKey {
+  FitKey fit_key;
+  UsageIds usage_ids;
+  int user_priority = 0;
+  // This is set only if walltime affects the order of jobs, as with XFACTORWEIGHT. Otherwise it is zero.
+  Seconds walltime{};
+  // This is set only if a negative weight can make priority fall with age. Otherwise it is zero.
+  Time eligible;
+
+  const ResolvedRequest& resolved() const { return fit_key.shared->resolved; }
+
+  friend auto operator<=>(const EquivalenceKey&, const EquivalenceKey&) = default;
+};
+
+// A job's place within its equivalence class, in which the oldest job comes first.
+struct QueuePosition {
   Time eligible;
   JobKey job = 0;
   Seconds walltime{};
 
-  friend bool operator<(const Turn& a, const Turn& b) {
+  friend bool operator<(const QueuePosition& a, const QueuePosition& b) {
     return std::tie(a.eligible, a.job) < std::tie(b.eligible, b.job);
   }
 };
 
-// Jobs that differ only in age and walltime, oldest first. Backfill can skip those that are too long without
-// looking at them, which keeps a cycle's cost apart from the length of the queue.
-class JobLine {
+// The eligible jobs that have one EquivalenceKey, and so differ only in age and walltime. PBS Pro's scheduler
+// has the same idea. A cycle looks only at the first job of each class until that job starts, and backfill
+// skips the jobs that are too long without visiting them. So a cycle's cost grows with the number of classes,
+// and not with the number of jobs.
+class EquivalenceClass {
  public:
-  void add(const Turn& turn) { turns_.insert(turn); }
-  void remove(const Turn& turn) { turns_.erase(turn); }
-  bool empty() const { return turns_.empty(); }
-  const Turn& front() const { return *turns_.begin(); }
+  void add(const QueuePosition& position) { positions_.insert(position); }
+  void remove(const QueuePosition& position) { positions_.erase(position); }
+  bool empty() const { return positions_.empty(); }
+  const QueuePosition& front() const { return *positions_.begin(); }
 
-  std::optional<Turn> next(const Turn& after, Seconds longest) const {
-    return search(turns_.node_begin(), after, longest);
+  // The first job after `after` whose walltime is at most `longest`. This takes logarithmic time.
+  std::optional<QueuePosition> next(const QueuePosition& after, Seconds longest) const {
+    return search(positions_.node_begin(), after, longest);
   }
 
  private:
   // Keeps the shortest walltime of each subtree. The names are those that the tree asks for.
   template <class ConstNode, class Subtree, class Compare, class Allocator>
+  // Keeps the shortest walltime of each subtree in its root. The member names are those that pb_ds requires.
   struct KeepShortest {
     using metadata_type = Seconds;
 
@@ -47,19 +83,20 @@ class JobLine {
       const_cast<Seconds&>(node.get_metadata()) = shortest;
     }
   };
-  using Tree =
-      __gnu_pbds::tree<Turn, __gnu_pbds::null_type, std::less<>, __gnu_pbds::rb_tree_tag, KeepShortest>;
+  using Tree = __gnu_pbds::tree<QueuePosition, __gnu_pbds::null_type, std::less<>, __gnu_pbds::rb_tree_tag,
+                                KeepShortest>;
 
-  std::optional<Turn> search(Tree::node_const_iterator node, const Turn& after, Seconds longest) const {
-    if (node == turns_.node_end() || node.get_metadata() > longest) return std::nullopt;
-    if (const Turn& here = **node; after < here) {
+  std::optional<QueuePosition> search(Tree::node_const_iterator node, const QueuePosition& after,
+                                      Seconds longest) const {
+    if (node == positions_.node_end() || node.get_metadata() > longest) return std::nullopt;
+    if (const QueuePosition& here = **node; after < here) {
       if (const auto earlier = search(node.get_l_child(), after, longest)) return earlier;
       if (here.walltime <= longest) return here;
     }
     return search(node.get_r_child(), after, longest);
   }
 
-  Tree turns_;
+  Tree positions_;
 };
 
 }  // namespace berth

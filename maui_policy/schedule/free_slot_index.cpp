@@ -7,7 +7,7 @@
 
 namespace berth {
 
-FreeIndex::FreeIndex(const Cluster& cluster, AllocationPolicy allocation)
+FreeSlotIndex::FreeSlotIndex(const Cluster& cluster, AllocationPolicy allocation)
     : idlest_first_(allocation == AllocationPolicy::cpu_load),
       order_(preference_order(cluster, idlest_first_ ? AllocationPolicy::first_available : allocation)),
       rank_(cluster.size()),
@@ -21,7 +21,7 @@ FreeIndex::FreeIndex(const Cluster& cluster, AllocationPolicy allocation)
   counts_.resize(levels_.size());
 }
 
-void FreeIndex::set(NodeIndex node, Slots free) {
+void FreeSlotIndex::set(NodeIndex node, Slots free) {
   total_ += free - free_[node];
   const auto before = static_cast<std::size_t>(std::exchange(free_[node], free).count);
   const auto after = static_cast<std::size_t>(free.count);
@@ -35,17 +35,17 @@ void FreeIndex::set(NodeIndex node, Slots free) {
   }
 }
 
-Slots FreeIndex::most() const {
+Slots FreeSlotIndex::most() const {
   return {
       std::partition_point(counts_.begin() + 1, counts_.end(), [](std::int64_t nodes) { return nodes > 0; }) -
       counts_.begin() - 1};
 }
 
-std::int64_t FreeIndex::count_with(Slots free) const {
+std::int64_t FreeSlotIndex::count_with(Slots free) const {
   return free.count < std::ssize(counts_) ? counts_[static_cast<std::size_t>(free.count)] : 0;
 }
 
-bool FreeIndex::prefers(NodeIndex a, NodeIndex b) const {
+bool FreeSlotIndex::prefers(NodeIndex a, NodeIndex b) const {
   return idlest_first_ && free_[a] != free_[b] ? free_[a] > free_[b] : rank_[a] < rank_[b];
 }
 

@@ -6,12 +6,12 @@
 
 namespace berth {
 
-// Finds the nodes that have so many slots free, in the allocation policy's order, without looking at the
-// rest.
-class FreeIndex {
+// Finds the nodes that have a given number of slots free now, in the allocation policy's order, without
+// looking at the other nodes.
+class FreeSlotIndex {
  public:
-  // Every node starts with none.
-  FreeIndex(const Cluster& cluster, AllocationPolicy allocation);
+  // Every node starts with no free slots.
+  FreeSlotIndex(const Cluster& cluster, AllocationPolicy allocation);
 
   void set(NodeIndex node, Slots free);
   Slots at(NodeIndex node) const { return free_[node]; }
@@ -20,7 +20,7 @@ class FreeIndex {
   std::int64_t count_with(Slots free) const;
   bool prefers(NodeIndex a, NodeIndex b) const;
 
-  // Until `visit` returns false.
+  // Visits the nodes that have at least `free` slots free, until `visit` returns false.
   template <class Visit>
   void for_each_with(Slots free, Visit visit) const {
     const auto least = static_cast<std::size_t>(free.count);
@@ -38,9 +38,10 @@ class FreeIndex {
   std::vector<NodeIndex> order_;
   std::vector<std::size_t> rank_;
   std::vector<Slots> free_;
-  // [N], by rank: the nodes with at least N slots free or, if the idlest come first, with exactly N.
+  // levels_[N] has a bit for each node, by its rank in order_. The bit is set if the node has at least N
+  // slots free or, if the idlest nodes come first, exactly N.
   std::vector<NodeSet> levels_;
-  // [N]: how many have at least N.
+  // counts_[N] is how many nodes have at least N slots free.
   std::vector<std::int64_t> counts_;
   Slots total_;
 };

@@ -6,24 +6,25 @@
 
 namespace berth {
 
-std::optional<Excess> find_excess(const Schedule& schedule, JobKey job, std::size_t hosts, Time end,
-                                  LimitLevel level, const std::set<JobKey>& plans) {
+std::optional<LimitViolation> find_limit_violation(const Schedule& schedule, JobKey job, std::size_t hosts,
+                                                   Time end, LimitLevel level,
+                                                   const std::set<JobKey>& reserved_jobs) {
   const Schedule::Entry& entry = schedule.jobs().at(job);
-  const Tally own = tally_of(entry.demand(), hosts);
-  std::optional<Excess> found;
-  for (const AccountId id : entry.profile.accounts) {
-    const Accounts::Account& account = schedule.accounts()[id];
-    for (const Counted counted : all_counted) {
-      if (!account.limits[counted]) continue;
-      std::int64_t spare = (*account.limits[counted]).*level - account.in_use[counted] - own[counted];
-      if (spare < 0) return Excess{id, counted, false};
-      for (const JobKey planned : plans) {
-        const Schedule::Entry& other = schedule.jobs().at(planned);
-        if (planned != job && other.span.value().start < end &&
-            std::ranges::count(other.profile.accounts, id) > 0)
-          spare -= tally_of(other.demand(), other.hosts)[counted];
+  const ResourceCounts own = counts_of(entry.resolved(), hosts);
+  std::optional<LimitViolation> found;
+  for (const UsageId id : entry.equivalence_key.usage_ids) {
+    const UsageTracker::Record& record = schedule.usage()[id];
+    for (const LimitedResource resource : all_limited_resources) {
+      if (!record.limits[resource]) continue;
+      std::int64_t spare = (*record.limits[resource]).*level - record.in_use[resource] - own[resource];
+      if (spare < 0) return LimitViolation{id, resource, false};
+      for (const JobKey reserved : reserved_jobs) {
+        const Schedule::Entry& other = schedule.jobs().at(reserved);
+        if (reserved != job && other.span.value().start < end &&
+            std::ranges::count(other.equivalence_key.usage_ids, id) > 0)
+          spare -= counts_of(other.resolved(), other.hosts)[resource];
       }
-      if (spare < 0) found = {id, counted, true};
+      if (spare < 0) found = {id, resource, true};
     }
   }
   return found;

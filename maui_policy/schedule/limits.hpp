@@ -7,19 +7,21 @@
 
 namespace berth {
 
-// Limit::soft or Limit::hard.
+// Selects Limit::soft or Limit::hard.
 using LimitLevel = std::int64_t Limit::*;
 
-struct Excess {
-  AccountId account;
-  Counted counted;
-  // Some of what is in the way is only planned, so a shorter job might pass.
-  bool through_plans;
+struct LimitViolation {
+  UsageId record;
+  LimitedResource resource;
+  // The limit is exceeded only if reserved jobs are counted. A shorter job, which ends before they begin,
+  // might be within it.
+  bool counts_reserved_jobs;
 };
 
-// The first limit that the job would pass if it ran on so many hosts until `end`. The plans that begin
-// before then count as running, so that backfill cannot take a planned job's allowance.
-std::optional<Excess> find_excess(const Schedule& schedule, JobKey job, std::size_t hosts, Time end,
-                                  LimitLevel level, const std::set<JobKey>& plans);
+// Finds a limit that the job would exceed if it ran on this many hosts until `end`. The reserved jobs that
+// begin before then count as running, so that backfill cannot use up a limit that a reserved job needs.
+std::optional<LimitViolation> find_limit_violation(const Schedule& schedule, JobKey job, std::size_t hosts,
+                                                   Time end, LimitLevel level,
+                                                   const std::set<JobKey>& reserved_jobs);
 
 }  // namespace berth

@@ -4,39 +4,43 @@
 
 namespace berth {
 
-Walk::Walk(const Schedule& schedule, Time now, Purpose purpose)
+PriorityOrder::PriorityOrder(const Schedule& schedule, Time now, Purpose purpose)
     : schedule_(schedule),
       now_(now),
       largest_first_(purpose == Purpose::backfill &&
                      schedule.policy().backfill.order == BackfillPolicy::Order::best_fit) {
   const Slots free = schedule.timeline().free_now().total();
-  for (const auto& [profile, line] : schedule.lines()) {
-    if (purpose == Purpose::priority || profile.footprint.shape->demand.slots <= free)
-      heads_.push_back(head(profile, line.front(), no_walltime));
+  for (const auto& [equivalence_key, equivalents] : schedule.equivalence_classes()) {
+    if (purpose == Purpose::priority || equivalence_key.resolved().slots <= free)
+      heads_.push_back(head(equivalence_key, equivalents.front(), no_walltime));
   }
   std::make_heap(heads_.begin(), heads_.end());
 }
 
-Walk::Head Walk::head(const Profile& profile, const Turn& turn, Seconds longest) const {
+PriorityOrder::Head PriorityOrder::head(const EquivalenceKey& equivalence_key, const QueuePosition& position,
+                                        Seconds longest) const {
   using Metric = BackfillPolicy::Metric;
   const Metric metric = schedule_.policy().backfill.metric;
   const double procs =
-      metric == Metric::seconds ? 1 : static_cast<double>(profile.footprint.shape->demand.slots.count);
-  const double seconds = metric == Metric::procs ? 1 : static_cast<double>(turn.walltime.count());
-  return {largest_first_ ? procs * seconds : 0, schedule_.priority_of(profile, turn, now_), turn, longest};
+      metric == Metric::seconds ? 1 : static_cast<double>(equivalence_key.resolved().slots.count);
+  const double seconds = metric == Metric::procs ? 1 : static_cast<double>(position.walltime.count());
+  return {largest_first_ ? procs * seconds : 0, schedule_.priority_of(equivalence_key, position, now_),
+          position, longest};
 }
 
-void Walk::next(Seconds longest) {
+void PriorityOrder::next(Seconds longest) {
   std::pop_heap(heads_.begin(), heads_.end());
   const Head last = heads_.back();
   heads_.pop_back();
   longest = std::min(longest, last.longest);
   if (longest == Seconds{}) return;
-  // The line is gone if its last job has started.
-  const auto line = schedule_.lines().find(schedule_.jobs().at(last.turn.job).profile);
-  if (const auto turn =
-          line == schedule_.lines().end() ? std::nullopt : line->second.next(last.turn, longest)) {
-    heads_.push_back(head(line->first, *turn, longest));
+  // The class no longer exists if its last job has just started.
+  const auto equivalents =
+      schedule_.equivalence_classes().find(schedule_.jobs().at(last.position.job).equivalence_key);
+  if (const auto position = equivalents == schedule_.equivalence_classes().end()
+                                ? std::nullopt
+                                : equivalents->second.next(last.position, longest)) {
+    heads_.push_back(head(equivalents->first, *position, longest));
     std::push_heap(heads_.begin(), heads_.end());
   }
 }

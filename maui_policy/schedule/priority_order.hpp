@@ -6,37 +6,40 @@
 
 namespace berth {
 
-// Visits the waiting jobs, the highest priority first. Jobs may start meanwhile, but none may be added.
-class Walk {
+// Visits the eligible jobs from the highest priority down, by merging the equivalence classes. Jobs may start
+// during the visit, but none may be added.
+class PriorityOrder {
  public:
-  // For backfill, it leaves out jobs larger than all the free room, and BESTFIT puts the largest first.
+  // For `backfill`, jobs that need more than all the free slots are left out, and under BESTFIT the largest
+  // job comes first.
   enum class Purpose { priority, backfill };
 
-  Walk(const Schedule& schedule, Time now, Purpose purpose);
+  PriorityOrder(const Schedule& schedule, Time now, Purpose purpose);
 
   bool done() const { return heads_.empty(); }
-  const Turn& turn() const { return heads_.front().turn; }
-  // Goes on. Jobs like this one are skipped from now on if their walltime is above `longest`.
+  const QueuePosition& position() const { return heads_.front().position; }
+  // Moves to the next job. From now on, the jobs of the current job's class are skipped if their walltime is
+  // above `longest`.
   void next(Seconds longest = no_walltime);
 
  private:
   struct Head {
     double size;
     double priority;
-    Turn turn;
+    QueuePosition position;
     Seconds longest;
 
     bool operator<(const Head& other) const {
-      return std::tie(size, priority, other.turn) < std::tie(other.size, other.priority, turn);
+      return std::tie(size, priority, other.position) < std::tie(other.size, other.priority, position);
     }
   };
 
-  Head head(const Profile& profile, const Turn& turn, Seconds longest) const;
+  Head head(const EquivalenceKey& equivalence_key, const QueuePosition& position, Seconds longest) const;
 
   const Schedule& schedule_;
   Time now_;
   bool largest_first_;
-  // A heap, with one job from each line.
+  // A heap that holds the next job of each equivalence class.
   std::vector<Head> heads_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "maui_policy/explain.hpp"
+#include "maui_policy/schedule/earliest_start.hpp"
 #include "maui_policy/schedule/limits.hpp"
 #include "maui_policy/schedule/priority_order.hpp"
 #include "maui_policy/suggestion.hpp"
@@ -13,50 +14,54 @@
 namespace berth {
 namespace {
 
-class Inquiry {
+class ReasonFinder {
  public:
-  Inquiry(const Schedule& schedule, JobKey job, Time now, Detail detail,
-          const std::function<std::string(JobKey)>& name_of)
+  ReasonFinder(const Schedule& schedule, JobKey job, Time now, Detail detail,
+               const std::function<std::string(JobKey)>& name_of)
       : schedule_(schedule),
         timeline_(schedule.timeline()),
         cluster_(timeline_.cluster()),
         entry_(schedule.jobs().at(job)),
-        request_(entry_.profile.footprint.shape->request),
-        seeker_(schedule.seeker(job)),
+        request_(entry_.request()),
+        pending_(schedule.view_of(job)),
         now_(now),
         detail_(detail),
         name_of_(name_of) {}
 
-  // The first of these that holds.
+  // Returns the first reason that applies. It places the job under more and more constraints, to find the one
+  // that makes it fail.
   Reason run() const {
-    if (entry_.stage == Schedule::Stage::capped)
-      return {"never", "It cannot run: " + schedule_.cap_exceeded_by(seeker_.job)};
-    if (!fits_when_idle(seeker_.demand, cluster_)) return never();
-    if (entry_.stage == Schedule::Stage::deferred)
-      return {"start_time", fmt::format("It may not start before {}.", date_text(entry_.turn.eligible))};
-    if (auto reason = entry_.span ? std::nullopt : over_limit(&Limit::hard, fewest_hosts(seeker_.demand)))
+    if (entry_.state == Schedule::State::over_cap)
+      return {"never", "It cannot run: " + schedule_.cap_exceeded_by(pending_.job)};
+    if (!fits_when_idle(pending_.resolved, cluster_)) return never();
+    if (entry_.state == Schedule::State::before_start_time)
+      return {"start_time", fmt::format("It may not start before {}.", date_text(entry_.position.eligible))};
+    if (auto reason = entry_.span ? std::nullopt : over_limit(&Limit::hard, fewest_hosts(pending_.resolved)))
       return *reason;
-    const auto unreserved = outlook(Heed::reservations).fit_now();
-    if (!unreserved) return no_room();
-    const auto free = outlook(Heed::planned_jobs).fit_now();
-    if (!free) return would_delay(*unreserved);
-    if (auto reason = over_limit(&Limit::hard, free->size())) return *reason;
-    if (auto reason = over_limit(&Limit::soft, free->size())) return *reason;
+    const auto without_job_reservations = availability(Constraints::reservations).fit_now();
+    if (!without_job_reservations) return no_room();
+    const auto unhindered = availability(Constraints::job_reservations).fit_now();
+    if (!unhindered) return would_delay(*without_job_reservations);
+    if (auto reason = over_limit(&Limit::hard, unhindered->size())) return *reason;
+    if (auto reason = over_limit(&Limit::soft, unhindered->size())) return *reason;
     return outranked();
   }
 
   Reason no_room() const {
-    if (const auto unhindered = outlook(Heed::running_jobs).fit_now()) return barred(*unhindered);
-    return fits_when_idle(seeker_.demand, cluster_) ? short_of_room() : never();
+    if (const auto without_reservations = availability(Constraints::running_jobs).fit_now())
+      return excluded(*without_reservations);
+    return fits_when_idle(pending_.resolved, cluster_) ? short_of_room() : never();
   }
 
  private:
   Reason never() const {
-    return {"never", explain_never(request_, seeker_.demand, cluster_) + " " +
-                         advise(request_, seeker_.demand, cluster_)};
+    return {"never", explain_never(request_, pending_.resolved, cluster_) + " " +
+                         suggest_alternative(request_, pending_.resolved, cluster_)};
   }
 
-  Outlook outlook(Heed heed) const { return {timeline_, seeker_, now_, now_, heed}; }
+  Availability availability(Constraints constraints) const {
+    return {timeline_, pending_, now_, now_, constraints};
+  }
 
   // "job 3", "jobs 3 and 4"
   std::string job_names(const std::vector<JobKey>& jobs) const {
@@ -70,60 +75,62 @@ class Inquiry {
   }
 
   std::optional<Reason> over_limit(LimitLevel level, std::size_t hosts) const {
-    const auto excess =
-        find_excess(schedule_, seeker_.job, hosts, now_ + seeker_.walltime, level, schedule_.planned());
-    if (!excess) return std::nullopt;
-    const Accounts::Account& account = schedule_.accounts()[excess->account];
-    const Limit limit = account.limits[excess->counted].value();
+    const auto violation = find_limit_violation(schedule_, pending_.job, hosts, now_ + pending_.walltime,
+                                                level, schedule_.reserved_jobs());
+    if (!violation) return std::nullopt;
+    const UsageTracker::Record& record = schedule_.usage()[violation->record];
+    const Limit limit = record.limits[violation->resource].value();
     Reason reason{"limit"};
-    for (const auto& [end, stay] : timeline_.stays()) {
-      if ((stay.running || excess->through_plans) && end.second != seeker_.job &&
-          std::ranges::count(schedule_.jobs().at(end.second).profile.accounts, excess->account) > 0)
+    for (const auto& [end, allocation] : timeline_.allocations()) {
+      if ((allocation.running || violation->counts_reserved_jobs) && end.second != pending_.job &&
+          std::ranges::count(schedule_.jobs().at(end.second).equivalence_key.usage_ids, violation->record) >
+              0)
         reason.jobs.push_back(end.second);
     }
     std::ranges::sort(reason.jobs);
-    reason.text = fmt::format("It would take {} past its {}{} limit of {}", account.title,
+    reason.text = fmt::format("It would take {} past its {}{} limit of {}", record.title,
                               limit.soft == limit.hard ? ""
                               : level == &Limit::soft  ? "soft "
                                                        : "hard ",
-                              limit_names[excess->counted], limit.*level);
+                              limit_names[violation->resource], limit.*level);
     reason.text += reason.jobs.empty() ? "." : fmt::format(", counting {}.", job_names(reason.jobs));
     return reason;
   }
 
-  // Adds the bookings on these hosts that the predicate picks.
-  void gather(Reason& reason, const Placement& placement,
-              const std::function<bool(const Timeline::Booking&)>& picks) const {
+  // Adds to the reason the other jobs on these hosts whose allocations the predicate picks, and their nodes.
+  void add_jobs_on(Reason& reason, const Placement& placement,
+                   const std::function<bool(const Timeline::AllocationOnNode&)>& picks) const {
     std::set<JobKey> jobs;
-    for (const Share& share : placement) {
+    for (const HostSlots& host : placement) {
       bool any = false;
-      for (const Timeline::Booking& booking : timeline_.bookings_on(share.node)) {
-        if (booking.job == seeker_.job || !picks(booking)) continue;
-        jobs.insert(booking.job);
+      for (const Timeline::AllocationOnNode& on_node : timeline_.allocations_on(host.node)) {
+        if (on_node.job == pending_.job || !picks(on_node)) continue;
+        jobs.insert(on_node.job);
         any = true;
       }
-      if (any) reason.nodes.push_back(share.node);
+      if (any) reason.nodes.push_back(host.node);
     }
     std::ranges::sort(reason.nodes);
     reason.jobs.assign(jobs.begin(), jobs.end());
   }
 
   Reason short_of_room() const {
-    const Outlook now = outlook(Heed::running_jobs);
-    Reason reason{"resources", explain_wait(request_, seeker_.demand, cluster_,
-                                            [&](NodeIndex node) { return now.room(node); })};
-    const auto when_drained =
-        fit(seeker_.demand, cluster_, AllocationPolicy::first_available, room_now(cluster_, seeker_.demand))
-            .placement;
-    if (!when_drained) return out_of_reach(reason);
+    const Availability now = availability(Constraints::running_jobs);
+    Reason reason{"resources", explain_wait(request_, pending_.resolved, cluster_,
+                                            [&](NodeIndex node) { return now.slots_on(node); })};
+    const auto when_drained = fit(pending_.resolved, cluster_, AllocationPolicy::first_available,
+                                  available_now(cluster_, pending_.resolved))
+                                  .placement;
+    if (!when_drained) return blocked_by_nodes(reason);
     if (detail_ == Detail::brief && !entry_.span) return reason;
-    const auto opening = entry_.span ? planned_opening() : earliest_opening(timeline_, seeker_, now_);
-    if (!opening) {
-      const Reason kept_out = barred(*when_drained);
+    const auto possible = entry_.span ? reserved_start() : earliest_start(timeline_, pending_, now_);
+    if (!possible) {
+      const Reason kept_out = excluded(*when_drained);
       return {kept_out.rule, reason.text + " " + kept_out.text, kept_out.nodes};
     }
-    gather(reason, opening->placement,
-           [&](const Timeline::Booking& booking) { return booking.end(now_) <= opening->start; });
+    add_jobs_on(reason, possible->placement, [&](const Timeline::AllocationOnNode& on_node) {
+      return on_node.end(now_) <= possible->start;
+    });
     if (!reason.jobs.empty())
       reason.text +=
           fmt::format(" It waits for {} on {}.", job_names(reason.jobs), node_names(cluster_, reason.nodes));
@@ -131,17 +138,15 @@ class Inquiry {
     return reason;
   }
 
-  std::optional<Opening> planned_opening() const {
-    const Stay& stay = schedule_.stay_of(seeker_.job);
-    Opening opening{stay.span.start, {}};
-    for (const Allotment& host : stay.hosts) opening.placement.push_back({host.node, host.slots});
-    return opening;
+  PossibleStart reserved_start() const {
+    const Allocation& allocation = schedule_.allocation_of(pending_.job);
+    return {allocation.span.start, placement_of(allocation)};
   }
 
-  // It would not fit even if all the scheduler's jobs ended.
-  Reason out_of_reach(Reason reason) const {
-    const RoomOf idle = room_when_idle(cluster_, seeker_.demand);
-    const RoomOf real = room_now(cluster_, seeker_.demand);
+  // Extends the reason for a job that would not fit even if all the scheduler's jobs ended.
+  Reason blocked_by_nodes(Reason reason) const {
+    const AvailableSlotsOn idle = available_when_idle(cluster_, pending_.resolved);
+    const AvailableSlotsOn real = available_now(cluster_, pending_.resolved);
     std::vector<NodeIndex> offline;
     std::vector<NodeIndex> held;
     for (NodeIndex node = 0; node < cluster_.size(); ++node) {
@@ -159,11 +164,11 @@ class Inquiry {
     return reason;
   }
 
-  // " A walltime of up to 00:10:00 would let it start now."
+  // " A walltime under 00:10:00 would let it start now."
   std::string walltime_hint() const {
-    Seeker shorter = seeker_;
-    while ((shorter.walltime = Outlook(timeline_, shorter, now_, now_).shorter_walltime()) > Seconds{}) {
-      if (!Outlook(timeline_, shorter, now_, now_).fit_now()) continue;
+    PendingJobView shorter = pending_;
+    while ((shorter.walltime = Availability(timeline_, shorter, now_, now_).shorter_walltime()) > Seconds{}) {
+      if (!Availability(timeline_, shorter, now_, now_).fit_now()) continue;
       return is_foreseeable(now_ + shorter.walltime, now_)
                  ? fmt::format(" A walltime under {} would let it start now.", clock_text(shorter.walltime))
                  : " Any walltime would let it start now.";
@@ -171,23 +176,24 @@ class Inquiry {
     return {};
   }
 
-  Reason barred(const Placement& placement) const {
-    const Outlook now = outlook(Heed::reservations);
+  Reason excluded(const Placement& placement) const {
+    const Availability now = availability(Constraints::reservations);
     Reason reason{"reservation"};
-    std::set<std::size_t> barring;
-    for (const Share& share : placement) {
-      for (const Timeline::Hold& hold : timeline_.holds_on(share.node)) {
-        if (!now.is_barred_by(hold.reservation)) continue;
-        barring.insert(hold.reservation);
-        if (reason.nodes.empty() || reason.nodes.back() != share.node) reason.nodes.push_back(share.node);
+    std::set<std::size_t> excluding;
+    for (const HostSlots& host : placement) {
+      for (const Timeline::ReservedSlots& kept : timeline_.reserved_slots_on(host.node)) {
+        if (!now.is_excluded_by(kept.reservation)) continue;
+        excluding.insert(kept.reservation);
+        if (reason.nodes.empty() || reason.nodes.back() != host.node) reason.nodes.push_back(host.node);
       }
     }
     std::ranges::sort(reason.nodes);
     std::vector<std::string> names;
-    for (const std::size_t index : barring) {
+    for (const std::size_t index : excluding) {
       const ReservationRules& rules = timeline_.reservations()[index].rules;
-      const Span window =
-          rules.window_after(rules.bars_from(now.span(), timeline_.utc_offset), timeline_.utc_offset).value();
+      const TimeSpan window =
+          rules.window_after(rules.excludes_from(now.span(), timeline_.utc_offset), timeline_.utc_offset)
+              .value();
       names.push_back(rules.name + (window.start > now_ ? " from " + date_text(window.start) : "") +
                       (window.end != forever ? " until " + date_text(window.end) : ""));
     }
@@ -197,12 +203,12 @@ class Inquiry {
   }
 
   Reason would_delay(const Placement& placement) const {
-    const Outlook now = outlook(Heed::planned_jobs);
+    const Availability now = availability(Constraints::job_reservations);
     Reason reason{"backfill"};
     Time first = forever;
-    gather(reason, placement, [&](const Timeline::Booking& booking) {
-      const bool in_the_way = !booking.running && now.is_in_the_way(booking);
-      if (in_the_way) first = std::min(first, booking.span.start);
+    add_jobs_on(reason, placement, [&](const Timeline::AllocationOnNode& on_node) {
+      const bool in_the_way = !on_node.running && now.is_in_the_way(on_node);
+      if (in_the_way) first = std::min(first, on_node.span.start);
       return in_the_way;
     });
     reason.text =
@@ -212,8 +218,8 @@ class Inquiry {
   }
 
   Reason outranked() const {
-    const JobKey first = Walk(schedule_, now_, Walk::Purpose::priority).turn().job;
-    if (first == seeker_.job || schedule_.policy().backfill.order != BackfillPolicy::Order::none)
+    const JobKey first = PriorityOrder(schedule_, now_, PriorityOrder::Purpose::priority).position().job;
+    if (first == pending_.job || schedule_.policy().backfill.order != BackfillPolicy::Order::none)
       return {"priority", "It fits now, and starts in the next cycle."};
     return {"priority",
             fmt::format("It fits now, but job {} comes first, and BACKFILLPOLICY is NONE.", name_of_(first)),
@@ -226,7 +232,7 @@ class Inquiry {
   const Cluster& cluster_;
   const Schedule::Entry& entry_;
   const Request& request_;
-  Seeker seeker_;
+  PendingJobView pending_;
   Time now_;
   Detail detail_;
   const std::function<std::string(JobKey)>& name_of_;
@@ -236,12 +242,12 @@ class Inquiry {
 
 Reason reason_for_waiting(const Schedule& schedule, JobKey job, Time now, Detail detail,
                           const std::function<std::string(JobKey)>& name_of) {
-  return Inquiry(schedule, job, now, detail, name_of).run();
+  return ReasonFinder(schedule, job, now, detail, name_of).run();
 }
 
 Reason reason_for_no_room(const Schedule& schedule, JobKey job, Time now,
                           const std::function<std::string(JobKey)>& name_of) {
-  return Inquiry(schedule, job, now, Detail::full, name_of).no_room();
+  return ReasonFinder(schedule, job, now, Detail::full, name_of).no_room();
 }
 
 }  // namespace berth

@@ -8,23 +8,23 @@
 
 namespace berth {
 
-// What binds a waiting job.
+// Why a job waits.
 struct Reason {
-  // start_time, never, limit, offline, resources, reservation, backfill or priority.
+  // One of start_time, never, limit, offline, resources, reservation, backfill and priority.
   std::string rule;
   std::string text;
   std::vector<NodeIndex> nodes;
   std::vector<JobKey> jobs;
 };
 
-// A brief reason is the same for all of a line's unplanned jobs with one walltime. A full one also works out
-// which nodes and jobs this job waits for.
+// A brief reason is the same for all the unreserved jobs of an equivalence class that have one walltime. A
+// full reason also names the nodes and jobs that this job waits for, which costs a search.
 enum class Detail { brief, full };
 
 Reason reason_for_waiting(const Schedule& schedule, JobKey job, Time now, Detail detail,
                           const std::function<std::string(JobKey)>& name_of);
 
-// For a job that force_start could not place.
+// Says why force_start could not place the job.
 Reason reason_for_no_room(const Schedule& schedule, JobKey job, Time now,
                           const std::function<std::string(JobKey)>& name_of);
 

@@ -7,8 +7,8 @@
 
 namespace berth {
 
-// Plays the schedule forward through the real cycle, until no more can start or `after_cycle` returns false.
-// That gets the time and the jobs that started then.
+// Runs the schedule into the future with the real cycle, until no more jobs can start or `after_cycle`
+// returns false. `after_cycle` receives the time of each cycle, and the jobs that it started.
 void replay(Schedule& schedule, Time now, const std::function<Seconds(JobKey)>& run_time,
             const std::function<bool(Time, std::span<const JobKey>)>& after_cycle);
 

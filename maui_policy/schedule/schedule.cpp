@@ -9,11 +9,20 @@
 #include "maui_policy/suggestion.hpp"
 
 namespace berth {
+namespace {
 
-std::size_t fewest_hosts(const Demand& demand) {
-  std::size_t hosts = demand.named.size();
-  for (const Kind& kind : demand.kinds)
-    hosts += demand.match.exact_node ? static_cast<std::size_t>(kind.blocks) : 0;
+bool order_depends_on_walltime(const SchedulerPolicy& policy) {
+  const BackfillPolicy& backfill = policy.backfill;
+  return policy.weights.depend_on_walltime() || (backfill.order == BackfillPolicy::Order::best_fit &&
+                                                 backfill.metric != BackfillPolicy::Metric::procs);
+}
+
+}  // namespace
+
+std::size_t fewest_hosts(const ResolvedRequest& resolved) {
+  std::size_t hosts = resolved.named.size();
+  for (const ChunkSpec& spec : resolved.chunk_specs)
+    hosts += resolved.match.exact_node ? static_cast<std::size_t>(spec.chunks) : 0;
   return std::max<std::size_t>(hosts, 1);
 }
 
@@ -21,7 +30,7 @@ Schedule::Schedule(const Site& site, Time now, Seconds utc_offset)
     : policy_(std::make_shared<SchedulerPolicy>(site.policy)),
       timeline_(site.cluster, site.policy.placement.allocation,
                 place_reservations(site.reservations, site.cluster, site.policy.placement.allocation)),
-      accounts_(site.policy.fair_share, now),
+      usage_(site.policy.fair_share, now),
       now_(now) {
   timeline_.utc_offset = utc_offset;
   double slots = 0;
@@ -35,150 +44,142 @@ Schedule::Schedule(const Site& site, Time now, Seconds utc_offset)
     slots_per_memory_ = slots / mebibytes;
 }
 
-std::string Schedule::refusal(const Applicant& applicant) const {
+std::string Schedule::refusal(const PendingJob& pending) const {
   const Cluster& cluster = timeline_.cluster();
-  Demand demand = resolve(applicant.request, applicant.credentials, cluster, *policy_);
+  ResolvedRequest resolved = resolve(pending.request, pending.credentials, cluster, *policy_);
   // The cap is checked below, where the refusal can name the line of the policy that sets it.
-  demand.most_hosts.reset();
+  resolved.most_hosts.reset();
   const auto placement =
-      fit(demand, cluster, AllocationPolicy::first_available, room_when_idle(cluster, demand)).placement;
+      fit(resolved, cluster, AllocationPolicy::first_available, available_when_idle(cluster, resolved))
+          .placement;
   if (!placement)
-    return explain_never(applicant.request, demand, cluster) + "\n" +
-           advise(applicant.request, demand, cluster);
+    return explain_never(pending.request, resolved, cluster) + "\n" +
+           suggest_alternative(pending.request, resolved, cluster);
 
-  const Tally tally = tally_of(demand, placement->size());
-  if (std::string cap = exceeded_cap(tally, applicant.request.walltime, applicant.credentials, *policy_);
+  const ResourceCounts counts = counts_of(resolved, placement->size());
+  if (std::string cap = exceeded_cap(counts, pending.request.walltime, pending.credentials, *policy_);
       !cap.empty())
     return cap;
-  Accounts own(policy_->fair_share, now_);
-  for (const AccountId id : own.open(applicant.credentials, *policy_)) {
-    for (const Counted counted : all_counted) {
-      const auto& limit = own[id].limits[counted];
-      if (limit && tally[counted] > limit->hard) {
-        return fmt::format("{} counts {} towards {}, and the limit for {} is {}.", shape(applicant.request),
-                           tally[counted], limit_names[counted], own[id].title, limit->hard);
+  UsageTracker own(policy_->fair_share, now_);
+  for (const UsageId id : own.records_for(pending.credentials, *policy_)) {
+    for (const LimitedResource resource : all_limited_resources) {
+      const auto& limit = own[id].limits[resource];
+      if (limit && counts[resource] > limit->hard) {
+        return fmt::format("{} counts {} towards {}, and the limit for {} is {}.",
+                           short_form(pending.request), counts[resource], limit_names[resource],
+                           own[id].title, limit->hard);
       }
     }
   }
   return {};
 }
 
-std::shared_ptr<const Shape> Schedule::shape_of(const Applicant& applicant) {
-  const bool queue_matters = policy_->rules_for(applicant.credentials, Credential::queue) != nullptr;
-  const std::string_view queue =
-      queue_matters ? std::string_view(applicant.credentials[Credential::queue]) : "";
-  const ByGeometry::Key key{applicant.request, queue, most_hosts_for(applicant.credentials, *policy_)};
-  if (const auto known = shapes_.find(key); known != shapes_.end()) return *known;
-  constexpr std::size_t spare_shapes = 1024;
-  if (shapes_.size() > 2 * jobs_.size() + spare_shapes)
-    std::erase_if(shapes_, [](const auto& shape) { return shape.use_count() == 1; });
-  Shape shape{applicant.request, std::string(queue),
-              resolve(applicant.request, applicant.credentials, timeline_.cluster(), *policy_)};
-  return *shapes_.insert(std::make_shared<const Shape>(std::move(shape))).first;
-}
-
-void Schedule::tell_users_apart() {
+void Schedule::separate_classes_by_user() {
   users_matter_ = true;
-  lines_.clear();
+  equivalence_classes_.clear();
   for (auto& [key, entry] : jobs_) {
-    entry.profile.footprint.user = entry.user;
-    if (entry.stage == Stage::waiting) lines_[entry.profile].add(entry.turn);
+    entry.equivalence_key.fit_key.user = entry.user;
+    if (entry.state == State::eligible) equivalence_classes_[entry.equivalence_key].add(entry.position);
   }
 }
 
-void Schedule::enqueue(const Applicant& applicant) {
-  Entry entry{
-      .profile = {.footprint = {shape_of(applicant)},
-                  .accounts = accounts_.open(applicant.credentials, *policy_),
-                  .boost = applicant.boost},
-      .turn = {applicant.eligible, applicant.key, applicant.request.walltime.value_or(no_walltime)},
-      .user = users_.try_emplace(applicant.credentials[Credential::user], users_.size() + 1).first->second};
-  Profile& profile = entry.profile;
-  if (entry.demand().access == Access::single_user && !users_matter_) tell_users_apart();
-  if (users_matter_) profile.footprint.user = entry.user;
-  for (const Reservation& reservation : timeline_.reservations())
-    profile.footprint.standings.push_back(reservation.rules.standing_of(applicant.credentials));
-  if (!applicant.array.empty()) {
-    const auto limit = applicant.slot_limit > 0
-                           ? std::optional(Limit{applicant.slot_limit, applicant.slot_limit})
-                           : std::nullopt;
-    profile.accounts.push_back(accounts_.open("array " + applicant.array, Limits{{limit}}));
-  }
-  if (applicant.site_limits[Counted::jobs])
-    profile.accounts.push_back(accounts_.open("the site", applicant.site_limits));
-  const BackfillPolicy& backfill = policy_->backfill;
-  if (policy_->weights.depend_on_walltime() ||
-      (backfill.order == BackfillPolicy::Order::best_fit && backfill.metric != BackfillPolicy::Metric::procs))
-    profile.walltime = entry.turn.walltime;
-  if (policy_->weights.can_fall_with_time()) profile.eligible = applicant.eligible;
+EquivalenceKey Schedule::equivalence_key_of(const PendingJob& pending, UserId user) {
+  EquivalenceKey key{.fit_key = {requests_.find_or_resolve(pending.request, pending.credentials,
+                                                           timeline_.cluster(), *policy_, jobs_.size())},
+                     .usage_ids = usage_.records_for(pending.credentials, *policy_),
+                     .user_priority = pending.user_priority};
 
-  if (std::string cap = exceeded_cap(tally_of(entry.demand(), fewest_hosts(entry.demand())),
-                                     applicant.request.walltime, applicant.credentials, *policy_);
-      !cap.empty()) {
-    entry.stage = Stage::capped;
-    caps_exceeded_[applicant.key] = std::move(cap);
-  } else if (applicant.eligible > now_) {
-    entry.stage = Stage::deferred;
-    deferred_.emplace(applicant.eligible, applicant.key);
-  } else {
-    lines_[profile].add(entry.turn);
+  if (key.resolved().access == Access::single_user && !users_matter_) separate_classes_by_user();
+  if (users_matter_) key.fit_key.user = user;
+  for (const Reservation& reservation : timeline_.reservations())
+    key.fit_key.affinities.push_back(reservation.rules.affinity_for(pending.credentials));
+
+  if (!pending.array.empty()) {
+    const auto limit =
+        pending.slot_limit > 0 ? std::optional(Limit{pending.slot_limit, pending.slot_limit}) : std::nullopt;
+    key.usage_ids.push_back(usage_.record_named("array " + pending.array, Limits{{limit}}));
   }
-  jobs_.emplace(applicant.key, std::move(entry));
+  if (pending.site_limits[LimitedResource::jobs])
+    key.usage_ids.push_back(usage_.record_named("the site", pending.site_limits));
+
+  if (order_depends_on_walltime(*policy_)) key.walltime = pending.request.walltime.value_or(no_walltime);
+  if (policy_->weights.can_fall_with_time()) key.eligible = pending.eligible;
+  return key;
+}
+
+void Schedule::enqueue(const PendingJob& pending) {
+  const UserId user =
+      users_.try_emplace(pending.credentials[Credential::user], users_.size() + 1).first->second;
+  Entry entry{.equivalence_key = equivalence_key_of(pending, user),
+              .position = {pending.eligible, pending.key, pending.request.walltime.value_or(no_walltime)},
+              .user = user};
+  if (std::string cap = exceeded_cap(counts_of(entry.resolved(), fewest_hosts(entry.resolved())),
+                                     pending.request.walltime, pending.credentials, *policy_);
+      !cap.empty()) {
+    entry.state = State::over_cap;
+    caps_exceeded_[pending.key] = std::move(cap);
+  } else if (pending.eligible > now_) {
+    entry.state = State::before_start_time;
+    future_jobs_.emplace(pending.eligible, pending.key);
+  } else {
+    equivalence_classes_[entry.equivalence_key].add(entry.position);
+  }
+  jobs_.emplace(pending.key, std::move(entry));
 }
 
 void Schedule::leave_queue(Entry& entry) {
-  const JobKey job = entry.turn.job;
+  const JobKey job = entry.position.job;
   if (entry.span) {
-    unplan(job);
+    cancel_reservation(job);
     freed_ = true;
   }
-  if (entry.stage == Stage::deferred) {
-    deferred_.erase({entry.turn.eligible, job});
-  } else if (entry.stage == Stage::capped) {
+  if (entry.state == State::before_start_time) {
+    future_jobs_.erase({entry.position.eligible, job});
+  } else if (entry.state == State::over_cap) {
     caps_exceeded_.erase(job);
   } else {
-    const auto line = lines_.find(entry.profile);
-    line->second.remove(entry.turn);
-    if (line->second.empty()) lines_.erase(line);
+    const auto equivalents = equivalence_classes_.find(entry.equivalence_key);
+    equivalents->second.remove(entry.position);
+    if (equivalents->second.empty()) equivalence_classes_.erase(equivalents);
   }
 }
 
-void Schedule::book(Entry& entry, Time time, bool running, std::vector<Allotment> hosts) {
-  const auto admits_it = [&](const Timeline::Hold& hold) {
-    return entry.profile.footprint.standings[hold.reservation] != Standing::barred;
+void Schedule::allocate(Entry& entry, Time time, bool running, std::vector<HostAllocation> hosts) {
+  const auto admits_it = [&](const Timeline::ReservedSlots& kept) {
+    return entry.equivalence_key.fit_key.affinities[kept.reservation] != ReservationAffinity::denied;
   };
-  for (Allotment& host : hosts) {
-    host.access = entry.demand().access_on(timeline_.cluster()[host.node]);
-    host.reserved = !timeline_.holds_on(host.node).empty() &&
-                    std::ranges::all_of(timeline_.holds_on(host.node), admits_it);
+  for (HostAllocation& host : hosts) {
+    host.access = entry.resolved().access_on(timeline_.cluster()[host.node]);
+    host.within_reservation = !timeline_.reserved_slots_on(host.node).empty() &&
+                              std::ranges::all_of(timeline_.reserved_slots_on(host.node), admits_it);
   }
-  entry.span = {time, time + entry.turn.walltime};
+  entry.span = {time, time + entry.position.walltime};
   entry.hosts = hosts.size();
-  timeline_.book(entry.turn.job,
-                 {*entry.span, running, entry.user, entry.demand().memory_per_slot, std::move(hosts)});
+  timeline_.allocate(entry.position.job,
+                     {*entry.span, running, entry.user, entry.resolved().memory_per_slot, std::move(hosts)});
 }
 
 Charge Schedule::charge_of(const Entry& entry) const {
-  const Tally tally = tally_of(entry.demand(), entry.hosts);
-  return {tally, std::max(static_cast<double>(tally[Counted::procs]),
-                          slots_per_memory_ * static_cast<double>(tally[Counted::memory]))};
+  const ResourceCounts counts = counts_of(entry.resolved(), entry.hosts);
+  return {counts, std::max(static_cast<double>(counts[LimitedResource::procs]),
+                           slots_per_memory_ * static_cast<double>(counts[LimitedResource::memory]))};
 }
 
-void Schedule::start(JobKey job, Time time, std::vector<Allotment> hosts) {
+void Schedule::start(JobKey job, Time time, std::vector<HostAllocation> hosts) {
   Entry& entry = jobs_.at(job);
   leave_queue(entry);
-  entry.stage = Stage::running;
-  book(entry, time, true, std::move(hosts));
-  accounts_.begin(entry.profile.accounts, charge_of(entry), time);
+  entry.state = State::running;
+  allocate(entry, time, true, std::move(hosts));
+  usage_.begin(entry.equivalence_key.usage_ids, charge_of(entry), time);
 }
 
-void Schedule::plan(JobKey job, Time time, std::vector<Allotment> hosts) {
-  book(jobs_.at(job), time, false, std::move(hosts));
-  planned_.insert(job);
+void Schedule::reserve(JobKey job, Time time, std::vector<HostAllocation> hosts) {
+  allocate(jobs_.at(job), time, false, std::move(hosts));
+  reserved_jobs_.insert(job);
 }
 
-Stay Schedule::unplan(JobKey job) {
-  planned_.erase(job);
+Allocation Schedule::cancel_reservation(JobKey job) {
+  reserved_jobs_.erase(job);
   return timeline_.release(job, std::exchange(jobs_.at(job).span, std::nullopt).value().end);
 }
 
@@ -186,9 +187,9 @@ void Schedule::remove(JobKey job, Time time) {
   const auto found = jobs_.find(job);
   if (found == jobs_.end()) return;
   Entry& entry = found->second;
-  if (entry.stage == Stage::running) {
+  if (entry.state == State::running) {
     timeline_.release(job, entry.span.value().end);
-    accounts_.end(entry.profile.accounts, charge_of(entry), time);
+    usage_.end(entry.equivalence_key.usage_ids, charge_of(entry), time);
     freed_ = true;
   } else {
     leave_queue(entry);
@@ -203,37 +204,41 @@ void Schedule::update(NodeIndex index, const Node& node) {
 
 void Schedule::advance(Time now) {
   now_ = now;
-  for (; !deferred_.empty() && deferred_.begin()->first <= now; deferred_.erase(deferred_.begin())) {
-    Entry& entry = jobs_.at(deferred_.begin()->second);
-    entry.stage = Stage::waiting;
-    lines_[entry.profile].add(entry.turn);
+  for (; !future_jobs_.empty() && future_jobs_.begin()->first <= now;
+       future_jobs_.erase(future_jobs_.begin())) {
+    Entry& entry = jobs_.at(future_jobs_.begin()->second);
+    entry.state = State::eligible;
+    equivalence_classes_[entry.equivalence_key].add(entry.position);
   }
-  accounts_.weigh_shares(now);
+  usage_.update_fair_share(now);
 }
 
 Time Schedule::next_event(Time now) const {
-  Time next = deferred_.empty() ? forever : deferred_.begin()->first;
-  const auto& starts = timeline_.planned_starts();
+  Time next = future_jobs_.empty() ? forever : future_jobs_.begin()->first;
+  const auto& starts = timeline_.reserved_starts();
   if (const auto start = starts.upper_bound(now); start != starts.end() && is_foreseeable(*start, now))
     next = std::min(next, *start);
   for (const Reservation& reservation : timeline_.reservations()) {
-    if (!lines_.empty()) next = std::min(next, reservation.rules.opening_after(now, timeline_.utc_offset));
+    if (!equivalence_classes_.empty())
+      next = std::min(next, reservation.rules.next_release_after(now, timeline_.utc_offset));
   }
   return next;
 }
 
-Seeker Schedule::seeker(JobKey job) const {
+PendingJobView Schedule::view_of(JobKey job) const {
   const Entry& entry = jobs_.at(job);
-  return {entry.demand(), entry.user, entry.profile.footprint.standings, entry.turn.walltime, job};
+  return {entry.resolved(), entry.user, entry.equivalence_key.fit_key.affinities, entry.position.walltime,
+          job};
 }
 
-double Schedule::priority_of(const Profile& profile, const Turn& turn, Time now) const {
-  const Demand& demand = profile.footprint.shape->demand;
-  PriorityFactors factors{.queued = now - turn.eligible,
-                          .walltime = turn.walltime,
-                          .size = tally_of(demand, fewest_hosts(demand))};
-  accounts_.fill_in(factors, profile.accounts);
-  return priority(policy_->weights, factors) + profile.boost;
+double Schedule::priority_of(const EquivalenceKey& equivalence_key, const QueuePosition& position,
+                             Time now) const {
+  const ResolvedRequest& resolved = equivalence_key.resolved();
+  PriorityFactors factors{.queued = now - position.eligible,
+                          .walltime = position.walltime,
+                          .size = counts_of(resolved, fewest_hosts(resolved))};
+  usage_.fill_in(factors, equivalence_key.usage_ids);
+  return priority(policy_->weights, factors) + equivalence_key.user_priority;
 }
 
 }  // namespace berth

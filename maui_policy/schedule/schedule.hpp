@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "maui_policy/config/site.hpp"
@@ -15,149 +16,118 @@
 
 namespace berth {
 
-// What an engine tells the scheduler about a job that no hold or dependency keeps back.
-struct Applicant {
+// What an engine tells the scheduler about a job. A job with a hold or an unmet dependency is left out.
+struct PendingJob {
   JobKey key = 0;
   Request request;
   Credentials credentials;
-  // Its queue time counts from here, and it does not start before.
+  // The job does not start before this time, and its queue time counts from it.
   Time eligible;
-  // qsub -p: added to its priority.
-  int boost = 0;
-  // At most so many jobs of this array run at once. 0 is no limit.
+  // The value of qsub -p, which is added to the job's priority.
+  int user_priority = 0;
+  // The name of the job's array, of which at most `slot_limit` jobs may run at once. 0 is no limit.
   std::string array;
   std::int64_t slot_limit = 0;
-  // On all of the site's jobs together.
+  // Limits on all of the site's jobs together, such as max_running on a Torque server.
   Limits site_limits;
 };
 
-// A request with its demand. Jobs that ask the same of the same hosts share one.
-struct Shape {
-  Request request;
-  // Empty unless the queue has rules of its own.
-  std::string queue;
-  Demand demand;
-};
-
-// All that can tell one job's room from another's, apart from walltime.
-struct Footprint {
-  std::shared_ptr<const Shape> shape;
-  // 0 for every job while no node is kept to one user.
-  UserId user = 0;
-  std::vector<Standing> standings;
-
-  friend auto operator<=>(const Footprint&, const Footprint&) = default;
-};
-
-// All that the policy can tell jobs apart by, if age alone puts them in order.
-struct Profile {
-  Footprint footprint;
-  AccountIds accounts;
-  int boost = 0;
-  // These two are set only if the order depends on them in another way.
-  Seconds walltime{};
-  Time eligible;
-
-  friend auto operator<=>(const Profile&, const Profile&) = default;
-};
-
-// The state that the scheduling cycle works on: every job that waits or runs, and where. It is a plain value
-// with no clock, so a copy can be played forward.
+// The state that the scheduling cycle works on: every job that waits or runs, and its hosts.
 class Schedule {
  public:
-  enum class Stage { deferred, capped, waiting, running };
+  enum class State {
+    // The job's start time (qsub -a) has not come.
+    before_start_time,
+    // The job asks for more than a cap on single jobs allows, so no cycle considers it.
+    over_cap,
+    // The job is in its equivalence class, and may start. Maui calls such a job idle.
+    eligible,
+    running
+  };
+
   struct Entry {
-    Profile profile;
-    Turn turn;
+    EquivalenceKey equivalence_key;
+    QueuePosition position;
     UserId user = 0;
-    Stage stage = Stage::waiting;
-    // Of its stay, if it runs or has a plan.
-    std::optional<Span> span;
+    State state = State::eligible;
+    // The time and the number of hosts of the job's allocation, if it runs or has a job reservation.
+    std::optional<TimeSpan> span;
     std::size_t hosts = 0;
 
-    const Demand& demand() const { return profile.footprint.shape->demand; }
+    const Request& request() const { return equivalence_key.fit_key.shared->request; }
+    const ResolvedRequest& resolved() const { return equivalence_key.resolved(); }
   };
 
   Schedule(const Site& site, Time now, Seconds utc_offset);
 
-  // Why the job could never run, and what would work. Empty if it could.
-  std::string refusal(const Applicant& applicant) const;
+  // Says why the job could never run, and what would work instead. The result is empty if the job could run.
+  std::string refusal(const PendingJob& pending) const;
 
-  void enqueue(const Applicant& applicant);
-  // Only node, slots and contexts need be given. The time may lie in the past.
-  void start(JobKey job, Time time, std::vector<Allotment> hosts);
-  // Keeps the room for a job that is to start later.
-  void plan(JobKey job, Time time, std::vector<Allotment> hosts);
-  Stay unplan(JobKey job);
-  // Whatever its stage, and even if it is not there.
+  void enqueue(const PendingJob& pending);
+  // Counts the job as running since `time`, which may lie in the past. The caller need set only each host's
+  // node, slots and contexts.
+  void start(JobKey job, Time time, std::vector<HostAllocation> hosts);
+  // Makes a job reservation, which keeps these hosts for the job from `time` on.
+  void reserve(JobKey job, Time time, std::vector<HostAllocation> hosts);
+  Allocation cancel_reservation(JobKey job);
+  // Removes a job that has ended or left the queue, in any state. An unknown job is ignored.
   void remove(JobKey job, Time time);
   void update(NodeIndex index, const Node& node);
   void set_utc_offset(Seconds offset) { timeline_.utc_offset = offset; }
 
-  // Lets in the jobs whose time has come, and brings fair share up to date.
+  // Makes the jobs whose start time has come eligible, and brings fair share up to date.
   void advance(Time now);
-  // Whether room has been freed since the last call.
+  // Whether any resources have been freed since the last call.
   bool take_freed() { return std::exchange(freed_, false); }
-  // When a cycle might next start a job although nothing else has happened. Otherwise forever.
+  // The next time at which a cycle might start a job even if nothing else happens, or `forever`.
   Time next_event(Time now) const;
-  bool has_deferred() const { return !deferred_.empty(); }
+  bool has_future_jobs() const { return !future_jobs_.empty(); }
 
   const SchedulerPolicy& policy() const { return *policy_; }
   const Timeline& timeline() const { return timeline_; }
-  const Accounts& accounts() const { return accounts_; }
-  const std::map<Profile, JobLine>& lines() const { return lines_; }
-  const std::set<JobKey>& planned() const { return planned_; }
+  const UsageTracker& usage() const { return usage_; }
+  const std::map<EquivalenceKey, EquivalenceClass>& equivalence_classes() const {
+    return equivalence_classes_;
+  }
+  const std::set<JobKey>& reserved_jobs() const { return reserved_jobs_; }
   const std::unordered_map<JobKey, Entry>& jobs() const { return jobs_; }
-  // For a job at the stage `capped`.
+  // For a job in the state `over_cap`, a sentence that names the cap.
   const std::string& cap_exceeded_by(JobKey job) const { return caps_exceeded_.at(job); }
-  const Stay& stay_of(JobKey job) const {
-    return timeline_.stays().at({jobs_.at(job).span.value().end, job});
+  const Allocation& allocation_of(JobKey job) const {
+    return timeline_.allocations().at({jobs_.at(job).span.value().end, job});
   }
 
-  Seeker seeker(JobKey job) const;
-  double priority_of(const Profile& profile, const Turn& turn, Time now) const;
+  PendingJobView view_of(JobKey job) const;
+  double priority_of(const EquivalenceKey& equivalence_key, const QueuePosition& position, Time now) const;
 
  private:
-  struct ByGeometry {
-    using is_transparent = void;
-    struct Key {
-      const Request& request;
-      std::string_view queue;
-      std::optional<std::int64_t> most_hosts;
-    };
-    static auto tied(const Key& key) { return std::tuple(key.request.geometry(), key.queue, key.most_hosts); }
-    static auto tied(const std::shared_ptr<const Shape>& shape) {
-      return tied(Key{shape->request, shape->queue, shape->demand.most_hosts});
-    }
-    bool operator()(const auto& a, const auto& b) const { return tied(a) < tied(b); }
-  };
-
-  std::shared_ptr<const Shape> shape_of(const Applicant& applicant);
-  void tell_users_apart();
+  EquivalenceKey equivalence_key_of(const PendingJob& pending, UserId user);
+  void separate_classes_by_user();
   void leave_queue(Entry& entry);
-  void book(Entry& entry, Time time, bool running, std::vector<Allotment> hosts);
+  void allocate(Entry& entry, Time time, bool running, std::vector<HostAllocation> hosts);
   Charge charge_of(const Entry& entry) const;
 
   std::shared_ptr<const SchedulerPolicy> policy_;
   Timeline timeline_;
-  Accounts accounts_;
-  // Slots for each MiB in the whole cluster.
+  UsageTracker usage_;
+  // The cluster's slots for each MiB of its memory, which converts memory to processor equivalents.
   double slots_per_memory_ = 0;
 
   std::unordered_map<JobKey, Entry> jobs_;
-  std::map<Profile, JobLine> lines_;
-  std::set<std::pair<Time, JobKey>> deferred_;
-  std::set<JobKey> planned_;
+  std::map<EquivalenceKey, EquivalenceClass> equivalence_classes_;
+  std::set<std::pair<Time, JobKey>> future_jobs_;
+  std::set<JobKey> reserved_jobs_;
   std::map<JobKey, std::string> caps_exceeded_;
 
-  std::set<std::shared_ptr<const Shape>, ByGeometry> shapes_;
+  RequestCache requests_;
   std::unordered_map<std::string, UserId> users_;
+  // Whether any node or job is SINGLEUSER. See FitKey::user.
   bool users_matter_ = false;
   bool freed_ = false;
   Time now_;
 };
 
-// The fewest hosts that the demand could be placed on, going by the request alone.
-std::size_t fewest_hosts(const Demand& demand);
+// The fewest hosts that a job could be placed on, judging by its request alone.
+std::size_t fewest_hosts(const ResolvedRequest& resolved);
 
 }  // namespace berth

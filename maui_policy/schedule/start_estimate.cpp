@@ -4,28 +4,28 @@
 
 namespace berth {
 
-Forecast forecast_start(Schedule schedule, JobKey job, Time now) {
-  // Bounds the work, counted in lines looked at and jobs started.
+StartEstimate estimate_start(Schedule schedule, JobKey job, Time now) {
+  // This bounds the work, which is counted in equivalence classes visited and in jobs started.
   constexpr std::int64_t most_effort = 2'000'000;
   constexpr std::int64_t effort_of_a_step = 50;
   std::int64_t effort = 0;
-  Forecast forecast{Forecast::Doubt::never, now};
+  StartEstimate estimate{StartEstimate::Uncertainty::never, now};
   replay(
-      schedule, now, [&](JobKey each) { return schedule.jobs().at(each).turn.walltime; },
+      schedule, now, [&](JobKey each) { return schedule.jobs().at(each).position.walltime; },
       [&](Time time, std::span<const JobKey> started) {
-        effort += std::ssize(schedule.lines()) + effort_of_a_step * (1 + std::ssize(started));
+        effort += std::ssize(schedule.equivalence_classes()) + effort_of_a_step * (1 + std::ssize(started));
         const Schedule::Entry& entry = schedule.jobs().at(job);
-        if (entry.stage == Schedule::Stage::running) {
-          forecast.doubt =
-              is_foreseeable(time, now) ? Forecast::Doubt::none : Forecast::Doubt::after_unbounded_job;
+        if (entry.state == Schedule::State::running) {
+          estimate.uncertainty = is_foreseeable(time, now) ? StartEstimate::Uncertainty::none
+                                                           : StartEstimate::Uncertainty::after_unbounded_job;
         } else if (effort > most_effort) {
-          forecast.doubt = is_foreseeable(time, now) ? Forecast::Doubt::too_far_back
-                                                     : Forecast::Doubt::after_unbounded_job;
+          estimate.uncertainty = is_foreseeable(time, now) ? StartEstimate::Uncertainty::too_far_back
+                                                           : StartEstimate::Uncertainty::after_unbounded_job;
         }
-        if (is_foreseeable(time, now)) forecast.start = time;
-        return forecast.doubt == Forecast::Doubt::never;
+        if (is_foreseeable(time, now)) estimate.start = time;
+        return estimate.uncertainty == StartEstimate::Uncertainty::never;
       });
-  return forecast;
+  return estimate;
 }
 
 }  // namespace berth

@@ -6,14 +6,16 @@ namespace berth {
 
 class Schedule;
 
-struct Forecast {
-  enum class Doubt { none, after_unbounded_job, too_far_back, never, undisclosed };
-  Doubt doubt = Doubt::none;
-  // With a doubt, the job starts no sooner than this.
+struct StartEstimate {
+  // Why no exact start can be given. A job ahead may have no walltime, the replay may have given up, the job
+  // may never start, or the resource manager may not disclose enough.
+  enum class Uncertainty { none, after_unbounded_job, too_far_back, never, undisclosed };
+  Uncertainty uncertainty = Uncertainty::none;
+  // If the estimate is uncertain, this is a lower bound.
   Time start;
 };
 
-// When the job starts if every job uses its whole walltime, and no more are submitted.
-Forecast forecast_start(Schedule schedule, JobKey job, Time now);
+// Works out when the job starts if every job uses its whole walltime, and no more jobs are submitted.
+StartEstimate estimate_start(Schedule schedule, JobKey job, Time now);
 
 }  // namespace berth

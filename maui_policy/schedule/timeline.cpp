@@ -4,38 +4,46 @@
 
 namespace berth {
 
+Placement placement_of(const Allocation& allocation) {
+  Placement placement;
+  placement.reserve(allocation.hosts.size());
+  for (const HostAllocation& host : allocation.hosts) placement.push_back({host.node, host.slots});
+  return placement;
+}
+
 Timeline::Timeline(Cluster cluster, AllocationPolicy allocation, std::vector<Reservation> reservations)
     : cluster_(std::move(cluster)),
       free_now_(cluster_, allocation),
       reservations_(std::move(reservations)),
-      bookings_(cluster_.size()),
-      holds_(cluster_.size()) {
+      by_node_(cluster_.size()),
+      reserved_slots_(cluster_.size()) {
   for (NodeIndex node = 0; node < cluster_.size(); ++node) recount(node);
   for (std::size_t index = 0; index < reservations_.size(); ++index) {
-    for (const Share& share : reservations_[index].shares) holds_[share.node].push_back({index, share.slots});
+    for (const HostSlots& host : reservations_[index].placement)
+      reserved_slots_[host.node].push_back({index, host.slots});
   }
 }
 
-void Timeline::book(JobKey job, Stay stay) {
-  for (const Allotment& share : stay.hosts) {
-    bookings_[share.node].push_back(
-        {job, stay.span, stay.running, stay.user, stay.memory_per_slot * share.slots.count, share});
-    if (stay.running) recount(share.node);
+void Timeline::allocate(JobKey job, Allocation allocation) {
+  for (const HostAllocation& host : allocation.hosts) {
+    by_node_[host.node].push_back({job, allocation.span, allocation.running, allocation.user,
+                                   allocation.memory_per_slot * host.slots.count, host});
+    if (allocation.running) recount(host.node);
   }
-  if (!stay.running) planned_starts_.insert(stay.span.start);
-  const Time end = stay.span.end;
-  stays_.emplace(std::pair(end, job), std::move(stay));
+  if (!allocation.running) reserved_starts_.insert(allocation.span.start);
+  const Time end = allocation.span.end;
+  allocations_.emplace(std::pair(end, job), std::move(allocation));
 }
 
-Stay Timeline::release(JobKey job, Time end) {
-  Stay stay = std::move(stays_.at({end, job}));
-  stays_.erase({end, job});
-  for (const Allotment& share : stay.hosts) {
-    std::erase_if(bookings_[share.node], [&](const Booking& booking) { return booking.job == job; });
-    if (stay.running) recount(share.node);
+Allocation Timeline::release(JobKey job, Time end) {
+  Allocation allocation = std::move(allocations_.at({end, job}));
+  allocations_.erase({end, job});
+  for (const HostAllocation& host : allocation.hosts) {
+    std::erase_if(by_node_[host.node], [&](const AllocationOnNode& on_node) { return on_node.job == job; });
+    if (allocation.running) recount(host.node);
   }
-  if (!stay.running) planned_starts_.erase(planned_starts_.find(stay.span.start));
-  return stay;
+  if (!allocation.running) reserved_starts_.erase(reserved_starts_.find(allocation.span.start));
+  return allocation;
 }
 
 void Timeline::update(NodeIndex index, const Node& node) {
@@ -47,9 +55,9 @@ void Timeline::update(NodeIndex index, const Node& node) {
 
 void Timeline::recount(NodeIndex node) {
   Slots free = cluster_[node].free();
-  for (const Booking& booking : bookings_[node]) {
-    if (booking.running)
-      free = booking.share.access == Access::single_job ? Slots{} : free - booking.share.slots;
+  for (const AllocationOnNode& on_node : by_node_[node]) {
+    if (on_node.running)
+      free = on_node.host.access == Access::single_job ? Slots{} : free - on_node.host.slots;
   }
   free_now_.set(node, std::max(free, Slots{}));
 }

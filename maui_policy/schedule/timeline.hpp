@@ -9,86 +9,94 @@
 
 namespace berth {
 
-// The engine's name for a job. Of two jobs with one priority and one age, the lower goes first.
+// The number by which an engine identifies a job. Of two jobs with equal priority and age, the one with the
+// lower key goes first.
 using JobKey = std::int64_t;
 using UserId = std::uint32_t;
 
 // Stands in for the walltime of a job that has none.
 inline constexpr Seconds no_walltime = 2 * longest_duration;
-// Whether a time is an estimate at all, or only comes after a job that has no walltime.
+// Whether a time is a real estimate. One that is not lies after the end of a job that has no walltime.
 inline bool is_foreseeable(Time time, Time now) { return time - now < (no_walltime + longest_duration) / 2; }
 
 // What a job has on one host.
-struct Allotment {
+struct HostAllocation {
   NodeIndex node;
   Slots slots;
   Contexts contexts;
   Access access = Access::shared;
-  // It counts towards the slots of a reservation that admits it.
-  bool reserved = false;
+  // The host has standing or administrative reservations, and they all admit the job. The job's slots then
+  // come out of the reserved ones.
+  bool within_reservation = false;
 
-  bool operator==(const Allotment&) const = default;
+  bool operator==(const HostAllocation&) const = default;
 };
 
-// A job's time on its hosts: begun, or planned.
-struct Stay {
-  Span span;
+// The hosts that a job has for a span of time. The allocation of a job that is not running yet is its job
+// reservation.
+struct Allocation {
+  TimeSpan span;
   bool running = false;
   UserId user = 0;
   Bytes memory_per_slot;
-  std::vector<Allotment> hosts;
+  std::vector<HostAllocation> hosts;
 };
 
-// Who has which part of each node, and when.
+// The hosts and slots of an allocation, without its times and contexts.
+Placement placement_of(const Allocation& allocation);
+
+// Records which jobs and reservations have which slots of each node, and when.
 class Timeline {
  public:
-  // A stay, as one node sees it.
-  struct Booking {
+  // The part of an allocation that is on one node. Each node has a list of these, for fast lookups.
+  struct AllocationOnNode {
     JobKey job;
-    Span span;
+    TimeSpan span;
     bool running;
     UserId user;
     Bytes memory;
-    Allotment share;
+    HostAllocation host;
 
-    // A job that overruns its walltime may end at any moment, but has not yet.
+    // A running job that has overrun its walltime is assumed to end in one second.
     Time end(Time now) const { return running ? std::max(span.end, now + Seconds(1)) : span.end; }
   };
-  struct Hold {
+  // The slots that one standing or administrative reservation has on a node. `reservation` is an index into
+  // reservations().
+  struct ReservedSlots {
     std::size_t reservation;
     Slots slots;
   };
-  // In order of their ends.
-  using Stays = std::map<std::pair<Time, JobKey>, Stay>;
+  // The key is the allocation's end and its job, so the allocations are in order of their ends.
+  using Allocations = std::map<std::pair<Time, JobKey>, Allocation>;
 
   Timeline(Cluster cluster, AllocationPolicy allocation, std::vector<Reservation> reservations);
 
-  void book(JobKey job, Stay stay);
-  Stay release(JobKey job, Time end);
-  // Its state, load and fabric may change.
+  void allocate(JobKey job, Allocation allocation);
+  Allocation release(JobKey job, Time end);
+  // Takes over the node's state, load and fabric. Its other members cannot change.
   void update(NodeIndex index, const Node& node);
 
   const Cluster& cluster() const { return cluster_; }
-  const FreeIndex& free_now() const { return free_now_; }
-  const Stays& stays() const { return stays_; }
-  const std::multiset<Time>& planned_starts() const { return planned_starts_; }
+  const FreeSlotIndex& free_now() const { return free_now_; }
+  const Allocations& allocations() const { return allocations_; }
+  const std::multiset<Time>& reserved_starts() const { return reserved_starts_; }
   const std::vector<Reservation>& reservations() const { return reservations_; }
-  const std::vector<Booking>& bookings_on(NodeIndex node) const { return bookings_[node]; }
-  const std::vector<Hold>& holds_on(NodeIndex node) const { return holds_[node]; }
+  const std::vector<AllocationOnNode>& allocations_on(NodeIndex node) const { return by_node_[node]; }
+  const std::vector<ReservedSlots>& reserved_slots_on(NodeIndex node) const { return reserved_slots_[node]; }
 
-  // For weekly reservations.
+  // The local clock's offset from UTC, which weekly reservations need.
   Seconds utc_offset{};
 
  private:
   void recount(NodeIndex node);
 
   Cluster cluster_;
-  FreeIndex free_now_;
-  Stays stays_;
-  std::multiset<Time> planned_starts_;
+  FreeSlotIndex free_now_;
+  Allocations allocations_;
+  std::multiset<Time> reserved_starts_;
   std::vector<Reservation> reservations_;
-  std::vector<std::vector<Booking>> bookings_;
-  std::vector<std::vector<Hold>> holds_;
+  std::vector<std::vector<AllocationOnNode>> by_node_;
+  std::vector<std::vector<ReservedSlots>> reserved_slots_;
 };
 
 }  // namespace berth

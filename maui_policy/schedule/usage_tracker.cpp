@@ -11,15 +11,15 @@ std::string credential_title(const Credentials& credentials, Credential kind) {
   return fmt::format("{} {}", lower_case(credential_names[kind]), credentials[kind]);
 }
 
-// A limit for this very name comes before the one for each name.
+// A limit for this very name, such as MAXJOB[USER:ann], overrides the limit for every name, MAXJOB[USER].
 std::optional<Limits> sublimits_for(const CredentialRules& rules, Credential kind, const std::string& name) {
   std::optional<Limits> found;
   for (const std::string& key : {std::string(), name}) {
     const auto entry = rules.sublimits.find({kind, key});
     if (entry == rules.sublimits.end()) continue;
     if (!found) found.emplace();
-    for (const Counted counted : all_counted) {
-      if (entry->second[counted]) (*found)[counted] = entry->second[counted];
+    for (const LimitedResource resource : all_limited_resources) {
+      if (entry->second[resource]) (*found)[resource] = entry->second[resource];
     }
   }
   return found;
@@ -27,69 +27,69 @@ std::optional<Limits> sublimits_for(const CredentialRules& rules, Credential kin
 
 }  // namespace
 
-AccountIds Accounts::open(const Credentials& credentials, const SchedulerPolicy& policy) {
-  AccountIds ids;
+UsageIds UsageTracker::records_for(const Credentials& credentials, const SchedulerPolicy& policy) {
+  UsageIds ids;
   for (const Credential kind : all_credentials) {
     const CredentialRules* const rules = policy.rules_for(credentials, kind);
     if (rules == nullptr) continue;
     const std::string title = credential_title(credentials, kind);
-    Account& account = accounts_[ids.emplace_back(open(title, rules->limits))];
-    account.kind = kind;
-    account.priority = rules->priority;
-    account.share = rules->share;
+    Record& record = records_[ids.emplace_back(record_named(title, rules->limits))];
+    record.kind = kind;
+    record.priority = rules->priority;
+    record.share = rules->share;
     for (const Credential other : all_credentials) {
       if (rules->sublimits.empty() || credentials[other].empty()) continue;
       if (const auto limits = sublimits_for(*rules, other, credentials[other]))
-        ids.push_back(open(credential_title(credentials, other) + " in " + title, *limits));
+        ids.push_back(record_named(credential_title(credentials, other) + " in " + title, *limits));
     }
   }
   return ids;
 }
 
-AccountId Accounts::open(const std::string& title, const Limits& limits) {
-  const auto [entry, is_new] = by_title_.try_emplace(title, accounts_.size());
-  if (is_new) accounts_.push_back({.title = title});
-  accounts_[entry->second].limits = limits;
+UsageId UsageTracker::record_named(const std::string& title, const Limits& limits) {
+  const auto [entry, is_new] = by_title_.try_emplace(title, records_.size());
+  if (is_new) records_.push_back({.title = title});
+  records_[entry->second].limits = limits;
   for (const auto& limit : limits.values)
     has_soft_limits_ = has_soft_limits_ || (limit && limit->soft < limit->hard);
   return entry->second;
 }
 
-void Accounts::change(std::span<const AccountId> ids, const Charge& charge, Time time, int sign) {
+void UsageTracker::change(std::span<const UsageId> ids, const Charge& charge, Time time, int sign) {
   count_up_to(time);
-  const auto apply = [&](Account& account) {
-    for (const Counted counted : all_counted) account.in_use[counted] += sign * charge.tally[counted];
-    account.procs_in_use += sign * charge.procs;
-    account.history.charge(fair_share_, sign * charge.procs, time, counted_to_);
+  const auto apply = [&](Record& record) {
+    for (const LimitedResource resource : all_limited_resources)
+      record.in_use[resource] += sign * charge.counts[resource];
+    record.procs_in_use += sign * charge.procs;
+    record.history.charge(fair_share_, sign * charge.procs, time, counted_to_);
   };
-  for (const AccountId id : ids) apply(accounts_[id]);
+  for (const UsageId id : ids) apply(records_[id]);
   apply(everyone_);
 }
 
-void Accounts::count_up_to(Time time) {
+void UsageTracker::count_up_to(Time time) {
   if (fair_share_.metric == FairSharePolicy::Metric::none || time <= counted_to_) return;
-  for (Account& account : accounts_)
-    account.history.charge(fair_share_, account.procs_in_use, counted_to_, time);
+  for (Record& record : records_) record.history.charge(fair_share_, record.procs_in_use, counted_to_, time);
   everyone_.history.charge(fair_share_, everyone_.procs_in_use, counted_to_, time);
   counted_to_ = time;
 }
 
-void Accounts::weigh_shares(Time now) {
+void UsageTracker::update_fair_share(Time now) {
   if (fair_share_.metric == FairSharePolicy::Metric::none) return;
   count_up_to(now);
   const double total = everyone_.history.weigh(fair_share_, now);
-  for (Account& account : accounts_) {
-    const double used = account.history.weigh(fair_share_, now);
-    if (account.share) account.shortfall = share_shortfall(fair_share_, *account.share, used, total);
+  for (Record& record : records_) {
+    const double used = record.history.weigh(fair_share_, now);
+    if (record.share) record.shortfall = share_shortfall(fair_share_, *record.share, used, total);
   }
 }
 
-void Accounts::fill_in(PriorityFactors& factors, std::span<const AccountId> ids) const {
-  for (const AccountId id : ids) {
-    const Account& account = accounts_[id];
-    if (!account.kind) continue;
-    factors.credentials[*account.kind] = account.priority;
-    factors.shares[*account.kind] = account.shortfall;
+void UsageTracker::fill_in(PriorityFactors& factors, std::span<const UsageId> ids) const {
+  for (const UsageId id : ids) {
+    const Record& record = records_[id];
+    if (!record.kind) continue;
+    factors.credentials[*record.kind] = record.priority;
+    factors.shares[*record.kind] = record.shortfall;
   }
 }
 

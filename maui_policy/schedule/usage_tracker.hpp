@@ -11,62 +11,62 @@
 
 namespace berth {
 
-using AccountId = std::uint32_t;
-using AccountIds = std::vector<AccountId>;
+using UsageId = std::uint32_t;
+using UsageIds = std::vector<UsageId>;
 
 // What a job is charged while it runs.
 struct Charge {
-  Tally tally;
-  // For fair share.
+  ResourceCounts counts;
+  // The processors, or processor equivalents, that fair share counts.
   double procs = 0;
 };
 
-// What the running jobs of each credential use, for its limits and its fair share.
-class Accounts {
+// Tracks what the running jobs of each credential use, for its limits and its fair share.
+class UsageTracker {
  public:
-  struct Account {
-    // "user alice"
+  // The usage of one credential, or of another set of jobs that has a limit.
+  struct Record {
+    // How messages name it, such as "user alice".
     std::string title;
     Limits limits;
-    // Absent for an account that only has limits.
+    // This is absent for a record that has only limits, and no priority or fair-share target.
     std::optional<Credential> kind;
     double priority = 0;
     std::optional<ShareTarget> share;
 
-    Tally in_use;
+    ResourceCounts in_use;
     double procs_in_use = 0;
     ShareHistory history;
     double shortfall = 0;
   };
 
-  Accounts(const FairSharePolicy& fair_share, Time now) : fair_share_(fair_share), counted_to_(now) {}
+  UsageTracker(const FairSharePolicy& fair_share, Time now) : fair_share_(fair_share), counted_to_(now) {}
 
-  // Only credentials that the policy has rules for get an account, so other jobs all look alike.
-  AccountIds open(const Credentials& credentials, const SchedulerPolicy& policy);
-  // One that no config names, such as an array's slot limit.
-  AccountId open(const std::string& title, const Limits& limits);
-  const Account& operator[](AccountId id) const { return accounts_[id]; }
+  // Finds or creates the records that a job with these credentials is charged to. Only credentials that have
+  // rules get a record, so that all other jobs can be in one equivalence class.
+  UsageIds records_for(const Credentials& credentials, const SchedulerPolicy& policy);
+  // Finds or creates a record by its title, and sets its limits. An array's slot limit is such a record.
+  UsageId record_named(const std::string& title, const Limits& limits);
+  const Record& operator[](UsageId id) const { return records_[id]; }
 
-  // The times may lie in the past.
-  void begin(std::span<const AccountId> ids, const Charge& charge, Time time) {
-    change(ids, charge, time, +1);
-  }
-  void end(std::span<const AccountId> ids, const Charge& charge, Time time) { change(ids, charge, time, -1); }
+  // These two note that a job has started or ended. The time may lie in the past.
+  void begin(std::span<const UsageId> ids, const Charge& charge, Time time) { change(ids, charge, time, +1); }
+  void end(std::span<const UsageId> ids, const Charge& charge, Time time) { change(ids, charge, time, -1); }
 
-  // Brings each shortfall up to date.
-  void weigh_shares(Time now);
-  void fill_in(PriorityFactors& factors, std::span<const AccountId> ids) const;
+  // Works out again how far each record is below its fair-share target.
+  void update_fair_share(Time now);
+  void fill_in(PriorityFactors& factors, std::span<const UsageId> ids) const;
   bool has_soft_limits() const { return has_soft_limits_; }
 
  private:
-  void change(std::span<const AccountId> ids, const Charge& charge, Time time, int sign);
+  void change(std::span<const UsageId> ids, const Charge& charge, Time time, int sign);
   void count_up_to(Time time);
 
   FairSharePolicy fair_share_;
   Time counted_to_;
-  std::vector<Account> accounts_;
-  std::map<std::string, AccountId> by_title_;
-  Account everyone_;
+  std::vector<Record> records_;
+  std::map<std::string, UsageId> by_title_;
+  Record everyone_;
   bool has_soft_limits_ = false;
 };
 

@@ -23,7 +23,7 @@ struct Plot {
   double x_step = 0;
 };
 
-// Told apart with any kind of colour blindness.
+// Readers with any kind of colour blindness can tell these colours apart.
 constexpr std::array<std::string_view, 4> series_colours = {"#0072b2", "#d55e00", "#009e73", "#cc79a7"};
 
 // 1, 2 or 5 times a power of ten, so that about five steps reach `most`.
@@ -85,9 +85,10 @@ Scale scale_for(double seconds) {
   return scale == scales.end() ? Scale{"seconds", 1} : *scale;
 }
 
-// The mean, in each slice of `whole`, of the sum of the weights of the jobs that are between `from` and `to`.
-Points over_time(const Simulation& simulation, Span whole, Time SimulatedJob::*from, Time SimulatedJob::*to,
-                 const std::function<double(const SimulatedJob&)>& weight) {
+// Divides `whole` into slices. For each slice it gives the mean total weight of the jobs that are between
+// their times `from` and `to`.
+Points over_time(const Simulation& simulation, TimeSpan whole, Time SimulatedJob::*from,
+                 Time SimulatedJob::*to, const std::function<double(const SimulatedJob&)>& weight) {
   constexpr std::size_t slices = 180;
   const auto length = static_cast<double>(std::max(whole.end - whole.start, Seconds(1)).count());
   const auto position = [&](Time time) {
@@ -123,7 +124,7 @@ Points by_size(const Simulation& simulation, const std::function<double(const Si
 }
 
 std::vector<Plot> plots_of(std::span<const Simulation> simulations) {
-  Span whole{forever, Time::min()};
+  TimeSpan whole{forever, Time::min()};
   double mean_wait = 0;
   for (const Simulation& simulation : simulations) {
     const Summary summary = summarise(simulation);

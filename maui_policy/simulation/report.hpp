@@ -9,10 +9,10 @@
 
 namespace berth {
 
-// Rows of cells. The first row names the policies, and the first cell of each other row its figure.
+// Returns rows of cells. The first row names the policies, and each other row starts with its figure's name.
 std::vector<std::vector<std::string>> comparison_table(std::span<const Simulation> simulations);
 
-// A page with that table and plots, which needs no other file.
+// Returns a self-contained page with that table and with plots.
 std::string html_report(std::span<const Simulation> simulations, std::string_view trace_name);
 
 }  // namespace berth

@@ -39,10 +39,10 @@ Simulation simulate(const Trace& trace, const Site& site, Slots least_ppn,
   for (JobKey key = 0; const TraceJob& job : trace.jobs) {
     const auto [known, is_new] = requests.try_emplace(job.slots);
     if (is_new) known->second = request_for(job.slots, least_ppn, site.cluster);
-    Applicant applicant{key++, known->second, credentials_of(job, site.policy), trace.start + job.submitted};
-    applicant.request.walltime = job.walltime;
-    if (memory_counts) applicant.request.pmem = job.memory_per_slot;
-    if (job.slots <= result.cluster_slots) schedule.enqueue(applicant);
+    PendingJob pending{key++, known->second, credentials_of(job, site.policy), trace.start + job.submitted};
+    pending.request.walltime = job.walltime;
+    if (memory_counts) pending.request.pmem = job.memory_per_slot;
+    if (job.slots <= result.cluster_slots) schedule.enqueue(pending);
   }
 
   const auto traced = [&](JobKey key) -> const TraceJob& {

@@ -6,6 +6,16 @@
 #include "maui_policy/config/site.hpp"
 #include "maui_policy/simulation/trace.hpp"
 
+// simulation/ replays a workload trace through the real scheduler, so that a site can compare policies.
+//
+// One run of `berth simulate` takes this path:
+//  1. trace.hpp reads the jobs from a file in the Standard Workload Format.
+//  2. simulate() turns each into a PendingJob, and schedule/replay.hpp runs a cycle at each event.
+//  3. summarise() works out the utilisation and the waits, and report.hpp prints them as a table or a page.
+//
+// These always hold:
+//  - The scheduler sees only a job's walltime. The job ends after the run time that the trace records.
+//  - Every policy gets the same requests, and the same input always gives the same result.
 namespace berth {
 
 struct SimulatedJob {
@@ -21,21 +31,21 @@ struct SimulatedJob {
 struct Simulation {
   MatchPolicy policy;
   Slots cluster_slots;
-  // Those that ran, in order of their starts.
+  // The jobs that ran, in order of their starts.
   std::vector<SimulatedJob> jobs;
-  // Those that the cluster or its limits could never take.
+  // How many jobs the cluster or its limits could never take.
   std::size_t never_ran = 0;
 };
 
-// A trace gives only a number of processors, P. A job asks for nodes=P/M:ppn=M, where M is the least from
-// `least_ppn` up that the cluster has hosts for under EXACTNODE, and otherwise for procs=P. So every policy
-// gets the same requests. `progress` is told how many jobs have started.
+// A trace gives only a number of processors, P. Each job asks for nodes=P/M:ppn=M, where M is the least value
+// from `least_ppn` up for which the cluster has enough hosts under EXACTNODE. If there is no such M, the job
+// asks for procs=P. `progress` is told how many jobs have started.
 Simulation simulate(const Trace& trace, const Site& site, Slots least_ppn,
                     const std::function<void(std::size_t)>& progress);
 
 struct Summary {
   // From the first submission to the last end.
-  Span span;
+  TimeSpan span;
   double utilization = 0;
   double mean_wait = 0;
   Seconds median_wait{};

@@ -12,13 +12,13 @@
 namespace berth {
 
 struct TraceJob {
-  // Since the trace began.
+  // This counts from the start of the trace.
   Seconds submitted;
   Seconds run_time;
   Seconds walltime;
   Slots slots;
   std::optional<Bytes> memory_per_slot;
-  // Negative if the trace does not say.
+  // Each of these three is negative if the trace does not give it.
   std::int64_t user;
   std::int64_t group;
   std::int64_t queue;

@@ -1,6 +1,7 @@
-#include "queue/engine.hpp"
+#include "queue/engines/open_engine.hpp"
 
 #include "base/text.hpp"
+#include "queue/cluster_engine.hpp"
 #include "queue/engines/embedded/client.hpp"
 #include "queue/engines/slurm/engine.hpp"
 #include "queue/engines/torque/engine.hpp"
@@ -13,6 +14,16 @@ constexpr std::string_view private_queue_hint =
     "For a private queue that runs jobs on this machine, run `berth up`.";
 
 bool engine_is_chosen() { return site_is_named() || embedded::Home{berth_home()}.was_started_by_user(); }
+
+std::unique_ptr<EmbeddedEngine> connect_to_embedded_queue(IfDown if_down) {
+  const embedded::Home home{berth_home()};
+  // This question can take a while, so it is asked only when a job would start a private queue.
+  if (if_down == IfDown::start && !engine_is_chosen() && !home.connect() && finds_configless_slurm()) {
+    throw Error("a Slurm controller answers on this machine, but there is no slurm.conf and no site file.",
+                fmt::format("Set SLURM_CONF_SERVER to the controller's name. {}", private_queue_hint));
+  }
+  return std::make_unique<embedded::Client>(home, if_down);
+}
 
 }  // namespace
 
@@ -41,13 +52,22 @@ std::unique_ptr<Engine> open_engine(IfDown if_down) {
   const SiteFile site = engine_site();
   if (site.manager == Manager::torque) return torque::open_engine(site);
   if (site.manager == Manager::slurm) return slurm::open_engine(site);
-  const embedded::Home home{berth_home()};
-  // This question can take a while, so it is asked only when a job would start a private queue.
-  if (if_down == IfDown::start && !engine_is_chosen() && !home.connect() && finds_configless_slurm()) {
-    throw Error("a Slurm controller answers on this machine, but there is no slurm.conf and no site file.",
-                fmt::format("Set SLURM_CONF_SERVER to the controller's name. {}", private_queue_hint));
-  }
-  return std::make_unique<embedded::Client>(home, if_down);
+  return connect_to_embedded_queue(if_down);
+}
+
+std::unique_ptr<JobControlEngine> open_job_control(IfDown if_down) {
+  const SiteFile site = engine_site();
+  if (site.manager == Manager::torque)
+    throw unsupported_on(site.manager, "this way to change a job or a node", "Use Torque's own command.");
+  if (site.manager == Manager::slurm) return slurm::open_engine(site);
+  return connect_to_embedded_queue(if_down);
+}
+
+std::unique_ptr<EmbeddedEngine> open_embedded_engine(const EmbeddedOnlyCommand& command) {
+  const Manager manager = engine_site().manager;
+  if (manager == Manager::embedded) return connect_to_embedded_queue(IfDown::fail);
+  throw unsupported_on(manager, command.name,
+                       manager == Manager::slurm ? command.remedy_on_slurm : command.remedy_on_torque);
 }
 
 bool engine_is_up() {

@@ -6,48 +6,49 @@
 
 namespace berth::torque {
 
-void Setbacks::add(const Job& job, const std::string& cause, Time now) {
-  constexpr Seconds longest_rest = std::chrono::minutes(10);
-  Setback& setback = setbacks_[job.key];
-  setback.rest = std::min(longest_rest, 2 * setback.rest);
-  setback.until = now + setback.rest;
-  setback.cause = cause;
+void Deferrals::add(const Job& job, const std::string& cause, Time now) {
+  constexpr Seconds longest_delay = std::chrono::minutes(10);
+  Deferral& deferral = deferrals_[job.key];
+  deferral.delay = std::min(longest_delay, 2 * deferral.delay);
+  deferral.until = now + deferral.delay;
+  deferral.cause = cause;
   log_line(fmt::format("Job {}: {}", job.id, cause));
 }
 
-void Setbacks::follow(const Survey& survey, Time now) {
-  std::map<JobKey, Setback> lasting;
-  for (const SeenJob& seen : survey.jobs) {
-    const Job& job = seen.job;
+void Deferrals::update(const Snapshot& snapshot, Time now) {
+  std::map<JobKey, Deferral> kept;
+  for (const TorqueJob& reported : snapshot.jobs) {
+    const Job& job = reported.job;
     if (job.ended) continue;
-    // The server counts some of the starts that it refuses.
-    if (job.state == JobState::queued && seen.starts > 0 &&
-        std::exchange(setbacks_[job.key].starts, seen.starts) < seen.starts &&
-        setbacks_[job.key].until <= now) {
+    // A rise in start_count means that the job has come back. But the server also counts some starts that it
+    // refuses, so a job that is deferred already is not deferred again.
+    if (job.state == JobState::queued && reported.starts > 0 &&
+        std::exchange(deferrals_[job.key].starts, reported.starts) < reported.starts &&
+        deferrals_[job.key].until <= now) {
       add(job,
-          seen.was_requeued_by_prologue
+          reported.was_requeued_by_prologue
               ? "A node sent it back to the queue. If contexts were short, that node's hooks.log says so."
               : "It is back in the queue after a start.",
           now);
     }
-    lasting.insert(setbacks_.extract(job.key));
+    kept.insert(deferrals_.extract(job.key));
   }
-  setbacks_ = std::move(lasting);
+  deferrals_ = std::move(kept);
 }
 
-std::map<JobKey, std::string> Setbacks::reasons(Time now) const {
-  std::map<JobKey, std::string> resting;
-  for (const auto& [key, setback] : setbacks_) {
-    if (setback.until > now)
-      resting[key] = fmt::format("{} The next try is on {}.", setback.cause, date_text(setback.until));
+std::map<JobKey, std::string> Deferrals::reasons(Time now) const {
+  std::map<JobKey, std::string> deferred;
+  for (const auto& [key, deferral] : deferrals_) {
+    if (deferral.until > now)
+      deferred[key] = fmt::format("{} The next try is on {}.", deferral.cause, date_text(deferral.until));
   }
-  return resting;
+  return deferred;
 }
 
-Time Setbacks::next_end(Time now) const {
+Time Deferrals::next_end(Time now) const {
   Time first = forever;
-  for (const auto& [key, setback] : setbacks_) {
-    if (setback.until > now) first = std::min(first, setback.until);
+  for (const auto& [key, deferral] : deferrals_) {
+    if (deferral.until > now) first = std::min(first, deferral.until);
   }
   return first;
 }

@@ -7,26 +7,29 @@
 
 namespace berth::torque {
 
-// Jobs whose start was refused, or that a node sent back. Each rests twice as long as the time before, so
-// that it neither spins nor holds up the others.
-class Setbacks {
+// Defers the jobs whose start the server has refused, or that a node has sent back, as Maui's DEFERTIME does.
+// Each deferral of a job lasts twice as long as the one before. So a job that keeps failing is not retried in
+// a tight loop, and does not hold up the others.
+class Deferrals {
  public:
   void add(const Job& job, const std::string& cause, Time now);
-  // Finds the jobs that have come back, and forgets those that have gone.
-  void follow(const Survey& survey, Time now);
+  // Defers the jobs that are back in the queue after a start, and forgets the jobs that have gone.
+  void update(const Snapshot& snapshot, Time now);
 
-  // Of the jobs that rest now.
+  // The reason for each job that is deferred now.
   std::map<JobKey, std::string> reasons(Time now) const;
+  // When the next deferral ends, or `forever`.
   Time next_end(Time now) const;
 
  private:
-  struct Setback {
-    Seconds rest{1};
+  struct Deferral {
+    Seconds delay{1};
     Time until;
     std::string cause;
+    // The server's start_count for the job when it was last seen in the queue.
     std::int64_t starts = 0;
   };
-  std::map<JobKey, Setback> setbacks_;
+  std::map<JobKey, Deferral> deferrals_;
 };
 
 }  // namespace berth::torque

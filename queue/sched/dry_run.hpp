@@ -11,14 +11,14 @@ namespace berth::torque {
 // Logs what berth would do, while another scheduler does the work.
 class DryRun {
  public:
-  // Has the mirror follow the survey.
-  void step(Mirror& mirror, const Survey& survey, Time now);
+  // Updates `tracked` from the snapshot, and logs the decisions of a cycle on a copy of it.
+  void step(TrackedSchedule& tracked, const Snapshot& snapshot, Time now);
 
  private:
-  void compare_starts(Mirror imagined, const Survey& survey, Time now) const;
-  void log_decisions(Mirror imagined, const Survey& survey, Time now);
+  void compare_starts(TrackedSchedule trial, const Snapshot& snapshot, Time now) const;
+  void log_decisions(TrackedSchedule trial, const Snapshot& snapshot, Time now);
 
-  // Absent before the first survey.
+  // The jobs that had started at the last snapshot. It is absent before the first.
   std::optional<std::set<JobKey>> started_;
   std::map<JobKey, std::string> decisions_;
 };

@@ -7,17 +7,17 @@
 
 namespace berth::torque {
 
-bool JobComments::renew(const Mirror& mirror, const Survey& survey, Time now) {
+bool JobComments::renew(const TrackedSchedule& tracked, const Snapshot& snapshot, Time now) {
   const auto deadline = std::chrono::steady_clock::now() + Seconds(2);
-  BriefReasons reasons(mirror.schedule(), now);
+  BriefReasons reasons(tracked.schedule(), now);
   unsent_.clear();
   // Jobs that have no comment yet come first, or the end of a long queue might never get one.
   for (const bool has_one : {false, true}) {
-    for (const SeenJob& seen : survey.jobs) {
-      const Job& job = seen.job;
+    for (const TorqueJob& reported : snapshot.jobs) {
+      const Job& job = reported.job;
       if (job.comment.empty() == has_one) continue;
-      const std::string reason = mirror.waiting_reason(job.key, reasons);
-      if (!is_news(reason, job.comment, now - seen.modified)) continue;
+      const std::string reason = tracked.waiting_reason(job.key, reasons);
+      if (!is_worth_writing(reason, job.comment, now - reported.modified)) continue;
       if (std::chrono::steady_clock::now() > deadline) return false;
       unsent_.push_back({job.id, {{"comment", reason}}});
     }
@@ -48,7 +48,7 @@ void JobComments::send_next() {
   calls_.make(call, {finished, overdue});
 }
 
-bool is_news(std::string reason, std::string comment, Seconds age) {
+bool is_worth_writing(std::string reason, std::string comment, Seconds age) {
   if (age < std::chrono::minutes(1)) {
     for (std::string* const text : {&reason, &comment})
       std::erase_if(*text, [](char c) { return c >= '0' && c <= '9'; });

@@ -13,8 +13,9 @@ class JobComments {
  public:
   explicit JobComments(ServerCalls& calls) : calls_(calls) {}
 
-  // Replaces the comments that are not written yet. False if there were too many jobs to go through at once.
-  bool renew(const Mirror& mirror, const Survey& survey, Time now);
+  // Works out the comments afresh, in place of those that are not written yet. Returns false if it ran out of
+  // time before it had gone through all the jobs.
+  bool renew(const TrackedSchedule& tracked, const Snapshot& snapshot, Time now);
   void send_next();
 
  private:
@@ -23,8 +24,9 @@ class JobComments {
   bool is_sending_ = false;
 };
 
-// Whether a reason should replace a comment of this age. Some hold a time that changes with every cycle, and
-// the server writes a job to disk for each change.
-bool is_news(std::string reason, std::string comment, Seconds age);
+// Whether a reason should replace a comment of this age. Some reasons hold a time that changes with every
+// cycle, and the server writes a job to disk for each change. So within a minute, changed digits do not
+// count.
+bool is_worth_writing(std::string reason, std::string comment, Seconds age);
 
 }  // namespace berth::torque

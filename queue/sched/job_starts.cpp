@@ -2,7 +2,24 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+#include "maui_policy/explain.hpp"
+
 namespace berth::torque {
+
+Attributes start_attributes(const Schedule& schedule, JobKey key) {
+  const Schedule::Entry& entry = schedule.jobs().at(key);
+  const Allocation& allocation = schedule.allocation_of(key);
+  const bool alone = std::ranges::all_of(
+      allocation.hosts, [](const HostAllocation& host) { return host.access == Access::single_job; });
+  Attributes changes = {{"comment", printable(explain_placement(entry.request(), placement_of(allocation),
+                                                                schedule.policy().placement))}};
+  if (alone || !entry.resolved().shares_contexts) {
+    changes["Variable_List"] = fmt::format("{}={}:{}", hint_variable, alone ? alone_hint : "",
+                                           entry.resolved().shares_contexts ? "" : unshared_hint);
+  }
+  return changes;
+}
 
 JobStarts::JobStarts(EventLoop& loop, ServerCalls& calls, Handlers handlers)
     : calls_(calls),
@@ -10,12 +27,12 @@ JobStarts::JobStarts(EventLoop& loop, ServerCalls& calls, Handlers handlers)
       probes_(loop, [this](const std::string& node) { probe_changed(node); }) {}
 
 void JobStarts::add(Job job, JobCall call) {
-  for (const HostShare& host : job.hosts) probes_.start(host.name, mom_ports_.at(host.name));
+  for (const ExecHost& host : job.hosts) probes_.start(host.name, mom_ports_.at(host.name));
   unsent_.push_back({std::move(job), std::move(call)});
 }
 
 void JobStarts::send_ready() {
-  const auto is_probed = [&](const HostShare& host) { return probes_.is_pending(host.name); };
+  const auto is_probed = [&](const ExecHost& host) { return probes_.is_pending(host.name); };
   for (auto start = unsent_.begin(); start != unsent_.end() && !calls_.is_full();) {
     const Job& job = start->job;
     if (sent_.contains(job.hosts.front().name) || std::ranges::any_of(job.hosts, is_probed) ||
@@ -64,9 +81,9 @@ bool JobStarts::is_hung(const std::string& node) const {
   return hung_moms_.contains(node) || (start != sent_.end() && start->second.is_overdue);
 }
 
-void JobStarts::withdraw_if(const std::function<bool(const Job&)>& is_doomed) {
+void JobStarts::withdraw_if(const std::function<bool(const Job&)>& should_withdraw) {
   unsent_.remove_if([&](const Start& start) {
-    if (!is_doomed(start.job)) return false;
+    if (!should_withdraw(start.job)) return false;
     handlers_.withdrawn(start.job);
     return true;
   });
@@ -74,45 +91,44 @@ void JobStarts::withdraw_if(const std::function<bool(const Job&)>& is_doomed) {
 
 void JobStarts::withdraw_from_hung_nodes() {
   withdraw_if([&](const Job& job) {
-    return std::ranges::any_of(job.hosts, [&](const HostShare& host) { return is_hung(host.name); });
+    return std::ranges::any_of(job.hosts, [&](const ExecHost& host) { return is_hung(host.name); });
   });
   handlers_.nodes_changed();
 }
 
-void JobStarts::amend(Survey& survey) {
+void JobStarts::amend(Snapshot& snapshot) {
   std::set<std::string> unusable;
-  for (SeenNode& seen : survey.nodes) {
-    const std::string& name = seen.node.name;
-    mom_ports_[name] = seen.mom_port;
-    if (!seen.node.up) {
-      // The server knows now, and will also know when the node is back.
+  for (TorqueNode& reported : snapshot.nodes) {
+    const std::string& name = reported.node.name;
+    mom_ports_[name] = reported.mom_port;
+    if (!reported.node.up) {
+      // The server now knows that the node is down, and will also know when it is back.
       probes_.cancel(name);
       hung_moms_.erase(name);
       unusable.insert(name);
     } else if (is_hung(name)) {
-      seen.is_hung = true;
-      seen.node.up = false;
+      reported.is_hung = true;
+      reported.node.up = false;
     }
   }
 
   std::map<JobKey, Job*> queued;
-  for (SeenJob& seen : survey.jobs) {
-    if (seen.job.state == JobState::queued) queued[seen.job.key] = &seen.job;
+  for (TorqueJob& reported : snapshot.jobs) {
+    if (reported.job.state == JobState::queued) queued[reported.job.key] = &reported.job;
   }
   withdraw_if([&](const Job& job) {
     const auto now = queued.find(job.key);
-    return !survey.scheduling || now == queued.end() || now->second->resources != job.resources ||
-           now->second->queue != job.queue || std::ranges::any_of(job.hosts, [&](const HostShare& host) {
-             return unusable.contains(host.name);
-           });
+    return !snapshot.scheduling || now == queued.end() || now->second->resources != job.resources ||
+           now->second->queue != job.queue ||
+           std::ranges::any_of(job.hosts, [&](const ExecHost& host) { return unusable.contains(host.name); });
   });
   const auto count_as_running = [&](const Job& job) {
     const auto found = queued.find(job.key);
     if (found == queued.end()) return;
-    Job& seen = *found->second;
-    seen.state = JobState::running;
-    seen.started = job.started;
-    seen.hosts = job.hosts;
+    Job& reported = *found->second;
+    reported.state = JobState::running;
+    reported.started = job.started;
+    reported.hosts = job.hosts;
   };
   for (const Start& start : unsent_) count_as_running(start.job);
   for (const auto& [node, start] : sent_) count_as_running(start.job);

@@ -3,11 +3,16 @@
 #include <list>
 #include <set>
 
+#include "maui_policy/schedule/schedule.hpp"
 #include "queue/engines/torque/snapshot.hpp"
 #include "queue/sched/connection_probes.hpp"
 #include "queue/sched/server_calls.hpp"
 
 namespace berth::torque {
+
+// The attributes that a job is given as it starts: a comment that explains its placement, and a hint that
+// tells its prologues whether it has its nodes to itself or shares no contexts.
+Attributes start_attributes(const Schedule& schedule, JobKey key);
 
 // Carries out the starts that a cycle has decided, so that a hung pbs_mom holds up only its own node.
 //
@@ -27,14 +32,14 @@ class JobStarts {
 
   JobStarts(EventLoop& loop, ServerCalls& calls, Handlers handlers);
 
-  // The job has its start time and its hosts.
+  // Queues a start. `job` must have its start time and its hosts.
   void add(Job job, JobCall call);
   // Sends the starts that can go now.
   void send_ready();
 
-  // Adds what the server does not know yet to its survey: these jobs count as running, and hung nodes as
-  // down. Withdraws the starts of jobs that have changed or gone.
-  void amend(Survey& survey);
+  // Adds to the snapshot what the server does not know yet: that these jobs are running, and that hung nodes
+  // are down. It also withdraws the starts of jobs that have changed or gone.
+  void amend(Snapshot& snapshot);
 
  private:
   struct Start {
@@ -46,7 +51,7 @@ class JobStarts {
   bool is_hung(const std::string& node) const;
   void send(Start start);
   void probe_changed(const std::string& node);
-  void withdraw_if(const std::function<bool(const Job&)>& is_doomed);
+  void withdraw_if(const std::function<bool(const Job&)>& should_withdraw);
   void withdraw_from_hung_nodes();
 
   ServerCalls& calls_;
@@ -56,7 +61,7 @@ class JobStarts {
   std::set<std::string> hung_moms_;
   // In the order of the cycles' decisions.
   std::list<Start> unsent_;
-  // By the job's first node.
+  // The starts that await the server's answer, by the name of the job's first node.
   std::map<std::string, Start> sent_;
 };
 

@@ -1,61 +1,39 @@
 #include "queue/sched/scheduler.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/socket.h>
 
+#include <algorithm>
 #include <csignal>
-
+#include <filesystem>
 #include <future>
+#include <optional>
+#include <utility>
 
 #include "base/event_loop.hpp"
 #include "base/process.hpp"
-#include "base/tcp.hpp"
 #include "base/text.hpp"
 #include "managers/torque/library.hpp"
-#include "maui_policy/explain.hpp"
 #include "maui_policy/schedule/cycle.hpp"
-#include "queue/cluster_engine.hpp"
+#include "queue/sched/cycle_timer.hpp"
 #include "queue/sched/deferrals.hpp"
 #include "queue/sched/dry_run.hpp"
 #include "queue/sched/job_comments.hpp"
 #include "queue/sched/job_starts.hpp"
+#include "queue/sched/schedule_loader.hpp"
+#include "queue/sched/server_listener.hpp"
 #include "queue/sched/usage_log.hpp"
+#include "queue/site_sources.hpp"
 
 namespace berth::torque {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-using std::chrono::milliseconds;
-
-// Anyone can call the port, so calls cannot make cycles follow closer than this.
-constexpr milliseconds shortest_rest{100};
-
-// What a job is told as it starts: why it is there, and what its prologues cannot see for themselves.
-Attributes start_attributes(const Schedule& schedule, JobKey key) {
-  const Schedule::Entry& entry = schedule.jobs().at(key);
-  Placement placement;
-  bool alone = true;
-  for (const Allotment& host : schedule.stay_of(key).hosts) {
-    placement.push_back({host.node, host.slots});
-    alone = alone && host.access == Access::single_job;
-  }
-  Attributes changes = {{"comment", printable(explain_placement(entry.profile.footprint.shape->request,
-                                                                placement, schedule.policy().placement))}};
-  if (alone || !entry.demand().shares_contexts) {
-    changes["Variable_List"] = fmt::format("{}={}:{}", hint_variable, alone ? alone_hint : "",
-                                           entry.demand().shares_contexts ? "" : unshared_hint);
-  }
-  return changes;
-}
-
 // Nothing can be scheduled without the server's state, so the scheduler waits for it. A second thread tells
 // the log if that takes long.
-Survey await_survey(const SiteFile& site) {
+Snapshot await_snapshot(const SiteFile& site) {
   std::future<void> watchdog;
   // However this function ends, the promise ends first, and that releases the thread.
-  std::promise<void> surveying;
-  watchdog = std::async(std::launch::async, [ended = surveying.get_future()] {
+  std::promise<void> taking;
+  watchdog = std::async(std::launch::async, [ended = taking.get_future()] {
     if (ended.wait_for(answer_timeout) == std::future_status::ready) return;
     log_line(
         fmt::format("Torque's server has not listed its jobs and nodes in {} s. No job starts until it has.",
@@ -63,82 +41,48 @@ Survey await_survey(const SiteFile& site) {
     ended.wait();
     log_line("The wait for Torque's server is over.");
   });
-  return take_survey(Client(site));
+  return take_snapshot(Client(site));
 }
 
+// The site file as it is now, with the command line's overrides.
+SiteFile current_site(const SchedulerOptions& options) {
+  SiteFile site = this_site();
+  if (!options.prefix.empty()) site.prefix = options.prefix;
+  if (!options.config.empty()) site.config = options.config;
+  return site;
+}
+
+// Runs the cycle that scheduler.hpp describes, and connects its parts.
 class Scheduler {
  public:
-  explicit Scheduler(SchedulerOptions options)
-      : options_(std::move(options)), sources_(sources_of(current_site())) {
+  explicit Scheduler(SchedulerOptions options) : options_(std::move(options)) {
+    // This throws now, and not in every cycle, if Torque's library cannot be loaded.
     find_symbol(site_, "pbs_connect");
     if (!options_.dry_run) {
-      listener_ = listen_for_server();
+      listener_.emplace(loop_, options_.address, [this] { timer_.request(); });
       std::filesystem::create_directories(site_.state);
       usage_.emplace(std::filesystem::path(site_.state) / "usage.db");
-      await_call();
     }
     loop_.on_signals({SIGINT, SIGTERM}, [this](int) { loop_.stop(); });
-    loop_.on_signals({SIGHUP}, [this](int) { wake_in({}); });
+    loop_.on_signals({SIGHUP}, [this](int) { timer_.request(); });
   }
 
   void run() {
-    log_line(options_.dry_run ? "This is a dry run: it starts and changes nothing."
-                              : "Listening on " + listener_.address);
-    wake_in({});
+    log_line(listener_ ? "Listening on " + listener_->address()
+                       : "This is a dry run: it starts and changes nothing.");
+    timer_.request();
     loop_.run();
   }
 
  private:
-  SiteFile current_site() const {
-    SiteFile site = this_site();
-    if (!options_.prefix.empty()) site.prefix = options_.prefix;
-    if (!options_.config.empty()) site.config = options_.config;
-    return site;
-  }
-
-  ListeningSocket listen_for_server() const {
-    try {
-      ListeningSocket listener = listen_on(options_.address);
-      ::fcntl(listener.socket.get(), F_SETFL, O_NONBLOCK);
-      return listener;
-    } catch (const Error& fault) {
-      throw Error(fault.what(), "If Maui or another scheduler is running, stop it first, or add --dry-run.");
-    }
-  }
-
-  // What the server says does not matter: each cycle looks at everything.
-  void await_call() {
-    loop_.when_readable(listener_.socket.get(), [this] {
-      const auto call =
-          std::make_shared<Fd>(::accept4(listener_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC));
-      // The server logs an alert if it cannot write.
-      loop_.after(Seconds(1), [call] {});
-      wake_in({});
-      loop_.after(shortest_rest / 10, [this] { await_call(); });
-    });
-  }
-
-  void wake_in(milliseconds delay) {
-    const Clock::time_point time = std::max(Clock::now() + delay, last_cycle_ + shortest_rest);
-    if (time >= next_cycle_) return;
-    next_cycle_ = time;
-    loop_.after(std::chrono::ceil<milliseconds>(time - Clock::now()), [this, time] {
-      if (next_cycle_ != time) return;
-      next_cycle_ = Clock::time_point::max();
-      const Seconds rest = try_cycle();
-      last_cycle_ = Clock::now();
-      wake_in(std::min(rest, options_.interval));
-    });
-  }
-
-  // Gives the time until the next is due.
+  // Returns the time until the next cycle is due.
   Seconds try_cycle() {
     try {
-      const Seconds rest = cycle();
+      const Seconds until_next = cycle();
       if (!std::exchange(fault_, "").empty()) log_line("Scheduling again.");
-      return rest;
+      return until_next;
     } catch (const std::exception& fault) {
-      // A server that comes back calls.
+      // A lasting fault needs no quick retry, because a server that comes back calls the scheduler.
       if (std::exchange(fault_, fault.what()) == fault_) return options_.interval;
       log_line(fault_);
       return Seconds(1);
@@ -147,63 +91,38 @@ class Scheduler {
 
   Seconds cycle() {
     while (reap_child()) continue;
-    Survey survey = await_survey(site_);
-    starts_.amend(survey);
+    Snapshot snapshot = await_snapshot(site_);
+    starts_.amend(snapshot);
     const Time now = seconds_now();
-    if (mirror_) record_usage(mirror_->ended_jobs(survey, now), now);
-    follow_config(survey, now);
+    record_usage(snapshot, now);
+    loader_.reload_if_changed(snapshot, now, usage_);
+    TrackedSchedule& tracked = loader_.tracked();
     if (options_.dry_run) {
-      dry_run_.step(*mirror_, survey, now);
+      dry_run_.step(tracked, snapshot, now);
       return options_.interval;
     }
-    setbacks_.follow(survey, now);
-    mirror_->follow(survey, now, setbacks_.reasons(now));
-    start_jobs(now);
-    const bool all_told = comments_.renew(*mirror_, survey, now);
+
+    deferrals_.update(snapshot, now);
+    tracked.update(snapshot, now, deferrals_.reasons(now));
+    start_jobs(tracked, now);
+    const bool all_commented = comments_.renew(tracked, snapshot, now);
     make_calls();
-    const Time next = std::min(setbacks_.next_end(now), mirror_->schedule().next_event(now));
-    return all_told ? std::min(next, now + options_.interval) - now : Seconds{};
+    const Time next = std::min(deferrals_.next_end(now), tracked.schedule().next_event(now));
+    return all_commented ? std::min(next, now + options_.interval) - now : Seconds{};
   }
 
-  // A bad config is logged, and the last good one stays.
-  void follow_config(const Survey& survey, Time now) {
-    const auto rebuild = [&](const SiteSources& sources) {
-      if (mirror_ && mirror_->suits(survey, sources)) return;
-      const Seconds span = site_of(survey, sources).policy.fair_share.memory_span();
-      auto fresh = std::make_unique<Mirror>(
-          survey, sources, now, usage_ && span > Seconds{} ? usage_->since(now - span) : std::vector<Job>{});
-      for (const Finding& finding : fresh->site().findings) {
-        if (finding.needs_attention() && (!mirror_ || sources.maui.text != sources_.maui.text))
-          log_line(to_string(finding));
-      }
-      mirror_ = std::move(fresh);
-      sources_ = sources;
-      log_line(fmt::format("The policy is {}, on {}.", title(mirror_->site().policy.placement.match),
-                           counted(std::ssize(survey.nodes), "node")));
-    };
-    try {
-      rebuild(sources_of(current_site()));
-      config_fault_.clear();
-    } catch (const Error& fault) {
-      if (!mirror_) throw;
-      if (std::exchange(config_fault_, fault.what()) != config_fault_)
-        log_line("Keeping the last good config: " + config_fault_);
-      rebuild(SiteSources(sources_));
-    }
+  // This must come before a reload, because only the old schedule knows which jobs were running.
+  void record_usage(const Snapshot& snapshot, Time now) {
+    if (!usage_ || !loader_.is_loaded()) return;
+    const TrackedSchedule& tracked = loader_.tracked();
+    usage_->record(tracked.ended_jobs(snapshot, now), tracked.site().policy.fair_share, now);
   }
 
-  void record_usage(const std::vector<Job>& ended, Time now) {
-    const Seconds span = mirror_->site().policy.fair_share.memory_span();
-    if (usage_ && span > Seconds{} && !ended.empty())
-      reporting_faults("berth", [&] { usage_->add(ended, now - span); });
-  }
-
-  void start_jobs(Time now) {
-    Schedule& schedule = mirror_->schedule();
-    for (const JobKey key : run_cycle(schedule, now)) {
-      mirror_->confirm_start(key, now);
-      const Job& job = mirror_->job(key);
-      starts_.add(job, {job.id, start_attributes(schedule, key), location_of(job.hosts)});
+  void start_jobs(TrackedSchedule& tracked, Time now) {
+    for (const JobKey key : run_cycle(tracked.schedule(), now)) {
+      tracked.confirm_start(key, now);
+      const Job& job = tracked.job(key);
+      starts_.add(job, {job.id, start_attributes(tracked.schedule(), key), location_of(job.hosts)});
     }
   }
 
@@ -217,43 +136,44 @@ class Scheduler {
     if (result.kind == CallResult::Kind::done)
       return log_line(fmt::format("Started job {} on {}.", job.id, location));
     if (result.kind == CallResult::Kind::failed) {
-      // The next survey tells whether it has started all the same.
-      setbacks_.add(job, fmt::format("Its start on {} failed: {}", location, first_line(result.text)),
-                    seconds_now());
+      // The next snapshot shows whether the job has started all the same.
+      deferrals_.add(job, fmt::format("Its start on {} failed: {}", location, first_line(result.text)),
+                     seconds_now());
     } else if (result.code == unknown_job || result.code == wrong_state) {
       log_line(fmt::format("Job {} was deleted or changed before it could start.", job.id));
     } else {
-      setbacks_.add(job, fmt::format("The server refused to start it on {}: {}.", location, result.text),
-                    seconds_now());
+      deferrals_.add(job, fmt::format("The server refused to start it on {}: {}.", location, result.text),
+                     seconds_now());
     }
-    take_back(job);
+    undo_start(job);
   }
 
-  // The job has used nothing, and its room goes to others.
-  void take_back(const Job& job) {
-    mirror_->forget(job.key, job.started.value());
-    wake_in({});
+  // Removes the job as of its start, so that it is charged nothing, and offers its slots to other jobs.
+  void undo_start(const Job& job) {
+    loader_.tracked().forget(job.key, job.started.value());
+    timer_.request();
   }
 
   SchedulerOptions options_;
-  SiteFile site_ = current_site();
-  SiteSources sources_;
-  ListeningSocket listener_;
-  EventLoop loop_;
+  SiteFile site_ = current_site(options_);
+  ScheduleLoader loader_{[this] { return sources_of(current_site(options_)); }};
+  // A dry run has neither of these two. The listener's socket must outlive the loop that watches it.
+  std::optional<ServerListener> listener_;
   std::optional<UsageLog> usage_;
-  std::unique_ptr<Mirror> mirror_;
-  Setbacks setbacks_;
+  EventLoop loop_;
+  CycleTimer timer_{loop_, [this] { return std::min(try_cycle(), options_.interval); }};
+  Deferrals deferrals_;
   ServerCalls calls_{loop_, site_.prefix, [this] { make_calls(); }};
-  JobStarts starts_{loop_,
-                    calls_,
-                    {[this](const Job& job, const CallResult& result) { start_finished(job, result); },
-                     [this](const Job& job) { take_back(job); }, [this] { wake_in({}); }}};
+  JobStarts starts_{
+      loop_,
+      calls_,
+      {.finished = [this](const Job& job, const CallResult& result) { start_finished(job, result); },
+       .withdrawn = [this](const Job& job) { undo_start(job); },
+       .nodes_changed = [this] { timer_.request(); }}};
   JobComments comments_{calls_};
   DryRun dry_run_;
+  // The fault that was logged last, so that it is not logged again in every cycle.
   std::string fault_;
-  std::string config_fault_;
-  Clock::time_point last_cycle_;
-  Clock::time_point next_cycle_ = Clock::time_point::max();
 };
 
 }  // namespace

@@ -4,23 +4,39 @@
 
 #include "base/time.hpp"
 
+// sched/ is `berth sched`, the daemon that schedules a Torque server in Maui's place.
+//
+// One cycle takes this path:
+//  1. The server calls (server_listener.hpp), or the interval passes, and cycle_timer.hpp runs a cycle.
+//  2. scheduler.cpp takes a Snapshot of the server, and records the jobs that have ended (usage_log.hpp).
+//  3. schedule_loader.hpp builds a new schedule if maui.cfg or the server's attributes have changed.
+//  4. The TrackedSchedule is updated from the snapshot, without the jobs that deferrals.hpp keeps back.
+//     run_cycle() then chooses the jobs to start. With --dry-run, dry_run.hpp only logs them.
+//  5. job_starts.hpp checks that each job's moms answer (connection_probes.hpp), and has a worker process
+//     send the start to the server (server_calls.hpp).
+//  6. job_comments.hpp writes each waiting job's reason into its comment.
+//
+// These always hold:
+//  - The daemon waits only for a snapshot. A hung pbs_mom holds up only the jobs on its own node.
+//  - A restart needs only the server, which has the jobs and nodes, and usage.db, which has fair share.
+//  - After the start, no fault ends the daemon. A fault is logged once, and the next cycle tries again.
 namespace berth::torque {
 
 struct SchedulerOptions {
-  // If not empty, in place of the site file's.
+  // If either of these two is not empty, it overrides the site file's value.
   std::string config;
   std::string prefix;
   bool dry_run = false;
-  // Where the server calls. A dry run leaves it to the other scheduler.
+  // The address on which the server calls its scheduler. A dry run does not listen there.
   std::string address;
   Seconds interval;
 };
 
-// Where a server on this machine calls, unless it was told otherwise.
+// The port that a server calls, unless it was told otherwise.
 inline constexpr const char* scheduler_port = "15004";
 std::string scheduler_address();
 
-// Until SIGTERM or SIGINT. It throws only before its first cycle.
+// Schedules until SIGTERM or SIGINT. It throws only before its first cycle.
 void run_scheduler(const SchedulerOptions& options);
 
 }  // namespace berth::torque

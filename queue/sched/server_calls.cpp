@@ -39,8 +39,8 @@ struct ServerCalls::Worker {
   std::size_t events = 0;
 };
 
-ServerCalls::ServerCalls(EventLoop& loop, std::string torque_prefix, std::function<void()> has_room)
-    : loop_(loop), torque_prefix_(std::move(torque_prefix)), has_room_(std::move(has_room)) {}
+ServerCalls::ServerCalls(EventLoop& loop, std::string torque_prefix, std::function<void()> can_call_again)
+    : loop_(loop), torque_prefix_(std::move(torque_prefix)), can_call_again_(std::move(can_call_again)) {}
 
 ServerCalls::~ServerCalls() = default;
 
@@ -89,7 +89,7 @@ void ServerCalls::make(const JobCall& call, Handlers handlers) {
     if (!busy || busy->events != event) return;
     busy->is_overdue = true;
     busy->handlers.overdue();
-    has_room_();
+    can_call_again_();
   });
 }
 
@@ -102,7 +102,7 @@ void ServerCalls::finish(const std::shared_ptr<Worker>& worker, const CallResult
   });
   if (result.kind == CallResult::Kind::failed) workers_.remove(worker);
   if (handlers.finished) handlers.finished(result);
-  has_room_();
+  can_call_again_();
 }
 
 void serve_job_calls(const std::string& torque_prefix) {

@@ -40,8 +40,8 @@ class ServerCalls {
     std::function<void()> overdue;
   };
 
-  // `has_room` is called after either handler, since another call may then be made.
-  ServerCalls(EventLoop& loop, std::string torque_prefix, std::function<void()> has_room);
+  // `can_call_again` is called after either handler, since another call may then be made.
+  ServerCalls(EventLoop& loop, std::string torque_prefix, std::function<void()> can_call_again);
   ServerCalls(const ServerCalls&) = delete;
   ServerCalls& operator=(const ServerCalls&) = delete;
   ~ServerCalls();
@@ -59,7 +59,7 @@ class ServerCalls {
 
   EventLoop& loop_;
   std::string torque_prefix_;
-  std::function<void()> has_room_;
+  std::function<void()> can_call_again_;
   std::list<std::shared_ptr<Worker>> workers_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/error.hpp"
+
 namespace berth::torque {
 namespace {
 
@@ -48,6 +50,16 @@ std::vector<Job> UsageLog::since(Time horizon) {
                     .ended = Time(Seconds(row.integer(6)))});
   }
   return jobs;
+}
+
+void UsageLog::record(const std::vector<Job>& ended, const FairSharePolicy& policy, Time now) {
+  const Seconds length = policy.history_length();
+  if (length > Seconds{} && !ended.empty()) reporting_faults("berth", [&] { add(ended, now - length); });
+}
+
+std::vector<Job> UsageLog::history(const FairSharePolicy& policy, Time now) {
+  const Seconds length = policy.history_length();
+  return length > Seconds{} ? since(now - length) : std::vector<Job>{};
 }
 
 }  // namespace berth::torque

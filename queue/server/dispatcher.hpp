@@ -12,34 +12,38 @@
 
 namespace berth::embedded {
 
-// Starts the jobs that the cycle picks, and sees them end. It finds again the jobs of an earlier server.
+// Runs the scheduling cycles, starts the jobs that they choose, and watches those jobs until they end. It
+// also finds the running jobs of an earlier server again.
 class Dispatcher {
  public:
   Dispatcher(EventLoop& loop, Home home, std::function<void(const Job&)> job_ended);
 
-  // Nothing changes unless the whole setup is good.
-  void adopt(const Setup& setup);
-  bool is_set_up() const { return roster_ != nullptr; }
+  // Builds a new job table and node pool for this configuration. If any of it is bad, nothing changes.
+  void apply_config(const QueueConfig& config);
+  bool is_configured() const { return job_table_ != nullptr; }
 
   // Runs a cycle if anything has changed since the last.
   void schedule();
   void note_change() { changed_ = true; }
-  // For a job that the schedule counts as running. False if it is back in the queue.
+  // Starts a job that the schedule already counts as running. Returns false if a node has refused it, in
+  // which case the job is back in the queue.
   bool start(JobKey key);
   void refresh_nodes();
 
   const Home& home() const { return home_; }
   Store& store() { return store_; }
-  const Setup& setup() const { return setup_; }
-  Roster& roster() const;
+  const QueueConfig& config() const { return config_; }
+  JobTable& job_table() const;
   const NodePool& pool() const { return *pool_; }
-  // Why the last try to start the job failed. Empty if it did not.
+  // Why the last attempt to start the job failed. The result is empty if none has failed.
   std::string start_fault(JobKey key) const;
 
  private:
   using Clock = std::chrono::steady_clock;
 
   bool is_running(const std::string& id) const;
+  void retry_after_refusal(const Job& job);
+  void mark_running(Job& job) const;
   void watch(JobKey key, const ProcessIdentity& shepherd);
   void note_end(JobKey key, const ProcessIdentity& shepherd);
   void shepherd_ended(JobKey key, const ProcessIdentity& shepherd);
@@ -49,9 +53,9 @@ class Dispatcher {
   Home home_;
   std::function<void(const Job&)> job_ended_;
   Store store_;
-  Setup setup_;
+  QueueConfig config_;
   std::unique_ptr<NodePool> pool_;
-  std::unique_ptr<Roster> roster_;
+  std::unique_ptr<JobTable> job_table_;
   std::map<JobKey, std::string> start_faults_;
   bool changed_ = false;
   Clock::time_point next_wake_ = Clock::time_point::max();

@@ -2,69 +2,55 @@
 
 #include <functional>
 #include <map>
-#include <optional>
-#include <set>
 #include <vector>
 
-#include "queue/engines/embedded/store.hpp"
 #include "queue/job_scheduling.hpp"
+#include "queue/server/dependency_tracker.hpp"
+#include "queue/server/stored_jobs.hpp"
 
 namespace berth::embedded {
 
-// Keeps the stored jobs and the schedule in step. Every change is on disk before the schedule hears of it.
-// It also counts arrays' members, and frees or deletes the jobs that depend on others.
-class Roster {
+// Keeps the schedule in step with the stored jobs. Every change to a job goes through here: it is saved
+// first, then the schedule is told, and then the jobs that depend on it are released or deleted.
+class JobTable {
  public:
-  // Takes in the stored jobs. It deletes none until `settle_dependencies`.
-  Roster(Store& store, Site site, std::function<void(const Job&)> job_ended);
-  void settle_dependencies();
+  // Enters the stored jobs into a new schedule. It changes nothing on disk, so the caller can still discard
+  // the table. `job_ended` is called for each job whose end has been saved.
+  JobTable(Store& store, Site site, std::function<void(const Job&)> job_ended);
+  JobTable(const JobTable&) = delete;
+  JobTable& operator=(const JobTable&) = delete;
+
+  // Acts on the dependencies that were met, or became impossible, before this table was made.
+  void check_dependencies();
 
   const Site& site() const { return site_; }
   Schedule& schedule() { return schedule_; }
+  const StoredJobs& stored() const { return stored_; }
+  const DependencyTracker& dependencies() const { return dependencies_; }
   const std::map<JobKey, Job>& running() const { return running_; }
-  std::size_t waiting_count() const { return waiting_; }
-  bool awaits_others(JobNumber number) const { return blocked_.contains(number); }
+  PendingJob pending_job(const Job& job) const { return pending_job_of(job, site_.policy); }
 
-  // The server's name may be left out, cut short by qstat's columns, or given with its domain.
-  std::optional<Job> find(const std::string& id) const;
-  Job job(JobKey key) const { return store_.job(key).value(); }
-  // The jobs that stand for this one: an array's members, or else itself.
-  std::vector<Job> expand(const Job& job) const;
-  std::vector<Dependency> unmet_dependencies(const Job& job) const;
-  Applicant applicant(const Job& job) const;
-
-  // Saves jobs that are new, or whose attributes have changed. `first` runs in the same transaction.
-  void file(const std::vector<Job>& jobs, const std::function<void()>& first = {});
-  // The schedule has it as running already.
+  // Saves jobs that are new, or whose attributes have changed. `also` runs in the same transaction.
+  void save(const std::vector<Job>& jobs, const std::function<void()>& also = {});
+  // Saves the start of a job that the schedule already counts as running.
   void record_start(const Job& job, const ProcessIdentity& shepherd);
-  // For a job whose script never began.
-  void record_return(Job job);
-  // `once_saved` runs when the ends are on disk, and before anything else hears of them.
+  // Puts a started job back in the queue, because its script never began.
+  void record_requeue(Job job);
+  // `once_saved` runs as soon as the ends are on disk, before anything else is told of them.
   void record_ends(std::vector<Job> jobs, std::function<void()> once_saved = {});
-  // Tells the schedule afresh about a job that is stored as it is.
+  // Enters a job into the schedule afresh, without saving it. The job does not start before `not_before`.
   void reschedule(const Job& job, Time not_before = {});
 
  private:
-  void admit(const Job& job, Time not_before = {});
-  // Saves the jobs and the counts of their arrays. Gives the jobs, and the arrays that ended with them.
-  std::vector<Job> save_progress(std::vector<Job> jobs, const std::function<void()>& also = {});
-  void note_dependencies(const Job& job);
-  // Adds the jobs that can now never run to `doomed`.
-  void settle(JobNumber number, std::vector<Job>& doomed);
-  void settle_dependents_of(JobNumber target, std::vector<Job>& doomed);
+  void add_to_schedule(const Job& job, Time not_before = {});
 
-  Store& store_;
+  StoredJobs stored_;
+  DependencyTracker dependencies_;
   Site site_;
   NodeNames node_names_;
   Schedule schedule_;
   std::function<void(const Job&)> job_ended_;
   std::map<JobKey, Job> running_;
-  std::size_t waiting_ = 0;
-  std::set<JobNumber> blocked_;
-  std::map<JobNumber, std::set<JobNumber>> dependents_;
 };
-
-// A job that did not start, as it is stored once it has been deleted.
-Job deleted(Job job, const std::string& comment);
 
 }  // namespace berth::embedded

@@ -11,10 +11,10 @@
 namespace berth::embedded {
 namespace fs = std::filesystem;
 
-NodePool::NodePool(fs::path home, const Setup& setup, Cluster cluster)
+NodePool::NodePool(fs::path home, const QueueConfig& config, Cluster cluster)
     : home_(std::move(home)),
-      sysfs_(setup.sysfs),
-      real_cores_(setup.sources.nodes.path.empty() ? probe_cores() : Machine{}),
+      sysfs_(config.sysfs),
+      real_cores_(config.sources.nodes.path.empty() ? probe_cores() : Machine{}),
       cluster_(std::move(cluster)),
       names_(cluster_) {}
 
@@ -36,7 +36,7 @@ std::vector<NodeIndex> NodePool::refresh(const std::function<bool(const std::str
       if (!grant) continue;
       load.slots += Slots{std::ssize(grant->cores)};
       load.contexts += total(grant->contexts);
-      load.closed = load.closed || grant->claim.exclusive;
+      load.exclusive = load.exclusive || grant->claim.exclusive;
     }
     std::optional<Fabric> fabric;
     if (supply.family != nullptr)
@@ -53,10 +53,10 @@ std::vector<NodeIndex> NodePool::refresh(const std::function<bool(const std::str
 
 // On real cores, the job is pinned to ones that no other queue's job is pinned to. If there are too few, it
 // is not pinned at all, so that the kernel can move it to whichever cores fall idle.
-std::variant<Grant, Refusal> NodePool::reserve_on_node(const std::string& job, const Allotment& share,
+std::variant<Grant, Refusal> NodePool::reserve_on_node(const std::string& job, const HostAllocation& host,
                                                        const Claim& claim, Fd& pinned_cores) const {
-  const ReserveOptions terms{.allotted = share.contexts};
-  Machine machine = probe(share.node);
+  const ReserveOptions options{.allotted = host.contexts};
+  Machine machine = probe(host.node);
   // Another try is needed only if two queues choose the same core at the same moment.
   constexpr int most_tries = 3;
   for (int tries = 0; tries < most_tries && !machine.threads.empty(); ++tries) {
@@ -65,51 +65,51 @@ std::variant<Grant, Refusal> NodePool::reserve_on_node(const std::string& job, c
     if (!claim.exclusive) part.cores = pins.unpinned(machine.cores);
     if (Slots{std::ssize(part.cores)} < claim.ranks) break;
     part.other_cores += Slots{std::ssize(machine.cores) - std::ssize(part.cores)};
-    auto answer = agent(share.node).reserve(job, claim, part, terms);
+    auto answer = agent(host.node).reserve(job, claim, part, options);
     const auto* const granted = std::get_if<Grant>(&answer);
     if (granted == nullptr) break;
     if (pins.pin(granted->cores) || claim.exclusive) {
       pinned_cores = pins.release();
       return answer;
     }
-    agent(share.node).release(job, {.processes_are_gone = true, .others_since = FileTime::min});
+    agent(host.node).release(job, {.processes_are_gone = true, .others_since = FileTime::min});
   }
   machine.threads.clear();
-  return agent(share.node).reserve(job, claim, machine, terms);
+  return agent(host.node).reserve(job, claim, machine, options);
 }
 
-std::optional<NodePool::Allocation> NodePool::reserve(const std::string& job,
-                                                      std::span<const Allotment> allotments,
-                                                      bool shares_contexts) const {
-  std::vector<HostShare> hosts;
+std::optional<NodePool::GrantedHosts> NodePool::reserve(const std::string& job,
+                                                        std::span<const HostAllocation> host_allocations,
+                                                        bool shares_contexts) const {
+  std::vector<ExecHost> hosts;
   Fd pinned_cores;
   try {
-    for (const Allotment& share : allotments) {
-      const Claim claim{share.slots, share.access == Access::single_job, allotments.size() > 1,
+    for (const HostAllocation& host : host_allocations) {
+      const Claim claim{host.slots, host.access == Access::single_job, host_allocations.size() > 1,
                         shares_contexts};
-      const auto answer = reserve_on_node(job, share, claim, pinned_cores);
+      const auto answer = reserve_on_node(job, host, claim, pinned_cores);
       const auto* const grant = std::get_if<Grant>(&answer);
       if (grant == nullptr) break;
-      hosts.push_back({cluster_[share.node].name, share.slots, total(grant->contexts), grant->cores});
-      hosts.back().cores.resize(static_cast<std::size_t>(share.slots.count));
+      hosts.push_back({cluster_[host.node].name, host.slots, total(grant->contexts), grant->cores});
+      hosts.back().cores.resize(static_cast<std::size_t>(host.slots.count));
     }
   } catch (const std::exception&) {
     release(job, hosts);
     throw;
   }
-  if (hosts.size() == allotments.size()) return Allocation{std::move(hosts), std::move(pinned_cores)};
+  if (hosts.size() == host_allocations.size()) return GrantedHosts{std::move(hosts), std::move(pinned_cores)};
   release(job, hosts);
   return std::nullopt;
 }
 
 // One node's fault must not keep the job on the others, or stop the queue.
-void NodePool::release(const std::string& job, const std::vector<HostShare>& hosts,
-                       const ReleaseOptions& parting) const {
-  for (const HostShare& host : hosts)
-    reporting_faults("job " + job, [&] { agent(host.name).release(job, parting); });
+void NodePool::release(const std::string& job, const std::vector<ExecHost>& hosts,
+                       const ReleaseOptions& options) const {
+  for (const ExecHost& host : hosts)
+    reporting_faults("job " + job, [&] { agent(host.name).release(job, options); });
 }
 
-void NodePool::tidy(const std::function<bool(const std::string&)>& stale) const {
+void NodePool::release_stale(const std::function<bool(const std::string&)>& stale) const {
   for (NodeIndex node = 0; node < cluster_.size(); ++node) {
     if (!agent(node).has_ledger()) continue;
     for (const std::string& job : agent(node).jobs()) {
@@ -121,7 +121,7 @@ void NodePool::tidy(const std::function<bool(const std::string&)>& stale) const 
 }
 
 const Agent& NodePool::agent(const std::string& node) const {
-  // Each holds three files open.
+  // Each Agent holds three files open, so only a limited number are kept.
   constexpr std::size_t most_kept = 128;
   if (recent_agents_.size() >= most_kept && !recent_agents_.contains(node))
     recent_agents_.erase(recent_agents_.begin());

@@ -14,47 +14,48 @@
 
 namespace berth::embedded {
 
-// The queue's nodes: their ledgers and adapters, in the terms that the policy takes.
+// The queue's nodes. It reads their adapters and ledgers into a Cluster, and gets and releases jobs' grants.
 class NodePool {
  public:
-  // `cluster` is the setup's. Its nodes are not probed until `refresh`.
-  NodePool(std::filesystem::path home, const Setup& setup, Cluster cluster);
+  // `cluster` must be that of `config`. Its nodes are not probed until refresh().
+  NodePool(std::filesystem::path home, const QueueConfig& config, Cluster cluster);
 
-  // Each node's load is what others than the queue's running jobs hold.
+  // Each node's load counts only what is held by others than the queue's running jobs.
   const Cluster& cluster() const { return cluster_; }
   const NodeNames& names() const { return names_; }
-  // Looks at every node again, and gives those that have changed.
+  // Probes every node again, and returns those that have changed.
   std::vector<NodeIndex> refresh(const std::function<bool(const std::string&)>& is_own_job);
   // Whether something other than the queue's jobs is keeping cores or contexts from use. No event announces
   // the end of that.
   bool held_from_outside() const { return held_from_outside_; }
 
-  // All of the hosts or nothing.
-  struct Allocation {
-    std::vector<HostShare> hosts;
-    // To be kept open while the job runs; see PinnedCores. Empty if the job is not pinned.
+  struct GrantedHosts {
+    std::vector<ExecHost> hosts;
+    // This must stay open while the job runs; see PinnedCores. It is empty if the job is not pinned.
     Fd pinned_cores;
   };
-  std::optional<Allocation> reserve(const std::string& job, std::span<const Allotment> allotments,
-                                    bool shares_contexts) const;
-  void release(const std::string& job, const std::vector<HostShare>& hosts,
-               const ReleaseOptions& parting = {}) const;
+  // Gets a grant on each of the job's hosts. If any host refuses, it releases the others and returns nothing.
+  std::optional<GrantedHosts> reserve(const std::string& job,
+                                      std::span<const HostAllocation> host_allocations,
+                                      bool shares_contexts) const;
+  void release(const std::string& job, const std::vector<ExecHost>& hosts,
+               const ReleaseOptions& options = {}) const;
   // Releases the grants that have lapsed and those of jobs that the predicate picks, and sweeps orphans.
-  void tidy(const std::function<bool(const std::string&)>& stale) const;
+  void release_stale(const std::function<bool(const std::string&)>& stale) const;
 
-  // Good until the next call.
+  // The reference is valid only until the next call.
   const Agent& agent(const std::string& node) const;
 
  private:
   const Agent& agent(NodeIndex node) const { return agent(cluster_[node].name); }
   std::filesystem::path sysfs_of(NodeIndex node) const;
   Machine probe(NodeIndex node) const;
-  std::variant<Grant, Refusal> reserve_on_node(const std::string& job, const Allotment& share,
+  std::variant<Grant, Refusal> reserve_on_node(const std::string& job, const HostAllocation& host,
                                                const Claim& claim, Fd& pinned_cores) const;
 
   std::filesystem::path home_;
   std::filesystem::path sysfs_;
-  // Empty for virtual nodes.
+  // This machine's cores. It is empty if the nodes are virtual.
   Machine real_cores_;
   Cluster cluster_;
   NodeNames names_;

@@ -9,11 +9,12 @@
 namespace berth::embedded {
 namespace {
 
-using Verb = std::function<Json(Service&, const Json&)>;
+using Handler = std::function<Json(Service&, const Json&)>;
 
 // Makes a call from its arguments in JSON.
 template <class Result, class... Parameters>
-Verb verb(Result (Service::*method)(const Parameters&...)) {
+// Wraps a method in a function that reads its arguments from JSON, and returns its result as JSON.
+Handler handler_for(Result (Service::*method)(const Parameters&...)) {
   return [method](Service& service, const Json& arguments) {
     return [&]<std::size_t... index>(std::index_sequence<index...>) {
       if constexpr (std::is_void_v<Result>) {
@@ -27,39 +28,40 @@ Verb verb(Result (Service::*method)(const Parameters&...)) {
   };
 }
 
-const std::map<std::string, Verb>& verbs() {
-  static const std::map<std::string, Verb> all = {
-      {"alter", verb(&Service::alter)},
-      {"cancel", verb(&Service::cancel)},
-      {"configure", verb(&Service::configure)},
-      {"explain", verb(&Service::explain)},
-      {"hold", verb(&Service::hold)},
-      {"jobs", verb(&Service::jobs)},
-      {"mark_nodes", verb(&Service::mark_nodes)},
-      {"nodes", verb(&Service::nodes)},
-      {"policy", verb(&Service::policy)},
-      {"queues", verb(&Service::queues)},
-      {"release", verb(&Service::release)},
-      {"reservations", verb(&Service::reservations)},
-      {"reserve", verb(&Service::reserve)},
-      {"reset", verb(&Service::reset)},
-      {"resume", verb(&Service::resume)},
-      {"run", verb(&Service::run)},
-      {"set_match_policy", verb(&Service::set_match_policy)},
-      {"signal", verb(&Service::signal)},
-      {"sources", verb(&Service::sources)},
-      {"stranded_by", verb(&Service::stranded_by)},
-      {"submit", verb(&Service::submit)},
-      {"unreserve", verb(&Service::unreserve)},
+// A running server may be older than its clients, so these names never change, even if a method's does.
+const std::map<std::string, Handler>& handlers() {
+  static const std::map<std::string, Handler> all = {
+      {"alter", handler_for(&Service::alter)},
+      {"cancel", handler_for(&Service::cancel)},
+      {"configure", handler_for(&Service::configure)},
+      {"explain", handler_for(&Service::explain)},
+      {"hold", handler_for(&Service::hold)},
+      {"jobs", handler_for(&Service::jobs)},
+      {"mark_nodes", handler_for(&Service::mark_nodes)},
+      {"nodes", handler_for(&Service::nodes)},
+      {"policy", handler_for(&Service::policy)},
+      {"queues", handler_for(&Service::queues)},
+      {"release", handler_for(&Service::release)},
+      {"reservations", handler_for(&Service::reservations)},
+      {"reserve", handler_for(&Service::reserve)},
+      {"reset", handler_for(&Service::reset)},
+      {"resume", handler_for(&Service::resume)},
+      {"run", handler_for(&Service::run)},
+      {"set_match_policy", handler_for(&Service::set_match_policy)},
+      {"signal", handler_for(&Service::signal)},
+      {"sources", handler_for(&Service::sources)},
+      {"stranded_by", handler_for(&Service::impossible_under)},
+      {"submit", handler_for(&Service::submit)},
+      {"unreserve", handler_for(&Service::unreserve)},
   };
   return all;
 }
 
 }  // namespace
 
-std::optional<Json> perform_verb(Service& service, const std::string& name, const Json& arguments) {
-  const auto known = verbs().find(name);
-  return known == verbs().end() ? std::nullopt : std::make_optional(known->second(service, arguments));
+std::optional<Json> perform_request(Service& service, const std::string& name, const Json& arguments) {
+  const auto known = handlers().find(name);
+  return known == handlers().end() ? std::nullopt : std::make_optional(known->second(service, arguments));
 }
 
 }  // namespace berth::embedded

@@ -5,7 +5,7 @@
 
 namespace berth::embedded {
 
-// Makes the Service's call of that name. Nothing if it has none.
-std::optional<Json> perform_verb(Service& service, const std::string& name, const Json& arguments);
+// Calls the Service method that a client's request names. Returns nothing if there is no such method.
+std::optional<Json> perform_request(Service& service, const std::string& name, const Json& arguments);
 
 }  // namespace berth::embedded

@@ -18,7 +18,8 @@
 namespace berth::embedded {
 namespace {
 
-// A request is {"verb", "arguments"}, and its reply is {"result"}, or {"error"} with any PbsError's "code".
+// Accepts clients and answers their requests. A request is {"verb", "arguments"}, where the verb is the name
+// of a Service method. The reply is {"result"}, or else {"error"} and, for a PbsError, its "code".
 class Server {
  public:
   explicit Server(const Home& home)
@@ -58,7 +59,7 @@ class Server {
   void forget(ClientId client) {
     clients_.erase(client);
     std::erase_if(waiters_, [&](const auto& waiter) { return waiter.second == client; });
-    // The starter has left without bringing the queue up.
+    // The client that started this server has left without configuring it.
     if (listener_) loop_.stop();
   }
 
@@ -67,7 +68,7 @@ class Server {
       const Json request = decode(bytes);
       if (auto result = perform(client, request.at("verb").get<std::string>(), request.at("arguments")))
         clients_.at(client).send(frame({{"result", *std::move(result)}}));
-      // Others are let in once the starter has said which nodes there are.
+      // Other clients are accepted only once the first has configured the queue.
       if (listener_) accept_from(std::exchange(listener_, {}));
     } catch (const PbsError& fault) {
       clients_.at(client).send(frame({{"error", fault.what()}, {"code", fault.code}}));
@@ -77,9 +78,9 @@ class Server {
     dispatcher_.schedule();
   }
 
-  // Nothing if the reply comes later.
+  // Returns nothing if the reply will be sent later, when a job ends.
   std::optional<Json> perform(ClientId client, const std::string& name, const Json& arguments) {
-    if (auto result = perform_verb(service_, name, arguments)) return result;
+    if (auto result = perform_request(service_, name, arguments)) return result;
     if (name == "wait_for") {
       const Job job = service_.wait_for(arguments.at(0).get<std::string>());
       if (job.ended) return std::make_optional<Json>(job);
@@ -91,7 +92,7 @@ class Server {
                   "Restart it: berth down, then berth up.");
     }
     loop_.stop();
-    return std::make_optional<Json>(dispatcher_.roster().running().size());
+    return std::make_optional<Json>(dispatcher_.job_table().running().size());
   }
 
   void answer_waiters(const Job& job) {
@@ -105,7 +106,7 @@ class Server {
   EventLoop loop_;
   Dispatcher dispatcher_;
   Service service_{dispatcher_};
-  // Here only until it goes on the loop.
+  // The listening socket is kept here until the queue is configured. Then it moves to the event loop.
   Fd listener_;
   std::map<ClientId, Connection> clients_;
   std::multimap<JobKey, ClientId> waiters_;
@@ -126,7 +127,7 @@ void run_server(const Home& home, Fd starter) {
     locks = home.lock_for_server();
     server.emplace(home);
   } catch (const std::exception& fault) {
-    // The reply to the starter's first request.
+    // Send the fault as the reply to the first client's request, so that the user sees it.
     receive_message(starter.get(), "the first request");
     write_all(starter.get(), frame({{"error", fault.what()}}), "the starter");
     throw;

@@ -2,6 +2,24 @@
 
 #include "queue/engines/embedded/home.hpp"
 
+// server/ is the embedded queue's daemon, `berth queue server`. It has one thread and one event loop.
+//
+// One job takes this path:
+//  1. server.cpp receives qsub's request, and requests.hpp calls Service::submit (service.hpp), which refuses
+//     a job that could never run.
+//  2. The JobTable (job_table.hpp) saves the job through stored_jobs.hpp. It enters the job into the Schedule
+//     as soon as no hold or dependency (dependency_tracker.hpp) keeps it back.
+//  3. After each request or event, the Dispatcher (dispatcher.hpp) runs a scheduling cycle.
+//  4. For each job that the cycle starts, the NodePool (node_pool.hpp) gets a grant from each host's ledger.
+//     The Dispatcher starts a shepherd (shepherd.hpp), saves the start, and only then lets the script run.
+//  5. When the script ends, the shepherd writes the job's outcome to the spool, and exits.
+//  6. The Dispatcher saves the end, releases the grants, and answers any `berth wait`.
+//
+// These always hold:
+//  - A job is on disk before qsub prints its id, its start before its script runs, and its end before
+//    anything reports it. So no crash loses a job, or runs one twice.
+//  - Running jobs do not depend on the server. A new server finds their shepherds again.
+//  - A change of configuration takes effect entirely or not at all.
 namespace berth::embedded {
 
 // The descriptor on which a new server finds its first client: the one that started it.

@@ -4,9 +4,9 @@
 
 namespace berth::embedded {
 
-// The embedded queue inside its server. Its calls are in service_jobs.cpp, service_listings.cpp and
-// service_site.cpp.
-class Service : public Engine {
+// Carries out the clients' requests inside the server. Its methods are defined in service_jobs.cpp,
+// service_listings.cpp and service_site.cpp.
+class Service : public EmbeddedEngine {
  public:
   explicit Service(Dispatcher& dispatcher) : dispatcher_(dispatcher) {}
 
@@ -19,7 +19,7 @@ class Service : public Engine {
   void signal(const std::string& id, const int& number) override;
 
   std::vector<Job> jobs(const JobQuery& query) override;
-  // Does not wait: the server does that.
+  // This returns the job as it is now. server.cpp holds the reply back until the job has ended.
   Job wait_for(const std::string& id) override { return known_job(id); }
   Explanation explain(const std::string& id) override;
 
@@ -31,26 +31,29 @@ class Service : public Engine {
   void unreserve(const std::string& name) override;
   std::vector<ReservationStatus> reservations() override;
 
-  SiteSources sources() override { return dispatcher_.setup().sources; }
-  SitePolicy policy() override { return roster().site().policy.placement; }
-  std::vector<Stranded> stranded_by(const MatchPolicy& policy) override;
+  SiteSources sources() override { return dispatcher_.config().sources; }
+  PlacementPolicy policy() override { return job_table().site().policy.placement; }
+  std::vector<ImpossibleJob> impossible_under(const MatchPolicy& policy) override;
   void set_match_policy(const MatchPolicy& policy) override;
 
-  // `berth up`. The marks and reservations stay.
-  void configure(const Setup& given);
-  // `berth up --reset`. The marks and reservations go, and the jobs stay.
-  void reset(const Setup& given) { dispatcher_.adopt({given.sources, given.sysfs}); }
-  // Carries on with the stored setup, or with `fallback` if there is none. Does nothing once there is one.
-  void resume(const Setup& fallback);
+  // Takes a new site for `berth up`, and keeps the node marks and reservations.
+  void configure(const QueueConfig& given);
+  // Takes a new site for `berth up --reset`. The node marks and reservations are dropped, and the jobs are
+  // kept.
+  void reset(const QueueConfig& given) { dispatcher_.apply_config({given.sources, given.sysfs}); }
+  // Carries on with the stored configuration, or with `fallback` if there is none. It does nothing if the
+  // queue is configured already.
+  void resume(const QueueConfig& fallback);
 
  private:
-  Roster& roster() const { return dispatcher_.roster(); }
+  JobTable& job_table() const { return dispatcher_.job_table(); }
   Job known_job(const std::string& id) const;
-  // Those that are not complete, of which there must be one. An array that is selected whole comes first.
+  // The selected jobs that are not complete. It throws if there are none. If a whole array is selected, the
+  // array's own record comes first.
   std::vector<Job> select(const Selection& selection) const;
-  // Throws if the job could never run. Gives it the default walltime.
+  // Throws if the job could never run. It also gives the job the default walltime, if it has none.
   void check(Job& job) const;
-  // Gives the other jobs that a `before` changes.
+  // Gives the job the dependencies in `list`. Returns the other jobs that a `before` has changed.
   std::vector<Job> set_dependencies(Job& job, const std::string& list) const;
   void change(std::vector<Job> jobs, const std::function<void(Job&)>& edit);
 

@@ -37,14 +37,14 @@ void check_change_while_running(const Job& before, const Job& after) {
 }  // namespace
 
 Job Service::known_job(const std::string& id) const {
-  auto job = roster().find(id);
+  auto job = job_table().stored().find(id);
   if (!job) throw PbsError(PbsCode::unknown_job, "Unknown Job Id " + quote(id));
   return *std::move(job);
 }
 
 std::vector<Job> Service::select(const Selection& selection) const {
   const Job named = known_job(selection.id);
-  std::vector<Job> jobs = roster().expand(named);
+  std::vector<Job> jobs = job_table().stored().expand(named);
   if (!selection.indices.empty()) {
     const auto indices = parse_array_request(selection.indices).indices;
     std::erase_if(jobs, [&](const Job& job) {
@@ -61,19 +61,20 @@ std::vector<Job> Service::select(const Selection& selection) const {
 }
 
 void Service::check(Job& job) const {
-  const Site& site = roster().site();
+  const Site& site = job_table().site();
   if (const auto queues = queue_names(site); !std::ranges::binary_search(queues, job.queue)) {
     throw PbsError(PbsCode::unknown_queue, "Unknown queue " + quote(job.queue),
                    fmt::format("Use {}. A CLASSCFG line in maui.cfg adds a queue.", listed(queues, "or")));
   }
-  Applicant applicant = roster().applicant(job);
-  Request& request = applicant.request;
+  PendingJob pending = job_table().pending_job(job);
+  Request& request = pending.request;
   with_defaults({{job.owner, job.group, job.account, job.queue, ""}}, request.qos, site.policy);
-  if (!request.walltime) request.walltime = default_walltime(applicant.credentials, site.policy);
-  // So that a later change to the site's list cannot leave the job without one.
+  if (!request.walltime) request.walltime = default_walltime(pending.credentials, site.policy);
+  // The job keeps today's list of MPI types, so that a later change to the site's list cannot leave it with
+  // none.
   if (request.mpi && request.mpi->empty()) request.mpi = site.policy.placement.mpi_types;
   job.resources = to_resource_list(request);
-  if (const std::string refusal = roster().schedule().refusal(applicant); !refusal.empty())
+  if (const std::string refusal = job_table().schedule().refusal(pending); !refusal.empty())
     throw PbsError(PbsCode::impossible, refusal);
 }
 
@@ -81,7 +82,7 @@ std::vector<Job> Service::set_dependencies(Job& job, const std::string& list) co
   if (index_of(job.key))
     throw Error("a member of an array cannot have dependencies of its own.", "Name the whole array.");
   const auto target_of = [&](const Dependency& dependency) {
-    const auto target = roster().find(dependency.target);
+    const auto target = job_table().stored().find(dependency.target);
     if (!target || number_of(target->key) == number_of(job.key))
       throw PbsError(PbsCode::bad_dependency,
                      "Invalid Job Dependency: there is no other job " + quote(dependency.target));
@@ -92,27 +93,28 @@ std::vector<Job> Service::set_dependencies(Job& job, const std::string& list) co
   job.dependencies = std::move(parsed.after);
   job.announced_dependencies = parsed.announced;
 
-  std::map<JobKey, Job> followers;
+  std::map<JobKey, Job> dependents;
   for (const Dependency& dependency : parsed.before) {
     const Job target = target_of(dependency);
-    Job& follower = followers.try_emplace(target.key, target).first->second;
-    if (follower.announced_dependencies == 0 || follower.ended) {
+    Job& dependent = dependents.try_emplace(target.key, target).first->second;
+    if (dependent.announced_dependencies == 0 || dependent.ended) {
       throw PbsError(PbsCode::bad_dependency,
-                     fmt::format("Invalid Job Dependency: {} expects no more jobs before it.", follower.id),
+                     fmt::format("Invalid Job Dependency: {} expects no more jobs before it.", dependent.id),
                      "Submit it with -W depend=on:COUNT.");
     }
-    --follower.announced_dependencies;
-    follower.dependencies.push_back({dependency.event, job.id});
+    --dependent.announced_dependencies;
+    dependent.dependencies.push_back({dependency.event, job.id});
   }
   std::vector<Job> changed;
-  changed.reserve(followers.size());
-  for (auto& [key, follower] : followers) changed.push_back(std::move(follower));
+  changed.reserve(dependents.size());
+  for (auto& [key, dependent] : dependents) changed.push_back(std::move(dependent));
   return changed;
 }
 
 std::string Service::submit(const JobSpec& spec) {
   const ArrayRequest array = spec.array.empty() ? ArrayRequest{} : parse_array_request(spec.array);
-  if (roster().waiting_count() + std::max<std::size_t>(array.indices.size(), 1) > most_waiting_jobs)
+  if (job_table().stored().waiting_count() + std::max<std::size_t>(array.indices.size(), 1) >
+      most_waiting_jobs)
     throw Error(fmt::format("the queue would pass its limit of {} waiting jobs.", most_waiting_jobs));
   const JobNumber number = dispatcher_.store().next_number();
   const Time now = seconds_now();
@@ -133,7 +135,7 @@ std::string Service::submit(const JobSpec& spec) {
     member.resources = whole.resources;
     apply(common, member, spec.environment);
   }
-  roster().file(jobs, [&] { dispatcher_.store().save(number, spec); });
+  job_table().save(jobs, [&] { dispatcher_.store().save(number, spec); });
   dispatcher_.note_change();
   return whole.id;
 }
@@ -148,8 +150,9 @@ void Service::cancel(const Selection& jobs, const Seconds& grace) {
       waiting.push_back(deleted(std::move(job), "Deleted with qdel before it started."));
     }
   }
-  roster().record_ends(std::move(waiting));
-  for (const JobKey key : running) tell_shepherd(dispatcher_.home(), key, {Order::cancel, grace.count()});
+  job_table().record_ends(std::move(waiting));
+  for (const JobKey key : running)
+    tell_shepherd(dispatcher_.home(), key, {ShepherdRequest::cancel, grace.count()});
   dispatcher_.note_change();
 }
 
@@ -159,7 +162,7 @@ void Service::change(std::vector<Job> jobs, const std::function<void(Job&)>& edi
     edit(job);
     if (was_held && job.holds.empty()) job.released = seconds_now();
   }
-  roster().file(jobs);
+  job_table().save(jobs);
   dispatcher_.note_change();
 }
 
@@ -199,7 +202,7 @@ void Service::alter(const Selection& jobs, const JobAttributes& changes) {
     if (runs(job)) walltimes.emplace_back(job.key, parse_resource_list(job.resources).walltime.value());
   });
   for (const auto& [key, walltime] : walltimes)
-    tell_shepherd(dispatcher_.home(), key, {Order::walltime, walltime.count()});
+    tell_shepherd(dispatcher_.home(), key, {ShepherdRequest::walltime, walltime.count()});
 }
 
 void Service::hold(const Selection& jobs, const std::string& holds) {
@@ -225,10 +228,10 @@ void Service::run(const std::string& id, const std::vector<std::string>& hosts) 
     if (!node) throw PbsError(PbsCode::unknown_node, "Unknown node " + quote(host));
     allowed.set(*node);
   }
-  Schedule& schedule = roster().schedule();
+  Schedule& schedule = job_table().schedule();
   const Time now = seconds_now();
-  const bool kept_back = !schedule.jobs().contains(job.key);
-  if (kept_back) schedule.enqueue(roster().applicant(job));
+  const bool is_held = !schedule.jobs().contains(job.key);
+  if (is_held) schedule.enqueue(job_table().pending_job(job));
   dispatcher_.note_change();
   if (force_start(schedule, job.key, now, allowed)) {
     if (dispatcher_.start(job.key)) return;
@@ -237,7 +240,7 @@ void Service::run(const std::string& id, const std::vector<std::string>& hosts) 
   }
   const std::string why = hosts.empty() ? reason_for_no_room(schedule, job.key, now, short_id).text
                                         : fmt::format("It does not fit on {} now.", listed(hosts));
-  if (kept_back) schedule.remove(job.key, now);
+  if (is_held) schedule.remove(job.key, now);
   throw PbsError(PbsCode::no_room, "Resource temporarily unavailable for " + job.id, why);
 }
 
@@ -245,7 +248,7 @@ void Service::signal(const std::string& id, const int& number) {
   std::vector<Job> jobs = select({id, ""});
   std::erase_if(jobs, std::not_fn(runs));
   if (jobs.empty()) throw wrong_state(known_job(id), "not running");
-  for (const Job& job : jobs) tell_shepherd(dispatcher_.home(), job.key, {Order::signal, number});
+  for (const Job& job : jobs) tell_shepherd(dispatcher_.home(), job.key, {ShepherdRequest::signal, number});
   if (number == SIGSTOP || number == SIGCONT)
     change(jobs, [&](Job& job) { job.suspended = number == SIGSTOP; });
 }

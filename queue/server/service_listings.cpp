@@ -12,19 +12,20 @@ namespace {
 constexpr Seconds listed_after_end{300};
 
 // Works out the states and reasons of jobs, for one listing.
-class Lister {
+class JobLister {
  public:
-  explicit Lister(Dispatcher& dispatcher)
+  explicit JobLister(Dispatcher& dispatcher)
       : dispatcher_(dispatcher),
-        roster_(dispatcher.roster()),
-        schedule_(roster_.schedule()),
+        job_table_(dispatcher.job_table()),
+        schedule_(job_table_.schedule()),
         now_(seconds_now()) {}
 
   void add_state(Job& job) const {
     if (job.suspended) job.state = JobState::suspended;
     if (job.state != JobState::queued) return;
     if (job.not_before > now_) job.state = JobState::waiting;
-    if (!job.holds.empty() || roster_.awaits_others(number_of(job.key))) job.state = JobState::held;
+    if (!job.holds.empty() || job_table_.dependencies().blocks(number_of(job.key)))
+      job.state = JobState::held;
   }
 
   Reason add_reason(Job& job, Detail detail) {
@@ -41,32 +42,34 @@ class Lister {
     job.comment = reason.text;
     job.binding_rule = reason.rule;
     if (const auto entry = schedule_.jobs().find(job.key); entry != schedule_.jobs().end())
-      job.priority = schedule_.priority_of(entry->second.profile, entry->second.turn, now_);
+      job.priority = schedule_.priority_of(entry->second.equivalence_key, entry->second.position, now_);
     return reason;
   }
 
-  // `budget` bounds the forecasts made along a chain of dependencies.
-  std::optional<Forecast> forecast(const Job& job, int& budget) const {
+  // Estimates a job's start, which may follow from those of the jobs that it depends on. `budget` limits how
+  // many jobs of such a chain are followed.
+  std::optional<StartEstimate> estimate(const Job& job, int& budget) const {
     if (!job.holds.empty() || job.members || job.ended || --budget < 0) return std::nullopt;
-    if (job.started) return Forecast{.start = *job.started};
-    if (schedule_.jobs().contains(job.key)) return forecast_start(schedule_, job.key, now_);
+    if (job.started) return StartEstimate{.start = *job.started};
+    if (schedule_.jobs().contains(job.key)) return estimate_start(schedule_, job.key, now_);
 
-    const Job whole = roster_.job(job_key(number_of(job.key)));
+    const Job whole = job_table_.stored().job(job_key(number_of(job.key)));
     if (whole.announced_dependencies > 0) return std::nullopt;
-    Applicant applicant = roster_.applicant(job);
-    for (const Dependency& dependency : roster_.unmet_dependencies(whole)) {
-      const Job target = roster_.find(dependency.target).value();
-      const auto begins = forecast(target, budget);
-      if (!begins || begins->doubt != Forecast::Doubt::none) return begins;
+    PendingJob pending = job_table_.pending_job(job);
+    for (const Dependency& dependency : job_table_.dependencies().unmet(whole)) {
+      const Job target = job_table_.stored().find(dependency.target).value();
+      const auto begins = estimate(target, budget);
+      if (!begins || begins->uncertainty != StartEstimate::Uncertainty::none) return begins;
       const auto walltime = dependency.event == Dependency::Event::start
                                 ? Seconds{}
                                 : parse_resource_list(target.resources).walltime;
-      if (!walltime) return Forecast{Forecast::Doubt::after_unbounded_job, std::max(begins->start, now_)};
-      applicant.eligible = std::max(applicant.eligible, begins->start + *walltime);
+      if (!walltime)
+        return StartEstimate{StartEstimate::Uncertainty::after_unbounded_job, std::max(begins->start, now_)};
+      pending.eligible = std::max(pending.eligible, begins->start + *walltime);
     }
     Schedule with_it = schedule_;
-    with_it.enqueue(applicant);
-    return forecast_start(std::move(with_it), job.key, now_);
+    with_it.enqueue(pending);
+    return estimate_start(std::move(with_it), job.key, now_);
   }
 
  private:
@@ -75,9 +78,9 @@ class Lister {
       return {"hold", fmt::format("It is held. `qrls -h {} {}` releases it.", job.holds, shell_word(job.id))};
     const auto [reason, is_new] = dependency_reasons_.try_emplace(number_of(job.key), Reason{"dependency"});
     if (!is_new) return reason->second;
-    const Job whole = roster_.job(job_key(number_of(job.key)));
+    const Job whole = job_table_.stored().job(job_key(number_of(job.key)));
     std::vector<std::string> unmet;
-    for (const Dependency& dependency : roster_.unmet_dependencies(whole)) {
+    for (const Dependency& dependency : job_table_.dependencies().unmet(whole)) {
       unmet.push_back(to_string(dependency));
       reason->second.jobs.push_back(parse_job_id(dependency.target).value().key);
     }
@@ -94,7 +97,7 @@ class Lister {
   }
 
   Dispatcher& dispatcher_;
-  Roster& roster_;
+  JobTable& job_table_;
   const Schedule& schedule_;
   Time now_;
   std::map<JobNumber, Reason> dependency_reasons_;
@@ -111,9 +114,9 @@ std::vector<Job> Service::jobs(const JobQuery& query) {
     });
   } else {
     const Job job = known_job(query.id);
-    jobs = query.members ? roster().expand(job) : std::vector{job};
+    jobs = query.members ? job_table().stored().expand(job) : std::vector{job};
   }
-  Lister lister(dispatcher_);
+  JobLister lister(dispatcher_);
   for (Job& job : jobs) {
     lister.add_state(job);
     if (query.reasons)
@@ -125,16 +128,17 @@ std::vector<Job> Service::jobs(const JobQuery& query) {
 Explanation Service::explain(const std::string& id) {
   Job job = known_job(id);
   // An array is explained by its first member that waits.
-  for (const Job& member : job.members ? roster().expand(job) : std::vector<Job>{}) {
+  for (const Job& member : job.members ? job_table().stored().expand(job) : std::vector<Job>{}) {
     if (job.members && member.state == JobState::queued) job = member;
   }
-  Lister lister(dispatcher_);
+  JobLister lister(dispatcher_);
   int budget = 16;
-  Explanation explanation{job, {}, {}, job.started ? std::nullopt : lister.forecast(job, budget)};
+  Explanation explanation{job, {}, {}, job.started ? std::nullopt : lister.estimate(job, budget)};
   lister.add_state(explanation.job);
   const Reason reason = lister.add_reason(explanation.job, Detail::full);
-  for (const NodeIndex node : reason.nodes) explanation.nodes.push_back(roster().site().cluster[node].name);
-  for (const JobKey key : reason.jobs) explanation.jobs.push_back(roster().job(key).id);
+  for (const NodeIndex node : reason.nodes)
+    explanation.nodes.push_back(job_table().site().cluster[node].name);
+  for (const JobKey key : reason.jobs) explanation.jobs.push_back(job_table().stored().job(key).id);
   return explanation;
 }
 

@@ -23,23 +23,23 @@
 
 namespace berth::embedded {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Ending, began, exit_status, comment, cpu_time, time)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobOutcome, began, exit_status, comment, cpu_time, time)
 
 namespace {
 namespace fs = std::filesystem;
 
 constexpr int control_descriptor = 4;
-constexpr int brief_descriptor = 5;
+constexpr int job_data_descriptor = 5;
 
 fs::path script_file(const Home& home, JobKey job) { return home.spool(job) / "script"; }
 fs::path control_file(const Home& home, JobKey job) { return home.spool(job) / "control"; }
-fs::path ending_file(const Home& home, JobKey job) { return home.spool(job) / "ending"; }
+fs::path outcome_file(const Home& home, JobKey job) { return home.spool(job) / "ending"; }
 
-// It waits for room, or a full disk would turn the job's outcome into a loss.
-void write_ending(const Home& home, JobKey job, const Ending& ending) {
+// Retries until the disk has space. Otherwise a full disk would make the job count as lost.
+void write_outcome(const Home& home, JobKey job, const JobOutcome& outcome) {
   for (;; std::this_thread::sleep_for(Seconds(1))) {
     try {
-      return write_file(ending_file(home, job), encode(ending));
+      return write_file(outcome_file(home, job), encode(outcome));
     } catch (const DiskFull&) {
       continue;
     }
@@ -51,7 +51,7 @@ class Shepherd {
   Shepherd(Home home, Job job, JobSpec spec, std::string notice)
       : home_(std::move(home)), job_(std::move(job)), spec_(std::move(spec)), notice_(std::move(notice)) {}
 
-  Ending run() {
+  JobOutcome run() {
     loop_.on_signals({SIGTERM}, [this](int) { cancel("Ended by SIGTERM to its shepherd.", usual_grace); });
     loop_.on_signals({SIGCHLD}, [this](int) { reap(); });
     if (read_up_to(STDIN_FILENO, 1, "the server's word").empty()) return {.began = false};
@@ -60,23 +60,23 @@ class Shepherd {
     mail("b", "Begun execution");
     try {
       start_script();
-      obey(Fd(control_descriptor));
+      await_requests(Fd(control_descriptor));
       loop_.run();
     } catch (const std::exception& fault) {
-      ending_.exit_status = exit_status::not_started;
-      ending_.comment = std::string("The job could not start: ") + fault.what();
-      tell_user(ending_.comment);
+      outcome_.exit_status = exit_status::not_started;
+      outcome_.comment = std::string("The job could not start: ") + fault.what();
+      tell_user(outcome_.comment);
     }
     leftovers_.end_descendants();
     rusage usage{};
     ::getrusage(RUSAGE_CHILDREN, &usage);
-    ending_.cpu_time = Seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec);
-    return ending_;
+    outcome_.cpu_time = Seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec);
+    return outcome_;
   }
 
-  void mail_ending() const {
-    mail(fmt::format("e{}{}", ending_.exit_status != 0 ? "f" : "", ending_.comment.empty() ? "" : "a"),
-         fmt::format("Execution terminated\nExit_status={}\n{}", ending_.exit_status, ending_.comment));
+  void mail_outcome() const {
+    mail(fmt::format("e{}{}", outcome_.exit_status != 0 ? "f" : "", outcome_.comment.empty() ? "" : "a"),
+         fmt::format("Execution terminated\nExit_status={}\n{}", outcome_.exit_status, outcome_.comment));
   }
 
  private:
@@ -88,7 +88,8 @@ class Shepherd {
 
   void attach_terminal() {
     Fd terminal = open_file(spec_.terminal, O_RDWR | O_NOCTTY);
-    // Looked at after the terminal is open, since its name is another's once that qsub has gone.
+    // The submitter is checked after the terminal is open, because once that qsub has gone, the terminal's
+    // name may be given to someone else.
     Fd submitter = open_process(spec_.submitter);
     if (!submitter) throw Error("the qsub -I that asked for it has gone.");
     errors_ = std::move(terminal);
@@ -137,19 +138,19 @@ class Shepherd {
                 });
   }
 
-  void obey(Fd control) {
+  void await_requests(Fd control) {
     loop_.when_readable(std::move(control), [this](Fd ready) {
-      for (Order order{}; ::read(ready.get(), &order, sizeof order) == sizeof order;) {
-        switch (order.verb) {
-          case Order::cancel: cancel("Deleted with qdel.", Seconds(order.value)); break;
-          case Order::signal:
+      for (ShepherdRequest request{}; ::read(ready.get(), &request, sizeof request) == sizeof request;) {
+        switch (request.action) {
+          case ShepherdRequest::cancel: cancel("Deleted with qdel.", Seconds(request.value)); break;
+          case ShepherdRequest::signal:
             leftovers_.add_those_of_descendants();
-            signal_descendants(static_cast<int>(order.value));
+            signal_descendants(static_cast<int>(request.value));
             break;
-          case Order::walltime: set_walltime(Seconds(order.value)); break;
+          case ShepherdRequest::walltime: set_walltime(Seconds(request.value)); break;
         }
       }
-      obey(std::move(ready));
+      await_requests(std::move(ready));
     });
   }
 
@@ -163,15 +164,15 @@ class Shepherd {
                      [&] { write_all(errors_.get(), "berth: " + text + "\n", "its error file"); });
   }
 
-  // A second call may bring the end forward.
+  // A second call, with a shorter grace, brings the SIGKILL forward.
   void cancel(const std::string& why, Seconds grace) {
     loop_.after(grace, [] { signal_descendants(SIGKILL); });
     if (std::exchange(cancelled_, true)) return;
-    ending_.comment = why;
+    outcome_.comment = why;
     leftovers_.add_those_of_descendants();
     if (over_walltime_) tell_user(why);
     signal_descendants(SIGTERM);
-    // Or a suspended job could not act on it.
+    // A suspended job must be continued, or it could not act on the SIGTERM.
     signal_descendants(SIGCONT);
   }
 
@@ -180,9 +181,9 @@ class Shepherd {
       if (child->pid != script_) continue;
       script_ = 0;
       const Exit exit = child->exit;
-      ending_.exit_status = over_walltime_     ? exit_status::over_walltime
-                            : exit.signal != 0 ? exit_status::signal_base + exit.signal
-                                               : exit.code;
+      outcome_.exit_status = over_walltime_     ? exit_status::over_walltime
+                             : exit.signal != 0 ? exit_status::signal_base + exit.signal
+                                                : exit.code;
     }
     // When a job is cancelled, the script's children get the rest of the delay to clean up.
     if (script_ == 0 && (!cancelled_ || !has_children())) loop_.stop();
@@ -200,36 +201,40 @@ class Shepherd {
   bool cancelled_ = false;
   bool over_walltime_ = false;
   LeftoverShmFiles leftovers_;
-  Ending ending_;
+  JobOutcome outcome_;
 };
 
 }  // namespace
 
-void WaitingShepherd::begin() const { write_all(gate.get(), "!", "the job's shepherd"); }
+void WaitingShepherd::begin() const { write_all(start_socket.get(), "!", "the job's shepherd"); }
 
 WaitingShepherd start_shepherd(const Home& home, const Job& job, JobSpec spec, const Grant& grant,
                                const Fd& pinned_cores) {
   make_private_directory(home.spool(job.key));
-  // Each shepherd inherits this. If a server died in the middle of a start, its shepherd leaves first.
+  // The shepherd inherits this lock. If a server died in the middle of starting this job, the lock makes the
+  // new start wait until that server's shepherd has exited.
   const Fd spool = lock(open_file(home.spool(job.key), O_RDONLY | O_DIRECTORY), home.spool(job.key));
-  fs::remove(ending_file(home, job.key));
-  // Here, a full disk leaves the job waiting. In the shepherd, it would end it.
+  fs::remove(outcome_file(home, job.key));
+  // The server writes these files, because a full disk then leaves the job waiting. In the shepherd, it would
+  // make the job fail.
   write_file(script_file(home, job.key), spec.script, 0700);
   write_file(home.node_file(job.key), node_file_text(job));
   const EnvironmentChange change = grant_environment(grant, spec.environment);
   change.apply_to(spec.environment);
-  const Fd brief =
+  const Fd job_data =
       memory_file(encode({{"job", job}, {"spec", spec}, {"notice", change.notice}, {"cpus", grant.cpus}}));
 
   fs::remove(control_file(home, job.key));
   if (::mkfifo(control_file(home, job.key).c_str(), 0600) != 0)
     throw_errno("make " + control_file(home, job.key).string());
-  // Open for both, so that it keeps what is written before the shepherd reads, and never reads as ended.
+  // The FIFO is opened for reading and writing. It then keeps what is written before the shepherd reads, and
+  // never reports an end of file.
   const Fd control = open_file(control_file(home, job.key), O_RDWR | O_NONBLOCK);
 
-  auto [gate, gate_end] = socket_pair();
+  auto [start_socket, shepherd_end] = socket_pair();
   const Fd in_use = home.mark_in_use();
-  std::vector descriptors = {gate_end.get(), 1, 2, spool.get(), control.get(), brief.get(), in_use.get()};
+  std::vector descriptors = {shepherd_end.get(), 1,           2, spool.get(), control.get(),
+                             job_data.get(),     in_use.get()};
   // spawn() moves them in order, so this one must not have a number that an earlier one is about to get.
   const Fd pins(pinned_cores ? ::fcntl(pinned_cores.get(), F_DUPFD_CLOEXEC, descriptors.size()) : -1);
   if (pins) descriptors.push_back(pins.get());
@@ -237,47 +242,48 @@ WaitingShepherd start_shepherd(const Home& home, const Job& job, JobSpec spec, c
                            .descriptors = descriptors,
                            .blocked_signals = {SIGTERM},
                            .new_session = true});
-  return {identify(pid), std::move(gate)};
+  return {identify(pid), std::move(start_socket)};
 }
 
-void tell_shepherd(const Home& home, JobKey job, Order order) {
+void tell_shepherd(const Home& home, JobKey job, ShepherdRequest request) {
   const Fd control(::open(control_file(home, job).c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
   if (!control && (errno == ENXIO || errno == ENOENT)) return;
-  if (!control || (::write(control.get(), &order, sizeof order) < 0 && errno != EPIPE))
+  if (!control || (::write(control.get(), &request, sizeof request) < 0 && errno != EPIPE))
     throw_errno("reach the job's shepherd");
 }
 
-std::optional<Ending> read_ending(const Home& home, JobKey job) {
-  std::optional<Ending> ending;
-  if (fs::exists(ending_file(home, job))) {
-    reporting_faults("queue", [&] { ending = decode(read_file(ending_file(home, job))).get<Ending>(); });
+std::optional<JobOutcome> read_outcome(const Home& home, JobKey job) {
+  std::optional<JobOutcome> outcome;
+  if (fs::exists(outcome_file(home, job))) {
+    reporting_faults("queue",
+                     [&] { outcome = decode(read_file(outcome_file(home, job))).get<JobOutcome>(); });
   }
-  return ending;
+  return outcome;
 }
 
-void flush_ending(const Home& home, JobKey job) {
-  for (const fs::path& path : {ending_file(home, job), home.spool(job), home.spools(), home.root})
+void flush_outcome(const Home& home, JobKey job) {
+  for (const fs::path& path : {outcome_file(home, job), home.spool(job), home.spools(), home.root})
     flush_to_disk(path);
 }
 
 void run_shepherd(const Home& home, JobKey key) {
   const pid_t server = ::getppid();
-  const Json brief = decode(read_all(Fd(brief_descriptor).get(), "the shepherd's brief", longest_message));
-  const auto job = brief.at("job").get<Job>();
-  bind_to(brief.at("cpus"));
-  Shepherd shepherd(home, job, brief.at("spec").get<JobSpec>(), brief.at("notice"));
-  Ending ending = shepherd.run();
-  ending.time = seconds_now();
+  const Json job_data =
+      decode(read_all(Fd(job_data_descriptor).get(), "the shepherd's job", longest_message));
+  const auto job = job_data.at("job").get<Job>();
+  bind_to(job_data.at("cpus"));
+  Shepherd shepherd(home, job, job_data.at("spec").get<JobSpec>(), job_data.at("notice"));
+  JobOutcome outcome = shepherd.run();
+  outcome.time = seconds_now();
   ::umask(077);
-  write_ending(home, key, ending);
-  // A running server puts the end on disk and gives the grants back, and doing both twice would slow every
-  // job.
+  write_outcome(home, key, outcome);
+  // A running server saves the end and releases the grants. Doing that here too would slow every job down.
   const bool server_is_gone = ::getppid() != server;
-  if (!ending.began || (!server_is_gone && job.mail_points.empty())) return;
-  flush_ending(home, key);
-  shepherd.mail_ending();
+  if (!outcome.began || (!server_is_gone && job.mail_points.empty())) return;
+  flush_outcome(home, key);
+  shepherd.mail_outcome();
   if (!server_is_gone) return;
-  for (const HostShare& host : job.hosts) {
+  for (const ExecHost& host : job.hosts) {
     reporting_faults("job " + job.id,
                      [&] { Agent(home.root, host.name).release(job.id, {.processes_are_gone = true}); });
   }

@@ -9,12 +9,14 @@
 #include "queue/engines/embedded/home.hpp"
 #include "queue/job.hpp"
 
-// Each running job has a shepherd: a process that runs its script, ends its strays, gives back its grants
-// and writes down how it ended. So jobs go on when the server stops. SIGTERM to it cancels the job.
+// Each running job has a shepherd, as in Grid Engine: a process that does for one job what pbs_mom does for a
+// node. It runs the script, enforces the walltime, kills the processes that are left, and writes the job's
+// outcome to the spool. If the server has gone, it also releases the job's grants. So jobs go on when the
+// server stops. A SIGTERM to the shepherd cancels its job.
 namespace berth::embedded {
 
-struct Ending {
-  // False if the server died before it had recorded the start. The script did not run.
+struct JobOutcome {
+  // This is false if the server died before it had saved the start. The script has then not run.
   bool began = true;
   int exit_status = 0;
   std::string comment;
@@ -22,10 +24,11 @@ struct Ending {
   Time time;
 };
 
-// A shepherd that has not begun, and will not unless it is told to.
+// A shepherd that has been started, but does not run the script until begin() is called. If `start_socket`
+// closes first, the shepherd exits.
 struct WaitingShepherd {
   ProcessIdentity process;
-  Fd gate;
+  Fd start_socket;
 
   void begin() const;
 };
@@ -34,19 +37,20 @@ struct WaitingShepherd {
 WaitingShepherd start_shepherd(const Home& home, const Job& job, JobSpec spec, const Grant& grant,
                                const Fd& pinned_cores);
 
-struct Order {
-  enum Verb : std::int64_t { cancel, signal, walltime };
-  Verb verb;
-  // Seconds of grace, a signal's number, or seconds of walltime.
+// What the server writes to a shepherd's control FIFO, for qdel, qsig and qalter.
+struct ShepherdRequest {
+  enum Action : std::int64_t { cancel, signal, walltime };
+  Action action;
+  // Depending on the action, the seconds of grace, a signal's number, or the seconds of walltime.
   std::int64_t value;
 };
 // Does nothing if the shepherd is gone.
-void tell_shepherd(const Home& home, JobKey job, Order order);
+void tell_shepherd(const Home& home, JobKey job, ShepherdRequest request);
 
-// Nothing if the shepherd was killed.
-std::optional<Ending> read_ending(const Home& home, JobKey job);
-// Returns when the ending would survive a power cut.
-void flush_ending(const Home& home, JobKey job);
+// Returns nothing if the shepherd was killed before it wrote the outcome.
+std::optional<JobOutcome> read_outcome(const Home& home, JobKey job);
+// Returns when the outcome would survive a power cut.
+void flush_outcome(const Home& home, JobKey job);
 
 // The shepherd's own main function.
 void run_shepherd(const Home& home, JobKey key);

@@ -12,12 +12,12 @@
 namespace berth {
 namespace {
 
-std::vector<Applicant> random_jobs(std::int64_t count, Time now) {
+std::vector<PendingJob> random_jobs(std::int64_t count, Time now) {
   std::mt19937 random(1);
   const auto between = [&](std::int64_t low, std::int64_t high) {
     return std::uniform_int_distribution(low, high)(random);
   };
-  std::vector<Applicant> jobs;
+  std::vector<PendingJob> jobs;
   for (JobKey key = 0; key < count; ++key) {
     jobs.push_back({key,
                     {.parts = {{.count = between(1, 4), .ppn = Slots{between(1, 8)}}},
@@ -35,11 +35,11 @@ void time_cycle(std::int64_t job_count, std::int64_t node_count, const std::stri
   const Site site = read_site(
       {.nodes = {"nodes", fmt::format("n[1-{}] np=16", node_count)},
        .maui = {"maui.cfg", "JOBNODEMATCHPOLICY EXACTNODE\nBACKFILLPOLICY FIRSTFIT\n" + more_config}});
-  const std::vector<Applicant> jobs = random_jobs(job_count, now);
+  const std::vector<PendingJob> jobs = random_jobs(job_count, now);
 
   const auto began = Clock::now();
   Schedule schedule(site, now, {});
-  for (const Applicant& job : jobs) schedule.enqueue(job);
+  for (const PendingJob& job : jobs) schedule.enqueue(job);
   const auto entered = Clock::now();
   const std::size_t started = run_cycle(schedule, now).size();
   const auto ended = Clock::now();

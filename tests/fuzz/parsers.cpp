@@ -75,11 +75,11 @@ void jdl_file(const std::string& input) {
   jdl::spelling_warnings(document);
   const Slots slots = jdl::read_request(document, [](Slots) { return Slots{8}; }).request.slots();
   // A sandbox's wildcards would search this machine.
-  if (document.find("InputSandbox") == nullptr) jdl::job_script(document, "/", "/bin", slots);
+  if (document.find("InputSandbox") == nullptr) jdl::job_wrapper(document, "/", "/bin", slots);
 }
 
 void blah_marker(const std::string& input) {
-  jdl::settle_marker(input, input.size() % 2 == 0 ? jdl::Dialect::pbs : jdl::Dialect::slurm);
+  jdl::replace_marker(input, input.size() % 2 == 0 ? jdl::Dialect::pbs : jdl::Dialect::slurm);
 }
 
 void trace(const std::string& input) { parse_trace(input, "trace.swf"); }

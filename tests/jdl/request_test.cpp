@@ -88,7 +88,7 @@ TEST_CASE("a request has exactly the CPUs and hosts that were asked for") {
                                                        by_hosts ? "HostNumber" : "SMPGranularity", other))
                                 .request;
     std::int64_t hosts = 0;
-    for (const Part& part : request.parts) hosts += part.count;
+    for (const RequestPart& part : request.parts) hosts += part.count;
     CHECK(request.slots() == Slots{cpus});
     CHECK(hosts == (by_hosts ? other : divide_rounding_up(cpus, other)));
   }

@@ -4,9 +4,9 @@ namespace berth {
 
 TEST_CASE("a refusal gives the cause and a request that would work") {
   const Cluster cluster = test::cluster_of("n[1-5] np=8\nfat np=8 bigmem");
-  const auto refusal = [&](std::string_view request, const SitePolicy& policy) {
+  const auto refusal = [&](std::string_view request, const PlacementPolicy& policy) {
     const Decision decision = decide(parse_resource_list(request), cluster, policy);
-    return decision.reason + " " + decision.advice;
+    return decision.reason + " " + decision.suggestion;
   };
   CHECK(refusal("nodes=24", test::exact_node) ==
         "nodes=24 needs 24 separate hosts under EXACTNODE, and this cluster has 6. For 24 cores, ask for "

@@ -8,11 +8,11 @@ namespace berth {
 
 TEST_CASE("maui.cfg picks the placement policies") {
   const auto policy = [](std::string_view text) { return test::site_of("n1", text).policy.placement; };
-  CHECK(policy("") == SitePolicy{{}, AllocationPolicy::last_available});
-  CHECK(policy("#JOBNODEMATCHPOLICY EXACTNODE") == SitePolicy{});
-  CHECK(policy("JOBNODEMATCHPOLICY[0] [NONE]") == SitePolicy{});
+  CHECK(policy("") == PlacementPolicy{{}, AllocationPolicy::last_available});
+  CHECK(policy("#JOBNODEMATCHPOLICY EXACTNODE") == PlacementPolicy{});
+  CHECK(policy("JOBNODEMATCHPOLICY[0] [NONE]") == PlacementPolicy{});
   CHECK(policy("jobnodematchpolicy\texactnode # ours\r\nNodeAllocationPolicy MinResource") ==
-        SitePolicy{{true, false}, AllocationPolicy::min_resource});
+        PlacementPolicy{{true, false}, AllocationPolicy::min_resource});
   CHECK(policy("JOBNODEMATCHPOLICY EXACTNODE \\\n \"EXACTPROC\"").match == MatchPolicy{true, true});
 }
 
@@ -39,8 +39,8 @@ TEST_CASE("a site's whole maui.cfg") {
   CHECK(policy.fair_share.decay == doctest::Approx(0.8));
   CHECK(policy.weights.shares[Credential::group].times == 40);
   const CredentialRules& visitor = *policy.rules[Credential::user].find("visitor");
-  CHECK(visitor.limits[Counted::jobs].value().hard == 2);
-  CHECK(visitor.limits[Counted::procs].value().soft == 16);
+  CHECK(visitor.limits[LimitedResource::jobs].value().hard == 2);
+  CHECK(visitor.limits[LimitedResource::procs].value().soft == 16);
   CHECK(queue_names(site) == std::vector<std::string>{"batch", "debug", "long"});
   CHECK(site.cluster[3].has("bigmem"));
   REQUIRE(site.reservations.size() == 2);
@@ -75,11 +75,11 @@ TEST_CASE("a queue, a QOS or an account may be called default") {
                     "ACCOUNTCFG[default] MAXJOB=3\nUSERCFG[default] MAXJOB=4");
   CHECK(queue_names(site) == std::vector<std::string>{"batch", "default"});
   const auto& rules = site.policy.rules;
-  CHECK(rules[Credential::queue].find("default")->limits[Counted::procs].value().hard == 8);
-  CHECK_FALSE(rules[Credential::queue].find("batch")->limits[Counted::jobs]);
+  CHECK(rules[Credential::queue].find("default")->limits[LimitedResource::procs].value().hard == 8);
+  CHECK_FALSE(rules[Credential::queue].find("batch")->limits[LimitedResource::jobs]);
   CHECK(rules[Credential::qos].find("high") == nullptr);
   CHECK(rules[Credential::account].find("physics") == nullptr);
-  CHECK(rules[Credential::user].find("ann")->limits[Counted::jobs].value().hard == 4);
+  CHECK(rules[Credential::user].find("ann")->limits[LimitedResource::jobs].value().hard == 4);
 }
 
 TEST_CASE("a setting that another one cancels is not called honoured") {

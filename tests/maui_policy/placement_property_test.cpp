@@ -22,8 +22,8 @@ Cluster random_cluster(test::Dice& dice) {
 }
 
 Request random_request(test::Dice& dice) {
-  Request request{.parts = std::vector<Part>(static_cast<std::size_t>(dice.between(1, 3)))};
-  for (Part& part : request.parts) {
+  Request request{.parts = std::vector<RequestPart>(static_cast<std::size_t>(dice.between(1, 3)))};
+  for (RequestPart& part : request.parts) {
     if (dice.one_in(6)) {
       part.host = fmt::format("n{}", dice.between(0, 2));
     } else {
@@ -35,13 +35,13 @@ Request random_request(test::Dice& dice) {
   return request;
 }
 
-// The rules, applied by trying every host for every block.
+// The rules, applied by trying every host for every chunk.
 class Oracle {
  public:
   Oracle(const Request& request, const Cluster& cluster, MatchPolicy match)
       : cluster_(cluster), match_(match), load_(cluster.size()) {
-    for (const Part& part : request.parts)
-      blocks_.insert(blocks_.end(), static_cast<std::size_t>(part.count), part);
+    for (const RequestPart& part : request.parts)
+      chunks_.insert(chunks_.end(), static_cast<std::size_t>(part.count), part);
     place(0);
   }
 
@@ -51,29 +51,29 @@ class Oracle {
 
  private:
   void place(std::size_t next) {
-    if (next == blocks_.size()) {
+    if (next == chunks_.size()) {
       legal.insert(load_);
       fewest_hosts =
           std::min(fewest_hosts, load_.size() - static_cast<std::size_t>(std::ranges::count(load_, Slots{})));
       return;
     }
-    const Part& block = blocks_[next];
+    const RequestPart& chunk = chunks_[next];
     for (std::size_t index = 0; index < cluster_.size(); ++index) {
       const Node& node = cluster_[index];
-      if (!node.up || node.load.slots + load_[index] + block.slots_each() > node.cores) continue;
-      if (!block.host.empty() && block.host != node.name) continue;
-      if (!block.properties.empty() && node.properties.empty()) continue;
+      if (!node.up || node.load.slots + load_[index] + chunk.slots_each() > node.cores) continue;
+      if (!chunk.host.empty() && chunk.host != node.name) continue;
+      if (!chunk.properties.empty() && node.properties.empty()) continue;
       if (match_.exact_node && load_[index] > Slots{}) continue;
-      if (match_.exact_proc && block.host.empty() && block.ppn && node.cores != block.ppn) continue;
-      load_[index] += block.slots_each();
+      if (match_.exact_proc && chunk.host.empty() && chunk.ppn && node.cores != chunk.ppn) continue;
+      load_[index] += chunk.slots_each();
       place(next + 1);
-      load_[index] -= block.slots_each();
+      load_[index] -= chunk.slots_each();
     }
   }
 
   const Cluster& cluster_;
   MatchPolicy match_;
-  std::vector<Part> blocks_;
+  std::vector<RequestPart> chunks_;
   std::vector<Slots> load_;
 };
 
@@ -84,14 +84,14 @@ Cluster idle(Cluster cluster) {
 
 }  // namespace
 
-TEST_CASE("random requests get the answer of an exhaustive search, and advice that works") {
+TEST_CASE("random requests get the answer of an exhaustive search, and a suggestion that works") {
   for (unsigned seed = 0; seed < 6000; ++seed) {
     CAPTURE(seed);
     test::Dice dice(seed);
     const Cluster cluster = random_cluster(dice);
     const Request request = random_request(dice);
-    const SitePolicy policy{{dice.one_in(3), dice.one_in(8)},
-                            static_cast<AllocationPolicy>(dice.between(0, 3))};
+    const PlacementPolicy policy{{dice.one_in(3), dice.one_in(8)},
+                                 static_cast<AllocationPolicy>(dice.between(0, 3))};
     const Decision decision = decide(request, cluster, policy);
     const Oracle now(request, cluster, policy.match);
     const bool ever = !Oracle(request, idle(cluster), policy.match).legal.empty();
@@ -99,13 +99,13 @@ TEST_CASE("random requests get the answer of an exhaustive search, and advice th
 
     if (decision.outcome == Outcome::run) {
       std::vector<Slots> load(cluster.size());
-      for (const Share& share : decision.placement) load[share.node] = share.slots;
+      for (const HostSlots& host : decision.placement) load[host.node] = host.slots;
       CHECK(now.legal.contains(load));
       CHECK(decision.placement.size() == now.fewest_hosts);
     } else if (decision.outcome == Outcome::never) {
       int suggestions = 0;
       for (const std::string_view word :
-           words(std::string_view(decision.advice).substr(0, decision.advice.size() - 1))) {
+           words(std::string_view(decision.suggestion).substr(0, decision.suggestion.size() - 1))) {
         if (word.find('=') == std::string_view::npos) continue;
         CHECK(decide(parse_resource_list(word), cluster, policy).outcome != Outcome::never);
         ++suggestions;

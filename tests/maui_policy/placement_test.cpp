@@ -81,7 +81,7 @@ TEST_CASE("whole nodes") {
   Cluster cluster = cluster_of("n[1-2] np=8");
   cluster[0].load.slots = Slots{1};
   CHECK(landing("nodes=1,naccesspolicy=singlejob", cluster, pack) == "n2=1");
-  cluster[1].load.closed = true;
+  cluster[1].load.exclusive = true;
   CHECK(landing("nodes=1:ppn=8", cluster, pack) == "wait");
 }
 
@@ -106,7 +106,7 @@ TEST_CASE("memory limits the slots that a node gives") {
 
 TEST_CASE("the largest cluster") {
   const Cluster cluster = cluster_of("a[1-50000] np=16 ib\nb[1-50000] np=8");
-  const auto hosts = [&](std::string_view request, const SitePolicy& policy) {
+  const auto hosts = [&](std::string_view request, const PlacementPolicy& policy) {
     return decide(parse_resource_list(request), cluster, policy).placement.size();
   };
   CHECK(hosts("nodes=50000:ppn=4+50000:ppn=8:ib", exact_node) == 100'000);

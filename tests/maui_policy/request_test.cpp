@@ -4,7 +4,8 @@ namespace berth {
 
 TEST_CASE("a request has parts, with ppn and properties in any order") {
   const Request request = parse_resource_list("nodes=2:bigmem:ppn=8:ib+n07+3");
-  const std::vector<Part> parts = {{2, "", Slots{8}, {"bigmem", "ib"}}, {1, "n07", {}, {}}, {3, "", {}, {}}};
+  const std::vector<RequestPart> parts = {
+      {2, "", Slots{8}, {"bigmem", "ib"}}, {1, "n07", {}, {}}, {3, "", {}, {}}};
   CHECK(request.parts == parts);
   CHECK(request.slots() == Slots{20});
 }

@@ -12,8 +12,8 @@
 
 namespace berth::test {
 
-inline constexpr SitePolicy pack{{}, AllocationPolicy::first_available};
-inline constexpr SitePolicy exact_node{{.exact_node = true}, AllocationPolicy::first_available};
+inline constexpr PlacementPolicy pack{{}, AllocationPolicy::first_available};
+inline constexpr PlacementPolicy exact_node{{.exact_node = true}, AllocationPolicy::first_available};
 
 inline Site site_of(std::string_view nodes_file, std::string_view maui_config = {}) {
   return read_site(
@@ -33,11 +33,12 @@ inline std::vector<std::string> findings_of(const Site& site) {
 }
 
 // "n1=8 n2=4", or "wait" or "never".
-inline std::string landing(std::string_view resources, const Cluster& cluster, const SitePolicy& policy) {
+inline std::string landing(std::string_view resources, const Cluster& cluster,
+                           const PlacementPolicy& policy) {
   const Decision decision = decide(parse_resource_list(resources), cluster, policy);
   std::vector<std::string> hosts;
-  for (const Share& share : decision.placement)
-    hosts.push_back(fmt::format("{}={}", cluster[share.node].name, share.slots));
+  for (const HostSlots& host : decision.placement)
+    hosts.push_back(fmt::format("{}={}", cluster[host.node].name, host.slots));
   return hosts.empty() ? std::string(to_string(decision.outcome)) : fmt::to_string(fmt::join(hosts, " "));
 }
 

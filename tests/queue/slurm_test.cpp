@@ -8,7 +8,7 @@ namespace berth::slurm {
 namespace {
 
 // "2x4" for hosts of one size, or else "1-4:4" for the range of hosts and the tasks in all.
-std::string asked(std::string_view resources, const Cluster& cluster, const SitePolicy& policy) {
+std::string asked(std::string_view resources, const Cluster& cluster, const PlacementPolicy& policy) {
   const Geometry geometry = geometry_of(parse_resource_list(resources), cluster, policy);
   return geometry.tasks_per_host
              ? fmt::format("{}x{}", geometry.fewest_hosts, *geometry.tasks_per_host)
@@ -50,7 +50,7 @@ TEST_CASE("Slurm counts the contexts that the node would grant") {
   CHECK(gres("nodes=2:ppn=4") == 0);
 }
 
-TEST_CASE("whatever Slurm is asked for can be given, and keeps the request's blocks") {
+TEST_CASE("whatever Slurm is asked for can be given, and keeps the request's chunks") {
   for (unsigned seed = 0; seed < 500; ++seed) {
     CAPTURE(seed);
     test::Dice dice(seed);
@@ -60,9 +60,9 @@ TEST_CASE("whatever Slurm is asked for can be given, and keeps the request's blo
       cluster.push_back(
           {.name = fmt::format("n{}", node), .cores = {cores}, .load = {{dice.between(0, cores)}}});
     }
-    const Part part{.count = dice.between(1, 9), .ppn = Slots{dice.between(1, 6)}};
+    const RequestPart part{.count = dice.between(1, 9), .ppn = Slots{dice.between(1, 6)}};
     const Request request{{part}};
-    const SitePolicy policy = dice.one_in(2) ? test::pack : test::exact_node;
+    const PlacementPolicy policy = dice.one_in(2) ? test::pack : test::exact_node;
     if (decide(request, cluster, policy).outcome == Outcome::never) continue;
     const Geometry geometry = geometry_of(request, cluster, policy);
     if (policy.match.exact_node)

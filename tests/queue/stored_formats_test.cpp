@@ -43,14 +43,14 @@ TEST_CASE("a queue of format 1 opens whole") {
   Database stored = untouched.open();
   embedded::Store store(opened.file());
   for (Rows row = stored.query("SELECT record FROM setup"); row.next();)
-    check_nothing_lost(decode(row.bytes(0)), store.setup().value());
+    check_nothing_lost(decode(row.bytes(0)), store.config().value());
   for (Rows row = stored.query("SELECT key, record FROM jobs"); row.next();)
     check_nothing_lost(decode(row.bytes(1)), store.job(row.integer(0)).value());
   for (Rows row = stored.query("SELECT number, record FROM specs"); row.next();)
     check_nothing_lost(decode(row.bytes(1)), store.spec(row.integer(0)));
 
   CHECK(store.next_number() == 5);
-  CHECK(store.setup().value().reservations.at(0).name == "upkeep.0");
+  CHECK(store.config().value().reservations.at(0).name == "upkeep.0");
   CHECK(store.job(job_key(1)).value().exit_status == 3);
   CHECK(store.job(job_key(2)).value().state == JobState::running);
   CHECK(store.shepherd(job_key(2)).pid > 0);

@@ -12,29 +12,31 @@ namespace {
 
 const Time noon(Seconds(1'800'000'000));
 
-SeenJob seen_job(int number, Attributes attributes) {
+TorqueJob torque_job(int number, Attributes attributes) {
   attributes.insert({{"job_state", "Q"}, {"queue", "batch"}, {"euser", "ann"}, {"qtime", "1799999000"}});
   return read_job({fmt::format("{}.head", number), attributes}).value();
 }
 
-Survey two_nodes(const std::string& report) {
-  Survey survey;
+Snapshot two_nodes(const std::string& report) {
+  Snapshot snapshot;
   for (const char* const name : {"n1", "n2"})
-    survey.nodes.push_back(
+    snapshot.nodes.push_back(
         read_node({name, {{"state", "free"}, {"np", "16"}, {"status", "gres=matlab:1+berth:" + report}}}));
-  return survey;
+  return snapshot;
 }
 
-// Starts what the cycle picks, in the survey too. Gives the jobs' numbers.
-std::vector<JobNumber> run_once(Mirror& mirror, Survey& survey, Time now = noon) {
-  mirror.follow(survey, now);
+// Starts what the cycle picks, in the snapshot too. Gives the jobs' numbers.
+std::vector<JobNumber> run_once(TrackedSchedule& tracked, Snapshot& snapshot, Time now = noon) {
+  tracked.update(snapshot, now);
   std::vector<JobNumber> started;
-  for (const JobKey key : run_cycle(mirror.schedule(), now)) {
-    mirror.confirm_start(key, now);
-    Job& job = std::ranges::find(survey.jobs, key, [](const SeenJob& seen) { return seen.job.key; })->job;
-    job = mirror.job(key);
+  for (const JobKey key : run_cycle(tracked.schedule(), now)) {
+    tracked.confirm_start(key, now);
+    Job& job = std::ranges::find(snapshot.jobs, key, [](const TorqueJob& reported) {
+                 return reported.job.key;
+               })->job;
+    job = tracked.job(key);
     job.state = JobState::running;
-    for (HostShare& host : job.hosts) host.contexts = {};
+    for (ExecHost& host : job.hosts) host.contexts = {};
     started.push_back(number_of(key));
   }
   return started;
@@ -47,18 +49,19 @@ const SiteSources exact_sources{.match = MatchPolicy{.exact_node = true}};
 std::string placed(const Attributes& server, Attributes queue, const std::vector<Attributes>& jobs,
                    const std::string& maui = "") {
   queue["started"] = "True";
-  Survey survey{.rules = read_server({"head", server}, {{"batch", queue}})};
+  Snapshot snapshot{.rules = read_server({"head", server}, {{"batch", queue}})};
   for (const std::string name : {"n10", "n2", "n1"}) {
-    survey.nodes.push_back(
+    snapshot.nodes.push_back(
         read_node({name, {{"state", "free"}, {"np", "4"}, {"properties", name == "n2" ? "fat,ib" : "ib"}}}));
   }
   for (const Attributes& job : jobs)
-    survey.jobs.push_back(seen_job(static_cast<int>(survey.jobs.size()), job));
-  Mirror mirror(survey, {.maui = {"maui.cfg", "NODEALLOCATIONPOLICY FIRSTAVAILABLE\n" + maui}}, noon);
-  run_once(mirror, survey);
+    snapshot.jobs.push_back(torque_job(static_cast<int>(snapshot.jobs.size()), job));
+  TrackedSchedule tracked(snapshot, {.maui = {"maui.cfg", "NODEALLOCATIONPOLICY FIRSTAVAILABLE\n" + maui}},
+                          noon);
+  run_once(tracked, snapshot);
   std::vector<std::string> locations;
-  for (const SeenJob& seen : survey.jobs)
-    locations.push_back(seen.job.started ? location_of(seen.job.hosts) : "waits");
+  for (const TorqueJob& reported : snapshot.jobs)
+    locations.push_back(reported.job.started ? location_of(reported.job.hosts) : "waits");
   return fmt::to_string(fmt::join(locations, " "));
 }
 
@@ -154,7 +157,7 @@ TEST_CASE("the doctor names each attribute that bears on placement") {
 }
 
 TEST_CASE("a Torque job's request is read as Maui reads it") {
-  const auto resources = [](const Attributes& attributes) { return seen_job(1, attributes).job.resources; };
+  const auto resources = [](const Attributes& attributes) { return torque_job(1, attributes).job.resources; };
   CHECK(resources({{"Resource_List.nodes", "2:ppn=4"},
                    {"Resource_List.neednodes", "2:ppn=4:fast"},
                    {"Resource_List.ncpus", "1"},
@@ -166,54 +169,54 @@ TEST_CASE("a Torque job's request is read as Maui reads it") {
                    {"node_exclusive", "True"},
                    {"Variable_List", "A=1,PSM_SHAREDCONTEXTS=0"}}) ==
         "nodes=1,nmatchpolicy=exactnode,naccesspolicy=singlejob,sharedcontexts=no");
-  CHECK(seen_job(1, {{"Priority", "1023"}}).job.boost == 0);
-  CHECK(seen_job(1, {{"Priority", "-5"}}).job.boost == -5);
-  CHECK(seen_job(1, {{"Resource_List.nodes", "1:gpus=2"}}).obstacle ==
+  CHECK(torque_job(1, {{"Priority", "1023"}}).job.user_priority == 0);
+  CHECK(torque_job(1, {{"Priority", "-5"}}).job.user_priority == -5);
+  CHECK(torque_job(1, {{"Resource_List.nodes", "1:gpus=2"}}).why_impossible ==
         "\"gpus=2\" in nodes= is not supported.");
-  CHECK(seen_job(1, {{"x", "QOS:a,nodes=100"}}).obstacle ==
+  CHECK(torque_job(1, {{"x", "QOS:a,nodes=100"}}).why_impossible ==
         "the comma in \"qos=a,nodes=100\" is not supported.");
-  CHECK(!seen_job(1, {{"start_time", "5"}, {"exit_status", "-3"}}).job.started);
+  CHECK(!torque_job(1, {{"start_time", "5"}, {"exit_status", "-3"}}).job.started);
 }
 
 TEST_CASE("the scheduler counts its own grants until the nodes report them") {
   const std::string idle = "units:1;sharers:4;contexts:4;usable:4;free:4";
-  Survey survey = two_nodes(idle);
-  Mirror mirror(survey, exact_sources, noon);
+  Snapshot snapshot = two_nodes(idle);
+  TrackedSchedule tracked(snapshot, exact_sources, noon);
   for (int number = 1; number <= 5; ++number) {
-    survey.jobs.push_back(seen_job(number, {{"Resource_List.nodes", "2:ppn=2"}}));
-    CHECK(run_once(mirror, survey) == (number <= 4 ? Numbers{number} : Numbers{}));
+    snapshot.jobs.push_back(torque_job(number, {{"Resource_List.nodes", "2:ppn=2"}}));
+    CHECK(run_once(tracked, snapshot) == (number <= 4 ? Numbers{number} : Numbers{}));
   }
 
   // A late report still lists a job that has ended, and has it right that another got two.
-  survey.jobs.erase(survey.jobs.begin());
-  CHECK(mirror.ended_jobs(survey, noon).size() == 1);
-  survey.nodes = two_nodes("units:1;sharers:4;contexts:4;usable:4;free:0;1:1;2:2;3:1").nodes;
-  CHECK(run_once(mirror, survey).empty());
-  survey.nodes = two_nodes("units:1;sharers:4;contexts:4;usable:4;free:0;1:1;2:1;3:1;4:1").nodes;
-  CHECK(run_once(mirror, survey) == Numbers{5});
+  snapshot.jobs.erase(snapshot.jobs.begin());
+  CHECK(tracked.ended_jobs(snapshot, noon).size() == 1);
+  snapshot.nodes = two_nodes("units:1;sharers:4;contexts:4;usable:4;free:0;1:1;2:2;3:1").nodes;
+  CHECK(run_once(tracked, snapshot).empty());
+  snapshot.nodes = two_nodes("units:1;sharers:4;contexts:4;usable:4;free:0;1:1;2:1;3:1;4:1").nodes;
+  CHECK(run_once(tracked, snapshot) == Numbers{5});
 }
 
 TEST_CASE("the server's queues and unknown jobs bind the schedule") {
-  Survey survey = two_nodes("");
-  survey.rules.queues["batch"] =
+  Snapshot snapshot = two_nodes("");
+  snapshot.rules.queues["batch"] =
       read_queue({"batch", {{"started", "True"}, {"max_user_run", "2"}, {"acl_hosts", "n1"}}});
-  survey.rules.queues["night"] = read_queue({"night", {{"started", "False"}}});
-  survey.nodes.front().jobs = parse_node_jobs("0-7/9.elsewhere");
-  survey.jobs = {seen_job(1, {{"Resource_List.nodes", "1:ppn=12"}}),
-                 seen_job(2, {{"queue", "night"}}),
-                 seen_job(3, {{"Resource_List.qos", "high"}}),
-                 seen_job(4, {}),
-                 seen_job(5, {}),
-                 seen_job(6, {})};
-  Mirror mirror(survey, {}, noon);
-  CHECK(run_once(mirror, survey) == Numbers{4, 5});
-  CHECK(location_of(mirror.hosts_of(job_key(4))) == "n1:ppn=1");
-  CHECK(mirror.exclusion(job_key(2))->text == "The queue night is stopped. qstart starts it.");
-  CHECK(mirror.exclusion(job_key(3))->text ==
+  snapshot.rules.queues["night"] = read_queue({"night", {{"started", "False"}}});
+  snapshot.nodes.front().jobs = parse_node_jobs("0-7/9.elsewhere");
+  snapshot.jobs = {torque_job(1, {{"Resource_List.nodes", "1:ppn=12"}}),
+                   torque_job(2, {{"queue", "night"}}),
+                   torque_job(3, {{"Resource_List.qos", "high"}}),
+                   torque_job(4, {}),
+                   torque_job(5, {}),
+                   torque_job(6, {})};
+  TrackedSchedule tracked(snapshot, {}, noon);
+  CHECK(run_once(tracked, snapshot) == Numbers{4, 5});
+  CHECK(location_of(tracked.hosts_of(job_key(4))) == "n1:ppn=1");
+  CHECK(tracked.exclusion(job_key(2))->text == "The queue night is stopped. qstart starts it.");
+  CHECK(tracked.exclusion(job_key(3))->text ==
         "berth cannot place it: no QLIST or QDEF gives this job the QOS \"high\".");
-  CHECK(mirror.suits(survey, {}));
-  survey.nodes.back().node.cores = {8};
-  CHECK(!mirror.suits(survey, {}));
+  CHECK(tracked.is_built_for(snapshot, {}));
+  snapshot.nodes.back().node.cores = {8};
+  CHECK(!tracked.is_built_for(snapshot, {}));
 }
 
 TEST_CASE("fair share outlasts the scheduler") {
@@ -225,33 +228,33 @@ TEST_CASE("fair share outlasts the scheduler") {
   const SiteSources sources{
       .maui = {"maui.cfg", "FSPOLICY DEDICATEDPS\nFSWEIGHT 9\nFSUSERWEIGHT 9\nUSERCFG[DEFAULT] FSTARGET=50"}};
   for (const bool remembers : {true, false}) {
-    Survey survey = two_nodes("");
-    survey.jobs = {seen_job(1, {{"Resource_List.procs", "32"}}),
-                   seen_job(2, {{"Resource_List.procs", "32"}, {"euser", "bob"}})};
-    Mirror mirror(survey, sources, noon, log.since(Time{}));
-    CHECK(run_once(mirror, survey) == Numbers{remembers ? 2 : 1});
+    Snapshot snapshot = two_nodes("");
+    snapshot.jobs = {torque_job(1, {{"Resource_List.procs", "32"}}),
+                     torque_job(2, {{"Resource_List.procs", "32"}, {"euser", "bob"}})};
+    TrackedSchedule tracked(snapshot, sources, noon, log.since(Time{}));
+    CHECK(run_once(tracked, snapshot) == Numbers{remembers ? 2 : 1});
     log.add({}, noon);
   }
 }
 
 TEST_CASE("a comment that differs only in its numbers is renewed once a minute") {
-  CHECK(is_news("It is held.", "Under 00:01:30", Seconds(1)));
-  CHECK(!is_news("Under 00:01:29", "Under 00:01:30", Seconds(1)));
-  CHECK(is_news("Under 00:00:30", "Under 00:01:30", Seconds(60)));
-  CHECK(!is_news("It is held.", "It is held.", Seconds(60)));
+  CHECK(is_worth_writing("It is held.", "Under 00:01:30", Seconds(1)));
+  CHECK(!is_worth_writing("Under 00:01:29", "Under 00:01:30", Seconds(1)));
+  CHECK(is_worth_writing("Under 00:00:30", "Under 00:01:30", Seconds(60)));
+  CHECK(!is_worth_writing("It is held.", "It is held.", Seconds(60)));
 }
 
-TEST_CASE("a job that keeps coming back rests ever longer") {
-  Setbacks setbacks;
-  Survey survey;
+TEST_CASE("a job that keeps coming back is deferred ever longer") {
+  Deferrals deferrals;
+  Snapshot snapshot;
   Time now = noon;
   for (int starts = 1; starts <= 12; ++starts) {
-    survey.jobs = {seen_job(1, {{"start_count", std::to_string(starts)}})};
-    setbacks.follow(survey, now);
-    setbacks.follow(survey, now);
-    CHECK(setbacks.next_end(now) - now == Seconds(std::min(1 << starts, 600)));
-    now = setbacks.next_end(now);
-    CHECK(setbacks.reasons(now).empty());
+    snapshot.jobs = {torque_job(1, {{"start_count", std::to_string(starts)}})};
+    deferrals.update(snapshot, now);
+    deferrals.update(snapshot, now);
+    CHECK(deferrals.next_end(now) - now == Seconds(std::min(1 << starts, 600)));
+    now = deferrals.next_end(now);
+    CHECK(deferrals.reasons(now).empty());
   }
 }
 

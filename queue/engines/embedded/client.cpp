@@ -25,7 +25,8 @@ Fd start_server(const Home& home) {
                  .directory = "/",
                  .new_session = true};
   server.environment["BERTH_HOME"] = home.root;
-  // It runs in another directory, and must outlive any job that it was started from.
+  // The server runs in another directory, so its paths must be absolute. It must also outlive any job that it
+  // was started from, so it cannot use that job's scratch directory or grant.
   const Paths roots = scratch_roots();
   server.environment["TMPDIR"] = roots.front();
   if (variable("BERTH_SCRATCH"))
@@ -38,8 +39,8 @@ Fd start_server(const Home& home) {
 
 }  // namespace
 
-Json Client::exchange(std::string_view verb, Json arguments) {
-  const std::string request = frame({{"verb", verb}, {"arguments", std::move(arguments)}});
+Json Client::exchange(std::string_view request_name, Json arguments) {
+  const std::string request = frame({{"verb", request_name}, {"arguments", std::move(arguments)}});
   // A blocking send() takes all of it, or fails because the server is gone.
   const bool sent =
       ::send(socket_.get(), request.data(), request.size(), MSG_NOSIGNAL) == std::ssize(request);
@@ -55,8 +56,8 @@ Json Client::exchange(std::string_view verb, Json arguments) {
 }
 
 template <class Result, class... Arguments>
-Result Client::call(std::string_view verb, const Arguments&... arguments) {
-  const Json result = exchange(verb, Json::array({Json(arguments)...}));
+Result Client::call(std::string_view request_name, const Arguments&... arguments) {
+  const Json result = exchange(request_name, Json::array({Json(arguments)...}));
   if constexpr (!std::is_void_v<Result>) return result.get<Result>();
 }
 
@@ -69,21 +70,21 @@ Client::Client(Home home, IfDown if_down) : home_(std::move(home)), socket_(home
   connect_or_start("resume", {.sysfs = sysfs_root()});
 }
 
-Client::Client(Home home, const Setup& setup, LastSite last_site) : home_(std::move(home)) {
-  connect_or_start(last_site == LastSite::forget ? "reset" : "configure", setup);
+Client::Client(Home home, const QueueConfig& config, LastSite last_site) : home_(std::move(home)) {
+  connect_or_start(last_site == LastSite::forget ? "reset" : "configure", config);
 }
 
-void Client::connect_or_start(std::string_view first_verb, const Setup& setup) {
+void Client::connect_or_start(std::string_view first_request, const QueueConfig& config) {
   make_private_directory(home_.root);
   const Fd only_starter = lock_file(home_.start_lock());
   socket_ = home_.connect();
   if (!socket_) socket_ = start_server(home_);
-  call(first_verb, setup);
+  call(first_request, config);
 }
 
-std::optional<Setup> stored_setup(const Home& home) {
+std::optional<QueueConfig> stored_config(const Home& home) {
   home.check_not_used_elsewhere();
-  return std::filesystem::exists(home.database()) ? Store(home.database()).setup() : std::nullopt;
+  return std::filesystem::exists(home.database()) ? Store(home.database()).config() : std::nullopt;
 }
 
 std::string Client::submit(const JobSpec& spec) { return call<std::string>("submit", spec); }
@@ -107,9 +108,9 @@ std::vector<ReservationStatus> Client::reservations() {
   return call<std::vector<ReservationStatus>>("reservations");
 }
 SiteSources Client::sources() { return call<SiteSources>("sources"); }
-SitePolicy Client::policy() { return call<SitePolicy>("policy"); }
-std::vector<Stranded> Client::stranded_by(const MatchPolicy& policy) {
-  return call<std::vector<Stranded>>("stranded_by", policy);
+PlacementPolicy Client::policy() { return call<PlacementPolicy>("policy"); }
+std::vector<ImpossibleJob> Client::impossible_under(const MatchPolicy& policy) {
+  return call<std::vector<ImpossibleJob>>("stranded_by", policy);
 }
 void Client::set_match_policy(const MatchPolicy& policy) { call("set_match_policy", policy); }
 

@@ -7,21 +7,35 @@
 #include "queue/engines/embedded/home.hpp"
 #include "queue/engines/embedded/queue_config.hpp"
 
+// The embedded queue serves one user on one machine. This folder has its client, and all that the client
+// shares with the daemon in queue/server/: its directory, its database and its record formats.
+//
+// One call takes this path:
+//  1. The Client connects to the socket in BERTH_HOME (home.hpp). For qsub and `berth up`, it first starts a
+//     server if none is running.
+//  2. It encodes the method's name and arguments (records.hpp), sends them, and waits for the reply.
+//  3. queue/server/requests.cpp calls the Service's method of that name.
+//  4. The Client returns the result, or throws the server's error again.
+//
+// These always hold:
+//  - Client and server are the same user, which each of them checks.
+//  - Only the server changes jobs in the database (store.hpp). A client reads it only for stored_config().
+//  - A newer berth can read what an older one has stored; tests/stores/ has samples.
 namespace berth::embedded {
 
 // What becomes of the offline marks and the reservations when the queue is given a site.
 enum class LastSite { keep, forget };
 
-// The setup that the queue had last, whether or not it runs. Nothing if it has never been up.
-std::optional<Setup> stored_setup(const Home& home);
+// The configuration that the queue had last, whether or not it is running. Nothing if it has never been up.
+std::optional<QueueConfig> stored_config(const Home& home);
 
-// The embedded queue, as commands see it.
-class Client : public Engine {
+// The embedded queue, as commands see it. Each method is one request to the server.
+class Client : public EmbeddedEngine {
  public:
-  // A queue that is started here carries on with the setup it had last.
+  // If this starts the server, the queue carries on with the configuration that it had last.
   Client(Home home, IfDown if_down);
-  // `berth up`: starts the queue if need be, and gives it the setup's sources and sysfs.
-  Client(Home home, const Setup& setup, LastSite last_site);
+  // For `berth up`. It starts the server if need be, and gives it the sources and sysfs of `config`.
+  Client(Home home, const QueueConfig& config, LastSite last_site);
 
   std::string submit(const JobSpec& spec) override;
   void cancel(const Selection& jobs, const Seconds& grace) override;
@@ -40,18 +54,18 @@ class Client : public Engine {
   void unreserve(const std::string& name) override;
   std::vector<ReservationStatus> reservations() override;
   SiteSources sources() override;
-  SitePolicy policy() override;
-  std::vector<Stranded> stranded_by(const MatchPolicy& policy) override;
+  PlacementPolicy policy() override;
+  std::vector<ImpossibleJob> impossible_under(const MatchPolicy& policy) override;
   void set_match_policy(const MatchPolicy& policy) override;
 
-  // Returns when the server is gone, with the number of jobs that still run.
+  // Stops the server and waits for it to exit. Returns the number of jobs that are still running.
   std::size_t stop();
 
  private:
-  void connect_or_start(std::string_view first_verb, const Setup& setup);
-  Json exchange(std::string_view verb, Json arguments);
+  void connect_or_start(std::string_view first_request, const QueueConfig& config);
+  Json exchange(std::string_view request_name, Json arguments);
   template <class Result = void, class... Arguments>
-  Result call(std::string_view verb, const Arguments&... arguments);
+  Result call(std::string_view request_name, const Arguments&... arguments);
 
   Home home_;
   Fd socket_;

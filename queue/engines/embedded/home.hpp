@@ -8,7 +8,7 @@
 
 namespace berth::embedded {
 
-// Where the queue keeps things.
+// The directory BERTH_HOME, in which the queue keeps all its state.
 struct Home {
   std::filesystem::path root;
 
@@ -16,7 +16,7 @@ struct Home {
   std::filesystem::path log() const { return root / "queue.log"; }
   // A client holds this while it starts a server.
   std::filesystem::path start_lock() const { return root / "start.lock"; }
-  // A running job's script, node file and outcome.
+  // Each running job has a spool directory, which holds its script, its node file and its outcome.
   std::filesystem::path spools() const { return root / "spool"; }
   std::filesystem::path spool(JobKey job) const { return spools() / short_id(job); }
   std::filesystem::path node_file(JobKey job) const { return spool(job) / "nodes"; }
@@ -31,16 +31,17 @@ struct Home {
   void check_not_used_elsewhere() const;
   // Tells other machines that this one uses the home, until the descriptor closes.
   Fd mark_in_use() const;
-  // For a new server, which keeps the result for its whole life. Throws if another server has the home.
+  // A new server takes these locks, and keeps them for its whole life. lock_for_server throws if another
+  // server has the directory.
   struct ServerLocks {
     Fd only_server;
     Fd in_use;
   };
   ServerLocks lock_for_server() const;
 
-  // Only the owner can connect. The socket does not block.
+  // Opens the server's socket, which does not block. Only its owner can connect to it.
   Fd listen() const;
-  // Empty if no server listens.
+  // Returns an empty descriptor if no server is listening.
   Fd connect() const;
 };
 

@@ -7,19 +7,19 @@
 
 namespace berth::embedded {
 
-Site site_of(const Setup& setup) {
+Site site_of(const QueueConfig& config) {
   Cluster this_machine;
-  if (setup.sources.nodes.path.empty())
+  if (config.sources.nodes.path.empty())
     this_machine.push_back({.name = host_name(),
                             .cores = std::min(Slots{std::ssize(probe_cores().cores)}, most_slots_per_node)});
-  Site site = read_site(setup.sources, this_machine);
+  Site site = read_site(config.sources, this_machine);
   const Bytes memory{(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE)) >> 20 << 20};
   for (Node& node : site.cluster) {
     node.memory = node.memory.value_or(memory);
-    const auto mark = setup.marks.find(lower_case(node.name));
-    node.up = mark == setup.marks.end() || !mark->second.offline;
+    const auto mark = config.marks.find(lower_case(node.name));
+    node.up = mark == config.marks.end() || !mark->second.offline;
   }
-  site.reservations.insert(site.reservations.end(), setup.reservations.begin(), setup.reservations.end());
+  site.reservations.insert(site.reservations.end(), config.reservations.begin(), config.reservations.end());
   return site;
 }
 

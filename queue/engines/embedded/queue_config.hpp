@@ -8,18 +8,19 @@
 
 namespace berth::embedded {
 
-// What the queue has been told about its site. It holds the files' text, so that a restart does not need the
-// files.
-struct Setup {
+// What the queue has been told about its site. It holds the text of the site's files, so that a restart does
+// not need the files.
+struct QueueConfig {
   // Without a nodes file, this machine is the one node.
   SiteSources sources;
   std::string sysfs = "/sys";
-  // By the node's name in lower case.
+  // The key is the node's name in lower case.
   std::map<std::string, NodeMark> marks;
+  // The reservations that setres has made.
   std::vector<ReservationRules> reservations;
 };
 
 // The nodes have this machine's memory, unless the nodes file says otherwise.
-Site site_of(const Setup& setup);
+Site site_of(const QueueConfig& config);
 
 }  // namespace berth::embedded

@@ -3,7 +3,8 @@
 #include "base/json.hpp"
 #include "queue/engines/embedded/queue_config.hpp"
 
-// The queue's values as they are stored and sent. records.cpp says how.
+// Declares the conversions to and from JSON of the values that the queue stores or sends. records.cpp lists
+// the members of each.
 #define BERTH_RECORD(Type)                    \
   void to_json(Json& out, const Type& value); \
   void from_json(const Json& in, std::add_lvalue_reference_t<Type> value);
@@ -23,12 +24,12 @@ BERTH_RECORD(QueueStatus)
 BERTH_RECORD(ReservationRules)
 BERTH_RECORD(ReservationStatus)
 BERTH_RECORD(Selection)
-BERTH_RECORD(SitePolicy)
+BERTH_RECORD(PlacementPolicy)
 BERTH_RECORD(SiteSources)
-BERTH_RECORD(Stranded)
+BERTH_RECORD(ImpossibleJob)
 
 namespace embedded {
-BERTH_RECORD(Setup)
+BERTH_RECORD(QueueConfig)
 }
 
 }  // namespace berth

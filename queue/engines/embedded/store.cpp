@@ -38,10 +38,12 @@ void visit_all(Rows rows, const Store::Visitor& visit) {
 
 Store::Store(const std::filesystem::path& file) : database_(file, queue_migrations) {}
 
-std::optional<Setup> Store::setup() { return first<Setup>(database_.query("SELECT record FROM setup")); }
+std::optional<QueueConfig> Store::config() {
+  return first<QueueConfig>(database_.query("SELECT record FROM setup"));
+}
 
-void Store::save(const Setup& setup) {
-  database_.execute("REPLACE INTO setup VALUES (1, ?)", {Blob{encode(setup)}});
+void Store::save(const QueueConfig& config) {
+  database_.execute("REPLACE INTO setup VALUES (1, ?)", {Blob{encode(config)}});
 }
 
 JobNumber Store::next_number() {

@@ -17,12 +17,12 @@ class Store {
   explicit Store(const std::filesystem::path& file);
   Transaction transaction() { return Transaction(database_); }
 
-  std::optional<Setup> setup();
-  void save(const Setup& setup);
+  std::optional<QueueConfig> config();
+  void save(const QueueConfig& config);
 
-  // Above every number that was ever saved.
+  // Returns a job number above every one that was ever saved.
   JobNumber next_number();
-  // A complete job loses its spec.
+  // Saving a complete job also deletes its JobSpec, which holds the script.
   void save(const Job& job);
   void save(JobNumber number, const JobSpec& spec);
   void save(JobKey key, const ProcessIdentity& shepherd);
@@ -31,7 +31,7 @@ class Store {
   JobSpec spec(JobNumber number);
   ProcessIdentity shepherd(JobKey key);
 
-  // In order: all that are not complete, and those that ended at `since` or later.
+  // Visits, in order of keys, the jobs that are not complete and those that ended at `since` or later.
   void for_each_job(Time since, bool with_members, const Visitor& visit);
   void for_each_member(JobNumber array, const Visitor& visit);
 

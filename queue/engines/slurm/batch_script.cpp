@@ -19,7 +19,7 @@
 namespace berth::slurm {
 namespace {
 
-constexpr std::string_view brief_mark = "\n#berth ";
+constexpr std::string_view job_data_mark = "\n#berth ";
 
 void fill_in_start(Job& job) {
   const auto number = [](const char* name) { return parse_integer(variable(name).value_or("")); };
@@ -44,7 +44,8 @@ std::filesystem::path job_directory(const std::string& node) {
                                                                 : std::filesystem::temp_directory_path();
 }
 
-// Those of a job that qsub -V ran in give way to this one's. srun is to start as many tasks as mpirun.
+// Gives the job its own SLURM variables, in place of any that qsub -V has copied from another job. It also
+// corrects the task counts, so that srun starts as many tasks as mpirun would.
 void take_slurm_variables(Environment& environment, const Job& job) {
   std::erase_if(environment, [](const auto& entry) { return entry.first.starts_with("SLURM"); });
   for (const auto& [name, value] : current_environment()) {
@@ -55,7 +56,7 @@ void take_slurm_variables(Environment& environment, const Job& job) {
   if (environment["SLURM_NTASKS"] == environment["PBS_NP"]) return;
   std::vector<Slots> counts;
   counts.reserve(job.hosts.size());
-  for (const HostShare& host : job.hosts) counts.push_back(host.slots);
+  for (const ExecHost& host : job.hosts) counts.push_back(host.slots);
   environment["SLURM_NTASKS"] = environment["SLURM_NPROCS"] = environment["PBS_NP"];
   environment["SLURM_TASKS_PER_NODE"] = fmt::format("{}", fmt::join(counts, ","));
   environment.erase("SLURM_NTASKS_PER_NODE");
@@ -70,18 +71,18 @@ std::string job_id(JobKey key, bool whole_array) {
 std::string batch_script(const Job& job, JobSpec spec) {
   const std::string script = std::exchange(spec.script, {});
   return fmt::format("#!/bin/sh\nexec {} queue batch \"$0\"{}{}\n{}", shell_word(berth_program().native()),
-                     brief_mark, boost::algorithm::hex(encode({{"job", job}, {"spec", spec}})), script);
+                     job_data_mark, boost::algorithm::hex(encode({{"job", job}, {"spec", spec}})), script);
 }
 
 void run_batch_script(const std::filesystem::path& file) {
   const std::string text = read_file(file, longest_message);
-  const auto mark = text.find(brief_mark);
+  const auto mark = text.find(job_data_mark);
   if (mark == std::string::npos) throw Error(quote(file.native()) + " was not written by qsub.");
-  const auto start = mark + brief_mark.size();
+  const auto start = mark + job_data_mark.size();
   const auto end = text.find('\n', start);
-  const Json brief = decode(boost::algorithm::unhex(text.substr(start, end - start)));
-  auto job = brief.at("job").get<Job>();
-  auto spec = brief.at("spec").get<JobSpec>();
+  const Json job_data = decode(boost::algorithm::unhex(text.substr(start, end - start)));
+  auto job = job_data.at("job").get<Job>();
+  auto spec = job_data.at("spec").get<JobSpec>();
   spec.script = text.substr(end + 1);
   fill_in_start(job);
 
@@ -101,10 +102,10 @@ void run_batch_script(const std::filesystem::path& file) {
   environment["PBS_SERVER"] = environment["PBS_O_SERVER"] = "slurm";
 
   ::umask(spec.umask);
-  settle_stream_files(job, spec, environment);
+  rename_stream_files(job, spec, environment);
   if (::chdir(spec.directory.c_str()) != 0) throw_errno("enter " + spec.directory);
   replace_environment(environment);
-  // Not in TMPDIR, which may be mounted noexec.
+  // The script is not written to TMPDIR, which may be mounted noexec.
   replace_process(job_command(job, spec, unnamed_file(spec.script)));
 }
 

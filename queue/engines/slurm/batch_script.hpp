@@ -7,10 +7,12 @@
 
 namespace berth::slurm {
 
-// What sbatch gets: lines that run `berth queue batch` and tell it of the job, then the user's script.
+// The script that sbatch gets. Its first lines run `berth queue batch` and hold the job's data, and the
+// user's script follows them.
 std::string batch_script(const Job& job, JobSpec spec);
 
-// On the job's first node: gives it Torque's variables and its node file, and becomes its script.
+// Runs on the job's first node. It sets up Torque's variables and the node file, and then replaces this
+// process with the user's script.
 [[noreturn]] void run_batch_script(const std::filesystem::path& file);
 
 // "12.slurm", "12[3].slurm"

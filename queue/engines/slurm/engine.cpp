@@ -15,7 +15,7 @@
 namespace berth::slurm {
 namespace {
 
-class SlurmEngine final : public ClusterEngine {
+class SlurmEngine final : public ClusterEngine, public JobControlEngine {
  public:
   using ClusterEngine::ClusterEngine;
 
@@ -25,12 +25,12 @@ class SlurmEngine final : public ClusterEngine {
     const Site local = site_on(list_partitions(slurm_).named(spec.attributes.queue.value_or("")).nodes);
     const Request request = parse_resource_list(job.resources);
     Geometry geometry = geometry_of(request, local.cluster, local.policy.placement);
-    // After an undo the controller may still list contexts, but it is about to forget them.
+    // After `berth setup --undo` the controller may still list contexts, but it is about to forget them.
     if (!site_is_named()) geometry.contexts = {};
     job.mpi_type = mpi_type(request, local.cluster[geometry.example], local.policy.placement);
     std::vector<std::string> command = sbatch_options(job, spec, geometry, local);
     command.insert(command.begin(), "sbatch");
-    // sbatch hands it on, and Slurm makes the output files with it.
+    // sbatch passes its umask on, and Slurm creates the output files with it.
     ::umask(spec.umask);
     const std::string answer = slurm_.run(command, batch_script(job, spec));
     const auto number = parse_integer(trim(answer.substr(0, answer.find(';'))));
@@ -39,7 +39,8 @@ class SlurmEngine final : public ClusterEngine {
   }
 
   void cancel(const Selection& jobs, const Seconds& grace) override {
-    if (grace != usual_grace) throw unsupported("qdel -W", "The delay is KillWait in slurm.conf.");
+    if (grace != usual_grace)
+      throw unsupported_on(site.manager, "qdel -W", "The delay is KillWait in slurm.conf.");
     slurm_.run({"scancel", unfinished(jobs)});
   }
 
@@ -73,7 +74,8 @@ class SlurmEngine final : public ClusterEngine {
     const Job& job = explanation.job;
     if (job.started || job.ended || !job.holds.empty()) return explanation;
     const auto start = expected_starts_[job.key];
-    explanation.forecast = start ? Forecast{.start = *start} : Forecast{Forecast::Doubt::undisclosed};
+    explanation.estimate =
+        start ? StartEstimate{.start = *start} : StartEstimate{StartEstimate::Uncertainty::undisclosed};
     return explanation;
   }
 
@@ -81,7 +83,7 @@ class SlurmEngine final : public ClusterEngine {
     std::vector<NodeStatus> all = list_partitions(slurm_).nodes;
     std::map<std::string, std::vector<NodeJob>> jobs_on;
     for (const Job& job : jobs({.members = true})) {
-      for (const HostShare& host : job.ended ? std::vector<HostShare>{} : job.hosts)
+      for (const ExecHost& host : job.ended ? std::vector<ExecHost>{} : job.hosts)
         jobs_on[host.name].push_back({job.id, host.cores});
     }
     for (NodeStatus& node : all) node.jobs = jobs_on[node.name];
@@ -100,7 +102,7 @@ class SlurmEngine final : public ClusterEngine {
       } else if (node.mark.offline) {
         slurm_.run({"scontrol", "update", "NodeName=" + node.name, "State=UNDRAIN"});
       } else if (note != node.mark.note) {
-        throw unsupported("a note on a node that is in service", "Add -o.");
+        throw unsupported_on(site.manager, "a note on a node that is in service", "Add -o.");
       }
     }
   }
@@ -111,9 +113,14 @@ class SlurmEngine final : public ClusterEngine {
     return all;
   }
 
-  SitePolicy policy() override { return site_on({}).policy.placement; }
-  // Jobs keep the shape that they were submitted with.
-  std::vector<Stranded> stranded_by(const MatchPolicy& /*policy*/) override { return {}; }
+  std::vector<ReservationStatus> reservations() override {
+    throw unsupported_on(site.manager, "showres", "Use `scontrol show reservation`.");
+  }
+
+  PlacementPolicy policy() override { return site_on({}).policy.placement; }
+  // A change of policy does not affect waiting jobs, because they keep the geometry that they were submitted
+  // with.
+  std::vector<ImpossibleJob> impossible_under(const MatchPolicy& /*policy*/) override { return {}; }
 
  private:
   std::vector<Job> list(std::optional<JobNumber> number, bool /*reasons*/) override {
@@ -125,14 +132,15 @@ class SlurmEngine final : public ClusterEngine {
     return jobs;
   }
 
-  // Of maui.cfg, only what shapes a job counts. The nodes are as Slurm has them.
+  // The site's policy on these nodes. NODECFG lines do not apply, because the nodes are as Slurm has them.
   Site site_on(const Cluster& cluster) {
     Site local = read_site(sources(), cluster);
     local.cluster = cluster;
     return local;
   }
 
-  // In Slurm's notation. scancel says nothing of a job that it does not know.
+  // The selected jobs that have not ended, in Slurm's notation. This throws if there are none, because
+  // scancel says nothing about a job that it does not know.
   std::string unfinished(const Selection& selection) {
     std::vector<Job> members = jobs({selection.id, true});
     const auto indices = selection.indices.empty() ? std::vector<ArrayIndex>{}
@@ -156,6 +164,8 @@ class SlurmEngine final : public ClusterEngine {
 
 }  // namespace
 
-std::unique_ptr<Engine> open_engine(const SiteFile& site) { return std::make_unique<SlurmEngine>(site); }
+std::unique_ptr<JobControlEngine> open_engine(const SiteFile& site) {
+  return std::make_unique<SlurmEngine>(site);
+}
 
 }  // namespace berth::slurm

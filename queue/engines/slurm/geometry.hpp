@@ -7,29 +7,29 @@
 
 namespace berth::slurm {
 
-// A request's shape under the site's policy, in sbatch's terms.
+// The hosts and tasks that a request needs under the site's policy, in sbatch's terms.
 struct Geometry {
   std::int64_t fewest_hosts = 1;
   std::int64_t most_hosts = 1;
-  // On each host or, if that is absent, in all.
+  // If this is absent, only the total in `tasks` is fixed.
   std::optional<Slots> tasks_per_host;
   Slots tasks;
-  // The size of the blocks that the job's slots come in.
-  Slots block{1};
+  // How many slots each of the job's chunks has.
+  Slots chunk_size{1};
   std::vector<NodeIndex> required;
   std::vector<NodeIndex> excluded;
-  // On each host.
+  // The contexts to ask for on each host.
   Contexts contexts;
-  // One of the hosts that it may get. They all have the same MPI.
+  // One of the hosts that the job may get. All such hosts have the same MPI type.
   NodeIndex example = 0;
 };
 
 // Each node's load is what Slurm has in use now. Throws a PbsError if the request could never run, and an
 // Error if Slurm cannot be asked for it.
-Geometry geometry_of(const Request& request, const Cluster& cluster, const SitePolicy& site);
+Geometry geometry_of(const Request& request, const Cluster& cluster, const PlacementPolicy& policy);
 
-// What the job uses of the slots that Slurm gave it on each host: its own number, in whole blocks where it
-// can.
+// Slurm may give a job more slots than it asked for. This returns how many it uses on each host, so that the
+// total is what it asked for. It keeps chunks whole where it can.
 std::vector<Slots> used_slots(std::vector<Slots> given, const Request& request);
 
 }  // namespace berth::slurm

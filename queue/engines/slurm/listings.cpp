@@ -25,7 +25,7 @@ std::optional<Seconds> limit_in(std::string text) {
   if (text.empty() || std::isdigit(static_cast<unsigned char>(text.front())) == 0) return std::nullopt;
   std::ranges::replace(text, '-', ':');
   const Seconds limit = parse_duration(text, "Slurm's time limit");
-  // Backfill writes a year into a job that has none.
+  // Slurm's backfill writes a limit of one year into a job that has none.
   return limit > Seconds{} && limit != std::chrono::days(365) ? std::optional(limit) : std::nullopt;
 }
 
@@ -39,7 +39,7 @@ Request request_of(const Row& row) {
     if (row.at("Comment").starts_with(request_mark))
       request = parse_resource_list(row.at("Comment").substr(request_mark.size()));
   } catch (const Error&) {
-    // The first reading stands.
+    // The comment is not berth's after all, so the request from Slurm's own fields is kept.
   }
   request.walltime = limit_in(row.at("TimeLimit"));
   return request;
@@ -111,7 +111,7 @@ void read_state(const Row& row, Job& job) {
     return read_wait(row, job);
   if (!row.at("NodeList").empty() || state == "COMPLETING") job.started = parse_epoch(row.at("StartTime"));
   job.suspended = state == "SUSPENDED" || state == "STOPPED";
-  // One that is completing has yet to run its epilogues.
+  // A job that is COMPLETING counts as running, because it has yet to run its epilogues.
   if (job.suspended || state.ends_with("ING") || state == "STAGE_OUT") {
     job.state = job.suspended ? JobState::suspended : JobState::running;
     job.comment = fmt::format("Slurm has placed it on {}.", row.at("NodeList"));
@@ -137,7 +137,7 @@ std::vector<Dependency> dependencies_in(const std::string& text) {
       std::ranges::move(parse_depend_list(part.substr(0, part.find_first_of("(_+"))).after,
                         std::back_inserter(all));
     } catch (const Error&) {
-      // A kind that Torque does not have.
+      // Torque has no such type of dependency, so it is left out.
     }
   }
   return all;
@@ -160,7 +160,7 @@ ListedJob read_row(const Row& row) {
           .join = row.at("STDOUT") == errors ? Join::into_output : Join::none,
           .directory = row.at("WorkDir"),
           .rerunnable = row.at("Requeue") != "0",
-          .boost = -static_cast<int>(parse_integer(row.at("Nice")).value_or(0)),
+          .user_priority = -static_cast<int>(parse_integer(row.at("Nice")).value_or(0)),
           .dependencies = row.at("Dependency").empty() ? std::vector<Dependency>{}
                                                        : dependencies_in(row.at("Dependency")),
           .submitted = parse_epoch(row.at("SubmitTime")).value_or(Time{})};
@@ -168,8 +168,8 @@ ListedJob read_row(const Row& row) {
   return {job, job.started || job.ended ? std::nullopt : parse_epoch(row.at("StartTime"))};
 }
 
-// By the job's number. A job's name can add lines to another's record, which spoils only the listing of its
-// hosts.
+// Splits the output of `scontrol show job` by job number. A job's name can inject lines into another job's
+// record, but that spoils only the listing of its hosts.
 std::map<std::string, std::string> records_in(std::string_view text) {
   std::map<std::string, std::string> records;
   std::string job;
@@ -183,15 +183,15 @@ std::map<std::string, std::string> records_in(std::string_view text) {
 void add_hosts(Job& job, const Row& row, const std::vector<NodeCpus>& node_usage) {
   std::vector<Slots> given;
   given.reserve(node_usage.size());
-  for (const NodeCpus& holding : node_usage) given.push_back({std::ssize(holding.cpus)});
+  for (const NodeCpus& on_node : node_usage) given.push_back({std::ssize(on_node.cpus)});
   const bool from_qsub = row.at("Comment").starts_with(request_mark);
   const Contexts contexts = contexts_in_gres(row.at("tres-per-node"));
   for (const Slots slots : from_qsub ? used_slots(given, parse_resource_list(job.resources)) : given) {
-    const NodeCpus& holding = node_usage[job.hosts.size()];
-    job.hosts.push_back({holding.node,
+    const NodeCpus& on_node = node_usage[job.hosts.size()];
+    job.hosts.push_back({on_node.node,
                          slots,
                          contexts,
-                         {holding.cpus.begin(), std::next(holding.cpus.begin(), slots.count)}});
+                         {on_node.cpus.begin(), std::next(on_node.cpus.begin(), slots.count)}});
   }
 }
 
@@ -204,7 +204,7 @@ Node node_in(const Row& row) {
   for (const std::string_view feature : split(row.at("Features"), ',')) {
     if (!feature.empty()) node.properties.emplace_back(feature);
   }
-  // Slurm does not know the adapter's family, so the fewest sharers of any stand in.
+  // Slurm does not know the adapter's family, so the lowest ranks_per_context of any family is assumed.
   if (const Contexts contexts = contexts_in_gres(row.at("Gres")); contexts > Contexts{})
     node.fabric = {
         Slots{std::ranges::min(families(), {}, &AdapterFamily::ranks_per_context).ranks_per_context},

@@ -15,7 +15,7 @@ struct ListedJob {
   // Slurm's own guess, for a job that waits.
   std::optional<Time> expected_start;
 };
-// Arrays come as their members.
+// An array is listed as its members.
 std::vector<ListedJob> list_jobs(const Client& slurm, std::optional<JobNumber> number);
 
 struct Partition {
@@ -26,10 +26,10 @@ struct Partition {
 };
 struct Partitions {
   std::vector<Partition> all;
-  // Each once, without its jobs.
+  // Every node once, without its jobs.
   std::vector<NodeStatus> nodes;
 
-  // An empty name is the default's.
+  // An empty name stands for the default partition.
   const Partition& named(const std::string& name) const;
 };
 Partitions list_partitions(const Client& slurm);

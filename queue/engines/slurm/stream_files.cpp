@@ -20,7 +20,7 @@ const std::string& given_pattern(const JobSpec& spec, char stream) {
   return (stream == 'o' ? spec.attributes.output_path : spec.attributes.error_path).value();
 }
 
-void settle_stream_file(int descriptor, const std::filesystem::path& path, bool append) {
+void rename_stream_file(int descriptor, const std::filesystem::path& path, bool append) {
   const std::string handle = fmt::format("/proc/self/fd/{}", descriptor);
   std::error_code absent;
   if (!std::filesystem::is_regular_file(handle) || std::filesystem::equivalent(handle, path, absent)) return;
@@ -59,17 +59,17 @@ std::string file_pattern(char stream, const Job& job, const JobSpec& spec) {
   return path;
 }
 
-void settle_stream_files(const Job& job, const JobSpec& spec, const Environment& environment) {
+void rename_stream_files(const Job& job, const JobSpec& spec, const Environment& environment) {
   StreamNames names = stream_names(job);
   names.job = spec.attributes.name.value_or(job.name);
-  const auto settle = [&](int descriptor, char stream) {
+  const auto rename_if_needed = [&](int descriptor, char stream) {
     const std::string& pattern = given_pattern(spec, stream);
     if (pattern.find('$') == std::string::npos) return;
-    settle_stream_file(descriptor, stream_path(pattern, stream, names, environment), spec.lsf);
+    rename_stream_file(descriptor, stream_path(pattern, stream, names, environment), spec.lsf);
   };
-  settle(STDOUT_FILENO, job.join == Join::into_error ? 'e' : 'o');
+  rename_if_needed(STDOUT_FILENO, job.join == Join::into_error ? 'e' : 'o');
   if (job.join == Join::none) {
-    settle(STDERR_FILENO, 'e');
+    rename_if_needed(STDERR_FILENO, 'e');
   } else if (::dup2(STDOUT_FILENO, STDERR_FILENO) < 0) {
     throw_errno("join the job's streams");
   }

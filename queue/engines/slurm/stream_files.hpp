@@ -13,6 +13,6 @@ namespace berth::slurm {
 std::string file_pattern(char stream, const Job& job, const JobSpec& spec);
 
 // In the batch step: moves the files that are open as standard output and error to their final paths.
-void settle_stream_files(const Job& job, const JobSpec& spec, const Environment& environment);
+void rename_stream_files(const Job& job, const JobSpec& spec, const Environment& environment);
 
 }  // namespace berth::slurm

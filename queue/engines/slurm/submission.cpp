@@ -44,14 +44,14 @@ std::string start_time(Time time) {
   return fmt::format("now+{}", std::max(time - seconds_now(), Seconds{}).count());
 }
 
-// In a file, since one argument cannot hold a large cluster's.
+// Writes the names to a file and returns its path, because one argument cannot hold those of a large cluster.
 std::string node_list(const Cluster& cluster, const std::vector<NodeIndex>& nodes) {
   std::string names;
   for (const NodeIndex node : nodes) names += cluster[node].name + "\n";
   return unnamed_file(names);
 }
 
-class Options {
+class SbatchOptions {
  public:
   void add(std::string_view name, const auto& value) { all.push_back(fmt::format("--{}={}", name, value)); }
   void add(std::string_view flag) { all.push_back(fmt::format("--{}", flag)); }
@@ -59,7 +59,7 @@ class Options {
   std::vector<std::string> all;
 };
 
-void add_request(Options& options, const Request& request, const Geometry& geometry, const Site& site) {
+void add_request(SbatchOptions& options, const Request& request, const Geometry& geometry, const Site& site) {
   options.add("nodes", fmt::format("{}-{}", geometry.fewest_hosts, geometry.most_hosts));
   if (geometry.most_hosts > geometry.fewest_hosts) options.add("use-min-nodes");
   if (geometry.tasks_per_host) {
@@ -67,7 +67,7 @@ void add_request(Options& options, const Request& request, const Geometry& geome
     options.add("ntasks", *geometry.tasks_per_host * geometry.fewest_hosts);
   } else {
     options.add("ntasks", geometry.tasks);
-    options.add("mincpus", geometry.block);
+    options.add("mincpus", geometry.chunk_size);
   }
   if (!geometry.required.empty()) options.add("nodelist", node_list(site.cluster, geometry.required));
   if (!geometry.excluded.empty()) options.add("exclude", node_list(site.cluster, geometry.excluded));
@@ -91,7 +91,7 @@ std::vector<std::string> sbatch_options(const Job& job, const JobSpec& spec, con
                                         const Site& site) {
   const JobAttributes& given = spec.attributes;
   if (job.group != group_name(::getegid())) throw no_counterpart("-W group_list", "Submit the job under sg.");
-  Options options{
+  SbatchOptions options{
       {"--parsable", "--ignore-pbs", "--export=ALL", job.rerunnable ? "--requeue" : "--no-requeue"}};
   add_request(options, parse_resource_list(job.resources), geometry, site);
   options.add("job-name", job.name);
@@ -104,7 +104,7 @@ std::vector<std::string> sbatch_options(const Job& job, const JobSpec& spec, con
   if (!job.account.empty()) options.add("account", job.account);
   if (!job.holds.empty()) options.add("hold");
   if (job.not_before) options.add("begin", start_time(*job.not_before));
-  if (job.boost != 0) options.add("nice", -job.boost);
+  if (job.user_priority != 0) options.add("nice", -job.user_priority);
   if (!job.mail_points.empty()) options.add("mail-type", mail_types(job.mail_points));
   if (!job.mail_users.empty()) options.add("mail-user", job.mail_users);
   if (given.depend) {
@@ -138,7 +138,7 @@ std::vector<std::string> update_settings(const JobAttributes& changes) {
   if (changes.account) add("Account", *changes.account);
   if (changes.depend) add("Dependency", dependency_list(*changes.depend));
   if (changes.not_before) add("StartTime", start_time(*changes.not_before));
-  if (changes.boost) add("Nice", -*changes.boost);
+  if (changes.user_priority) add("Nice", -*changes.user_priority);
   if (changes.rerunnable) add("Requeue", *changes.rerunnable ? 1 : 0);
   if (changes.mail_points) add("MailType", mail_types(*changes.mail_points));
   if (changes.mail_users) add("MailUser", *changes.mail_users);

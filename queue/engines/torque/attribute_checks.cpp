@@ -11,7 +11,7 @@ namespace {
 // A name that ends in a dot stands for each resource in that list. The first entry that matches counts.
 struct AttributeMeaning {
   std::string_view name;
-  // What berth does with it. If both texts are empty, it needs no mention.
+  // What berth does with the attribute. If both texts are empty, `berth doctor` does not mention it.
   std::string_view effect;
   std::string_view remedy;
 };
@@ -74,7 +74,7 @@ class AttributeReport {
     for (const auto& [name, value] : status_.attributes) {
       if (!name.starts_with(prefix)) continue;
       const Status job{"0", {{"Resource_List." + name.substr(prefix.size()), value}}};
-      if (!read_job(job).value().obstacle.empty())
+      if (!read_job(job).value().why_impossible.empty())
         add(name, "berth cannot honour it, so jobs that get this default wait", "Unset it.");
     }
   }
@@ -143,14 +143,14 @@ std::vector<Check> check_node_attributes(const std::vector<Status>& nodes) {
 std::vector<Check> check_job_attributes(const std::vector<Status>& jobs) {
   std::map<std::string, std::vector<std::string>> jobs_with;
   for (const Status& status : jobs) {
-    const auto seen = read_job(status);
-    if (seen && !seen->obstacle.empty() && !seen->job.started && !seen->job.ended)
-      jobs_with[seen->obstacle].push_back(status.name);
+    const auto reported = read_job(status);
+    if (reported && !reported->why_impossible.empty() && !reported->job.started && !reported->job.ended)
+      jobs_with[reported->why_impossible].push_back(status.name);
   }
   std::vector<Check> checks;
   checks.reserve(jobs_with.size());
-  for (const auto& [obstacle, ids] : jobs_with) {
-    checks.push_back({"jobs", fmt::format("{} cannot start: {}", listed(ids), obstacle),
+  for (const auto& [why_impossible, ids] : jobs_with) {
+    checks.push_back({"jobs", fmt::format("{} cannot start: {}", listed(ids), why_impossible),
                       "Change the request with qalter, or start the job with qrun."});
   }
   return checks;

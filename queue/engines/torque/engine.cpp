@@ -9,16 +9,17 @@
 namespace berth::torque {
 namespace {
 
-// The server still has such a node as up, so only the scheduler's comment tells.
+// The server still has a node with a hung mom as up, so only the scheduler's comment on the job shows it.
 bool waits_for_hung_mom(const Job& job) { return job.comment.find(hung_mom_remark) != std::string::npos; }
 
 class TorqueEngine final : public ClusterEngine {
  public:
   using ClusterEngine::ClusterEngine;
 
-  // For `berth jdl submit`, whose script has all else in it. Through qsub, so that the site's filter runs.
+  // Only `berth jdl submit` gets here, and its script needs no further options. The job goes through Torque's
+  // qsub, so that the site's submit filter runs.
   std::string submit(const JobSpec& spec) override {
-    if (spec.lsf) throw unsupported("bsub", "Use qsub.");
+    if (spec.lsf) throw unsupported_on(site.manager, "bsub", "Use qsub.");
     Job job = new_job(0, false, spec, seconds_now());
     apply(spec.attributes, job);
     const TorqueRequest asked = for_torque(parse_resource_list(job.resources));
@@ -32,29 +33,30 @@ class TorqueEngine final : public ClusterEngine {
     return std::string(trim(said.output));
   }
 
-  // The reason is the scheduler's own. The forecast is made here, without fair share's history.
+  // The reason is the comment that `berth sched` has written. The estimate is made here, and so lacks the
+  // history of fair share.
   Explanation explain(const std::string& id) override {
     Explanation explanation{first_waiting(id)};
     const JobKey key = explanation.job.key;
-    const Schedule& schedule = mirror().schedule();
+    const Schedule& schedule = tracked().schedule();
     if (explanation.job.started || !schedule.jobs().contains(key)) return explanation;
     if (waits_for_hung_mom(explanation.job)) {
-      explanation.forecast = Forecast{Forecast::Doubt::undisclosed};
+      explanation.estimate = StartEstimate{StartEstimate::Uncertainty::undisclosed};
       return explanation;
     }
-    explanation.forecast = survey().shows_all_jobs ? forecast_start(schedule, key, now_)
-                                                   : Forecast{Forecast::Doubt::undisclosed};
+    explanation.estimate = snapshot().shows_all_jobs ? estimate_start(schedule, key, now_)
+                                                     : StartEstimate{StartEstimate::Uncertainty::undisclosed};
     const Reason reason = reason_for_waiting(schedule, key, now_, Detail::full, short_id);
-    for (const NodeIndex node : reason.nodes) explanation.nodes.push_back(survey().nodes[node].node.name);
-    for (const JobKey other : reason.jobs) explanation.jobs.push_back(mirror().job(other).id);
+    for (const NodeIndex node : reason.nodes) explanation.nodes.push_back(snapshot().nodes[node].node.name);
+    for (const JobKey other : reason.jobs) explanation.jobs.push_back(tracked().job(other).id);
     return explanation;
   }
 
   std::vector<NodeStatus> nodes() override {
     std::vector<NodeStatus> all;
-    for (const SeenNode& seen : survey().nodes) {
-      const Node& node = seen.node;
-      const ContextReport contexts = seen.report.value_or(ContextReport{});
+    for (const TorqueNode& reported : snapshot().nodes) {
+      const Node& node = reported.node;
+      const ContextReport contexts = reported.report.value_or(ContextReport{});
       NodeStatus& status = all.emplace_back(NodeStatus{node.name,
                                                        node.cores,
                                                        node.free(),
@@ -64,9 +66,9 @@ class TorqueEngine final : public ClusterEngine {
                                                        contexts.usable,
                                                        contexts.free,
                                                        {},
-                                                       {seen.offline, seen.note},
-                                                       !node.up && !seen.offline});
-      for (const auto& [job, slots] : seen.jobs) {
+                                                       {reported.offline, reported.note},
+                                                       !node.up && !reported.offline});
+      for (const auto& [job, slots] : reported.jobs) {
         status.jobs.push_back({job, {slots.begin(), slots.end()}});
         status.free = std::max(Slots{}, status.free - Slots{std::ssize(slots)});
       }
@@ -76,22 +78,22 @@ class TorqueEngine final : public ClusterEngine {
 
   std::vector<QueueStatus> queues() override {
     std::vector<QueueStatus> all;
-    for (const auto& [name, queue] : survey().rules.queues)
-      all.push_back(queue_status(name, mirror().site().policy));
+    for (const auto& [name, queue] : snapshot().rules.queues)
+      all.push_back(queue_status(name, tracked().site().policy));
     return all;
   }
 
   std::vector<ReservationStatus> reservations() override {
-    const Timeline& timeline = mirror().schedule().timeline();
+    const Timeline& timeline = tracked().schedule().timeline();
     return reservations_in(timeline, timeline.reservations().size());
   }
 
-  SitePolicy policy() override { return site_of(survey(), sources()).policy.placement; }
+  PlacementPolicy policy() override { return site_of(snapshot(), sources()).policy.placement; }
 
-  std::vector<Stranded> stranded_by(const MatchPolicy& policy) override {
-    StrandedJobs stranded(mirror().site(), policy);
-    for (const SeenJob& seen : survey().jobs) stranded.consider(seen.job);
-    return stranded.found;
+  std::vector<ImpossibleJob> impossible_under(const MatchPolicy& policy) override {
+    ImpossibleJobFinder impossible(tracked().site(), policy);
+    for (const TorqueJob& reported : snapshot().jobs) impossible.consider(reported.job);
+    return impossible.found;
   }
 
  private:
@@ -103,42 +105,43 @@ class TorqueEngine final : public ClusterEngine {
           jobs.push_back(read_job(status).value().job);
         return jobs;
       } catch (const Refused&) {
-        // It may be an array.
+        // The number may be that of an array, which the full listing below covers.
       }
     }
-    survey_.reset();
-    mirror_.reset();
-    const Schedule& schedule = mirror().schedule();
+    snapshot_.reset();
+    tracked_.reset();
+    const Schedule& schedule = tracked().schedule();
     BriefReasons brief(schedule, now_);
-    for (const SeenJob& seen : survey().jobs) {
-      const auto entry = schedule.jobs().find(seen.job.key);
-      Job& job = jobs.emplace_back(seen.job);
-      if (entry != schedule.jobs().end()) job.hosts = mirror().job(job.key).hosts;
+    for (const TorqueJob& reported : snapshot().jobs) {
+      const auto entry = schedule.jobs().find(reported.job.key);
+      Job& job = jobs.emplace_back(reported.job);
+      if (entry != schedule.jobs().end()) job.hosts = tracked().job(job.key).hosts;
       if (!reasons || job.started || job.ended) continue;
-      const Reason reason = entry == schedule.jobs().end() ? *mirror().exclusion(job.key) : brief.of(job.key);
+      const Reason reason =
+          entry == schedule.jobs().end() ? *tracked().exclusion(job.key) : brief.of(job.key);
       job.binding_rule = waits_for_hung_mom(job) ? "offline" : reason.rule;
       if (job.comment.empty()) job.comment = reason.text;
       if (entry != schedule.jobs().end())
-        job.priority = schedule.priority_of(entry->second.profile, entry->second.turn, now_);
+        job.priority = schedule.priority_of(entry->second.equivalence_key, entry->second.position, now_);
     }
     return jobs;
   }
 
-  const Survey& survey() {
-    if (!survey_) survey_ = take_survey(Client(site));
-    return *survey_;
+  const Snapshot& snapshot() {
+    if (!snapshot_) snapshot_ = take_snapshot(Client(site));
+    return *snapshot_;
   }
 
-  Mirror& mirror() {
-    if (mirror_) return *mirror_;
+  TrackedSchedule& tracked() {
+    if (tracked_) return *tracked_;
     now_ = seconds_now();
-    mirror_.emplace(survey(), sources(), now_).follow(survey(), now_);
-    mirror_->schedule().advance(now_);
-    return *mirror_;
+    tracked_.emplace(snapshot(), sources(), now_).update(snapshot(), now_);
+    tracked_->schedule().advance(now_);
+    return *tracked_;
   }
 
-  std::optional<Survey> survey_;
-  std::optional<Mirror> mirror_;
+  std::optional<Snapshot> snapshot_;
+  std::optional<TrackedSchedule> tracked_;
   Time now_;
 };
 

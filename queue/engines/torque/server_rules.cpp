@@ -20,7 +20,7 @@ SharedRules read_shared_rules(const Status& status) {
 }
 
 void limit_jobs(Limits& limits, std::optional<std::int64_t> most) {
-  if (most && !limits[Counted::jobs]) limits[Counted::jobs] = Limit{*most, *most};
+  if (most && !limits[LimitedResource::jobs]) limits[LimitedResource::jobs] = Limit{*most, *most};
 }
 
 void limit_jobs_of_each(RulesByName& rules, std::optional<std::int64_t> most) {
@@ -47,7 +47,7 @@ class HostFilter {
 
   bool is_host(const std::string& name) const { return names_.find(name).has_value(); }
 
-  // Those that could serve at least one part of the specification.
+  // The nodes that could serve at least one part of the specification.
   NodeSet serving(std::string_view specification) const {
     NodeSet nodes(cluster_.size());
     for (const std::string_view part : split(specification, '+')) {
@@ -72,7 +72,8 @@ class HostFilter {
     return allowed;
   }
 
-  // As Maui's HOSTLIST, in which an empty list would stand for all nodes.
+  // Writes the nodes as a Maui HOSTLIST. An empty list would stand for all nodes, so no nodes become a
+  // pattern that matches nothing.
   std::string host_list(const NodeSet& nodes) const {
     std::vector<std::string_view> names;
     for (NodeIndex node = 0; node < cluster_.size(); ++node) {
@@ -156,7 +157,8 @@ void apply_rules(const ServerRules& server, Site& site) {
   }
   RulesByName& classes = rules[Credential::queue];
   for (const auto& [name, queue] : server.queues) {
-    // A queue without rules of its own lets its jobs share the scheduler's work with other queues' jobs.
+    // A queue without rules gets no entry, so that its jobs can share equivalence classes with other queues'
+    // jobs.
     if (queue == QueueRules{queue.started}) continue;
     apply_queue(queue,
                 classes.named.try_emplace(name, classes.fallback.value_or(CredentialRules{})).first->second,

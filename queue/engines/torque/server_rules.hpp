@@ -22,7 +22,7 @@ struct SharedRules {
 struct QueueRules {
   bool started = true;
   SharedRules shared;
-  // acl_hosts. Empty for all nodes.
+  // The value of acl_hosts, which is empty if the queue may use all nodes.
   std::string hosts;
   std::int64_t priority = 0;
   // resources_max.nodect and resources_max.ncpus. The server checks each only against a job that names it.

@@ -14,8 +14,8 @@ namespace berth::torque {
 namespace {
 
 constexpr std::string_view list_prefix = "Resource_List.";
-// The scheduler has no say in these, or takes them as the job's shape.
-constexpr auto others_business = std::to_array<std::string_view>(
+// These resources either do not concern the scheduler, or are read by requested_size.
+constexpr auto ignored_resources = std::to_array<std::string_view>(
     {"nodes", "neednodes", "nodect", "procs", "procct", "ncpus", "cput", "pcput", "vmem", "pvmem", "file",
      "nice", "other", "prologue", "epilogue", "cpuclock"});
 
@@ -29,7 +29,7 @@ std::string item_of(std::string_view list, std::string_view name) {
 
 // Defaults of the queue or the server often add nodes=1, ncpus=1 or neednodes beside what the user asked for.
 // The server copies nodes into neednodes, where an administrator may change it.
-std::string asked_shape(const Status& job) {
+std::string requested_size(const Status& job) {
   const std::string& procs = job["Resource_List.procs"];
   const std::string& ncpus = job["Resource_List.ncpus"];
   const bool counts_slots = !procs.empty() || !ncpus.empty();
@@ -62,11 +62,11 @@ Request read_request(const Status& job) {
   if (job["request_version"] == "2")
     throw Error("a request made with -L is not supported.", "Use -l nodes=N:ppn=M.");
   Request request;
-  apply_one(request, asked_shape(job));
+  apply_one(request, requested_size(job));
   for (const auto& [attribute, value] : job.attributes) {
     if (!attribute.starts_with(list_prefix)) continue;
     const std::string name = attribute.substr(list_prefix.size());
-    if (std::ranges::count(others_business, name) > 0) continue;
+    if (std::ranges::count(ignored_resources, name) > 0) continue;
     apply_one(request, fmt::format("{}={}", name, name == "feature" ? all_features(value) : value));
   }
   if (!job["x"].empty()) {
@@ -80,23 +80,24 @@ Request read_request(const Status& job) {
   return request;
 }
 
-// So that it still counts while it runs.
+// A request for a job whose real one berth cannot read, so that the job's slots still count while it runs.
 Request stand_in_request(const Status& status, const Job& job) {
   Request request{.procs = Slots{}};
-  for (const HostShare& host : job.hosts) *request.procs += host.slots;
+  for (const ExecHost& host : job.hosts) *request.procs += host.slots;
   request.procs = std::max(*request.procs, Slots{1});
   if (status.is_true("node_exclusive")) request.access = Access::single_job;
   try {
     apply_resource_list(request, "walltime=" + status["Resource_List.walltime"]);
   } catch (const Error&) {
-    // It has none.
+    // The job has no walltime.
   }
   return request;
 }
 
 void read_progress(const Status& status, Job& job) {
   const std::string& letter = status["job_state"];
-  // One that is exiting still has its slots, and one in transit cannot be started.
+  // A job that is exiting still has its slots, so it counts as running. One in transit cannot be started, so
+  // it counts as waiting.
   job.state = letter == "E" ? JobState::running
               : letter.size() == 1 && letter.find_first_of("QHRSC") == 0
                   ? static_cast<JobState>(letter.front())
@@ -115,7 +116,8 @@ void read_progress(const Status& status, Job& job) {
     job.exit_status = static_cast<int>(*exit);
 }
 
-// From the resource plugin, or else from a line in the mom's config, which shows as "gres=other:1+berth:...".
+// The report comes from the resource plugin, or else from a line in the mom's config, which shows as
+// "gres=other:1+berth:...".
 std::optional<ContextReport> read_report(const Status& node) {
   if (!node["varattr:berth"].empty()) return parse_context_report(node["varattr:berth"]);
   const std::string resources = item_of(node["status"], "gres");
@@ -127,99 +129,100 @@ std::optional<ContextReport> read_report(const Status& node) {
 
 }  // namespace
 
-std::optional<SeenJob> read_job(const Status& status) {
+std::optional<TorqueJob> read_job(const Status& status) {
   const auto id = parse_job_id(status.name);
   if (!id) return std::nullopt;
   const auto local_path = [&](std::string_view name) {
     return status[name].substr(status[name].find(':') + 1);
   };
   const std::string& owner = status["euser"].empty() ? status["Job_Owner"] : status["euser"];
-  SeenJob seen{
-      {.key = id->key,
-       .id = status.name,
-       .name = status["Job_Name"],
-       .owner = owner.substr(0, owner.find('@')),
-       .group = status["egroup"],
-       .account = status["Account_Name"],
-       .queue = status["queue"],
-       .output_path = local_path("Output_Path"),
-       .error_path = local_path("Error_Path"),
-       .directory = status["init_work_dir"],
-       .holds = status["Hold_Types"] == "n" ? "" : status["Hold_Types"],
-       .not_before = parse_epoch(status["Execution_Time"]),
-       // Any user can ask for more.
-       .boost = static_cast<int>(std::min<std::int64_t>(parse_integer(status["Priority"]).value_or(0), 0)),
-       .comment = status["comment"],
-       .submitted = parse_epoch(status["qtime"]).value_or(Time{}),
-       .released = parse_epoch(status["etime"])},
-      {},
-      parse_integer(status["start_count"]).value_or(0),
-      parse_epoch(status["mtime"]).value_or(Time{})};
+  TorqueJob reported{{.key = id->key,
+                      .id = status.name,
+                      .name = status["Job_Name"],
+                      .owner = owner.substr(0, owner.find('@')),
+                      .group = status["egroup"],
+                      .account = status["Account_Name"],
+                      .queue = status["queue"],
+                      .output_path = local_path("Output_Path"),
+                      .error_path = local_path("Error_Path"),
+                      .directory = status["init_work_dir"],
+                      .holds = status["Hold_Types"] == "n" ? "" : status["Hold_Types"],
+                      .not_before = parse_epoch(status["Execution_Time"]),
+                      // Only a negative qsub -p counts, because any user could ask for a higher priority.
+                      .user_priority = static_cast<int>(
+                          std::min<std::int64_t>(parse_integer(status["Priority"]).value_or(0), 0)),
+                      .comment = status["comment"],
+                      .submitted = parse_epoch(status["qtime"]).value_or(Time{}),
+                      .released = parse_epoch(status["etime"])},
+                     {},
+                     parse_integer(status["start_count"]).value_or(0),
+                     parse_epoch(status["mtime"]).value_or(Time{})};
   // These are JOB_EXEC_RETRY and JOB_EXEC_RETRY_PROLOGUE.
-  seen.was_requeued_by_prologue = status["exit_status"] == "-3" || status["exit_status"] == "-14";
-  Job& job = seen.job;
+  reported.was_requeued_by_prologue = status["exit_status"] == "-3" || status["exit_status"] == "-14";
+  Job& job = reported.job;
   if (const auto index = index_of(job.key); index && job.name.ends_with(fmt::format("-{}", *index)))
     job.name.erase(job.name.rfind('-'));
   read_progress(status, job);
   try {
     job.resources = to_resource_list(read_request(status));
   } catch (const Error& fault) {
-    seen.obstacle = first_line(fault.what());
+    reported.why_impossible = first_line(fault.what());
     job.resources = to_resource_list(stand_in_request(status, job));
   }
-  return seen;
+  return reported;
 }
 
-SeenNode read_node(const Status& status) {
-  SeenNode seen{
+TorqueNode read_node(const Status& status) {
+  TorqueNode reported{
       {.name = status.name,
        .cores = std::clamp(Slots{parse_integer(status["np"]).value_or(1)}, Slots{1}, most_slots_per_node)},
       parse_node_jobs(status["jobs"])};
   for (const std::string_view property : split(status["properties"], ',')) {
-    if (!property.empty()) seen.node.properties.emplace_back(property);
+    if (!property.empty()) reported.node.properties.emplace_back(property);
   }
   const std::string memory = item_of(status["status"], "physmem");
   if (const auto kibibytes = parse_integer(memory.substr(0, memory.find("kb")));
       kibibytes > 0 && *kibibytes < 1LL << 50)
-    seen.node.memory = Bytes{*kibibytes << 10};
+    reported.node.memory = Bytes{*kibibytes << 10};
   const auto states = split(status["state"], ',');
-  seen.node.up = std::ranges::all_of(
+  reported.node.up = std::ranges::all_of(
       states, [](std::string_view state) { return state == "free" || state.starts_with("job-"); });
   if (const std::string& power = status["power_state"]; !power.empty() && power != "Running")
-    seen.node.up = false;
-  seen.mom_port = status["mom_service_port"].empty() ? "15002" : status["mom_service_port"];
-  seen.offline = std::ranges::count(states, "offline") > 0;
-  seen.note = status["note"];
-  seen.report = read_report(status);
-  if (seen.report && seen.report->units > 0)
-    seen.node.fabric = {seen.report->ranks_per_context, seen.report->installed, seen.report->usable};
-  return seen;
+    reported.node.up = false;
+  reported.mom_port = status["mom_service_port"].empty() ? "15002" : status["mom_service_port"];
+  reported.offline = std::ranges::count(states, "offline") > 0;
+  reported.note = status["note"];
+  reported.report = read_report(status);
+  if (reported.report && reported.report->units > 0)
+    reported.node.fabric = {reported.report->ranks_per_context, reported.report->installed,
+                            reported.report->usable};
+  return reported;
 }
 
-std::string location_of(const std::vector<HostShare>& hosts) {
+std::string location_of(const std::vector<ExecHost>& hosts) {
   std::string location;
-  for (const HostShare& host : hosts)
+  for (const ExecHost& host : hosts)
     location += fmt::format("{}{}:ppn={}", location.empty() ? "" : "+", host.name, host.slots);
   return location;
 }
 
-Survey take_survey(const Client& server) {
+Snapshot take_snapshot(const Client& server) {
   const Status own = server.server();
-  Survey survey{own.is_true("scheduling"), own.is_true("query_other_jobs") || ::geteuid() == 0,
-                read_server(own, server.queues())};
-  // Jobs come first, so that one that starts in between shows as slots that are taken.
+  Snapshot snapshot{own.is_true("scheduling"), own.is_true("query_other_jobs") || ::geteuid() == 0,
+                    read_server(own, server.queues())};
+  // The jobs are read before the nodes, so that a job that starts in between still shows as slots in use.
   for (const Status& status : server.jobs()) {
-    if (auto seen = read_job(status)) survey.jobs.push_back(*std::move(seen));
+    if (auto reported = read_job(status)) snapshot.jobs.push_back(*std::move(reported));
   }
-  for (const Status& node : server.nodes()) survey.nodes.push_back(read_node(node));
-  return survey;
+  for (const Status& node : server.nodes()) snapshot.nodes.push_back(read_node(node));
+  return snapshot;
 }
 
-Site site_of(const Survey& survey, const SiteSources& sources) {
+Site site_of(const Snapshot& snapshot, const SiteSources& sources) {
   Cluster cluster;
-  for (const SeenNode& seen : survey.nodes) cluster.push_back(seen.node);
+  for (const TorqueNode& reported : snapshot.nodes) cluster.push_back(reported.node);
   Site site = read_site(sources, std::move(cluster));
-  apply_rules(survey.rules, site);
+  apply_rules(snapshot.rules, site);
   return site;
 }
 

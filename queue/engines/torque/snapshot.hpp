@@ -13,18 +13,20 @@
 // A Torque server's state, in berth's terms.
 namespace berth::torque {
 
-struct SeenJob {
+// A job as the server reports it.
+struct TorqueJob {
   Job job;
-  // If not empty, what in its request berth cannot honour. Its resources are then only a stand-in.
-  std::string obstacle;
+  // If berth cannot honour the job's request, this says why. `job.resources` is then only a stand-in.
+  std::string why_impossible;
   // How often the server has started it.
   std::int64_t starts = 0;
   Time modified;
-  // A prologue ended its last start, and asked for it to be requeued.
+  // A prologue ended the job's last start, and asked for the job to be requeued.
   bool was_requeued_by_prologue = false;
 };
 
-struct SeenNode {
+// A node as the server reports it.
+struct TorqueNode {
   Node node;
   SlotList jobs;
   std::optional<ContextReport> report;
@@ -35,23 +37,24 @@ struct SeenNode {
   bool is_hung = false;
 };
 
-struct Survey {
+// The server's state at one moment.
+struct Snapshot {
   bool scheduling = true;
-  // An ordinary user may be shown only their own.
+  // An ordinary user may be shown only their own jobs.
   bool shows_all_jobs = true;
   ServerRules rules;
-  std::vector<SeenNode> nodes;
-  std::vector<SeenJob> jobs;
+  std::vector<TorqueNode> nodes;
+  std::vector<TorqueJob> jobs;
 };
 
-// Nothing for one whose id berth cannot read.
-std::optional<SeenJob> read_job(const Status& status);
-SeenNode read_node(const Status& status);
-// As the server takes a job's hosts: "n1:ppn=8+n2:ppn=8".
-std::string location_of(const std::vector<HostShare>& hosts);
-Survey take_survey(const Client& server);
+// Returns nothing for a job whose id berth cannot read.
+std::optional<TorqueJob> read_job(const Status& status);
+TorqueNode read_node(const Status& status);
+// Writes a job's hosts in the form that the server takes: "n1:ppn=8+n2:ppn=8".
+std::string location_of(const std::vector<ExecHost>& hosts);
+Snapshot take_snapshot(const Client& server);
 
-// maui.cfg over the server's nodes and queues.
-Site site_of(const Survey& survey, const SiteSources& sources);
+// The site that results from applying maui.cfg to the server's nodes and queues.
+Site site_of(const Snapshot& snapshot, const SiteSources& sources);
 
 }  // namespace berth::torque

@@ -12,44 +12,49 @@ namespace berth::torque {
 // In a waiting job's comment, this comes before the nodes whose mom has hung.
 inline constexpr std::string_view hung_mom_remark = "pbs_mom does not answer on";
 
-// A schedule that follows a Torque server from one survey to the next, so that its plans and its own count of
-// contexts last. The server is always right.
-class Mirror {
+// A Schedule that tracks a Torque server from one snapshot to the next. It is updated and not rebuilt, so
+// that its job reservations and its own count of contexts last. Where it differs from the server, the server
+// wins.
+class TrackedSchedule {
  public:
-  // `history` is what fair share counts from before.
-  Mirror(const Survey& survey, SiteSources sources, Time now, const std::vector<Job>& history = {});
+  // `history` has the jobs that ended earlier and that fair share still counts. Call update() to enter the
+  // rest.
+  TrackedSchedule(const Snapshot& snapshot, SiteSources sources, Time now,
+                  const std::vector<Job>& history = {});
 
-  // Whether it can follow: only jobs and the nodes' states have changed.
-  bool suits(const Survey& survey, const SiteSources& sources) const;
-  // The jobs that it has as running, and the survey does not.
-  std::vector<Job> ended_jobs(const Survey& survey, Time now) const;
-  // Jobs in `kept_back` stay out, for these reasons.
-  void follow(const Survey& survey, Time now, const std::map<JobKey, std::string>& kept_back = {});
+  // Whether update() can take this snapshot. It can if only the jobs and the nodes' states have changed.
+  bool is_built_for(const Snapshot& snapshot, const SiteSources& sources) const;
+  // The jobs that the schedule has as running, but that the snapshot shows to have stopped.
+  std::vector<Job> ended_jobs(const Snapshot& snapshot, Time now) const;
+  // Brings the schedule in line with the snapshot. The jobs in `deferred` are kept out, for the given
+  // reasons.
+  void update(const Snapshot& snapshot, Time now, const std::map<JobKey, std::string>& deferred = {});
 
-  // For a job that the cycle has started: the start is under way, or has come to nothing.
+  // Notes that the start of a job that the cycle has chosen is under way.
   void confirm_start(JobKey key, Time now);
+  // Removes a job. If the server still has it, the next update() enters it again.
   void forget(JobKey key, Time now);
 
-  // Why a job that waits is not in the schedule. Null if it is.
+  // Why a waiting job is not in the schedule. Returns null if it is in it.
   const Reason* exclusion(JobKey key) const;
   const Job& job(JobKey key) const { return entered_.at(key); }
   const Site& site() const { return site_; }
   Schedule& schedule() { return schedule_; }
   const Schedule& schedule() const { return schedule_; }
-  // For a job that the schedule has as running.
-  std::vector<HostShare> hosts_of(JobKey key) const;
-  // In one line. Empty for a job that does not wait.
+  // The hosts of a job that the schedule has as running.
+  std::vector<ExecHost> hosts_of(JobKey key) const;
+  // Why the job waits, in one line. The result is empty for a job that does not wait.
   std::string waiting_reason(JobKey key, BriefReasons& reasons) const;
 
  private:
-  std::optional<Reason> reason_to_exclude(const Survey& survey, const SeenJob& seen) const;
-  void count_contexts(const Survey& survey, Job& job) const;
+  std::optional<Reason> reason_to_exclude(const Snapshot& snapshot, const TorqueJob& reported) const;
+  void count_contexts(const Snapshot& snapshot, Job& job) const;
   void enter(const Job& job);
-  void follow_nodes(const Survey& survey);
+  void update_nodes(const Snapshot& snapshot);
 
   SiteSources sources_;
   ServerRules rules_;
-  // As the server has them, before maui.cfg.
+  // The nodes as the server has them, before maui.cfg is applied.
   Cluster nodes_;
   Site site_;
   NodeNames names_;

@@ -10,7 +10,7 @@ namespace berth {
 namespace {
 
 constexpr Time opening_time{std::chrono::days(20'000)};
-constexpr Span closed_period{opening_time + Seconds(150), opening_time + Seconds(260)};
+constexpr TimeSpan closed_period{opening_time + Seconds(150), opening_time + Seconds(260)};
 
 const char* one_of(test::Dice& dice, std::initializer_list<const char*> choices) {
   return *(choices.begin() + dice.between(0, static_cast<int>(choices.size()) - 1));
@@ -38,7 +38,7 @@ std::string random_backfill(test::Dice& dice) {
                      dice.between(1, 4));
 }
 
-Applicant random_applicant(test::Dice& dice, JobKey key, Time time) {
+PendingJob random_pending_job(test::Dice& dice, JobKey key, Time time) {
   Request request{.parts = {{.count = dice.between(1, 3), .ppn = Slots{dice.between(1, 4)}}},
                   .walltime = Seconds(dice.between(5, 120))};
   if (dice.one_in(6)) request.parts.front().properties = {"ib"};
@@ -56,7 +56,7 @@ struct Workload {
     Time time = opening_time;
     for (JobKey key = 0; key < 30; ++key) {
       time += Seconds(dice.between(0, 1) * dice.between(0, 20));
-      const Applicant job = random_applicant(dice, key, time);
+      const PendingJob job = random_pending_job(dice, key, time);
       if (!schedule.refusal(job).empty()) continue;
       const int walltime = static_cast<int>(job.request.walltime.value().count());
       run_times[key] = Seconds(dice.one_in(2) ? walltime : dice.between(1, walltime));
@@ -78,10 +78,10 @@ struct Workload {
     return count;
   }
 
-  std::vector<JobKey> at_stage(Schedule::Stage stage) const {
+  std::vector<JobKey> in_state(Schedule::State state) const {
     std::vector<JobKey> keys;
     for (const auto& [key, job] : jobs) {
-      if (schedule.jobs().contains(key) && schedule.jobs().at(key).stage == stage) keys.push_back(key);
+      if (schedule.jobs().contains(key) && schedule.jobs().at(key).state == state) keys.push_back(key);
     }
     return keys;
   }
@@ -89,13 +89,13 @@ struct Workload {
   // With the running jobs as each node's load, counted here and not by the scheduler.
   Cluster loaded() const {
     Cluster cluster = site.cluster;
-    for (const JobKey key : at_stage(Schedule::Stage::running)) {
+    for (const JobKey key : in_state(Schedule::State::running)) {
       const Request& request = jobs.at(key).request;
-      for (const Allotment& host : schedule.stay_of(key).hosts) {
+      for (const HostAllocation& host : schedule.allocation_of(key).hosts) {
         Load& load = cluster[host.node].load;
         load = {load.slots + host.slots, load.memory + request.pmem.value_or(Bytes{}) * host.slots.count,
                 load.contexts + host.contexts, load.jobs + 1,
-                load.closed || request.access == Access::single_job};
+                load.exclusive || request.access == Access::single_job};
       }
     }
     return cluster;
@@ -103,7 +103,7 @@ struct Workload {
 
   Site site;
   Schedule schedule;
-  std::map<JobKey, Applicant> jobs;
+  std::map<JobKey, PendingJob> jobs;
   std::map<JobKey, Seconds> run_times;
 };
 
@@ -112,7 +112,7 @@ void check_no_node_is_oversubscribed(const Workload& workload) {
     CHECK(node.load.slots <= node.cores);
     CHECK(node.load.memory <= node.memory.value());
     CHECK(node.load.contexts <= node.fabric.value_or(Fabric{}).usable);
-    CHECK((!node.load.closed || node.load.jobs == 1));
+    CHECK((!node.load.exclusive || node.load.jobs == 1));
   }
 }
 
@@ -120,10 +120,10 @@ void check_no_node_is_oversubscribed(const Workload& workload) {
 void check_rule_is_kept(const Workload& workload, JobKey key) {
   Request request = workload.jobs.at(key).request;
   request.access = Access::shared;
-  const auto& hosts = workload.schedule.stay_of(key).hosts;
+  const auto& hosts = workload.schedule.allocation_of(key).hosts;
   Cluster own;
   Slots total;
-  for (const Allotment& host : hosts) {
+  for (const HostAllocation& host : hosts) {
     Node& node = own.emplace_back(workload.site.cluster[host.node]);
     node.load.slots = node.cores - host.slots;
     total += host.slots;
@@ -136,21 +136,23 @@ void check_rule_is_kept(const Workload& workload, JobKey key) {
 }
 
 void check_users(const Workload& workload, const Limits& limits, bool single_user) {
-  std::map<std::string, Tally> used;
+  std::map<std::string, ResourceCounts> used;
   std::map<NodeIndex, std::string> user_of;
-  for (const JobKey key : workload.at_stage(Schedule::Stage::running)) {
-    const Applicant& job = workload.jobs.at(key);
+  for (const JobKey key : workload.in_state(Schedule::State::running)) {
+    const PendingJob& job = workload.jobs.at(key);
     const std::string& user = job.credentials[Credential::user];
-    CHECK(++used[user][Counted::jobs] <= limits[Counted::jobs].value().hard);
-    CHECK((used[user][Counted::procs] += job.request.slots().count) <= limits[Counted::procs].value().hard);
-    for (const Allotment& host : workload.schedule.stay_of(key).hosts)
+    CHECK(++used[user][LimitedResource::jobs] <= limits[LimitedResource::jobs].value().hard);
+    CHECK((used[user][LimitedResource::procs] += job.request.slots().count) <=
+          limits[LimitedResource::procs].value().hard);
+    for (const HostAllocation& host : workload.schedule.allocation_of(key).hosts)
       CHECK((!single_user || user_of.try_emplace(host.node, user).first->second == user));
   }
 }
 
 Placement placement_of(const Schedule& schedule, JobKey job) {
   Placement placement;
-  for (const Allotment& host : schedule.stay_of(job).hosts) placement.push_back({host.node, host.slots});
+  for (const HostAllocation& host : schedule.allocation_of(job).hosts)
+    placement.push_back({host.node, host.slots});
   return placement;
 }
 
@@ -169,7 +171,7 @@ TEST_CASE("under any config, no node, rule, limit or reservation is broken, and 
     Site site = random_site(dice, config + (single_user ? "NODEACCESSPOLICY SINGLEUSER" : ""));
     const NodeIndex reserved = site.cluster.size() - 1;
     site.reservations = {
-        {.name = "r", .hosts = "n1", .span = closed_period, .admitted = {{Credential::user, "cy"}}}};
+        {.name = "r", .hosts = "n1", .span = closed_period, .acl = {{Credential::user, "cy"}}}};
     Workload workload(dice, site);
     CAPTURE(config);
 
@@ -177,13 +179,14 @@ TEST_CASE("under any config, no node, rule, limit or reservation is broken, and 
       check_no_node_is_oversubscribed(workload);
       check_users(workload, site.policy.rules[Credential::user].fallback.value().limits, single_user);
       for (const JobKey key : keys) {
-        const Applicant& job = workload.jobs.at(key);
+        const PendingJob& job = workload.jobs.at(key);
         check_rule_is_kept(workload, key);
         CHECK(now >= job.eligible);
         const bool overlaps =
             now < closed_period.end && now + job.request.walltime.value() > closed_period.start;
         if (overlaps && job.credentials[Credential::user] != "cy")
-          CHECK(std::ranges::count(workload.schedule.stay_of(key).hosts, reserved, &Allotment::node) == 0);
+          CHECK(std::ranges::count(workload.schedule.allocation_of(key).hosts, reserved,
+                                   &HostAllocation::node) == 0);
       }
     });
     CHECK(started == workload.jobs.size());
@@ -198,7 +201,7 @@ TEST_CASE("with no room kept for others, a request that fits is always placed") 
     Workload workload(dice, random_site(dice, "RESERVATIONPOLICY NEVER"));
     workload.play([&](Time, std::span<const JobKey>) {
       const Cluster cluster = workload.loaded();
-      for (const JobKey key : workload.at_stage(Schedule::Stage::waiting)) {
+      for (const JobKey key : workload.in_state(Schedule::State::eligible)) {
         CHECK(decide(workload.jobs.at(key).request, cluster, workload.site.policy.placement).outcome ==
               Outcome::wait);
         ++waits;
@@ -215,21 +218,21 @@ TEST_CASE("backfill never delays a reserved job") {
     test::Dice dice(seed);
     const std::string config = random_backfill(dice);
     Workload workload(dice, random_site(dice, config));
-    std::map<JobKey, Time> promised;
+    std::map<JobKey, Time> reserved_starts;
     workload.play([&](Time now, std::span<const JobKey> started) {
       for (const JobKey key : started) {
-        if (const auto promise = promised.extract(key)) CHECK(now <= promise.mapped());
-        overtaken += !promised.empty() && promised.begin()->first < key ? 1U : 0U;
+        if (const auto earliest = reserved_starts.extract(key)) CHECK(now <= earliest.mapped());
+        overtaken += !reserved_starts.empty() && reserved_starts.begin()->first < key ? 1U : 0U;
       }
-      for (const JobKey key : workload.schedule.planned()) {
-        const Time start = workload.schedule.stay_of(key).span.start;
-        promised[key] = std::min(promised.try_emplace(key, start).first->second, start);
+      for (const JobKey key : workload.schedule.reserved_jobs()) {
+        const Time start = workload.schedule.allocation_of(key).span.start;
+        reserved_starts[key] = std::min(reserved_starts.try_emplace(key, start).first->second, start);
       }
       // The oldest job that waits always has a reservation.
-      if (const auto waiting = workload.at_stage(Schedule::Stage::waiting); !waiting.empty())
-        CHECK(workload.schedule.planned().contains(waiting.front()));
+      if (const auto waiting = workload.in_state(Schedule::State::eligible); !waiting.empty())
+        CHECK(workload.schedule.reserved_jobs().contains(waiting.front()));
     });
-    CHECK(promised.empty());
+    CHECK(reserved_starts.empty());
   }
   CHECK(overtaken > 1000);
 }
@@ -241,9 +244,9 @@ TEST_CASE("qrun, the cycle and berth place give the same hosts") {
     test::Dice dice(seed);
     Workload workload(dice, random_site(dice, ""));
     workload.play([&](Time now, std::span<const JobKey>) {
-      const Applicant job = random_applicant(dice, 1000, now);
+      const PendingJob job = random_pending_job(dice, 1000, now);
       Schedule cycled = workload.schedule;
-      for (const JobKey key : workload.at_stage(Schedule::Stage::waiting)) cycled.remove(key, now);
+      for (const JobKey key : workload.in_state(Schedule::State::eligible)) cycled.remove(key, now);
       cycled.enqueue(job);
       Schedule forced = cycled;
       Schedule crowded = workload.schedule;
@@ -256,7 +259,7 @@ TEST_CASE("qrun, the cycle and berth place give the same hosts") {
       CHECK(force_start(crowded, job.key, now) == !expected.empty());
       if (expected.empty()) return;
       CHECK(placement_of(cycled, job.key) == expected);
-      CHECK(forced.stay_of(job.key).hosts == cycled.stay_of(job.key).hosts);
+      CHECK(forced.allocation_of(job.key).hosts == cycled.allocation_of(job.key).hosts);
       ++placed;
     });
   }

@@ -21,10 +21,10 @@ class Trial {
       : Trial(test::site_of(nodes, config)) {}
 
   Trial& add(std::string_view resources, std::int64_t at = 0, const Credentials& who = {{"ann"}},
-             int boost = 0) {
+             int user_priority = 0) {
     const Request request = parse_resource_list(resources);
-    schedule_.enqueue(
-        {jobs_++, request, with_defaults(who, request.qos, site_.policy), monday + Seconds(at), boost});
+    schedule_.enqueue({jobs_++, request, with_defaults(who, request.qos, site_.policy), monday + Seconds(at),
+                       user_priority});
     return *this;
   }
 
@@ -33,7 +33,7 @@ class Trial {
     Starts times(static_cast<std::size_t>(jobs_), never);
     Schedule future = schedule_;
     replay(
-        future, monday, [&](JobKey job) { return future.jobs().at(job).turn.walltime; },
+        future, monday, [&](JobKey job) { return future.jobs().at(job).position.walltime; },
         [&](Time now, std::span<const JobKey> started) {
           for (const JobKey job : started) times[static_cast<std::size_t>(job)] = (now - monday).count();
           return true;
@@ -46,7 +46,7 @@ class Trial {
     return reason_for_waiting(cycled(), job, monday, Detail::full,
                               [](JobKey key) { return std::to_string(key); });
   }
-  Forecast forecast(JobKey job) const { return forecast_start(cycled(), job, monday); }
+  StartEstimate estimate(JobKey job) const { return estimate_start(cycled(), job, monday); }
   Schedule cycled() const {
     Schedule schedule = schedule_;
     run_cycle(schedule, monday);
@@ -126,11 +126,11 @@ TEST_CASE("BESTFIT backfills the largest job first") {
 TEST_CASE("priority follows Maui's weights") {
   // After 10,000 seconds the older, longer job of ann competes with the one that bob submitted 100 minutes
   // later.
-  const auto bob_wins = [](std::string_view config, int boost = 0) {
+  const auto bob_wins = [](std::string_view config, int user_priority = 0) {
     return Trial("n1", config)
                .add("walltime=10000")
                .add("walltime=9000", 1)
-               .add("walltime=200", 6001, {{"bob", "staff", "", "fast"}}, boost)
+               .add("walltime=200", 6001, {{"bob", "staff", "", "fast"}}, user_priority)
                .starts()[2] == 10000;
   };
   CHECK_FALSE(bob_wins(""));
@@ -231,9 +231,9 @@ TEST_CASE("a waiting job is told the rule, the nodes and the jobs in its way, an
   const Starts expected = {0, 0, 100, 50, 200, 70};
   CHECK(trial.starts() == expected);
   for (JobKey job = 2; job < std::ssize(expected); ++job)
-    CHECK(trial.forecast(job).start == Trial::monday + Seconds(expected[static_cast<std::size_t>(job)]));
-  CHECK(Trial("n1").add("nodes=1").add("walltime=5").forecast(1).doubt ==
-        Forecast::Doubt::after_unbounded_job);
+    CHECK(trial.estimate(job).start == Trial::monday + Seconds(expected[static_cast<std::size_t>(job)]));
+  CHECK(Trial("n1").add("nodes=1").add("walltime=5").estimate(1).uncertainty ==
+        StartEstimate::Uncertainty::after_unbounded_job);
 }
 
 }  // namespace berth
