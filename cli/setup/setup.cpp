@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include "base/environment.hpp"
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
 #include "cli/common/site_files.hpp"
