@@ -8,7 +8,7 @@
 #include "launch/node/pmi_server.hpp"
 #include "launch/protocol/messages.hpp"
 #include "launch/protocol/secret.hpp"
-#include "queue/server/verbs.hpp"
+#include "queue/server/requests.hpp"
 #include "runtime/bootstrap/machines.hpp"
 #include "tests/fuzz/fuzzer.hpp"
 
@@ -114,7 +114,7 @@ void queue_requests(const std::string& input) {
     try {
       const Json request = message_in(line);
       if (is_harmless(request))
-        perform_verb(service, request.at("verb").get<std::string>(), request.at("arguments"));
+        perform_request(service, request.at("verb").get<std::string>(), request.at("arguments"));
     } catch (const std::exception&) {
       continue;  // The server replies with any exception's text.
     }
