@@ -3,8 +3,8 @@
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
-#include "queue/engine.hpp"
+#include "cli/common/commands.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "cli/site_files.hpp"
-#include "queue/engine.hpp"
+#include "cli/common/site_files.hpp"
+#include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
 

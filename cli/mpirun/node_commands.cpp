@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "base/text.hpp"
-#include "cli/commands.hpp"
+#include "cli/common/commands.hpp"
 #include "launch/foreign_mpi.hpp"
 #include "launch/hosts.hpp"
 #include "launch/node/binder.hpp"
@@ -18,7 +18,7 @@
 #include "managers/grant_file.hpp"
 #include "managers/torque/task_manager.hpp"
 
-// The verbs of `berth agent` that mpirun itself runs.
+// The subcommands of `berth agent` that mpirun itself runs.
 namespace berth::cli {
 namespace {
 

@@ -1,13 +1,13 @@
 #include "base/fd.hpp"
 #include "base/text.hpp"
-#include "cli/calendar.hpp"
+#include "cli/common/calendar.hpp"
 #include "cli/mpirun/options.hpp"
 #include "cli/pbs/job_options.hpp"
 #include "cli/pbs/job_script.hpp"
 #include "cli/setup/installation.hpp"
 #include "jdl/blah.hpp"
 #include "jdl/job_request.hpp"
-#include "jdl/job_script.hpp"
+#include "jdl/job_wrapper.hpp"
 #include "jdl/spelling.hpp"
 #include "launch/launcher_table.hpp"
 #include "launch/linkage.hpp"
@@ -19,7 +19,7 @@
 #include "maui_policy/resource_list.hpp"
 #include "maui_policy/schedule/schedule.hpp"
 #include "maui_policy/simulation/trace.hpp"
-#include "queue/engines/torque/survey.hpp"
+#include "queue/engines/torque/snapshot.hpp"
 #include "queue/path_variables.hpp"
 #include "runtime/shmem/settings.hpp"
 #include "tests/fuzz/fuzzer.hpp"
@@ -75,11 +75,11 @@ void jdl_file(const std::string& input) {
   jdl::spelling_warnings(document);
   const Slots slots = jdl::read_request(document, [](Slots) { return Slots{8}; }).request.slots();
   // A sandbox's wildcards would search this machine.
-  if (document.find("InputSandbox") == nullptr) jdl::job_script(document, "/", "/bin", slots);
+  if (document.find("InputSandbox") == nullptr) jdl::job_wrapper(document, "/", "/bin", slots);
 }
 
 void blah_marker(const std::string& input) {
-  jdl::settle_marker(input, input.size() % 2 == 0 ? jdl::Dialect::pbs : jdl::Dialect::slurm);
+  jdl::replace_marker(input, input.size() % 2 == 0 ? jdl::Dialect::pbs : jdl::Dialect::slurm);
 }
 
 void trace(const std::string& input) { parse_trace(input, "trace.swf"); }

@@ -1,0 +1,147 @@
+#include "maui_policy/schedule/availability.hpp"
+
+#include <algorithm>
+
+namespace berth {
+
+Slots fewest_slots_per_host(const ResolvedRequest& resolved) {
+  Slots smallest = resolved.slots;
+  for (const ChunkSpec& spec : resolved.chunk_specs) smallest = std::min(smallest, spec.size);
+  for (const HostSlots& host : resolved.named) smallest = std::min(smallest, host.slots);
+  return smallest;
+}
+
+Availability::Availability(const Timeline& timeline, const PendingJobView& pending, Time now, Time start,
+                           Constraints constraints)
+    : timeline_(timeline),
+      pending_(pending),
+      now_(now),
+      span_{start, pending.walltime == no_walltime ? forever : start + pending.walltime},
+      constraints_(constraints),
+      excluded_from_(pending.affinities.size(), forever),
+      affinities_(pending.affinities.size(), ReservationAffinity::neutral) {
+  for (std::size_t index = 0; index < pending.affinities.size(); ++index) {
+    const ReservationRules& rules = timeline.reservations()[index].rules;
+    if (pending.affinities[index] == ReservationAffinity::denied) {
+      if (constraints >= Constraints::reservations)
+        excluded_from_[index] = rules.excludes_from(span_, timeline.utc_offset);
+    } else if (const auto window = rules.window_after(start, timeline.utc_offset);
+               window && window->start < span_.end) {
+      affinities_[index] = pending.affinities[index];
+    }
+  }
+}
+
+bool Availability::is_in_the_way(const Timeline::AllocationOnNode& on_node) const {
+  if (on_node.running) return on_node.end(now_) > span_.start;
+  return constraints_ == Constraints::job_reservations && on_node.job != pending_.job &&
+         on_node.span.end > span_.start && on_node.span.start < span_.end;
+}
+
+Load Availability::load_at(Time moment, NodeIndex node) const {
+  Load load = timeline_.cluster()[node].load;
+  const Access access = pending_.resolved.access_on(timeline_.cluster()[node]);
+  Slots reserved;
+  for (const Timeline::ReservedSlots& kept : timeline_.reserved_slots_on(node)) {
+    if (excluded_from_[kept.reservation] <= moment) reserved += kept.slots;
+  }
+  for (const Timeline::AllocationOnNode& on_node : timeline_.allocations_on(node)) {
+    if (!is_in_the_way(on_node) || on_node.end(now_) <= moment ||
+        (!on_node.running && on_node.span.start > moment))
+      continue;
+    load.slots += on_node.host.slots;
+    load.memory += on_node.memory;
+    load.contexts += on_node.host.contexts;
+    ++load.jobs;
+    if (on_node.host.within_reservation) reserved -= on_node.host.slots;
+    const Access stricter = std::max(access, on_node.host.access);
+    if (stricter == Access::single_job || (stricter == Access::single_user && on_node.user != pending_.user))
+      load.exclusive = true;
+  }
+  load.slots += std::max(reserved, Slots{});
+  return load;
+}
+
+// The load on a node rises only when a reservation of either kind begins, so only those moments are checked.
+Load Availability::load(NodeIndex node) const {
+  Load peak = load_at(span_.start, node);
+  const auto consider = [&](Time moment) {
+    if (moment <= span_.start || moment == forever) return;
+    const Load then = load_at(moment, node);
+    peak = {std::max(peak.slots, then.slots), std::max(peak.memory, then.memory),
+            std::max(peak.contexts, then.contexts), std::max(peak.jobs, then.jobs),
+            peak.exclusive || then.exclusive};
+  };
+  for (const Timeline::AllocationOnNode& on_node : timeline_.allocations_on(node)) {
+    if (!on_node.running && is_in_the_way(on_node)) consider(on_node.span.start);
+  }
+  for (const Timeline::ReservedSlots& kept : timeline_.reserved_slots_on(node))
+    consider(excluded_from_[kept.reservation]);
+  return peak;
+}
+
+ReservationAffinity Availability::affinity(NodeIndex node) const {
+  for (const Timeline::ReservedSlots& kept : timeline_.reserved_slots_on(node)) {
+    if (affinities_[kept.reservation] != ReservationAffinity::neutral) return affinities_[kept.reservation];
+  }
+  return ReservationAffinity::neutral;
+}
+
+// Lists the nodes that are worth passing to fit(). For a request with one size of chunk and no other
+// conditions, the list ends as soon as it has enough hosts that no later node could improve on.
+std::vector<AvailableNode> Availability::candidate_nodes() const {
+  const ResolvedRequest& resolved = pending_.resolved;
+  const FreeSlotIndex& free = timeline_.free_now();
+  std::vector<AvailableNode> available_nodes;
+  if (resolved.chunk_specs.size() != 1 || !resolved.named.empty() || !resolved.host_groups.empty() ||
+      std::ranges::any_of(affinities_,
+                          [](ReservationAffinity each) { return each != ReservationAffinity::neutral; })) {
+    free.for_each_with(fewest_slots_per_host(resolved), [&](NodeIndex node) {
+      available_nodes.push_back({node, slots_on(node)});
+      return true;
+    });
+    return available_nodes;
+  }
+  const ChunkSpec& spec = resolved.chunk_specs.front();
+  if (free.count_with(spec.size) < (resolved.match.exact_node ? spec.chunks : 1)) return available_nodes;
+  const std::int64_t most_chunks =
+      resolved.match.exact_node ? 1 : std::min(spec.chunks, free.most() / spec.size);
+  const std::int64_t fewest_hosts = divide_rounding_up(spec.chunks, most_chunks);
+  const auto gather = [&](Slots least) {
+    std::int64_t ideal_hosts = 0;
+    available_nodes.clear();
+    free.for_each_with(least, [&](NodeIndex node) {
+      const AvailableSlots here = spec.suits(timeline_.cluster()[node]) ? slots_on(node) : AvailableSlots{};
+      if (here.slots >= least) available_nodes.push_back({node, here});
+      if ((fewest_hosts == 1 ? here.slots : here.spanning) >= spec.size * most_chunks) ++ideal_hosts;
+      return ideal_hosts < fewest_hosts;
+    });
+  };
+  if (fewest_hosts == 1 && spec.chunks > 1) gather(resolved.slots);
+  if (available_nodes.empty()) gather(spec.size);
+  return available_nodes;
+}
+
+std::optional<Placement> Availability::fit_now() const {
+  return pending_.resolved.slots > timeline_.free_now().total() ? std::nullopt : fit(candidate_nodes());
+}
+
+std::optional<Placement> Availability::fit(std::vector<AvailableNode> available_nodes) const {
+  if (!affinities_.empty())
+    std::ranges::stable_sort(available_nodes, std::greater{},
+                             [this](const AvailableNode& each) { return affinity(each.node); });
+  return berth::fit(pending_.resolved, timeline_.cluster(), available_nodes).placement;
+}
+
+Seconds Availability::shorter_walltime() const {
+  Time last_rise = span_.start;
+  const auto& starts = timeline_.reserved_starts();
+  if (const auto after = starts.lower_bound(span_.end); after != starts.begin())
+    last_rise = std::max(last_rise, *std::prev(after));
+  for (const Time from : excluded_from_) {
+    if (from != forever) last_rise = std::max(last_rise, from);
+  }
+  return std::min(last_rise - span_.start, pending_.walltime - Seconds(1));
+}
+
+}  // namespace berth

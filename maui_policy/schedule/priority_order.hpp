@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "maui_policy/schedule/schedule.hpp"
+
+namespace berth {
+
+// Visits the eligible jobs from the highest priority down, by merging the equivalence classes. Jobs may start
+// during the visit, but none may be added.
+class PriorityOrder {
+ public:
+  // For `backfill`, jobs that need more than all the free slots are left out, and under BESTFIT the largest
+  // job comes first.
+  enum class Purpose { priority, backfill };
+
+  PriorityOrder(const Schedule& schedule, Time now, Purpose purpose);
+
+  bool done() const { return heads_.empty(); }
+  const QueuePosition& position() const { return heads_.front().position; }
+  // Moves to the next job. From now on, the jobs of the current job's class are skipped if their walltime is
+  // above `longest`.
+  void next(Seconds longest = no_walltime);
+
+ private:
+  struct Head {
+    double size;
+    double priority;
+    QueuePosition position;
+    Seconds longest;
+
+    bool operator<(const Head& other) const {
+      return std::tie(size, priority, other.position) < std::tie(other.size, other.priority, position);
+    }
+  };
+
+  Head head(const EquivalenceKey& equivalence_key, const QueuePosition& position, Seconds longest) const;
+
+  const Schedule& schedule_;
+  Time now_;
+  bool largest_first_;
+  // A heap that holds the next job of each equivalence class.
+  std::vector<Head> heads_;
+};
+
+}  // namespace berth

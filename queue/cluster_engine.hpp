@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "managers/site_file.hpp"
+#include "queue/engine.hpp"
+#include "queue/site_sources.hpp"
+
+namespace berth {
+
+// The refusal "`what` is not supported on Torque", or on Slurm.
+Error unsupported_on(Manager manager, std::string_view what, std::string_view remedy);
+
+// What the engines for Torque and Slurm have in common. Both managers list an array only as its members,
+// neither can call back when a job ends, and for both the match policy is kept in the site file.
+class ClusterEngine : public virtual Engine {
+ public:
+  explicit ClusterEngine(SiteFile its_site) : site(std::move(its_site)) {}
+
+  std::vector<Job> jobs(const JobQuery& query) override;
+  Job wait_for(const std::string& id) override;
+  SiteSources sources() override { return sources_of(site); }
+  void set_match_policy(const MatchPolicy& policy) override;
+
+ protected:
+  // Lists single jobs and the members of arrays. If a number is given, the list may leave other jobs out.
+  virtual std::vector<Job> list(std::optional<JobNumber> number, bool reasons) = 0;
+  // The first waiting member of an array, or else the job itself.
+  Job first_waiting(const std::string& id);
+
+  SiteFile site;
+};
+
+}  // namespace berth

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "managers/context_report.hpp"
+#include "managers/torque/client.hpp"
+#include "queue/engines/torque/server_rules.hpp"
+#include "queue/job.hpp"
+
+// A Torque server's state, in berth's terms.
+namespace berth::torque {
+
+// A job as the server reports it.
+struct TorqueJob {
+  Job job;
+  // If berth cannot honour the job's request, this says why. `job.resources` is then only a stand-in.
+  std::string why_impossible;
+  // How often the server has started it.
+  std::int64_t starts = 0;
+  Time modified;
+  // A prologue ended the job's last start, and asked for the job to be requeued.
+  bool was_requeued_by_prologue = false;
+};
+
+// A node as the server reports it.
+struct TorqueNode {
+  Node node;
+  SlotList jobs;
+  std::optional<ContextReport> report;
+  bool offline = false;
+  std::string note;
+  std::string mom_port;
+  // The server has it as up, but the scheduler has found that its pbs_mom does not answer.
+  bool is_hung = false;
+};
+
+// The server's state at one moment.
+struct Snapshot {
+  bool scheduling = true;
+  // An ordinary user may be shown only their own jobs.
+  bool shows_all_jobs = true;
+  ServerRules rules;
+  std::vector<TorqueNode> nodes;
+  std::vector<TorqueJob> jobs;
+};
+
+// Returns nothing for a job whose id berth cannot read.
+std::optional<TorqueJob> read_job(const Status& status);
+TorqueNode read_node(const Status& status);
+// Writes a job's hosts in the form that the server takes: "n1:ppn=8+n2:ppn=8".
+std::string location_of(const std::vector<ExecHost>& hosts);
+Snapshot take_snapshot(const Client& server);
+
+// The site that results from applying maui.cfg to the server's nodes and queues.
+Site site_of(const Snapshot& snapshot, const SiteSources& sources);
+
+}  // namespace berth::torque

@@ -1,0 +1,103 @@
+#include "queue/server/job_table.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace berth::embedded {
+
+JobTable::JobTable(Store& store, Site site, std::function<void(const Job&)> job_ended)
+    : stored_(store),
+      dependencies_(stored_, [this](const Job& job) { reschedule(job); }),
+      site_(std::move(site)),
+      node_names_(site_.cluster),
+      schedule_(site_, seconds_now(), utc_offset(seconds_now())),
+      job_ended_(std::move(job_ended)) {
+  const Seconds history = site_.policy.fair_share.history_length();
+  stored_.load(history > Seconds{} ? seconds_now() - history : forever, [this](const Job& job) {
+    dependencies_.track(job);
+    add_to_schedule(job);
+  });
+}
+
+void JobTable::check_dependencies() {
+  std::vector<Job> to_delete;
+  dependencies_.check_all(to_delete);
+  record_ends(std::move(to_delete));
+}
+
+// A complete job is entered and removed again, so that it counts towards fair share.
+void JobTable::add_to_schedule(const Job& job, Time not_before) {
+  const bool cannot_start = !job.holds.empty() || dependencies_.blocks(number_of(job.key)) || job.ended;
+  if (job.members || (!job.started && cannot_start)) return;
+  PendingJob pending = pending_job(job);
+  // The clock may have been set back since the job was submitted.
+  pending.eligible =
+      std::max({std::min(pending.eligible, seconds_now()), job.not_before.value_or(Time{}), not_before});
+  schedule_.enqueue(pending);
+  if (!job.started) return;
+
+  schedule_.start(job.key, *job.started, host_allocations_of(job, node_names_));
+  if (job.ended) {
+    schedule_.remove(job.key, *job.ended);
+  } else {
+    running_[job.key] = job;
+  }
+}
+
+void JobTable::reschedule(const Job& job, Time not_before) {
+  // A running job is removed as of its start, which takes back what fair share has charged it.
+  schedule_.remove(job.key, job.started.value_or(seconds_now()));
+  add_to_schedule(job, not_before);
+}
+
+void JobTable::save(const std::vector<Job>& jobs, const std::function<void()>& also) {
+  stored_.save_attributes(jobs, also);
+  for (const Job& job : jobs) dependencies_.track(job);
+  for (const Job& job : jobs) {
+    if (!job.ended) reschedule(job);
+  }
+
+  std::vector<Job> to_delete;
+  for (const Job& job : jobs) {
+    if (!index_of(job.key)) dependencies_.check(number_of(job.key), to_delete);
+  }
+  record_ends(std::move(to_delete));
+}
+
+void JobTable::record_start(const Job& job, const ProcessIdentity& shepherd) {
+  stored_.save_start(job, shepherd);
+  running_[job.key] = job;
+  // A start can meet a dependency, but never makes one impossible, so this list stays empty.
+  std::vector<Job> to_delete;
+  dependencies_.check_dependents_of(number_of(job.key), to_delete);
+}
+
+void JobTable::record_requeue(Job job) {
+  schedule_.remove(job.key, job.started.value());
+  job.state = JobState::queued;
+  job.hosts.clear();
+  job.started.reset();
+  stored_.save_states({job});
+  running_.erase(job.key);
+  add_to_schedule(job);
+}
+
+// An end can make other jobs' dependencies impossible. Those jobs are deleted in the next round of the loop.
+void JobTable::record_ends(std::vector<Job> jobs, std::function<void()> once_saved) {
+  while (!jobs.empty()) {
+    const std::vector<Job> saved = stored_.save_states(std::exchange(jobs, {}));
+    if (once_saved) std::exchange(once_saved, nullptr)();
+    std::set<JobNumber> numbers;
+    for (const Job& job : saved) {
+      schedule_.remove(job.key, job.ended.value());
+      running_.erase(job.key);
+      if (!index_of(job.key)) dependencies_.forget(number_of(job.key));
+      numbers.insert(number_of(job.key));
+      job_ended_(job);
+    }
+    for (const JobNumber number : numbers) dependencies_.check_dependents_of(number, jobs);
+  }
+}
+
+}  // namespace berth::embedded

@@ -1,0 +1,67 @@
+#include "queue/server/requests.hpp"
+
+#include <functional>
+#include <map>
+
+#include "base/json.hpp"
+#include "queue/engines/embedded/records.hpp"
+
+namespace berth::embedded {
+namespace {
+
+using Handler = std::function<Json(Service&, const Json&)>;
+
+// Makes a call from its arguments in JSON.
+template <class Result, class... Parameters>
+// Wraps a method in a function that reads its arguments from JSON, and returns its result as JSON.
+Handler handler_for(Result (Service::*method)(const Parameters&...)) {
+  return [method](Service& service, const Json& arguments) {
+    return [&]<std::size_t... index>(std::index_sequence<index...>) {
+      if constexpr (std::is_void_v<Result>) {
+        (service.*method)(arguments.at(index).template get<Parameters>()...);
+        return Json();
+      } else {
+        return Json((service.*method)(arguments.at(index).template get<Parameters>()...));
+      }
+    }
+    (std::index_sequence_for<Parameters...>{});
+  };
+}
+
+// A running server may be older than its clients, so these names never change, even if a method's does.
+const std::map<std::string, Handler>& handlers() {
+  static const std::map<std::string, Handler> all = {
+      {"alter", handler_for(&Service::alter)},
+      {"cancel", handler_for(&Service::cancel)},
+      {"configure", handler_for(&Service::configure)},
+      {"explain", handler_for(&Service::explain)},
+      {"hold", handler_for(&Service::hold)},
+      {"jobs", handler_for(&Service::jobs)},
+      {"mark_nodes", handler_for(&Service::mark_nodes)},
+      {"nodes", handler_for(&Service::nodes)},
+      {"policy", handler_for(&Service::policy)},
+      {"queues", handler_for(&Service::queues)},
+      {"release", handler_for(&Service::release)},
+      {"reservations", handler_for(&Service::reservations)},
+      {"reserve", handler_for(&Service::reserve)},
+      {"reset", handler_for(&Service::reset)},
+      {"resume", handler_for(&Service::resume)},
+      {"run", handler_for(&Service::run)},
+      {"set_match_policy", handler_for(&Service::set_match_policy)},
+      {"signal", handler_for(&Service::signal)},
+      {"sources", handler_for(&Service::sources)},
+      {"stranded_by", handler_for(&Service::impossible_under)},
+      {"submit", handler_for(&Service::submit)},
+      {"unreserve", handler_for(&Service::unreserve)},
+  };
+  return all;
+}
+
+}  // namespace
+
+std::optional<Json> perform_request(Service& service, const std::string& name, const Json& arguments) {
+  const auto known = handlers().find(name);
+  return known == handlers().end() ? std::nullopt : std::make_optional(known->second(service, arguments));
+}
+
+}  // namespace berth::embedded
