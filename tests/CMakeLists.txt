@@ -38,7 +38,7 @@ set(scripts
   site_files slurm slurm_binding slurm_releases status torque)
 if(NOT BERTH_SANITIZERS)
   # Sanitizers would add nothing to these, or do not work with what they set.
-  list(APPEND scripts containers docs late_ranks limits model package storms valgrind)
+  list(APPEND scripts containers docs late_ranks limits model package source_checks storms valgrind)
   # These load the library into programs that were built without sanitizers.
   list(APPEND scripts abi build_systems debian_programs fortran hdf5 launchers psm psm_transport quickstart)
 
