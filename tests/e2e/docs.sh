@@ -50,10 +50,18 @@ done
 ((ran > 30)) || fail "only $ran commands were found"
 
 anchors() { sed -nE 's/^#+ //p' "$1" | tr '[:upper:] ' '[:lower:]-' | tr -cd '[:alnum:]_\n-'; }
-for page in "$source_dir"/{README,CHANGELOG}.md "$source_dir"/docs/*.md; do
+for page in "$source_dir"/{README,CHANGELOG,CONTRIBUTING}.md "$source_dir"/docs/*.md; do
   while IFS='#' read -r file anchor; do
     target=$(dirname "$page")/${file:-$(basename "$page")}
     [[ -e $target ]] || fail "$page links to $file"
     [[ -z $anchor || $(anchors "$target" | grep -cx -- "$anchor") == 1 ]] || fail "$page links to $file#$anchor"
   done < <(grep -oP '\]\(\K(?!https?:)[^) ]+(?=\))' "$page")
 done
+
+# The pages for developers name files by their paths from the top folder.
+named=0
+while read -r path; do
+  [[ -e $source_dir/$path ]] || fail "the pages for developers name $path"
+  ((++named))
+done < <(grep -ohP '`\K(?!build)[\w.]+/[\w./-]*(?=`)' "$source_dir"/{CONTRIBUTING,docs/architecture}.md)
+((named > 50)) || fail "only $named paths were found"
