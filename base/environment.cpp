@@ -75,7 +75,7 @@ std::string group_name(gid_t id) {
   return entry != nullptr ? entry->gr_name : std::to_string(id);
 }
 
-std::string member_group(const std::string& name) {
+std::string checked_own_group(const std::string& name) {
   const group* const entry = ::getgrnam(name.c_str());
   if (entry == nullptr || (entry->gr_gid != ::getegid() && ::group_member(entry->gr_gid) == 0))
     throw Error("you are not in the group " + quote(name) + ".", "`groups` lists yours.");

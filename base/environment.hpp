@@ -38,7 +38,7 @@ struct PasswdEntry {
 const PasswdEntry& passwd_entry();
 std::string group_name(gid_t id);
 // Gives the name back if this process belongs to that group, and throws if not.
-std::string member_group(const std::string& name);
+std::string checked_own_group(const std::string& name);
 
 // Where state is kept: BERTH_HOME, or the user's XDG state directory.
 std::filesystem::path berth_home();

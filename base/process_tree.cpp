@@ -164,7 +164,7 @@ void mark_descendants() { set_mark(mark_of(identify(::getpid()))); }
 
 void drop_inherited_mark() { set_mark(RLIM_INFINITY); }
 
-void end_orphans_of(const ProcessIdentity& leader) {
+void end_marked_processes(const ProcessIdentity& leader) {
   if (leader.boot != this_boot()) return;
   // The kernel does not reuse a pid while a session has it as its id. So if another process has the leader's
   // pid now, the leader's session is gone.

@@ -41,7 +41,7 @@ void mark_descendants();
 void drop_inherited_mark();
 // Kills the processes that bear the mark of `leader`, or are left in the session that it led. It waits up to
 // two seconds for them to end.
-void end_orphans_of(const ProcessIdentity& leader);
+void end_marked_processes(const ProcessIdentity& leader);
 
 // Kills the user's processes that were started with the NAME=VALUE `tag` in their environment, and their
 // descendants, but not this process or its ancestors. It calls `before` with each batch that it is about to

@@ -109,7 +109,7 @@ int env(const Arguments& arguments) {
   }
   Grant usable;
   try {
-    usable = usable_part(*grant, current_environment());
+    usable = usable_grant(*grant, current_environment());
   } catch (const Error& shortage) {
     report("berth", shortage.what());
     return 1;

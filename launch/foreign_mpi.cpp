@@ -90,7 +90,7 @@ Arguments foreign_command(const std::string& type, const RankMap& rank_map, cons
   return fill_in(entry->second, launch);
 }
 
-void hand_over(const Arguments& command, const MpirunOptions& options) {
+void exec_foreign_launcher(const Arguments& command, const MpirunOptions& options) {
   if (!options.input_file.empty()) ::dup2(open_file(options.input_file, O_RDONLY).get(), STDIN_FILENO);
   replace_process(command);
 }

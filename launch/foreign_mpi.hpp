@@ -8,7 +8,7 @@ namespace berth::launch {
 // gives it its own node's grant.
 Arguments foreign_command(const std::string& type, const RankMap& rank_map, const MpirunOptions& options);
 
-[[noreturn]] void hand_over(const Arguments& command, const MpirunOptions& options);
+[[noreturn]] void exec_foreign_launcher(const Arguments& command, const MpirunOptions& options);
 
 // Called when `berth agent rank` cannot start the user's program. MPICH's launcher aborts a job after a rank
 // has failed only if that rank has sent a PMI command. Otherwise the other ranks wait in MPI_Init for ever.

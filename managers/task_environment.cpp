@@ -70,7 +70,7 @@ EnvironmentChange task_environment(const SiteFile& site, const std::string& job,
   auto grant = read_grant(file);
   std::string notice;
   try {
-    if (grant) grant = usable_part(*grant, current);
+    if (grant) grant = usable_grant(*grant, current);
   } catch (const Error& shortage) {
     notice = shortage.what();
   }

@@ -78,7 +78,7 @@ struct Shortage {
     if (chunks >= spec.chunks) return {};
     const std::string amount = spec.size == Slots{1}
                                    ? counted(spec.chunks, "slot")
-                                   : fmt::format("{} of {} slots", counted(spec.chunks, "block"), spec.size);
+                                   : fmt::format("{} of {} slots", counted(spec.chunks, "chunk"), spec.size);
     return fmt::format("needs {}{}{}, and this cluster has room for {}{}", amount,
                        with.empty() ? "" : " on hosts", with, chunks, now);
   }

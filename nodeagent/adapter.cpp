@@ -21,7 +21,7 @@ AdapterFamily infinipath(std::string_view driver, std::string_view device_prefix
 
 }  // namespace
 
-const std::array<AdapterFamily, 3>& families() {
+const std::array<AdapterFamily, 3>& adapter_families() {
   static const std::array<AdapterFamily, 3> known = {
       infinipath("ib_qib", "qib"), infinipath("ib_ipath", "ipath"),
       AdapterFamily{.driver = "hfi1",
@@ -38,8 +38,8 @@ const std::array<AdapterFamily, 3>& families() {
 }
 
 const AdapterFamily* family_of(std::string_view driver) {
-  const auto* const found = std::ranges::find(families(), driver, &AdapterFamily::driver);
-  return found == families().end() ? nullptr : found;
+  const auto* const found = std::ranges::find(adapter_families(), driver, &AdapterFamily::driver);
+  return found == adapter_families().end() ? nullptr : found;
 }
 
 }  // namespace berth

@@ -29,7 +29,7 @@ struct AdapterFamily {
   std::vector<std::string_view> extra_variables;
 };
 
-const std::array<AdapterFamily, 3>& families();
+const std::array<AdapterFamily, 3>& adapter_families();
 // Null for an adapter that PSM does not drive.
 const AdapterFamily* family_of(std::string_view driver);
 

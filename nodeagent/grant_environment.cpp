@@ -42,7 +42,7 @@ void clear_previous_grant(EnvironmentChange& change, const Environment& current)
   };
   clear(granted_variable);
   clear(user_limit_variable);
-  for (const AdapterFamily& family : families()) {
+  for (const AdapterFamily& family : adapter_families()) {
     if (*previous == Contexts{}) {
       clear(family.devices_variable);
       continue;
@@ -101,7 +101,7 @@ std::string EnvironmentChange::shell_lines() const {
 }
 
 bool sharing_is_off(const Environment& environment, const AdapterFamily* family) {
-  return std::ranges::any_of(families(), [&](const AdapterFamily& each) {
+  return std::ranges::any_of(adapter_families(), [&](const AdapterFamily& each) {
     const std::string value = lower_case(variable(environment, each.sharing_variable).value_or(""));
     // As PSM reads it: "false" and "off" leave sharing on.
     char* end = nullptr;
@@ -143,7 +143,7 @@ void check_context_limit(const AdapterFamily& family, const Claim& claim, const 
               fmt::format("Unset it, or raise it to {}.", need));
 }
 
-Grant usable_part(Grant grant, const Environment& current) {
+Grant usable_grant(Grant grant, const Environment& current) {
   const Contexts need{grant.claim.ranks.count};
   if (grant.family == nullptr || !sharing_is_off(current, grant.family) || total(grant.contexts) >= need)
     return grant;

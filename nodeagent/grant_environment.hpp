@@ -37,6 +37,6 @@ void check_context_limit(const AdapterFamily& family, const Claim& claim, const 
 // The part of the grant that a process with this environment can use. If it has turned sharing off,
 // the contexts may be too few for the ranks. A job on one node then does without them, and for any
 // other this throws.
-Grant usable_part(Grant grant, const Environment& current);
+Grant usable_grant(Grant grant, const Environment& current);
 
 }  // namespace berth

@@ -76,7 +76,7 @@ Environment job_environment(const Job& job, const JobSpec& spec, const std::file
   for (const char* const name : {"PBS_WALLTIME", "PBS_ARRAYID", "LSF_PJL_TYPE"}) environment.erase(name);
   if (const auto index = index_of(job.key)) environment["PBS_ARRAYID"] = std::to_string(*index);
   if (!job.mpi_type.empty()) environment["LSF_PJL_TYPE"] = job.mpi_type;
-  for (const AdapterFamily& family : families()) {
+  for (const AdapterFamily& family : adapter_families()) {
     if (!request.shares_contexts) environment.emplace(family.sharing_variable, "0");
   }
   if (spec.lsf) add_lsf_variables(environment, job);

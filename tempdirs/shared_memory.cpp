@@ -67,12 +67,12 @@ void LeftoverShmFiles::add_made_between(uid_t user, FileTime since, const std::f
   }
 }
 
-void LeftoverShmFiles::add_those_of_descendants() {
+void LeftoverShmFiles::add_used_by_descendants() {
   if (has_children()) add_used_by(descendants());
 }
 
 void LeftoverShmFiles::end_descendants() {
-  add_those_of_descendants();
+  add_used_by_descendants();
   berth::end_descendants();
   remove_unused(::geteuid());
 }

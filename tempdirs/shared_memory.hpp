@@ -29,7 +29,7 @@ class LeftoverShmFiles {
   void remove_unused(uid_t user) const;
 
   // Notes the files that this process's descendants use.
-  void add_those_of_descendants();
+  void add_used_by_descendants();
   // Notes those files, kills and reaps the descendants, and then removes the files that are unused.
   void end_descendants();
 

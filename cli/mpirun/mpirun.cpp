@@ -61,7 +61,7 @@ int run_job(const Arguments& arguments, Chooser chooser) {
   if (command.empty()) return launch::supervise(rank_map, options);
   if (chooser == Chooser::linkage && options.mpi_type.empty())
     report("mpirun", fmt::format("{}, so it runs under {}.", choice.reason, command.front()));
-  launch::hand_over(command, options);
+  launch::exec_foreign_launcher(command, options);
 }
 
 }  // namespace

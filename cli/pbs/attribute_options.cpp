@@ -143,7 +143,7 @@ void AttributeOptions::apply_extended(std::string_view name, const std::string& 
     parse_depend_list(value);
     attributes_.depend = joined_dependencies(attributes_.depend.value_or(""), value);
   } else if (name == "group_list") {
-    attributes_.group = member_group(value.substr(0, value.find_first_of("@,")));
+    attributes_.group = checked_own_group(value.substr(0, value.find_first_of("@,")));
   } else if (name == "umask") {
     umask_ = parse_umask(value);
   } else if (name == "x") {

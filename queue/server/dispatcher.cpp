@@ -180,7 +180,7 @@ void Dispatcher::note_end(JobKey key, const ProcessIdentity& shepherd) {
 void Dispatcher::shepherd_ended(JobKey key, const ProcessIdentity& shepherd) {
   Job job = job_table_->running().at(key);
   const auto recorded = read_outcome(home_, key);
-  if (!recorded) end_orphans_of(shepherd);
+  if (!recorded) end_marked_processes(shepherd);
   // Virtual nodes share one /dev/shm, although each has its own ledger. So the cleanup must be told from when
   // files there may belong to jobs on other nodes.
   const auto others_since = [&] {

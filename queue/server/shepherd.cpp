@@ -144,7 +144,7 @@ class Shepherd {
         switch (request.action) {
           case ShepherdRequest::cancel: cancel("Deleted with qdel.", Seconds(request.value)); break;
           case ShepherdRequest::signal:
-            leftovers_.add_those_of_descendants();
+            leftovers_.add_used_by_descendants();
             signal_descendants(static_cast<int>(request.value));
             break;
           case ShepherdRequest::walltime: set_walltime(Seconds(request.value)); break;
@@ -169,7 +169,7 @@ class Shepherd {
     loop_.after(grace, [] { signal_descendants(SIGKILL); });
     if (std::exchange(cancelled_, true)) return;
     outcome_.comment = why;
-    leftovers_.add_those_of_descendants();
+    leftovers_.add_used_by_descendants();
     if (over_walltime_) tell_user(why);
     signal_descendants(SIGTERM);
     // A suspended job must be continued, or it could not act on the SIGTERM.

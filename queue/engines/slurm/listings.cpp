@@ -207,7 +207,7 @@ Node node_in(const Row& row) {
   // Slurm does not know the adapter's family, so the lowest ranks_per_context of any family is assumed.
   if (const Contexts contexts = contexts_in_gres(row.at("Gres")); contexts > Contexts{})
     node.fabric = {
-        Slots{std::ranges::min(families(), {}, &AdapterFamily::ranks_per_context).ranks_per_context},
+        Slots{std::ranges::min(adapter_families(), {}, &AdapterFamily::ranks_per_context).ranks_per_context},
         contexts, contexts};
   node.load = {node.cores - Slots{count_in(cpus.at(1))}, Bytes{count_in(row.at("AllocMem")) << 20},
                contexts_in_gres(row.at("GresUsed"))};

@@ -74,7 +74,7 @@ Request read_request(const Status& job) {
   }
   if (job.is_true("node_exclusive")) request.access = Access::single_job;
   Environment variables;
-  for (const AdapterFamily& family : families())
+  for (const AdapterFamily& family : adapter_families())
     variables.emplace(family.sharing_variable, item_of(job["Variable_List"], family.sharing_variable));
   request.shares_contexts = !sharing_is_off(variables);
   return request;
