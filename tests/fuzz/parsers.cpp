@@ -111,7 +111,7 @@ void short_texts(const std::string& input) {
   const SiteFile site = parse_site_file(texts[5], "site.conf");
   require(parse_site_file(to_string(site), "site.conf") == site);
   ::setenv("SHMEM_SYMMETRIC_SIZE", texts[6].c_str(), 1);
-  shmem::read_settings();
+  runtime::shmem::read_settings();
 }
 
 void slurm_texts(const std::string& input) {
