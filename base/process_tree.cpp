@@ -1,6 +1,7 @@
 #include "base/process_tree.hpp"
 
 #include <fmt/format.h>
+#include <linux/kcmp.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -32,6 +33,7 @@ struct ProcessStatus {
   pid_t parent;
   pid_t session;
   std::int64_t start_tick;
+  std::int64_t cpu_ticks;
 };
 
 std::optional<ProcessStatus> status_of(pid_t pid) {
@@ -44,7 +46,8 @@ std::optional<ProcessStatus> status_of(pid_t pid) {
   // Field 2 is the program's name, which may hold spaces and parentheses. Fields are numbered as in proc(5).
   const auto fields = words(std::string_view(text).substr(text.rfind(')') + 1));
   const auto field = [&](std::size_t number) { return parse_integer(fields.at(number - 3)).value_or(0); };
-  return ProcessStatus{pid, static_cast<pid_t>(field(4)), static_cast<pid_t>(field(6)), field(22)};
+  return ProcessStatus{pid, static_cast<pid_t>(field(4)), static_cast<pid_t>(field(6)), field(22),
+                       field(14) + field(15) + field(16) + field(17)};
 }
 
 std::vector<pid_t> all_pids() {
@@ -140,6 +143,16 @@ const std::string& this_boot() {
 ProcessIdentity identify(pid_t pid) {
   const auto status = status_of(pid);
   return {pid, status ? status->start_tick : 0, this_boot()};
+}
+
+std::chrono::milliseconds cpu_time_of(pid_t pid) {
+  const auto status = status_of(pid);
+  return std::chrono::milliseconds(status ? status->cpu_ticks * 1000 / ::sysconf(_SC_CLK_TCK) : 0);
+}
+
+bool shares_memory_with_parent(pid_t pid) {
+  const auto status = status_of(pid);
+  return status && ::syscall(SYS_kcmp, pid, status->parent, KCMP_VM, 0, 0) == 0;
 }
 
 Fd open_process(const ProcessIdentity& process) {

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -31,6 +32,11 @@ ProcessIdentity identify(pid_t pid);
 // A zombie does not count as alive.
 bool is_alive(const ProcessIdentity& process);
 
+// The CPU time of a process, with that of the children that it has reaped. It is zero if the process is gone.
+std::chrono::milliseconds cpu_time_of(pid_t pid);
+// This is true from a vfork until the exec that follows it.
+bool shares_memory_with_parent(pid_t pid);
+
 // A descriptor that becomes readable when the process ends. Empty if it is gone already.
 Fd open_process(const ProcessIdentity& process);
 void signal_process(const ProcessIdentity& process, int signal);
@@ -51,6 +57,7 @@ void end_tagged_processes(uid_t user, const std::string& tag,
 
 // From now on, descendants that lose their parent become this process's children.
 void adopt_orphans();
+// Each comes after its parent.
 std::vector<pid_t> descendants();
 void signal_descendants(int signal);
 // Kills and reaps all of this process's descendants.

@@ -3,10 +3,11 @@ add_library(berth_cli STATIC
   queue.cpp sched.cpp shellenv.cpp simulate.cpp tmrsh.cpp up.cpp wait.cpp why.cpp
   common/calendar.cpp common/command_line.cpp common/job_actions.cpp common/job_views.cpp
   common/site_files.cpp
-  maui/checkjob.cpp maui/maui_text.cpp maui/reservations.cpp maui/showq.cpp maui/showstart.cpp
+  maui/canceljob.cpp maui/checkjob.cpp maui/maui_text.cpp maui/reservations.cpp maui/showq.cpp maui/showstart.cpp
   mpirun/lsf_type.cpp mpirun/mpirun.cpp mpirun/node_commands.cpp mpirun/options.cpp
   pbs/attribute_options.cpp pbs/full_status.cpp pbs/interactive.cpp pbs/job_options.cpp pbs/job_script.cpp
   pbs/pbsdsh.cpp pbs/pbsnodes.cpp pbs/qalter.cpp pbs/qdel.cpp pbs/qhold.cpp pbs/qrun.cpp pbs/qsig.cpp
+  pbs/dialect.cpp pbs/qmove.cpp pbs/qorder.cpp pbs/qrerun.cpp pbs/qselect.cpp
   pbs/qstat.cpp pbs/qsub.cpp pbs/status_tables.cpp pbs/stream_option.cpp
   setup/changes.cpp setup/checks.cpp setup/installation.cpp setup/setup.cpp setup/slurm_files.cpp
   setup/torque_checks.cpp setup/torque_files.cpp setup/undo.cpp
@@ -25,8 +26,8 @@ else()
 endif()
 set_target_properties(berth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 foreach(name
-    pbsdsh pbsnodes qalter qdel qhold qrls qrun qsig qstat qsub
-    checkjob releaseres setres showq showres showstart
+    pbsdsh pbsnodes qalter qdel qhold qmove qorder qrerun qrls qrun qselect qsig qstat qsub
+    canceljob checkjob msub releaseres setres showq showres showstart
     bsub mpic++ mpicc mpicxx mpiexec mpif77 mpif90 mpifort mpirun mpirun.lsf oshc++ oshcc oshrun)
   add_custom_command(TARGET berth POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink berth ${PROJECT_BINARY_DIR}/bin/${name})

@@ -47,10 +47,12 @@ int berth(const Arguments& arguments) {
   });
   return dispatch(
       {.synopsis = "berth COMMAND [ARGUMENT...]",
-       .summary = "Node placement, adapter sharing and MPI for PBS-style clusters. Each command has --help.\n"
-                  "From Torque: qsub, qstat, qdel, qalter, qhold, qrls, qrun, qsig, pbsnodes, pbsdsh.\n"
-                  "From Maui: showq, showstart, checkjob, setres, showres, releaseres.\n"
-                  "Also bsub, mpirun, mpirun.lsf, mpicc, mpicxx, mpifort, oshrun, oshcc and oshc++.",
+       .summary =
+           "Node placement, adapter sharing and MPI for PBS-style clusters. Each command has --help.\n"
+           "From Torque: qsub, qstat, qdel, qselect, qalter, qmove, qorder, qhold, qrls, qrun, qrerun,\n"
+           "qsig, pbsnodes, pbsdsh.\n"
+           "From Maui and Moab: showq, showstart, checkjob, canceljob, msub, setres, showres, releaseres.\n"
+           "Also bsub, mpirun, mpirun.lsf, mpicc, mpicxx, mpifort, oshrun, oshcc and oshc++.",
        .example = "berth up && echo hostname | qsub"},
       subcommands, arguments);
 }
@@ -69,7 +71,12 @@ struct Program {
   std::string_view name;
   int (*run)(const Arguments&);
   Convention convention{2};
+  // Build systems ask a compiler wrapper for --version in order to learn the compiler's.
+  bool wraps_compiler = false;
 };
+constexpr Program compiler(std::string_view name, int (*run)(const Arguments&)) {
+  return {name, run, {2}, true};
+}
 
 constexpr auto programs = std::to_array<Program>({
     {"berth", berth},
@@ -78,29 +85,35 @@ constexpr auto programs = std::to_array<Program>({
     {"qalter", qalter, torque},
     {"qdel", qdel, torque},
     {"qhold", qhold, torque},
+    {"qmove", qmove, torque},
+    {"qorder", qorder, torque},
+    {"qrerun", qrerun, torque},
     {"qrls", qrls, torque},
     {"qrun", qrun, torque},
+    {"qselect", qselect, torque},
     {"qsig", qsig, torque},
     {"qstat", qstat, torque},
     {"qsub", qsub, torque},
+    {"canceljob", canceljob, maui},
     {"checkjob", checkjob, maui},
+    {"msub", msub, maui},
     {"releaseres", releaseres, maui},
     {"setres", setres, maui},
     {"showq", showq, maui},
     {"showres", showres, maui},
     {"showstart", showstart, maui},
     {"bsub", bsub, lsf},
-    {"mpic++", mpicxx},
-    {"mpicc", mpicc},
-    {"mpicxx", mpicxx},
+    compiler("mpic++", mpicxx),
+    compiler("mpicc", mpicc),
+    compiler("mpicxx", mpicxx),
     {"mpiexec", mpirun},
-    {"mpif77", mpifort},
-    {"mpif90", mpifort},
-    {"mpifort", mpifort},
+    compiler("mpif77", mpifort),
+    compiler("mpif90", mpifort),
+    compiler("mpifort", mpifort),
     {"mpirun", mpirun},
     {"mpirun.lsf", mpirun_lsf},
-    {"oshc++", oshcxx},
-    {"oshcc", oshcc},
+    compiler("oshc++", oshcxx),
+    compiler("oshcc", oshcc),
     {"oshrun", mpirun},
     {"tmrsh", tmrsh, {255}},
 });
@@ -124,6 +137,7 @@ void defer_to_torque(const Program& program, Arguments arguments) {
 
 int run(const Program& program, const Arguments& arguments) {
   defer_to_torque(program, arguments);
+  if (!program.wraps_compiler && arguments == Arguments{"--version"}) return version({});
   try {
     return program.run(arguments);
   } catch (const HelpWanted& help) {

@@ -76,8 +76,14 @@ void set_geometry(Request& request, RequestedResources requested, const CoresPer
     const std::int64_t size = requested.granularity->count;
     const std::int64_t cpus = count_or(requested.cpus, size);
     request.parts = parts_of({{cpus / size, size}, {1, cpus % size}});
+  } else if (requested.gpus) {
+    // The CPUs are of use only beside the GPUs.
+    request.parts = parts_of({{1, count_or(requested.cpus, 1)}});
   } else {
     request.procs = Slots{count_or(requested.cpus, 1)};
+  }
+  for (RequestPart& part : request.parts) {
+    if (requested.gpus) part.resources[std::string(resource::gpus)] = std::to_string(requested.gpus->count);
   }
 }
 

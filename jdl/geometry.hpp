@@ -21,6 +21,8 @@ struct RequestedResources {
   std::optional<RequestedAmount> ppn;
   std::optional<RequestedAmount> granularity;
   bool whole_nodes = false;
+  // For each chunk, as BLAH writes it.
+  std::optional<RequestedAmount> gpus;
 
   // In MiB and in minutes, as Glue has them.
   std::optional<RequestedAmount> memory;

@@ -68,6 +68,7 @@ JobRequest read_request(const Document& document, const CoresPerNode& cores_per_
                                      {"NodeNumber", &RequestedResources::cpus},
                                      {"HostNumber", &RequestedResources::hosts},
                                      {"PPN", &RequestedResources::ppn},
+                                     {"GPUNumber", &RequestedResources::gpus},
                                      {"SMPGranularity", &RequestedResources::granularity}})
     read_count(document, name, requested.*amount);
   if (requested.granularity && requested.hosts && !requested.whole_nodes) {
@@ -78,7 +79,7 @@ JobRequest read_request(const Document& document, const CoresPerNode& cores_per_
   }
   JobRequest job;
   job.unhonoured = read_ce_requirements(document, requested);
-  for (const char* const name : {"GPUNumber", "GPUModel", "GPUMode", "MICNumber"}) {
+  for (const char* const name : {"GPUModel", "GPUMode", "MICNumber"}) {
     if (const Expression* const value = document.find(name))
       job.unhonoured.push_back(fmt::format("{} = {}", name, document.written(*value)));
   }

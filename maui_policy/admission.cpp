@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "base/error.hpp"
@@ -89,12 +88,9 @@ ResolvedRequest resolve(const Request& request, const Credentials& credentials, 
 }
 
 ResourceCounts counts_of(const ResolvedRequest& resolved, std::size_t hosts) {
-  constexpr double mebibyte = 1 << 20;
-  constexpr double beyond_any_limit = 1e15;
-  const double memory =
-      static_cast<double>(resolved.memory_per_slot.count) * static_cast<double>(resolved.slots.count);
+  constexpr std::int64_t mebibyte = 1 << 20;
   return {{1, resolved.slots.count, static_cast<std::int64_t>(hosts),
-           std::llround(std::min(memory / mebibyte, beyond_any_limit))}};
+           (resolved.total(resource::memory) + mebibyte / 2) / mebibyte}};
 }
 
 std::string exceeded_cap(const ResourceCounts& counts, std::optional<Seconds> walltime,

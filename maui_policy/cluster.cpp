@@ -47,6 +47,17 @@ bool Node::has(std::string_view property) const {
                              [&](const std::string& own) { return same_ignoring_case(own, property); });
 }
 
+bool Node::matches(const std::string& name, std::string_view value) const {
+  const auto trait = traits.find(name);
+  const auto is = [&](std::string_view wanted) {
+    return trait != traits.end() && std::ranges::any_of(split(trait->second, ','), [&](std::string_view own) {
+             return same_ignoring_case(own, wanted);
+           });
+  };
+  if (same_ignoring_case(value, "true")) return has(name) || is("true");
+  return same_ignoring_case(value, "false") ? !has(name) && !is("true") : is(value);
+}
+
 bool is_name(std::string_view text) {
   constexpr std::size_t longest = 127;  // What MPI_Get_processor_name can return.
   const auto allowed = [](unsigned char c) {

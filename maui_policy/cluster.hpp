@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "maui_policy/policy.hpp"
+#include "resources/consumables.hpp"
 #include "resources/memory_size.hpp"
 
 namespace berth {
@@ -28,7 +29,7 @@ struct Fabric {
 // The resources that are in use on a node. This has nothing to do with the load average.
 struct Load {
   Slots slots;
-  Bytes memory;
+  Consumables consumables;
   Contexts contexts;
   std::int64_t jobs = 0;
   // Something on the node will not share it, so no other job may start there.
@@ -41,13 +42,16 @@ struct Node {
   std::string name;
   Slots cores{1};
   std::vector<std::string> properties;
-  // LSF's "type" and "model".
+  // The values that a request can match, by names in lower case: each NAME=VALUE of the nodes file, and LSF's
+  // "type" and "model". A value with commas is a list.
   std::map<std::string, std::string> traits;
   // Where one of these three is absent, it sets no limit.
   std::optional<Bytes> memory;
   std::optional<Fabric> fabric;
   std::optional<std::int64_t> most_jobs;
   Access access = Access::shared;
+  // Its GPUs, and the amounts of the site's own resources.
+  Consumables consumables;
 
   bool up = true;
   // What is in use by work that the scheduler does not know, and whose end it cannot foresee. The scheduler's
@@ -56,6 +60,13 @@ struct Node {
 
   Slots free() const { return up && !load.exclusive && load.slots < cores ? cores - load.slots : Slots{}; }
   bool has(std::string_view property) const;
+  // Whether the trait has that value, in any letter case. "true" and "false" also test for a property.
+  bool matches(const std::string& name, std::string_view value) const;
+  // How much of a consumable resource it has in all.
+  std::int64_t capacity(std::string_view name) const {
+    if (name == resource::memory) return memory ? memory->count : Consumables::unlimited;
+    return name == resource::ranks ? Consumables::unlimited : consumables[name];
+  }
 };
 
 // All the nodes, in the order of the nodes file.
@@ -66,6 +77,8 @@ using NodeIndex = std::size_t;
 struct HostSlots {
   NodeIndex node;
   Slots slots;
+  // What the job's chunks take there. It is empty for a uniform request; see ResolvedRequest.
+  Consumables consumables;
 
   bool operator==(const HostSlots&) const = default;
 };

@@ -6,14 +6,23 @@
 
 #include "base/text.hpp"
 #include "maui_policy/placement.hpp"
+#include "maui_policy/resource_value.hpp"
+#include "maui_policy/select.hpp"
 #include "maui_policy/suggestion.hpp"
 
 namespace berth {
 namespace {
 
+// The rule that decides whether chunks share hosts, as the user or the site has written it.
+std::string arrangement_of(const Request& request, MatchPolicy match) {
+  if (!request.is_select) return title(match);
+  return "place=" + to_string(Place{request.place.value_or(Place{}).arrangement});
+}
+
 // Finds out why a request does not fit. `idle` says whether the slots are those of an idle cluster. Each of_
 // function returns an empty string if its subject is not the cause.
 struct Shortage {
+  const Request& request;
   const ResolvedRequest& resolved;
   const Cluster& cluster;
   const AvailableSlotsOn& available_on;
@@ -22,13 +31,16 @@ struct Shortage {
   std::string of_named_hosts() const {
     for (const HostSlots& host : resolved.named) {
       const Node& node = cluster[host.node];
-      const Slots available = available_on(host.node).slots;
-      if (host.slots <= available) continue;
+      const AvailableSlots here = available_on(host.node);
+      const Slots available = here.slots;
+      if (host.slots <= available && host.consumables.times_within(here.consumables) > 0) continue;
+      const std::vector<std::string> others = amounts(host.consumables, host.slots);
       const std::string need =
-          fmt::format("needs {}{} on {}, which", counted(host.slots.count, "slot"),
-                      resolved.memory_per_slot > Bytes{} ? " with " + memory() : "", node.name);
+          fmt::format("needs {}{}{} on {}, which", counted(host.slots.count, "slot"),
+                      others.empty() ? "" : " with ", fmt::join(others, " and "), node.name);
       if (!resolved.allows(host.node))
         return fmt::format("{} lacks {}", need, listed(resolved.restrictions, "or"));
+      if (host.slots <= available) return fmt::format("{} has too little{}", need, idle ? "" : " free");
       if (idle) return fmt::format("{} has {}", need, available);
       if (!node.up) return need + " is offline";
       if (resolved.access_on(node) == Access::single_job) return need + " it cannot have to itself yet";
@@ -37,8 +49,46 @@ struct Shortage {
     return {};
   }
 
-  std::string memory() const {
-    return fmt::format("{} of {}memory a slot", size_text(resolved.memory_per_slot), idle ? "" : "free ");
+  // Words for what a chunk, or a named host, takes besides its slots.
+  std::vector<std::string> amounts(Consumables taken, Slots slots) const {
+    resolved.fill_in(taken, slots);
+    std::vector<std::string> words;
+    for (const Need& need : resolved.needs) {
+      const std::int64_t amount = taken[need.resource];
+      if (amount == 0 || need.resource == resource::ranks) continue;
+      if (need.resource == resource::memory && !request.is_select) {
+        words.push_back(fmt::format("{} of {}memory a slot",
+                                    size_text(request.memory_per_slot(resolved.slots)), idle ? "" : "free "));
+      } else {
+        words.push_back(describe_amount(need.resource, {amount, need.is_size}) + (idle ? "" : " free"));
+      }
+    }
+    return words;
+  }
+
+  // Finds a resource of which one chunk needs more than any node has.
+  std::string of_resources(const ChunkSpec& spec) const {
+    for (const auto& [name, value] : spec.traits) {
+      const auto matches = [&, &name = name, &value = value](const Node& node) {
+        return node.matches(name, value);
+      };
+      if (std::ranges::none_of(cluster, matches))
+        return fmt::format("needs {}={}, which no node has", name, value);
+    }
+    Consumables taken = spec.consumables;
+    resolved.fill_in(taken, spec.size);
+    for (const Need& need : resolved.needs) {
+      if (need.resource == resource::memory && !request.is_select) continue;
+      std::int64_t most = 0;
+      for (const Node& node : cluster) most = std::max(most, node.capacity(need.resource));
+      if (taken[need.resource] <= most) continue;
+      return fmt::format(
+          "needs {} on one node, and {}",
+          describe_amount(need.resource, {taken[need.resource], need.is_size}),
+          most == 0 ? "no node has any"
+                    : "the most that a node has is " + describe_amount(need.resource, {most, need.is_size}));
+    }
+    return {};
   }
 
   // " with 8 cores and bigmem"
@@ -47,7 +97,8 @@ struct Shortage {
     if (spec.exact_cores) all.push_back("exactly " + counted(spec.size.count, "core"));
     if (resolved.match.exact_node && (!idle || (spec.size > Slots{1} && !spec.exact_cores)))
       all.push_back(counted(spec.size.count, idle ? "core" : "free core"));
-    if (resolved.memory_per_slot > Bytes{}) all.push_back(memory());
+    std::ranges::move(amounts(spec.consumables, spec.size), std::back_inserter(all));
+    for (const auto& [name, value] : spec.traits) all.push_back(fmt::format("{}={}", name, value));
     all.insert(all.end(), spec.properties.begin(), spec.properties.end());
     all.insert(all.end(), resolved.restrictions.begin(), resolved.restrictions.end());
     if (resolved.access != Access::shared && !idle)
@@ -60,10 +111,11 @@ struct Shortage {
       if (nodes_with(cluster, property).none())
         return fmt::format("needs the property {}, which no node has", property);
     }
+    if (std::string why = of_resources(spec); !why.empty()) return why;
     std::int64_t hosts = 0;
     std::int64_t chunks = 0;
     for (NodeIndex node = 0; node < cluster.size(); ++node) {
-      const std::int64_t here = spec.suits(cluster[node]) ? available_on(node).slots / spec.size : 0;
+      const std::int64_t here = spec.suits(cluster[node]) ? available_on(node).chunks_of(spec) : 0;
       hosts += here > 0 ? 1 : 0;
       chunks += here;
     }
@@ -73,7 +125,7 @@ struct Shortage {
       if (hosts >= spec.chunks) return {};
       return fmt::format("needs {}{} under {}, and this cluster has {}{}",
                          counted(spec.chunks, spec.chunks == 1 ? "host" : "separate host"), with,
-                         title(resolved.match), hosts, now);
+                         arrangement_of(request, resolved.match), hosts, now);
     }
     if (chunks >= spec.chunks) return {};
     const std::string amount = spec.size == Slots{1}
@@ -85,8 +137,9 @@ struct Shortage {
 
   Fit by_cores_alone(const ResolvedRequest& relaxed) const {
     return fit(relaxed, cluster, AllocationPolicy::first_available, [this](NodeIndex node) {
-      const Slots slots = available_on(node).slots;
-      return AvailableSlots{slots, slots};
+      AvailableSlots available = available_on(node);
+      available.spanning = available.slots;
+      return available;
     });
   }
 
@@ -119,7 +172,7 @@ struct Shortage {
     if (!by_cores.exhaustive)
       return "mixes its parts in more ways than berth searches, and none that it tried fits";
     return fmt::format("has parts that do not all fit {}at once under {}", idle ? "" : "the free slots ",
-                       title(resolved.match));
+                       arrangement_of(request, resolved.match));
   }
 };
 
@@ -139,21 +192,23 @@ std::string explain_placement(const Request& request, const Placement& placement
       std::ranges::none_of(request.parts, [](const RequestPart& part) { return part.host.empty(); })) {
     return start + ", as named.";
   }
-  const std::string rule = request.procs ? "procs" : title(match);
-  return fmt::format(
-      "{}: {} {}, and {} chooses among equals.", start, rule,
-      match.exact_node ? "gives each node asked for a host of its own" : "uses the fewest hosts",
-      to_string(policy.allocation));
+  const std::string rule = request.procs ? "procs" : arrangement_of(request, match);
+  const std::string_view each = request.is_select ? "gives each chunk a host of its own"
+                                                  : "gives each node asked for a host of its own";
+  return fmt::format("{}: {} {}, and {} chooses among equals.", start, rule,
+                     match.exact_node ? each : "uses the fewest hosts", to_string(policy.allocation));
 }
 
 std::string explain_wait(const Request& request, const ResolvedRequest& resolved, const Cluster& cluster,
                          const AvailableSlotsOn& available_on) {
-  return fmt::format("{} {}.", short_form(request), Shortage{resolved, cluster, available_on, false}.cause());
+  return fmt::format("{} {}.", short_form(request),
+                     Shortage{request, resolved, cluster, available_on, false}.cause());
 }
 
 std::string explain_never(const Request& request, const ResolvedRequest& resolved, const Cluster& cluster) {
-  return fmt::format("{} {}.", short_form(request),
-                     Shortage{resolved, cluster, available_when_idle(cluster, resolved), true}.cause());
+  return fmt::format(
+      "{} {}.", short_form(request),
+      Shortage{request, resolved, cluster, available_when_idle(cluster, resolved), true}.cause());
 }
 
 Decision decide(const Request& request, const Cluster& cluster, const PlacementPolicy& policy) {

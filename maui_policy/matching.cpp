@@ -30,7 +30,7 @@ class Matching {
     Placement hosts;
     for (std::size_t spec = 0; spec < chunk_specs_.size(); ++spec) {
       for (const std::size_t host : hosts_[spec])
-        hosts.push_back({candidates_[host].node, chunk_specs_[spec].size});
+        hosts.push_back({candidates_[host].node, chunk_specs_[spec].size, chunk_specs_[spec].consumables});
     }
     return hosts;
   }
@@ -96,7 +96,7 @@ std::optional<Placement> match_exactly(std::span<const ChunkSpec> chunk_specs,
   if (chunk_specs.size() == 1) {
     Placement first_hosts;
     for (const Candidate& host : candidates.first(static_cast<std::size_t>(missing)))
-      first_hosts.push_back({host.node, chunk_specs.front().size});
+      first_hosts.push_back({host.node, chunk_specs.front().size, chunk_specs.front().consumables});
     return first_hosts;
   }
   Matching matching(chunk_specs, candidates);

@@ -25,7 +25,7 @@ class BinPackingSearch {
       available_before_.push_back(available_before_.back() + host.available);
       hosts_in_use_ += host.in_use ? 1 : 0;
       for (std::size_t spec = 0; spec < chunk_specs.size(); ++spec) {
-        spare_[spec] += capacity(host, spec, host.available);
+        spare_[spec] += capacity(host, spec);
         suitable[spec] += host.chunk_specs[spec] ? 1 : 0;
       }
     }
@@ -63,10 +63,16 @@ class BinPackingSearch {
   struct Filling {
     std::vector<std::int16_t> chunks;
     Slots slots;
+    Consumables consumables;
   };
 
-  std::int64_t capacity(const Candidate& host, std::size_t spec, Slots available) const {
-    return host.chunk_specs[spec] ? available / chunk_specs_[spec].size : 0;
+  // How many more chunks of the spec the host could take, beside those of a filling.
+  std::int64_t capacity(const Candidate& host, std::size_t spec, const Filling& beside = {}) const {
+    if (!host.chunk_specs[spec]) return 0;
+    std::int64_t chunks = (host.available - beside.slots) / chunk_specs_[spec].size;
+    for (const auto& [name, amount] : chunk_specs_[spec].consumables)
+      chunks = std::min(chunks, (host.consumables[name] - beside.consumables[name]) / amount);
+    return chunks;
   }
 
   const Candidate& current_host() const { return hosts_[path_.size() - 1]; }
@@ -99,13 +105,13 @@ class BinPackingSearch {
     const Candidate& host = current_host();
     if (path_.back().slots == Slots{}) return false;
     for (std::size_t spec = 0; spec < chunk_specs_.size(); ++spec) {
-      if (missing_[spec] > 0 && capacity(host, spec, host.available - path_.back().slots) > 0) return true;
+      if (missing_[spec] > 0 && capacity(host, spec, path_.back()) > 0) return true;
     }
     if (path_.size() == 1) return false;
     const Candidate& previous = hosts_[path_.size() - 2];
     return path_[path_.size() - 2].slots == Slots{} &&
            (previous.chunk_specs & host.chunk_specs) == host.chunk_specs &&
-           previous.available >= host.available;
+           previous.available >= host.available && host.consumables.times_within(previous.consumables) > 0;
   }
 
   void change(std::size_t position, std::int64_t chunks) {
@@ -114,6 +120,7 @@ class BinPackingSearch {
     const bool was_used = filling.slots > Slots{};
     filling.chunks[position] = static_cast<std::int16_t>(filling.chunks[position] + chunks);
     filling.slots += chunk_specs_[spec].size * chunks;
+    filling.consumables.add(chunk_specs_[spec].consumables, chunks);
     missing_[spec] -= chunks;
     missing_slots_ -= chunk_specs_[spec].size * chunks;
     if (!current_host().in_use) new_hosts_ += (filling.slots > Slots{} ? 1 : 0) - (was_used ? 1 : 0);
@@ -122,14 +129,13 @@ class BinPackingSearch {
   void fill_from(std::size_t position) {
     for (; position < order_.size(); ++position) {
       const std::size_t spec = order_[position];
-      const Slots available = current_host().available - path_.back().slots;
-      change(position, std::min(missing_[spec], capacity(current_host(), spec, available)));
+      change(position, std::min(missing_[spec], capacity(current_host(), spec, path_.back())));
     }
   }
 
   void count_current_host_as_spare(std::int64_t sign) {
     for (std::size_t spec = 0; spec < chunk_specs_.size(); ++spec) {
-      spare_[spec] += sign * capacity(current_host(), spec, current_host().available);
+      spare_[spec] += sign * capacity(current_host(), spec);
     }
   }
 
@@ -157,8 +163,15 @@ class BinPackingSearch {
   void keep_as_best() {
     best_hosts_ = new_hosts_;
     best_.emplace();
+    const auto first_spec = static_cast<std::size_t>(std::ranges::find(order_, 0) - order_.begin());
+    bool must_find_first = chunk_specs_.front().is_first;
     for (std::size_t host = 0; host < path_.size(); ++host) {
-      if (path_[host].slots > Slots{}) best_->push_back({hosts_[host].node, path_[host].slots});
+      const Filling& filling = path_[host];
+      if (filling.slots == Slots{}) continue;
+      const bool is_first = must_find_first && filling.chunks[first_spec] > 0;
+      must_find_first = must_find_first && !is_first;
+      best_->insert(is_first ? best_->begin() : best_->end(),
+                    {hosts_[host].node, filling.slots, filling.consumables});
     }
   }
 

@@ -36,9 +36,16 @@ std::optional<std::int64_t> fewest_hosts(const HostsByCapacity& by_capacity, std
 std::optional<Placement> pack_one_spec(const ChunkSpec& spec, std::span<const Candidate> candidates) {
   Placement placement;
   std::int64_t missing = spec.chunks;
+  const auto capacity = [&](const Candidate& host) {
+    const std::int64_t by_slots = host.available / spec.size;
+    return spec.consumables.empty() ? by_slots
+                                    : std::min(by_slots, spec.consumables.times_within(host.consumables));
+  };
   const auto fill = [&](const Candidate& host) {
-    const std::int64_t chunks = std::min(missing, host.available / spec.size);
-    if (chunks > 0) placement.push_back({host.node, spec.size * chunks});
+    const std::int64_t chunks = std::min(missing, capacity(host));
+    if (chunks == 0) return;
+    placement.push_back({host.node, spec.size * chunks});
+    placement.back().consumables.add(spec.consumables, chunks);
     missing -= chunks;
   };
 
@@ -47,7 +54,7 @@ std::optional<Placement> pack_one_spec(const ChunkSpec& spec, std::span<const Ca
     if (host.in_use) {
       fill(host);
     } else {
-      ++unvisited[host.available / spec.size];
+      ++unvisited[capacity(host)];
     }
   }
   auto hosts_left = fewest_hosts(unvisited, missing);
@@ -56,7 +63,7 @@ std::optional<Placement> pack_one_spec(const ChunkSpec& spec, std::span<const Ca
   for (const Candidate& host : candidates) {
     if (missing == 0) break;
     if (host.in_use) continue;
-    const std::int64_t chunks = host.available / spec.size;
+    const std::int64_t chunks = capacity(host);
     --unvisited[chunks];
     // Use this host if the later candidates can then still take the rest without an extra host.
     if (chunks + capacity_of_largest(unvisited, *hosts_left - 1) >= missing) {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "maui_policy/resolved_request.hpp"
+#include "maui_policy/available_slots.hpp"
 
 namespace berth {
 

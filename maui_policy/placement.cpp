@@ -18,41 +18,49 @@ using Measure = Slots AvailableSlots::*;
 std::optional<std::vector<Candidate>> find_candidates(const ResolvedRequest& resolved, const Cluster& cluster,
                                                       std::span<const AvailableNode> available_nodes,
                                                       Measure measure) {
-  std::unordered_map<NodeIndex, Slots> unmet;
-  for (const HostSlots& host : resolved.named) unmet[host.node] = host.slots;
+  std::unordered_map<NodeIndex, const HostSlots*> unmet;
+  for (const HostSlots& host : resolved.named) unmet[host.node] = &host;
 
   std::vector<Candidate> candidates;
   candidates.reserve(available_nodes.size());
   for (const AvailableNode& each : available_nodes) {
-    Candidate host{each.node, each.available.*measure, {}};
+    Candidate host{each.node, each.available.*measure, {}, false, each.available.consumables};
     if (const auto named = unmet.find(each.node); named != unmet.end()) {
-      if (host.available < named->second) return std::nullopt;
-      host.available -= named->second;
+      const HostSlots& taken = *named->second;
+      if (host.available < taken.slots || taken.consumables.times_within(host.consumables) == 0)
+        return std::nullopt;
+      host.available -= taken.slots;
+      host.consumables.add(taken.consumables, -1);
       host.in_use = true;
       unmet.erase(named);
       if (resolved.match.exact_node) continue;
     }
     for (std::size_t spec = 0; spec < resolved.chunk_specs.size(); ++spec) {
-      host.chunk_specs[spec] = host.available >= resolved.chunk_specs[spec].size &&
-                               resolved.chunk_specs[spec].suits(cluster[host.node]);
+      const ChunkSpec& wanted = resolved.chunk_specs[spec];
+      host.chunk_specs[spec] = host.available >= wanted.size && wanted.suits(cluster[host.node]) &&
+                               (resolved.is_uniform || wanted.consumables.times_within(host.consumables) > 0);
     }
-    if (host.chunk_specs.any()) candidates.push_back(host);
+    if (host.chunk_specs.any()) candidates.push_back(std::move(host));
   }
   if (!unmet.empty()) return std::nullopt;
   return candidates;
 }
 
 // Adds the other hosts to the named ones, so that no node appears twice.
-Placement merged(Placement named, const Placement& others) {
+Placement merged(Placement named, const Placement& others, bool others_have_first_chunk) {
   std::unordered_map<NodeIndex, std::size_t> position;
   for (std::size_t index = 0; index < named.size(); ++index) position[named[index].node] = index;
   for (const HostSlots& host : others) {
     if (const auto found = position.find(host.node); found != position.end()) {
       named[found->second].slots += host.slots;
+      named[found->second].consumables.add(host.consumables);
     } else {
       named.push_back(host);
     }
   }
+  if (others_have_first_chunk)
+    std::ranges::stable_partition(named,
+                                  [&](const HostSlots& host) { return host.node == others.front().node; });
   return named;
 }
 
@@ -73,7 +81,8 @@ Fit fit_by(Measure measure, const ResolvedRequest& resolved, const Cluster& clus
   if (!candidates) return {};
   if (resolved.chunk_specs.empty()) return {resolved.named};
   Fit found = fit_unnamed(resolved, *candidates);
-  if (found.placement && !resolved.named.empty()) found.placement = merged(resolved.named, *found.placement);
+  if (found.placement && !resolved.named.empty())
+    found.placement = merged(resolved.named, *found.placement, resolved.chunk_specs.front().is_first);
   return found;
 }
 
@@ -148,8 +157,8 @@ Fit fit(const ResolvedRequest& resolved, const Cluster& cluster, AllocationPolic
         const AvailableSlotsOn& available_on) {
   std::vector<AvailableNode> available_nodes;
   for (const NodeIndex node : preference_order(cluster, allocation)) {
-    if (const AvailableSlots available = available_on(node); available.slots > Slots{})
-      available_nodes.push_back({node, available});
+    if (AvailableSlots available = available_on(node); available.slots > Slots{})
+      available_nodes.push_back({node, std::move(available)});
   }
   return fit(resolved, cluster, available_nodes);
 }

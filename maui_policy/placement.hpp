@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "maui_policy/packing.hpp"
-#include "maui_policy/resolved_request.hpp"
 
 // maui_policy/ decides where a job runs, by the rules of the site's maui.cfg. The files in this folder read a
 // request and place it on nodes. config/ reads the site's files, schedule/ decides which job starts when, and
@@ -14,8 +13,9 @@
 //  1. resource_list.hpp reads `-l nodes=2:ppn=8` into a Request. lsf_request.hpp does the same for bsub.
 //  2. resolved_request.hpp looks up its host names and properties in the Cluster, and groups the rest into
 //     chunks. admission.hpp adds the rules of the job's queue, and checks the caps on single jobs.
-//  3. fit(), below, takes the slots that are available on each node and chooses hosts for the chunks: by
-//     bipartite matching under EXACTNODE (matching.hpp), and otherwise by packing (packing.hpp).
+//  3. fit(), below, takes the slots that each node could give (available_slots.hpp), and chooses hosts for
+//     the chunks: by bipartite matching under EXACTNODE (matching.hpp), and otherwise by packing
+//     (packing.hpp).
 //  4. explain.hpp says why the job lands there, waits or can never run. In the last case, suggestion.hpp
 //     finds a similar request that could run.
 //

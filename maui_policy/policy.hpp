@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "resources/consumables.hpp"
+
 namespace berth {
 
 // JOBNODEMATCHPOLICY, which says what nodes=N:ppn=M means. With neither flag, chunks are packed.
@@ -30,6 +32,8 @@ struct PlacementPolicy {
   Access access = Access::shared;
   // LSB_DEFAULT_PJLTYPE: what mpi=auto chooses among.
   std::vector<std::string> mpi_types;
+  // NODECFG[GLOBAL] GRES: the resources that belong to the whole cluster, such as licences.
+  Consumables global_resources;
 
   bool operator==(const PlacementPolicy&) const = default;
 };

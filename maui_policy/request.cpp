@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "maui_policy/cluster.hpp"
+#include "maui_policy/select.hpp"
 
 namespace berth {
 namespace {
@@ -18,6 +20,22 @@ constexpr std::int64_t largest_count = 1'000'000'000;
 // This bound ensures that no sum over the parts of a request overflows.
 constexpr std::int64_t most_slots_per_part = 1'000'000'000'000;
 
+// After gpus=N, Torque reads these words as the GPUs' mode, and not as properties.
+constexpr auto gpu_flags = std::to_array<std::string_view>(
+    {"exclusive_thread", "exclusive", "exclusive_process", "shared", "default", "reseterr"});
+
+void set_part_count(RequestPart& part, const std::string& name, std::string_view value,
+                    std::string_view text) {
+  const std::string gpus(resource::gpus);
+  if (name == "ppn" ? part.ppn.has_value() : part.resources.contains(gpus))
+    throw Error(fmt::format("{} gives {} twice.", quote(text), name), grammar);
+  if (name == "ppn") {
+    part.ppn = Slots{parse_count(value, name)};
+  } else if (value != "0") {
+    part.resources[gpus] = std::to_string(parse_count(value, name));
+  }
+}
+
 RequestPart parse_part(std::string_view text) {
   RequestPart part;
   const auto fields = split(text, ':');
@@ -25,12 +43,11 @@ RequestPart parse_part(std::string_view text) {
     const auto [name, value] = split_assignment(fields[index]);
     const bool has_letter = std::ranges::any_of(name, [](unsigned char c) { return std::isalpha(c) != 0; });
     if (value) {
-      if (!same_ignoring_case(name, "ppn")) {
+      if (!same_ignoring_case(name, "ppn") && !same_ignoring_case(name, "gpus")) {
         throw Error(fmt::format("{} in nodes= is not supported.", quote(fields[index])), grammar);
       }
       if (index == 0) throw Error(fmt::format("{} lacks a count or a host.", quote(text)), grammar);
-      if (part.ppn) throw Error(fmt::format("{} gives ppn twice.", quote(text)), grammar);
-      part.ppn = Slots{parse_count(*value, "ppn")};
+      set_part_count(part, lower_case(name), *value, text);
     } else if (name.empty()) {
       throw Error("nodes= has an empty piece.", grammar);
     } else if (index == 0 && !has_letter) {
@@ -39,17 +56,22 @@ RequestPart parse_part(std::string_view text) {
       throw Error(fmt::format("{} in nodes= is neither a host nor a property.", quote(name)), grammar);
     } else if (index == 0) {
       part.host = name;
+    } else if (!part.resources.empty() && std::ranges::count(gpu_flags, lower_case(name)) > 0) {
+      part.gpu_flags.push_back(lower_case(name));
     } else {
       part.properties.emplace_back(name);
     }
   }
-  if (part.count * part.slots_each().count > most_slots_per_part) {
-    throw Error(fmt::format("{} asks for more slots than any cluster has.", quote(text)));
-  }
+  check_size(part, text);
   return part;
 }
 
 }  // namespace
+
+void check_size(const RequestPart& part, std::string_view text) {
+  if (part.count * part.slots_each().count > most_slots_per_part)
+    throw Error(fmt::format("{} asks for more slots than any cluster has.", quote(text)));
+}
 
 Slots Request::slots() const {
   if (procs) return *procs;
@@ -75,6 +97,9 @@ std::string to_string(const std::vector<RequestPart>& parts) {
     text += part.host.empty() ? std::to_string(part.count) : part.host;
     if (part.ppn) text += fmt::format(":ppn={}", *part.ppn);
     for (const std::string& property : part.properties) text += ":" + property;
+    if (const auto gpus = part.resources.find(std::string(resource::gpus)); gpus != part.resources.end())
+      text += ":gpus=" + gpus->second;
+    for (const std::string& flag : part.gpu_flags) text += ":" + flag;
   }
   return text;
 }
@@ -91,11 +116,14 @@ std::int64_t parse_count(std::string_view text, std::string_view what) {
 std::string short_form(const Request& request) {
   constexpr std::size_t longest = 120;
   if (request.procs) return fmt::format("procs={}", *request.procs);
-  const std::string parts = to_string(request.parts);
-  return fmt::format("nodes={}{}", parts.substr(0, longest), parts.size() > longest ? "..." : "");
+  const std::string parts = request.is_select ? select_text(request.parts) : to_string(request.parts);
+  return fmt::format("{}={}{}", request.is_select ? "select" : "nodes", parts.substr(0, longest),
+                     parts.size() > longest ? "..." : "");
 }
 
 MatchPolicy match_policy_for(const Request& request, const PlacementPolicy& policy) {
+  if (request.is_select)
+    return {.exact_node = request.place && request.place->arrangement == Place::Arrangement::scatter};
   return request.procs ? MatchPolicy{} : request.match.value_or(policy.match);
 }
 

@@ -42,6 +42,29 @@ Time ReservationRules::next_release_after(Time time, Seconds utc_offset) const {
   return window && window->end != forever ? window->end - time_limit : forever;
 }
 
+Time ReservationRules::next_start_after(Time time, Seconds utc_offset) const {
+  auto window = window_after(time, utc_offset);
+  if (window && window->start <= time) window = window_after(window->end, utc_offset);
+  return window ? window->start : forever;
+}
+
+void bind_to_reservation(ResolvedRequest& resolved, const std::string& name,
+                         const std::vector<Reservation>& reservations, const Cluster& cluster) {
+  if (name.empty()) return;
+  // Of several that setres has made under one name, the latest is taken.
+  const auto named = std::find_if(reservations.rbegin(), reservations.rend(), [&](const Reservation& each) {
+    return each.rules.name == name || each.rules.name.substr(0, each.rules.name.rfind('.')) == name;
+  });
+  if (named == reservations.rend()) {
+    resolved.why_impossible = "has advres=" + name + ", and there is no such reservation";
+    return;
+  }
+  resolved.reservation = static_cast<std::size_t>(reservations.rend() - named - 1);
+  NodeSet nodes(cluster.size());
+  for (const HostSlots& host : named->placement) nodes.set(host.node);
+  resolved.restrict_to(nodes, "a place in reservation " + named->rules.name);
+}
+
 std::vector<Reservation> place_reservations(const std::vector<ReservationRules>& all, const Cluster& cluster,
                                             AllocationPolicy allocation) {
   std::vector<Reservation> reservations;

@@ -6,6 +6,7 @@
 
 #include "maui_policy/cluster.hpp"
 #include "maui_policy/credentials.hpp"
+#include "maui_policy/resolved_request.hpp"
 
 // Standing (SRCFG) and administrative (setres) reservations, which keep nodes for some users or times. A job
 // reservation, which backfill makes for one blocked job, is an Allocation in schedule/timeline.hpp instead.
@@ -59,6 +60,8 @@ struct ReservationRules {
   Time excludes_from(TimeSpan run, Seconds utc_offset) const;
   // The next moment after `time` at which a job that the reservation kept out might start, or `forever`.
   Time next_release_after(Time time, Seconds utc_offset) const;
+  // The next moment after `time` at which the reservation becomes active, or `forever`.
+  Time next_start_after(Time time, Seconds utc_offset) const;
 };
 
 struct Reservation {
@@ -70,5 +73,10 @@ struct Reservation {
 // reservations have left alone.
 std::vector<Reservation> place_reservations(const std::vector<ReservationRules>& all, const Cluster& cluster,
                                             AllocationPolicy allocation);
+
+// For advres=: keeps the request to the nodes of the reservation with that name, unless the name is empty.
+// setres adds a number such as ".0" to a name, which may be left out.
+void bind_to_reservation(ResolvedRequest& resolved, const std::string& name,
+                         const std::vector<Reservation>& reservations, const Cluster& cluster);
 
 }  // namespace berth

@@ -11,29 +11,124 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "maui_policy/resource_value.hpp"
 
 namespace berth {
 namespace {
 
+// What the chunks of one part ask of their hosts, once the cluster has shown which values are amounts.
+struct Chunk {
+  Slots size;
+  bool exact_cores = false;
+  std::set<std::string> properties;
+  std::map<std::string, std::string> traits;
+  Consumables consumables;
+
+  // NOLINTNEXTLINE(readability-implicit-bool-conversion): it is in the code that the compiler writes.
+  friend auto operator<=>(const Chunk&, const Chunk&) = default;
+};
+
 // Sorts the parts of a request into named hosts and ChunkSpecs.
 class Resolver {
  public:
-  Resolver(const Cluster& cluster, ResolvedRequest& resolved) : cluster_(cluster), resolved_(resolved) {}
+  Resolver(const Request& request, const Cluster& cluster, ResolvedRequest& resolved)
+      : request_(request),
+        cluster_(cluster),
+        resolved_(resolved),
+        memory_per_slot_(request.memory_per_slot(resolved.slots)) {}
 
-  void add(const RequestPart& part) {
-    if (part.host.empty()) return add_unnamed(part);
-    if (!names_) index_cluster();
-    if (const auto node = names_->find(part.host)) return add_named(part, *node);
-    if (!properties_.contains(lower_case(part.host))) {
-      return rule_out(
-          fmt::format("names {}, which is neither a node nor a property of this cluster", part.host));
+  // A generic resource is the whole cluster's if the site says so, and otherwise each chunk takes it.
+  void add_generic_resources(const Consumables& global_resources) {
+    Consumables all = request_.gres;
+    all.add(request_.software);
+    for (const auto& [name, amount] : all) {
+      if (const std::int64_t capacity = global_resources[name]; capacity > 0) {
+        resolved_.global_needs.push_back({name, amount, capacity});
+        if (amount > capacity)
+          rule_out(fmt::format("needs {} of {}, and the site has {}", amount, name, capacity));
+      } else if (is_consumable(name)) {
+        generic_per_chunk_.add(name, amount);
+      } else {
+        rule_out(fmt::format("needs {}, which is not a resource of this site", name));
+      }
     }
-    RequestPart by_property = part;
-    by_property.properties.push_back(part.host);
-    add_unnamed(by_property);
+  }
+
+  void add_parts() {
+    if (request_.procs) {
+      add_unnamed(chunk_of({}), request_.procs->count);
+    } else if (request_.place && request_.place->arrangement == Place::Arrangement::pack) {
+      add_as_one_chunk();
+    } else {
+      for (const RequestPart& part : request_.parts) add(chunk_of(part), part.count, part.host);
+      if (request_.is_select && request_.parts.front().host.empty())
+        resolved_.chunk_specs.front().is_first = true;
+    }
+    summarize_needs();
   }
 
  private:
+  bool is_consumable(const std::string& name) {
+    if (name == resource::memory || name == resource::gpus) return true;
+    const auto [known, is_new] = consumable_.try_emplace(name);
+    if (is_new)
+      known->second =
+          std::ranges::any_of(cluster_, [&](const Node& node) { return node.consumables[name] > 0; });
+    return known->second;
+  }
+
+  Chunk chunk_of(const RequestPart& part) {
+    Chunk chunk{.size = part.slots_each(),
+                .exact_cores = resolved_.match.exact_proc && part.ppn,
+                .consumables = generic_per_chunk_};
+    for (const std::string& property : part.properties) chunk.properties.insert(lower_case(property));
+    for (const auto& [name, value] : part.resources) {
+      if (!is_consumable(name)) {
+        chunk.traits.emplace(name, value);
+      } else if (const auto amount =
+                     name == resource::memory ? Amount{parse_size(value, name).count} : parse_amount(value)) {
+        chunk.consumables.add(name, amount->count);
+        if (amount->is_size) sizes_.insert(name);
+      } else {
+        rule_out(fmt::format("gives {}={}, where this site has a number or a size", name, value));
+      }
+    }
+    Consumables by_slot;
+    by_slot.add(resource::memory, memory_per_slot_.count, chunk.size.count);
+    chunk.consumables.raise_to(by_slot);
+    if (request_.is_select) chunk.consumables.set(resource::ranks, part.mpiprocs.value_or(1));
+    return chunk;
+  }
+
+  // For place=pack.
+  void add_as_one_chunk() {
+    Chunk all;
+    std::string host;
+    for (const RequestPart& part : request_.parts) {
+      const Chunk chunk = chunk_of(part);
+      all.size += chunk.size * part.count;
+      all.consumables.add(chunk.consumables, part.count);
+      for (const auto& [name, value] : chunk.traits) {
+        if (!same_ignoring_case(all.traits.emplace(name, value).first->second, value))
+          rule_out(fmt::format("needs two values of {} on one host, because of place=pack", name));
+      }
+      if (host.empty()) host = part.host;
+      if (!part.host.empty() && !same_ignoring_case(host, part.host))
+        rule_out("names two hosts, and place=pack allows one");
+    }
+    add(all, 1, host);
+  }
+
+  void add(Chunk chunk, std::int64_t count, const std::string& host) {
+    if (host.empty()) return add_unnamed(chunk, count);
+    if (!names_) index_cluster();
+    if (const auto node = names_->find(host)) return add_named(chunk, count, *node);
+    if (!properties_.contains(lower_case(host)))
+      return rule_out(fmt::format("names {}, which is neither a node nor a property of this cluster", host));
+    chunk.properties.insert(lower_case(host));
+    add_unnamed(chunk, count);
+  }
+
   void index_cluster() {
     names_.emplace(cluster_);
     for (const Node& node : cluster_) {
@@ -45,46 +140,82 @@ class Resolver {
     if (resolved_.why_impossible.empty()) resolved_.why_impossible = std::move(why_impossible);
   }
 
-  void add_named(const RequestPart& part, std::size_t index) {
+  void add_named(const Chunk& chunk, std::int64_t count, NodeIndex index) {
     const Node& node = cluster_[index];
-    for (const std::string& property : part.properties) {
+    for (const std::string& property : chunk.properties) {
       if (!node.has(property))
         return rule_out(fmt::format("needs {} on {}, which lacks it", property, node.name));
     }
-    const auto [host, is_new] = position_of_host_.emplace(index, resolved_.named.size());
-    if (is_new) {
-      resolved_.named.push_back({index, part.slots_each()});
-    } else if (resolved_.match.exact_node) {
-      rule_out(
-          fmt::format("names {} twice, and under EXACTNODE each part takes a host of its own", node.name));
-    } else {
-      resolved_.named[host->second].slots += part.slots_each();
+    for (const auto& [name, value] : chunk.traits) {
+      if (!node.matches(name, value))
+        return rule_out(fmt::format("needs {}={} on {}, which lacks it", name, value, node.name));
     }
+    const auto [position, is_new] = position_of_host_.emplace(index, resolved_.named.size());
+    if (resolved_.match.exact_node && (!is_new || count > 1)) {
+      return rule_out(fmt::format("names {} twice, and under {} each part takes a host of its own", node.name,
+                                  request_.is_select ? "place=scatter" : "EXACTNODE"));
+    }
+    if (is_new) resolved_.named.push_back({index});
+    resolved_.named[position->second].slots += chunk.size * count;
+    resolved_.named[position->second].consumables.add(chunk.consumables, count);
   }
 
-  void add_unnamed(const RequestPart& part) {
-    std::set<std::string> properties;
-    for (const std::string& property : part.properties) properties.insert(lower_case(property));
-    const bool exact_cores = resolved_.match.exact_proc && part.ppn;
-    const auto [spec, is_new] = position_of_spec_.emplace(
-        std::tuple(part.slots_each(), exact_cores, properties), resolved_.chunk_specs.size());
-    if (is_new)
-      resolved_.chunk_specs.push_back(
-          {0, part.slots_each(), exact_cores, {properties.begin(), properties.end()}});
+  void add_unnamed(const Chunk& chunk, std::int64_t count) {
+    const auto [position, is_new] = position_of_spec_.emplace(chunk, resolved_.chunk_specs.size());
+    if (is_new) {
+      resolved_.chunk_specs.push_back({0,
+                                       chunk.size,
+                                       chunk.exact_cores,
+                                       {chunk.properties.begin(), chunk.properties.end()},
+                                       chunk.traits,
+                                       chunk.consumables});
+    }
     if (resolved_.chunk_specs.size() > most_chunk_specs) {
       throw Error(
           fmt::format("the request is past the limit of {} different kinds of part.", most_chunk_specs),
           "Use fewer combinations of ppn and properties, or name the hosts.");
     }
-    resolved_.chunk_specs[spec->second].chunks += part.count;
+    resolved_.chunk_specs[position->second].chunks += count;
   }
 
+  // Calls `visit(slots, consumables, count)` for each kind of chunk, and for each named host.
+  template <class Visit>
+  void for_each_kind(Visit visit) {
+    for (ChunkSpec& spec : resolved_.chunk_specs) visit(spec.size, spec.consumables, spec.chunks);
+    for (HostSlots& host : resolved_.named) visit(host.slots, host.consumables, 1);
+  }
+
+  void summarize_needs() {
+    Consumables totals;
+    for_each_kind(
+        [&](Slots /*slots*/, const Consumables& each, std::int64_t count) { totals.add(each, count); });
+    for (const auto& [name, total] : totals) {
+      Need& need = resolved_.needs.emplace_back(Need{name, sizes_.contains(name), -1, {}, total});
+      for_each_kind([&](Slots slots, const Consumables& each, std::int64_t /*count*/) {
+        const std::int64_t amount = each[need.resource];
+        const auto order = static_cast<__int128_t>(amount) * need.slots.count <=>
+                           static_cast<__int128_t>(need.amount) * slots.count;
+        const bool is_first = need.amount < 0;
+        if (!is_first && std::is_neq(order)) resolved_.is_uniform = false;
+        if (is_first || std::is_lt(order)) std::tie(need.amount, need.slots) = std::tie(amount, slots);
+      });
+    }
+    if (resolved_.is_uniform)
+      for_each_kind([](Slots /*slots*/, Consumables& each, std::int64_t /*count*/) { each = {}; });
+  }
+
+  const Request& request_;
   const Cluster& cluster_;
   ResolvedRequest& resolved_;
+  Bytes memory_per_slot_;
+  Consumables generic_per_chunk_;
+  std::map<std::string, bool> consumable_;
+  // The resources whose amounts the request has written as sizes.
+  std::set<std::string> sizes_;
   std::optional<NodeNames> names_;
   std::unordered_set<std::string> properties_;
-  std::unordered_map<std::size_t, std::size_t> position_of_host_;
-  std::map<std::tuple<Slots, bool, std::set<std::string>>, std::size_t> position_of_spec_;
+  std::unordered_map<NodeIndex, std::size_t> position_of_host_;
+  std::map<Chunk, std::size_t> position_of_spec_;
 };
 
 const std::vector<std::string>& mpi_choices(const Request& request, const PlacementPolicy& policy) {
@@ -119,27 +250,49 @@ std::vector<std::uint32_t> group_hosts(const Cluster& cluster, const std::vector
   return groups;
 }
 
-AvailableSlots available_if_up(const Load& load, const Cluster& cluster, NodeIndex index,
-                               const ResolvedRequest& resolved, Contexts Fabric::*contexts) {
-  const Node& node = cluster[index];
-  const bool needs_empty_node = resolved.access_on(node) == Access::single_job && load.slots > Slots{};
-  if (!resolved.allows(index) || load.exclusive || needs_empty_node ||
-      (node.most_jobs && load.jobs >= *node.most_jobs))
-    return {};
-  Slots slots = node.cores - load.slots;
-  if (node.memory && resolved.memory_per_slot > Bytes{})
-    slots = std::min(slots, Slots{(*node.memory - load.memory) / resolved.memory_per_slot});
-  if (slots <= Slots{}) return {};
-  if (!node.fabric) return {slots, slots};
-  const Contexts free = (*node.fabric).*contexts - load.contexts;
-  return {slots, std::clamp(resolved.ranks_per_context(*node.fabric) * free.count, Slots{}, slots)};
+// For host=.
+void require_hosts(ResolvedRequest& resolved, const std::vector<std::string>& hosts, const Cluster& cluster) {
+  const NodeNames names(cluster);
+  NodeSet nodes(cluster.size());
+  for (const std::string& host : hosts) {
+    if (const auto node = names.find(host)) {
+      nodes.set(*node);
+    } else {
+      resolved.why_impossible = fmt::format("has host={}, which is not a node of this cluster", host);
+    }
+  }
+  resolved.restrict_to(nodes, "the name " + listed(hosts, "or"));
+}
+
+// For arch= and opsys=. Many sites give these as properties, so a property of that name will do too.
+void require_trait(ResolvedRequest& resolved, const std::string& name, const std::string& value,
+                   const Cluster& cluster) {
+  NodeSet nodes(cluster.size());
+  for (NodeIndex node = 0; node < cluster.size(); ++node)
+    nodes[node] = cluster[node].matches(name, value) || cluster[node].has(value);
+  resolved.restrict_to(nodes, fmt::format("{}={}", name, value));
 }
 
 }  // namespace
 
 bool ChunkSpec::suits(const Node& node) const {
   return (!exact_cores || node.cores == size) &&
-         std::ranges::all_of(properties, [&](const std::string& property) { return node.has(property); });
+         std::ranges::all_of(properties, [&](const std::string& property) { return node.has(property); }) &&
+         std::ranges::all_of(traits,
+                             [&](const auto& trait) { return node.matches(trait.first, trait.second); });
+}
+
+void ResolvedRequest::fill_in(Consumables& taken, Slots on_host) const {
+  for (const Need& need : needs) {
+    if (taken[need.resource] != 0) continue;
+    const __int128_t amount = static_cast<__int128_t>(need.amount) * on_host.count / need.slots.count;
+    taken.set(need.resource, static_cast<std::int64_t>(std::min<__int128_t>(amount, Consumables::unlimited)));
+  }
+}
+
+std::int64_t ResolvedRequest::total(std::string_view resource) const {
+  const auto need = std::ranges::find(needs, resource, &Need::resource);
+  return need == needs.end() ? 0 : need->total;
 }
 
 void ResolvedRequest::restrict_to(const NodeSet& nodes, std::string restriction) {
@@ -152,16 +305,16 @@ ResolvedRequest resolve(const Request& request, const Cluster& cluster, const Pl
                            .access = std::max(request.access, policy.access),
                            .shares_contexts = request.shares_contexts,
                            .slots = request.slots(),
-                           .memory_per_slot = request.memory_per_slot(request.slots()),
                            .agreeing_on = request.same};
-  if (request.procs) {
-    resolved.chunk_specs.push_back({.chunks = request.procs->count, .size = Slots{1}});
-  } else {
-    Resolver resolver(cluster, resolved);
-    for (const RequestPart& part : request.parts) resolver.add(part);
-  }
+  if (request.place && request.place->exclusive) resolved.access = Access::single_job;
+  if (request.place && !request.place->group.empty()) resolved.agreeing_on.push_back(request.place->group);
+  Resolver resolver(request, cluster, resolved);
+  resolver.add_generic_resources(policy.global_resources);
+  resolver.add_parts();
   if (!request.feature.empty())
     resolved.restrict_to(nodes_satisfying(cluster, request.feature), request.feature);
+  if (!request.hosts.empty()) require_hosts(resolved, request.hosts, cluster);
+  for (const auto& [name, value] : request.traits) require_trait(resolved, name, value, cluster);
   if (request.mpi) require_mpi(resolved, mpi_choices(request, policy), cluster);
   if (!resolved.agreeing_on.empty()) resolved.host_groups = group_hosts(cluster, resolved.agreeing_on);
   return resolved;
@@ -172,20 +325,6 @@ std::string mpi_type(const Request& request, const Node& node, const PlacementPo
   const auto& choices = mpi_choices(request, policy);
   const auto found = std::ranges::find_if(choices, [&](const std::string& type) { return node.has(type); });
   return found == choices.end() ? "" : *found;
-}
-
-AvailableSlots available_beside(const Load& load, const Cluster& cluster, NodeIndex node,
-                                const ResolvedRequest& resolved) {
-  return cluster[node].up ? available_if_up(load, cluster, node, resolved, &Fabric::usable)
-                          : AvailableSlots{};
-}
-
-AvailableSlotsOn available_now(const Cluster& cluster, const ResolvedRequest& resolved) {
-  return [&](NodeIndex node) { return available_beside(cluster[node].load, cluster, node, resolved); };
-}
-
-AvailableSlotsOn available_when_idle(const Cluster& cluster, const ResolvedRequest& resolved) {
-  return [&](NodeIndex node) { return available_if_up({}, cluster, node, resolved, &Fabric::installed); };
 }
 
 }  // namespace berth

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <bitset>
 #include <cstdint>
-#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,9 +23,41 @@ struct ChunkSpec {
   // Under EXACTPROC, the host must have exactly `size` cores.
   bool exact_cores = false;
   std::vector<std::string> properties;
+  // The values that the host must match.
+  std::map<std::string, std::string> traits;
+  // What each chunk takes. It is empty for a uniform request.
+  Consumables consumables;
+  // The job's script must run on a host that has one of these chunks.
+  bool is_first = false;
 
   // Whether these chunks may use the node at all, however busy it is.
   bool suits(const Node& node) const;
+};
+
+// A consumable resource that a job takes on its hosts.
+struct Need {
+  std::string resource;
+  bool is_size = false;
+  // The job takes at least `amount` for every `slots` slots.
+  std::int64_t amount = 0;
+  Slots slots{1};
+  // What the job takes on all its hosts together.
+  std::int64_t total = 0;
+
+  // The most slots, up to `limit`, that the job could use on a host where that much is free.
+  Slots slots_within(std::int64_t free, Slots limit) const {
+    const __int128_t supply = static_cast<__int128_t>(free) * slots.count;
+    if (amount == 0 || supply >= static_cast<__int128_t>(amount) * limit.count) return limit;
+    return {static_cast<std::int64_t>(supply / amount)};
+  }
+};
+
+// A resource of the whole cluster that a job takes, such as a licence.
+struct GlobalNeed {
+  std::string resource;
+  std::int64_t amount = 0;
+  // How much the cluster has.
+  std::int64_t capacity = 0;
 };
 
 // A request after its names have been looked up in one cluster, and one site's policy has been applied.
@@ -35,7 +66,12 @@ struct ResolvedRequest {
   Access access = Access::shared;
   bool shares_contexts = true;
   Slots slots;
-  Bytes memory_per_slot;
+  // The consumable resources that any of the chunks takes.
+  std::vector<Need> needs;
+  // A request is uniform if every chunk takes each resource in the same proportion to its slots, as with one
+  // kind of chunk, or with pmem=. A count of slots then says all, and the packers need see nothing else.
+  bool is_uniform = true;
+  std::vector<GlobalNeed> global_needs;
   // The hosts that the request names, with their slots.
   Placement named;
   std::vector<ChunkSpec> chunk_specs;
@@ -49,9 +85,16 @@ struct ResolvedRequest {
   std::vector<std::string> agreeing_on;
   // The job's MAXNODEPERJOB. The job waits until it fits on at most this many hosts.
   std::optional<std::int64_t> most_hosts;
+  // For advres=: which of the schedule's reservations must be active when the job starts.
+  std::optional<std::size_t> reservation;
   // Why no state of this cluster could satisfy the request, if resolving it has shown that. Otherwise empty.
   std::string why_impossible;
 
+  // Adds to `taken` the resources that it lacks, in proportion to that many slots. For a uniform request that
+  // is what those slots take, and for any other it is the least.
+  void fill_in(Consumables& taken, Slots on_host) const;
+  // What the job takes of one resource on all its hosts.
+  std::int64_t total(std::string_view resource) const;
   void restrict_to(const NodeSet& nodes, std::string restriction);
   bool allows(NodeIndex node) const { return allowed.empty() || allowed[node]; }
   Slots ranks_per_context(const Fabric& fabric) const {
@@ -64,31 +107,5 @@ ResolvedRequest resolve(const Request& request, const Cluster& cluster, const Pl
 
 // The MPI type that the job gets, given any one of its hosts. It is empty if the job asked for none.
 std::string mpi_type(const Request& request, const Node& node, const PlacementPolicy& policy);
-
-// The slots that a node can give to one job.
-struct AvailableSlots {
-  Slots slots;
-  // How many of those the job can use if it spans nodes, and therefore needs adapter contexts.
-  Slots spanning;
-};
-using AvailableSlotsOn = std::function<AvailableSlots(NodeIndex)>;
-
-// The slots that the node can give to the job while `load` is already on it.
-AvailableSlots available_beside(const Load& load, const Cluster& cluster, NodeIndex node,
-                                const ResolvedRequest& resolved);
-// Counts the available slots beside each node's own load. The result refers to both arguments.
-AvailableSlotsOn available_now(const Cluster& cluster, const ResolvedRequest& resolved);
-// Counts the available slots as if every node and link were up and unused.
-AvailableSlotsOn available_when_idle(const Cluster& cluster, const ResolvedRequest& resolved);
-
-// A node that can take at least one of the job's chunks.
-struct Candidate {
-  NodeIndex node;
-  Slots available;
-  // Bit N is set if a chunk of the request's Nth ChunkSpec fits here.
-  std::bitset<most_chunk_specs> chunk_specs;
-  // The request also names this node, so putting a chunk here adds no host to the job.
-  bool in_use = false;
-};
 
 }  // namespace berth

@@ -9,10 +9,12 @@ namespace berth {
 
 // Applies the value of one `-l`, such as "nodes=2:ppn=8,walltime=1:00:00", over what `request` holds.
 void apply_resource_list(Request& request, std::string_view list);
+// Throws if the request has resources that exclude each other. Call it after the last list.
+void check_combination(const Request& request);
 Request parse_resource_list(std::string_view list);
 
 // Gathers all of a command's `-l` options. Only nodes= and procs= may replace each other: Torque refuses
-// ncpus= beside nodes=, however far apart they stand.
+// ncpus= beside nodes=, and PBS Pro select=, however far apart they stand.
 class ResourceOptions {
  public:
   // Returns a notice for the user if the list replaces nodes= with procs=, or the reverse. Otherwise the
@@ -22,7 +24,7 @@ class ResourceOptions {
 
  private:
   Request request_;
-  // The last nodes=, procs= or ncpus=, with its value.
+  // The last nodes=, procs=, ncpus= or select=, with its value.
   std::string slots_asked_;
 };
 

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
+#include <utility>
 
 #include "base/text.hpp"
 #include "maui_policy/placement.hpp"
+#include "maui_policy/resource_value.hpp"
 
 namespace berth {
 namespace {
@@ -31,6 +34,7 @@ class AlternativeFinder {
       : request_(request), trial_(std::move(resolved)), match_(trial_.match), cluster_(cluster) {
     trial_.named.clear();
     trial_.why_impossible.clear();
+    trial_.is_uniform = true;
   }
 
   // A request for `total` cores in equal chunks, which are as large as the cluster allows.
@@ -65,7 +69,9 @@ class AlternativeFinder {
   bool fits(const ChunkSpec& spec, MatchPolicy match) {
     trial_.match = match;
     trial_.chunk_specs = {spec};
-    trial_.memory_per_slot = request_.memory_per_slot(spec.size * spec.chunks);
+    const Bytes per_slot = request_.memory_per_slot(spec.size * spec.chunks);
+    std::erase_if(trial_.needs, [](const Need& need) { return need.resource == resource::memory; });
+    trial_.needs.push_back({.resource = std::string(resource::memory), .amount = per_slot.count});
     return fits_when_idle(trial_, cluster_);
   }
 
@@ -85,10 +91,94 @@ std::string suggest_looser_conditions(const ResolvedRequest& resolved, const Clu
   return fmt::format("No host has {}: ask without that.", listed(resolved.restrictions, "and"));
 }
 
+// Cuts one chunk of the part down to what the node has. Also returns how much of the part that leaves, as a
+// sum with up to 1 for each of its resources.
+std::pair<RequestPart, double> cut_to_fit(RequestPart part, const Node& node,
+                                          const ResolvedRequest& resolved) {
+  const auto fraction = [](std::int64_t kept, std::int64_t asked) {
+    return static_cast<double>(kept) / static_cast<double>(asked);
+  };
+  part.host.clear();
+  double kept = fraction(std::min(part.slots_each(), node.cores).count, part.slots_each().count);
+  if (part.slots_each() > node.cores) {
+    part.ppn = node.cores;
+    for (auto* const count : {&part.mpiprocs, &part.ompthreads})
+      *count = std::min(*count, std::optional(node.cores.count));
+  }
+  std::erase_if(part.properties, [&](const std::string& property) { return !node.has(property); });
+  kept += static_cast<double>(part.properties.size());
+  for (const auto& [name, value] : std::exchange(part.resources, {})) {
+    const auto asked = resolved.total(name) > 0 ? parse_amount(value) : std::nullopt;
+    if (asked ? asked->count <= node.capacity(name) : node.matches(name, value) || name == resource::memory) {
+      part.resources[name] = value;
+      ++kept;
+    } else if (asked && node.capacity(name) > 0) {
+      part.resources[name] = to_string(Amount{node.capacity(name), asked->is_size});
+      kept += fraction(node.capacity(name), asked->count);
+    }
+  }
+  if (part.resources.empty()) part.gpu_flags.clear();
+  return {part, kept};
+}
+
+// For a request with GPUs or with select=. It keeps the form of the largest part, with the chunk that comes
+// closest on some node, and as many such chunks as fit.
+std::string suggest_smaller_chunks(Request request, const ResolvedRequest& resolved, const Cluster& cluster) {
+  const RequestPart asked = std::ranges::max(request.parts, {}, [](const RequestPart& part) {
+    return std::pair(part.resources.size(), part.slots_each() * part.count);
+  });
+  std::pair<RequestPart, double> best{{}, 0};
+  for (NodeIndex node = 0; node < cluster.size(); ++node) {
+    if (!resolved.allows(node)) continue;
+    if (auto cut = cut_to_fit(asked, cluster[node], resolved); cut.second > best.second)
+      best = std::move(cut);
+  }
+  request.parts = {best.first};
+  request.gres = request.software = {};
+  request.mpi.reset();
+  const auto fits = [&](std::int64_t chunks) {
+    request.parts.front().count = chunks;
+    ResolvedRequest trial = resolve(request, cluster, {.match = resolved.match});
+    trial.allowed = resolved.allowed;
+    trial.host_groups = resolved.host_groups;
+    return fits_when_idle(trial, cluster);
+  };
+  std::int64_t most = 0;
+  for (std::int64_t too_many = asked.count + 1; too_many - most > 1;) {
+    const std::int64_t middle = std::midpoint(most, too_many);
+    (fits(middle) ? most : too_many) = middle;
+  }
+  if (most == 0) return suggest_looser_conditions(resolved, cluster);
+  request.parts.front().count = most;
+  return fmt::format("The nearest request that fits is {}.", short_form(request));
+}
+
+// Returns "" unless a generic resource is what is short.
+std::string suggest_fewer_generic_resources(const Request& request, const ResolvedRequest& resolved,
+                                            const Cluster& cluster) {
+  Consumables all = request.gres;
+  all.add(request.software);
+  for (const auto& [name, amount] : all) {
+    const auto global = std::ranges::find(resolved.global_needs, name, &GlobalNeed::resource);
+    std::int64_t most = global != resolved.global_needs.end() ? global->capacity : 0;
+    for (NodeIndex node = 0; global == resolved.global_needs.end() && node < cluster.size(); ++node)
+      most = std::max(most, cluster[node].capacity(name));
+    if (most == 0)
+      return fmt::format("Leave it out, or have the site add NODECFG[GLOBAL] GRES={}:COUNT to maui.cfg.",
+                         name);
+    if (amount > most) return fmt::format("Ask for at most gres={}:{}.", name, most);
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string suggest_alternative(const Request& request, const ResolvedRequest& resolved,
                                 const Cluster& cluster) {
+  if (std::string fewer = suggest_fewer_generic_resources(request, resolved, cluster); !fewer.empty())
+    return fewer;
+  if (request.is_select || resolved.total(resource::gpus) > 0)
+    return suggest_smaller_chunks(request, resolved, cluster);
   AlternativeFinder finder(request, resolved, cluster);
   const Slots total = std::min(request.slots(), finder.largest_job());
   if (total == Slots{}) return suggest_looser_conditions(resolved, cluster);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <tuple>
 
 #include "base/text.hpp"
 
@@ -20,6 +21,35 @@ const AdapterFamily* family_in_use(const std::vector<Unit>& units) {
   if (units.empty()) return nullptr;
   const auto active = std::ranges::find_if(units, &Unit::active);
   return (active == units.end() ? units.front() : *active).family;
+}
+
+// Prefers GPUs that are beside those chosen so far, then those with enough free cores near them, and then
+// those with enough other free GPUs beside them. So a job stays on one socket where it can.
+std::vector<Gpu> choose_gpus(std::vector<Gpu> free, std::int64_t count, const std::vector<CoreId>& free_cores,
+                             Slots ranks) {
+  std::vector<Gpu> chosen;
+  while (std::ssize(chosen) < count) {
+    const auto score = [&](const Gpu& gpu) {
+      const auto is_beside = [&](const Gpu& other) { return other.near_cores == gpu.near_cores; };
+      const auto near =
+          std::ranges::count_if(free_cores, [&](CoreId core) { return gpu.near_cores.contains(core); });
+      return std::tuple(std::ranges::count_if(chosen, is_beside), std::min<std::int64_t>(near, ranks.count),
+                        std::min<std::int64_t>(std::ranges::count_if(free, is_beside), count));
+    };
+    const auto best = std::ranges::max_element(free, {}, score);
+    chosen.push_back(*best);
+    free.erase(best);
+  }
+  std::ranges::sort(chosen, {}, &Gpu::number);
+  return chosen;
+}
+
+// Keeps only the cores near the job's GPUs, if they are enough, and otherwise moves them to the front.
+void prefer_cores_near(const std::vector<Gpu>& gpus, Slots ranks, std::vector<CoreId>& cores) {
+  const auto far = std::ranges::stable_partition(cores, [&](CoreId core) {
+    return std::ranges::any_of(gpus, [&](const Gpu& gpu) { return gpu.near_cores.contains(core); });
+  });
+  if (far.begin() - cores.begin() >= ranks.count) cores.erase(far.begin(), far.end());
 }
 
 // Of the units that can hold the whole grant, the one near most of the job's cores, else the next in turn.
@@ -119,8 +149,18 @@ std::variant<Grant, Refusal> plan_grant(const Machine& machine, const NodeUsage&
                                free_cores, all_cores)};
   }
 
+  std::vector<Gpu> free_gpus = machine.gpus;
+  std::erase_if(free_gpus, [&](const Gpu& gpu) { return node_usage.gpus.contains(gpu.number); });
+  if (claim.gpus > std::ssize(free_gpus)) {
+    return Refusal{fmt::format("it needs {}, and {} of {} are free.", counted(claim.gpus, "GPU"),
+                               free_gpus.size(), machine.gpus.size())};
+  }
+
   const ContextSupply supply = context_supply(machine.units, node_usage);
   Grant grant{.claim = claim, .family = supply.family};
+  if (!machine.gpus.empty()) grant.gpus = choose_gpus(free_gpus, claim.gpus, cores, claim.ranks);
+  // The unit is chosen next, by the cores that are left here. So it is near the GPUs too.
+  if (claim.gpus > 0 && !claim.exclusive) prefer_cores_near(*grant.gpus, claim.ranks, cores);
   if (supply.family != nullptr) {
     const Slots ranks_per_context = effective_ranks_per_context(*supply.family, claim);
     const Contexts need = contexts_needed(claim.ranks, ranks_per_context);

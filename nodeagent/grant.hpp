@@ -33,6 +33,8 @@ struct Grant {
   std::filesystem::path tempdir;
   // The hardware threads of its cores. If this is empty, the job is not bound; see Machine::threads.
   std::set<int> cpus;
+  // This is absent unless berth grants GPUs on the node. The job must not use the node's other GPUs.
+  std::optional<std::vector<Gpu>> gpus;
 
   bool operator==(const Grant&) const = default;
 };
@@ -48,6 +50,7 @@ struct NodeUsage {
   ContextsByUnit held_outside;
   // The unit of the latest grant that took a single unit. The next grant prefers a later one.
   int last_unit = -1;
+  std::set<int> gpus;
 };
 
 // Brings `held_outside` into line with the driver's counts.
@@ -65,12 +68,12 @@ ContextSupply context_supply(const std::vector<Unit>& units, const NodeUsage& no
 
 struct Refusal {
   std::string reason;
-  // True if contexts are short, and false if the cores are taken.
+  // True if contexts are short, and false if cores or GPUs are.
   bool lacks_contexts = false;
 };
 
-// Chooses the job's cores and contexts, and changes nothing. The context rule gives the number of contexts,
-// unless the scheduler has `allotted` a number that is free and will do for the job.
+// Chooses the job's cores, contexts and GPUs, and changes nothing. The context rule gives the number of
+// contexts, unless the scheduler has `allotted` a number that is free and will do for the job.
 std::variant<Grant, Refusal> plan_grant(const Machine& machine, const NodeUsage& node_usage,
                                         const Claim& claim, std::optional<Contexts> allotted = {});
 

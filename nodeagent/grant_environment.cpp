@@ -86,6 +86,18 @@ void add_contexts(EnvironmentChange& change, const Grant& grant, const Environme
   }
 }
 
+// An empty list hides every GPU. ROCm's variable has no use for NVIDIA's devices.
+void add_gpus(EnvironmentChange& change, const std::vector<Gpu>& gpus) {
+  std::vector<std::string> for_cuda;
+  std::vector<int> for_rocm;
+  for (const Gpu& gpu : gpus) {
+    for_cuda.push_back(gpu.uuid.empty() ? std::to_string(gpu.number) : gpu.uuid);
+    if (gpu.uuid.empty()) for_rocm.push_back(gpu.number);
+  }
+  change.set[cuda_variable] = fmt::to_string(fmt::join(for_cuda, ","));
+  change.set[rocm_variable] = fmt::to_string(fmt::join(for_rocm, ","));
+}
+
 }  // namespace
 
 void EnvironmentChange::apply_to(Environment& environment) const {
@@ -118,6 +130,9 @@ EnvironmentChange grant_environment(const Grant& grant, const Environment& curre
   EnvironmentChange change{.set = {{"TMPDIR", grant.tempdir}, {tag_variable, grant.tempdir.filename()}}};
   clear_previous_grant(change, current);
   if (grant.family != nullptr) add_contexts(change, grant, current);
+  // On the node that it was set for, the list is kept, since the job's script may have narrowed it.
+  const bool is_set_for_this_node = variable(current, tag_variable) == grant.tempdir.filename().native();
+  if (grant.gpus && !(is_set_for_this_node && current.contains(cuda_variable))) add_gpus(change, *grant.gpus);
   std::erase_if(change.unset, [&](const std::string& name) { return change.set.contains(name); });
   return change;
 }

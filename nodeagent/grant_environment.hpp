@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <set>
 #include <string>
 
@@ -7,6 +8,12 @@
 #include "nodeagent/grant.hpp"
 
 namespace berth {
+
+// These list the GPUs that a process may use.
+inline constexpr const char* cuda_variable = "CUDA_VISIBLE_DEVICES";
+inline constexpr const char* rocm_variable = "ROCR_VISIBLE_DEVICES";
+
+inline constexpr std::array gpu_variables = {cuda_variable, rocm_variable};
 
 struct EnvironmentChange {
   Environment set;

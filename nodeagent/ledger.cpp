@@ -42,6 +42,13 @@ constexpr std::array migrations = {R"(
     unit INTEGER PRIMARY KEY,
     held_outside INTEGER NOT NULL,
     granted_last INTEGER NOT NULL);
+)",
+                                   R"(
+  ALTER TABLE grants ADD COLUMN node_has_gpus INTEGER NOT NULL DEFAULT 0;
+  CREATE TABLE gpus (
+    number INTEGER PRIMARY KEY,
+    uuid TEXT NOT NULL,
+    job TEXT NOT NULL REFERENCES grants ON DELETE CASCADE);
 )"};
 
 ContextsByUnit contexts_by_unit(Rows rows) {
@@ -64,11 +71,13 @@ Ledger::Ledger(const std::filesystem::path& file) : database_(file, migrations, 
 NodeUsage Ledger::node_usage() {
   const auto cores = numbers(database_.query("SELECT core FROM cores"));
   const auto last = numbers(database_.query("SELECT unit FROM units WHERE granted_last"));
+  const auto gpus = numbers(database_.query("SELECT number FROM gpus"));
   return {.cores = {cores.begin(), cores.end()},
           .exclusive = database_.query("SELECT 1 FROM grants WHERE exclusive").next(),
           .granted = contexts_by_unit(database_.query("SELECT unit, sum(count) FROM contexts GROUP BY unit")),
           .held_outside = contexts_by_unit(database_.query("SELECT unit, held_outside FROM units")),
-          .last_unit = last.empty() ? -1 : last.front()};
+          .last_unit = last.empty() ? -1 : last.front(),
+          .gpus = {gpus.begin(), gpus.end()}};
 }
 
 std::vector<std::string> Ledger::jobs() {
@@ -79,25 +88,34 @@ std::vector<std::string> Ledger::jobs() {
 
 std::optional<Grant> Ledger::find(std::string_view job) {
   Rows row = database_.query(
-      "SELECT ranks, exclusive, needs_fabric, driver, tempdir, shares_contexts, cpus FROM grants WHERE job = "
-      "?",
+      "SELECT ranks, exclusive, needs_fabric, driver, tempdir, shares_contexts, cpus, node_has_gpus "
+      "FROM grants WHERE job = ?",
       {job});
   if (!row.next()) return std::nullopt;
-  return Grant{
+  Grant grant{
       .claim = {Slots{row.integer(0)}, row.integer(1) != 0, row.integer(2) != 0, row.integer(5) != 0},
       .cores = numbers(database_.query("SELECT core FROM cores WHERE job = ? ORDER BY core", {job})),
       .family = family_of(row.bytes(3)),
       .contexts = contexts_by_unit(database_.query("SELECT unit, count FROM contexts WHERE job = ?", {job})),
       .tempdir = row.bytes(4),
       .cpus = parse_cpu_list(std::string(row.bytes(6)))};
+  if (row.integer(7) == 0) return grant;
+  grant.gpus.emplace();
+  for (Rows gpu = database_.query("SELECT number, uuid FROM gpus WHERE job = ? ORDER BY number", {job});
+       gpu.next();)
+    grant.gpus->push_back({static_cast<int>(gpu.integer(0)), std::string(gpu.bytes(1))});
+  grant.claim.gpus = std::ssize(*grant.gpus);
+  return grant;
 }
 
 void Ledger::record(std::string_view job, const Grant& grant, const NodeUsage& seen) {
   const std::string_view driver = grant.family != nullptr ? grant.family->driver : "";
-  database_.execute(
-      "INSERT INTO grants VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-      {job, grant.claim.ranks.count, grant.claim.exclusive, grant.claim.needs_fabric, driver,
-       grant.tempdir.native(), grant.claim.shares_contexts, fmt::to_string(fmt::join(grant.cpus, ","))});
+  database_.execute("INSERT INTO grants VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    {job, grant.claim.ranks.count, grant.claim.exclusive, grant.claim.needs_fabric, driver,
+                     grant.tempdir.native(), grant.claim.shares_contexts,
+                     fmt::to_string(fmt::join(grant.cpus, ",")), grant.gpus.has_value()});
+  for (const Gpu& gpu : grant.gpus.value_or(std::vector<Gpu>{}))
+    database_.execute("INSERT INTO gpus VALUES (?, ?, ?)", {gpu.number, gpu.uuid, job});
   for (const CoreId core : grant.cores) database_.execute("INSERT INTO cores VALUES (?, ?)", {core, job});
   for (const auto& [unit, contexts] : grant.contexts) {
     database_.execute("INSERT INTO contexts VALUES (?, ?, ?)", {job, unit, contexts.count});

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "nodeagent/adapter.hpp"
+#include "nodeagent/gpu.hpp"
 #include "resources/amounts.hpp"
 
 namespace berth {
@@ -20,6 +21,8 @@ struct Machine {
   // Each core's hardware threads. This is empty if the cores are not real, as on a virtual node, or if the
   // job is not to be bound to them.
   std::map<CoreId, std::set<int>> threads;
+  // The GPUs that berth grants. Torque and Slurm grant their own, so under them this is empty.
+  std::vector<Gpu> gpus;
 };
 
 }  // namespace berth

@@ -8,10 +8,10 @@ add_library(berth_queue STATIC
   engines/slurm/listings.cpp engines/slurm/stream_files.cpp engines/slurm/submission.cpp
   engines/torque/attribute_checks.cpp engines/torque/engine.cpp engines/torque/server_rules.cpp
   engines/torque/snapshot.cpp engines/torque/tracked_schedule.cpp
-  sched/connection_probes.cpp sched/cycle_timer.cpp sched/deferrals.cpp sched/dry_run.cpp
+  sched/connection_probes.cpp sched/cycle_timer.cpp sched/deferrals.cpp sched/dry_run.cpp sched/early_signals.cpp
   sched/job_comments.cpp sched/job_starts.cpp sched/schedule_loader.cpp sched/scheduler.cpp
   sched/server_calls.cpp sched/server_listener.cpp sched/usage_log.cpp
-  server/array_progress.cpp server/dependency_tracker.cpp server/dispatcher.cpp server/job_table.cpp
+  server/array_progress.cpp server/dependency_tracker.cpp server/dispatcher.cpp server/job_limits.cpp server/job_table.cpp
   server/node_pool.cpp server/requests.cpp server/server.cpp server/service_jobs.cpp
   server/service_listings.cpp server/service_site.cpp server/shepherd.cpp server/stored_jobs.cpp)
 target_link_libraries(berth_queue PUBLIC berth_maui_policy berth_managers)

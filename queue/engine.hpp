@@ -85,6 +85,10 @@ struct NodeStatus {
   NodeMark mark;
   // The resource manager has lost contact with the node.
   bool down = false;
+  // Its GPUs and the site's own resources, as in Node, and how much of each running jobs have.
+  Consumables consumables;
+  Consumables consumables_in_use;
+  std::map<std::string, std::string> traits;
 };
 
 struct QueueStatus {
@@ -128,8 +132,8 @@ class Engine {
   virtual void set_match_policy(const MatchPolicy& policy) = 0;
 };
 
-// An engine that also serves qdel, qalter, qhold, qrls, qsig and pbsnodes: the embedded queue, or Slurm. On
-// Torque, those commands hand over to Torque's own before they open an engine.
+// An engine that also serves qdel, qalter, qhold, qrls, qsig, qrerun and pbsnodes: the embedded queue, or
+// Slurm. On Torque, those commands hand over to Torque's own before they open an engine.
 class JobControlEngine : public virtual Engine {
  public:
   // A running job gets SIGTERM, and SIGKILL after `grace`.
@@ -139,14 +143,18 @@ class JobControlEngine : public virtual Engine {
   virtual void hold(const Selection& jobs, const std::string& holds) = 0;
   virtual void release(const Selection& jobs, const std::string& holds) = 0;
   virtual void signal(const std::string& id, const int& number) = 0;
+  // Ends a running job, and puts it back in the queue.
+  virtual void rerun(const std::string& id) = 0;
   virtual void mark_nodes(const std::map<std::string, NodeMark>& marks) = 0;
 };
 
-// The embedded queue, which alone also serves qrun, setres and releaseres.
+// The embedded queue, which alone also serves qrun, qorder, setres and releaseres.
 class EmbeddedEngine : public JobControlEngine {
  public:
   // Starts the job now. If `hosts` is not empty, the job uses no other nodes.
   virtual void run(const std::string& id, const std::vector<std::string>& hosts) = 0;
+  // Exchanges the places of two waiting jobs.
+  virtual void swap_order(const std::string& first, const std::string& second) = 0;
   // Returns the new reservation, whose name has a number added.
   virtual ReservationStatus reserve(const ReservationRules& rules) = 0;
   virtual void unreserve(const std::string& name) = 0;

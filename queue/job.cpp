@@ -37,14 +37,15 @@ std::string kept_pattern(const Job& job, const std::string& pattern, char stream
 
 StreamNames stream_names(const Job& job) {
   const auto index = index_of(job.key);
-  return {job.id, job.name, std::to_string(number_of(job.key)), index ? std::to_string(*index) : ""};
+  return {job.id, job.name, std::to_string(number_of(job.key)), index ? std::to_string(*index) : "",
+          job.is_pbs_pro_array};
 }
 
 VariableLookup stream_variables(const StreamNames& names, const Environment& environment) {
   return [&names, &environment](std::string_view name) -> std::optional<std::string> {
     if (name == "PBS_JOBID") return names.id;
     if (name == "PBS_JOBNAME") return as_file_name(names.job) + index_suffix(names);
-    if (name == "PBS_ARRAYID") return names.index;
+    if (name == "PBS_ARRAYID" || name == "PBS_ARRAY_INDEX") return names.index;
     // This one is for bsub's %J.
     if (name == "LSB_JOBID") return names.number;
     // Whoever writes $PWD in a path means the directory in which qsub runs.
@@ -57,7 +58,10 @@ std::string stream_path(std::string_view pattern, char stream, const StreamNames
                         const Environment& environment) {
   std::string path = expand_variables(pattern, stream_variables(names, environment)).text;
   if (path.ends_with('/')) path += usual_file_name(stream, names);
-  return path == "/dev/null" ? path : path + index_suffix(names);
+  if (path == "/dev/null" || names.index.empty()) return path;
+  if (!names.is_pbs_pro_array) return path + index_suffix(names);
+  // PBS Pro would let all members overwrite one file whose path lacks the index.
+  return pattern.find("PBS_ARRAY_INDEX") != std::string_view::npos ? path : path + "." + names.index;
 }
 
 void expand_stream_paths(Job& job, const Environment& environment) {
@@ -81,6 +85,7 @@ Job new_job(JobKey key, bool whole_array, const JobSpec& spec, Time now) {
           .owner = passwd_entry().name,
           .directory = variable(spec.environment, "PBS_O_WORKDIR").value_or(spec.directory),
           .interactive = !spec.terminal.empty(),
+          .is_pbs_pro_array = spec.is_pbs_pro_array,
           .submitted = now};
 }
 
@@ -91,6 +96,7 @@ void apply(const JobAttributes& attributes, Job& job, const Environment& environ
   take(attributes.name, job.name);
   take(attributes.queue, job.queue);
   take(attributes.account, job.account);
+  take(attributes.project, job.project);
   take(attributes.group, job.group);
   take(attributes.join, job.join);
   take(attributes.holds, job.holds);
@@ -110,6 +116,7 @@ void apply(const JobAttributes& attributes, Job& job, const Environment& environ
   if (attributes.resource_lists.empty()) return;
   Request request = parse_resource_list(job.resources);
   for (const std::string& list : attributes.resource_lists) apply_resource_list(request, list);
+  check_combination(request);
   job.resources = to_resource_list(request);
 }
 

@@ -28,6 +28,7 @@ struct JobAttributes {
   std::vector<std::string> resource_lists;
   std::optional<std::string> queue;
   std::optional<std::string> account;
+  std::optional<std::string> project;
   std::optional<std::string> group;
   // Patterns for expand_variables, which expand to absolute paths. One that ends in "/" is a directory, in
   // which the file gets Torque's name.
@@ -51,6 +52,8 @@ struct JobSpec {
   JobAttributes attributes;
   // The value of `-t`, which is empty for a single job.
   std::string array;
+  // The array was asked for with PBS Pro's -J, whose output files end in ".INDEX" and not in "-INDEX".
+  bool is_pbs_pro_array = false;
   std::string script;
   std::vector<std::string> arguments;
   // The shell that runs the script. If this is empty, the script's own #! line decides.
@@ -81,7 +84,9 @@ enum class JobState : char {
 namespace exit_status {
 inline constexpr int not_started = -1;
 inline constexpr int lost = -4;
+inline constexpr int over_memory = -10;
 inline constexpr int over_walltime = -11;
+inline constexpr int over_cpu_time = -12;
 inline constexpr int signal_base = 256;
 }  // namespace exit_status
 
@@ -93,6 +98,14 @@ struct ExecHost {
   Contexts contexts;
   // The numbers of the job's slots on the node.
   std::vector<int> cores;
+  Consumables consumables;
+  std::vector<int> gpus;
+};
+
+// Among jobs of equal priority, the earlier time goes first, and then the lower rank.
+struct QueueOrder {
+  Time eligible;
+  JobKey rank = 0;
 };
 
 // A single job, an array as a whole, or one of its members.
@@ -104,6 +117,8 @@ struct Job {
   std::string owner;
   std::string group;
   std::string account;
+  // PBS Pro's -P. It stands for the account if there is none.
+  std::string project;
   std::string queue = default_queue;
   std::string resources = "nodes=1";
   std::string output_path;
@@ -129,6 +144,7 @@ struct Job {
   // Only the record of a whole array has these two.
   std::string array_request;
   std::optional<Progress> members;
+  bool is_pbs_pro_array = false;
   // How many members of the array may run at once. 0 is no limit.
   std::int64_t slot_limit = 0;
 
@@ -142,9 +158,16 @@ struct Job {
   Time submitted;
   // When the job's last hold was released.
   std::optional<Time> released;
+  // The place that qorder has given the job, in place of its own.
+  std::optional<QueueOrder> order;
+  // qrerun has ended an earlier run, whose output must be kept.
+  bool has_run_before = false;
   std::optional<Time> started;
   std::optional<Time> ended;
+  // Only the embedded queue measures these three. The sizes are peaks, as in ResourceUse.
   Seconds cpu_time{};
+  std::optional<Bytes> memory;
+  std::optional<Bytes> virtual_memory;
   // Absent for a job that was deleted before it started.
   std::optional<int> exit_status;
 
@@ -154,6 +177,7 @@ struct Job {
 
   // The time from which the job could start, and from which its queue time counts.
   Time eligible() const;
+  const std::string& account_or_project() const { return account.empty() ? project : account; }
 };
 
 // A job as it enters the queue, before its attributes are applied.
@@ -170,6 +194,7 @@ struct StreamNames {
   std::string job;
   std::string number;
   std::string index;
+  bool is_pbs_pro_array = false;
 };
 StreamNames stream_names(const Job& job);
 // The variables that an output path may hold. The lookup refers to its arguments, and does not copy them.

@@ -21,6 +21,14 @@ void add_lsf_variables(Environment& environment, const Job& job) {
   environment["LS_SUBCWD"] = job.directory;
 }
 
+// Under nodes= a host has a line in the node file for each slot, and under select= one for each of mpiprocs.
+std::int64_t node_file_lines(const ExecHost& host, const Request& request) {
+  if (!request.is_select) return host.slots.count;
+  if (request.parts.size() > 1) return host.consumables[resource::ranks];
+  const RequestPart& chunk = request.parts.front();
+  return host.slots / chunk.slots_each() * chunk.mpiprocs.value_or(1);
+}
+
 template <class Value>
 std::optional<Value> lesser(std::optional<Value> a, std::optional<Value> b) {
   return a && b ? std::min(a, b) : a ? a : b;
@@ -49,11 +57,24 @@ std::vector<std::string> job_command(const Job& job, const JobSpec& spec,
 }
 
 std::string node_file_text(const Job& job) {
+  const Request request = parse_resource_list(job.resources);
   std::string text;
   for (const ExecHost& host : job.hosts) {
-    for (Slots slot; slot < host.slots; slot += Slots{1}) text += host.name + '\n';
+    for (std::int64_t lines = node_file_lines(host, request); lines > 0; --lines) text += host.name + '\n';
   }
   return text;
+}
+
+std::string gpu_file_text(const Job& job) {
+  std::string text;
+  for (const ExecHost& host : job.hosts) {
+    for (const int gpu : host.gpus) text += fmt::format("{}-gpu{}\n", host.name, gpu);
+  }
+  return text;
+}
+
+std::filesystem::path gpu_file_beside(const std::filesystem::path& node_file) {
+  return node_file.native() + ".gpus";
 }
 
 Environment job_environment(const Job& job, const JobSpec& spec, const std::filesystem::path& node_file) {
@@ -73,8 +94,19 @@ Environment job_environment(const Job& job, const JobSpec& spec, const std::file
   environment["PBS_NODENUM"] = environment["PBS_VNODENUM"] = "0";
   environment["PBS_TASKNUM"] = "1";
   // A job that submits a job must not hand these on.
-  for (const char* const name : {"PBS_WALLTIME", "PBS_ARRAYID", "LSF_PJL_TYPE"}) environment.erase(name);
-  if (const auto index = index_of(job.key)) environment["PBS_ARRAYID"] = std::to_string(*index);
+  for (const char* const name :
+       {"PBS_WALLTIME", "PBS_ARRAYID", "PBS_ARRAY_INDEX", "PBS_ARRAY_ID", "PBS_GPUFILE", "LSF_PJL_TYPE"})
+    environment.erase(name);
+  if (const auto index = index_of(job.key)) {
+    environment["PBS_ARRAYID"] = environment["PBS_ARRAY_INDEX"] = std::to_string(*index);
+    environment["PBS_ARRAY_ID"] = fmt::format("{}[{}", number_of(job.key), job.id.substr(job.id.find(']')));
+  }
+  if (!gpu_file_text(job).empty()) environment["PBS_GPUFILE"] = gpu_file_beside(node_file);
+  if (request.is_select) {
+    const RequestPart& first = request.parts.front();
+    environment["NCPUS"] = environment["OMP_NUM_THREADS"] =
+        std::to_string(first.ompthreads.value_or(first.slots_each().count));
+  }
   if (!job.mpi_type.empty()) environment["LSF_PJL_TYPE"] = job.mpi_type;
   for (const AdapterFamily& family : adapter_families()) {
     if (!request.shares_contexts) environment.emplace(family.sharing_variable, "0");

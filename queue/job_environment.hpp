@@ -9,6 +9,9 @@ namespace berth {
 
 // What PBS_NODEFILE holds: a host's name for each slot.
 std::string node_file_text(const Job& job);
+// The text of PBS_GPUFILE, with a line such as "n1-gpu0" for each GPU. It is empty for a job without any.
+std::string gpu_file_text(const Job& job);
+std::filesystem::path gpu_file_beside(const std::filesystem::path& node_file);
 
 // The command that runs the script, under the job's limits on each process. For an interactive job it may be
 // only a shell.

@@ -54,4 +54,26 @@ ArrayRequest parse_array_request(std::string_view text) {
   return request;
 }
 
+std::string array_request_for_range(std::string_view range) {
+  const std::string_view indices = range.substr(0, range.find('%'));
+  const auto halves = split(indices, ':');
+  const auto bounds = split(halves.front(), '-');
+  const auto first = parse_integer(bounds.front());
+  const auto last = parse_integer(bounds.back());
+  const auto step = halves.size() == 1 ? 1 : parse_integer(halves.back());
+  if (halves.size() > 2 || bounds.size() != 2 || !first || !last || *first > *last ||
+      *last > largest_array_index || step < 1 || step > largest_array_index) {
+    throw Error(fmt::format("-J {} is not a range of indices.", quote(range)),
+                fmt::format("Write it like 1-100 or 2-20:2%4, with indices up to {}.", largest_array_index));
+  }
+  if (std::cmp_greater_equal((*last - *first) / *step, most_waiting_jobs))
+    throw Error(fmt::format("-J {} is past the limit of {} jobs.", quote(range), most_waiting_jobs));
+  std::string request(*step == 1 ? halves.front() : bounds.front());
+  for (ArrayIndex index = *first + *step; *step > 1 && index <= *last; index += *step)
+    request += fmt::format(",{}", index);
+  request += range.substr(indices.size());
+  parse_array_request(request);
+  return request;
+}
+
 }  // namespace berth

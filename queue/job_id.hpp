@@ -45,5 +45,7 @@ struct ArrayRequest {
 };
 inline constexpr std::size_t most_waiting_jobs = 1'000'000;
 ArrayRequest parse_array_request(std::string_view text);
+// Turns the value of PBS Pro's -J, which is FIRST-LAST[:STEP][%LIMIT], into one for -t.
+std::string array_request_for_range(std::string_view range);
 
 }  // namespace berth

@@ -16,20 +16,26 @@ Site with_match_policy(Site site, MatchPolicy policy) {
 std::vector<HostAllocation> host_allocations_of(const Job& job, const NodeNames& names) {
   std::vector<HostAllocation> hosts;
   for (const ExecHost& host : job.hosts) {
-    if (const auto node = names.find(host.name)) hosts.push_back({*node, host.slots, host.contexts});
+    if (const auto node = names.find(host.name))
+      hosts.push_back(
+          {.node = *node, .slots = host.slots, .contexts = host.contexts, .consumables = host.consumables});
   }
   return hosts;
 }
 
 PendingJob pending_job_of(const Job& job, const SchedulerPolicy& policy) {
-  PendingJob pending{
-      .key = job.key,
-      .request = parse_resource_list(job.resources),
-      .credentials = with_defaults({{job.owner, job.group, job.account, job.queue, ""}}, "", policy),
-      .eligible = job.eligible(),
-      .user_priority = job.user_priority,
-      .array = job.slot_limit > 0 ? fmt::format("{}[]", number_of(job.key)) : "",
-      .slot_limit = job.slot_limit};
+  PendingJob pending{.key = job.key,
+                     .request = parse_resource_list(job.resources),
+                     .credentials = with_defaults(
+                         {{job.owner, job.group, job.account_or_project(), job.queue, ""}}, "", policy),
+                     .eligible = job.eligible(),
+                     .user_priority = job.user_priority,
+                     .array = job.slot_limit > 0 ? fmt::format("{}[]", number_of(job.key)) : "",
+                     .slot_limit = job.slot_limit};
+  if (job.order) {
+    pending.eligible = std::max(job.order->eligible, job.not_before.value_or(Time{}));
+    pending.rank = job.order->rank;
+  }
   // It was allowed when the job was let in.
   if (!pending.request.qos.empty()) pending.credentials[Credential::qos] = pending.request.qos;
   return pending;
@@ -57,7 +63,8 @@ ImpossibleJobFinder::ImpossibleJobFinder(Site site, MatchPolicy policy)
 
 void ImpossibleJobFinder::consider(const Job& job) {
   if (job.started || job.ended || job.members) return;
-  const auto [reason, is_new] = reasons_.try_emplace({job.resources, job.queue, job.group, job.account});
+  const auto [reason, is_new] =
+      reasons_.try_emplace({job.resources, job.queue, job.group, job.account_or_project()});
   if (is_new && before_.refusal(pending_job_of(job, before_.policy())).empty())
     reason->second = after_.refusal(pending_job_of(job, after_.policy()));
   if (!reason->second.empty()) found.push_back({job.id, reason->second});

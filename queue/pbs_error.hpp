@@ -16,6 +16,8 @@ enum class PbsCode {
   no_room = 15046,
   bad_dependency = 15056,
   unknown_node = 15064,
+  // This one is PBS Pro's.
+  job_has_finished = 15139,
 };
 
 class PbsError : public Error {

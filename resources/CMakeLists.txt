@@ -1,3 +1,3 @@
 add_library(berth_resources STATIC
-  context_rule.cpp memory_size.cpp)
+  consumables.cpp context_rule.cpp memory_size.cpp)
 target_link_libraries(berth_resources PUBLIC berth_base)

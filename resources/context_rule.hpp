@@ -26,6 +26,7 @@ struct Claim {
   bool needs_fabric = true;
   // False if the job has turned sharing off, so that each rank needs a context.
   bool shares_contexts = true;
+  std::int64_t gpus = 0;
 
   bool operator==(const Claim&) const = default;
 };

@@ -32,10 +32,14 @@ set_target_properties(torque_stand_in PROPERTIES OUTPUT_NAME torque SOVERSION 2)
 add_executable(plugin_host torque/plugin_host.cpp)
 target_link_libraries(plugin_host PRIVATE resource_plugin)
 
+add_library(nvml_stand_in SHARED gpu/stand_in_nvml.c)
+set_target_properties(nvml_stand_in PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/nvml)
+
 set(scripts
-  adapters agent arrays bsub cleanup commands faults interactive jdl job_control ledger listings lone_ranks main_job
-  mpirun mpirun_options neighbours network network_faults place qsub queue rootless saved_files scheduling shmem simulate
-  site_files slurm slurm_binding slurm_releases status torque)
+  adapters agent arrays bsub cleanup commands faults interactive jdl job_control job_limits ledger listings lone_ranks
+  main_job mpirun mpirun_options neighbours network network_faults pbs_pro place qsub queue resources rootless saved_files
+  scheduling shmem simulate site_files slurm slurm_binding slurm_releases slurm_resources status torque)
 if(NOT BERTH_SANITIZERS)
   # Sanitizers would add nothing to these, or do not work with what they set.
   list(APPEND scripts containers docs late_ranks limits model package source_checks storms valgrind)

@@ -53,10 +53,17 @@ int qdel(const Arguments& arguments);
 int qhold(const Arguments& arguments);
 int qrls(const Arguments& arguments);
 int qrun(const Arguments& arguments);
+int qmove(const Arguments& arguments);
+int qorder(const Arguments& arguments);
+int qrerun(const Arguments& arguments);
+int qselect(const Arguments& arguments);
 int qsig(const Arguments& arguments);
 int qstat(const Arguments& arguments);
 int qsub(const Arguments& arguments);
+// This is qsub under Moab's name, so it is defined in pbs/qsub.cpp.
+int msub(const Arguments& arguments);
 
+int canceljob(const Arguments& arguments);
 int checkjob(const Arguments& arguments);
 int releaseres(const Arguments& arguments);
 int setres(const Arguments& arguments);

@@ -8,7 +8,7 @@ namespace berth::cli {
 
 Json job_json(const Job& job) {
   const auto host_json = [](const ExecHost& host) {
-    return Json{{"name", host.name}, {"slots", host.slots}, {"contexts", host.contexts}};
+    return Json{{"name", host.name}, {"slots", host.slots}, {"contexts", host.contexts}, {"gpus", host.gpus}};
   };
   return {{"id", job.id},
           {"name", display_name(job)},
@@ -32,7 +32,10 @@ Json job_json(const Job& job) {
           {"submitted", job.submitted},
           {"started", job.started},
           {"ended", job.ended},
-          {"exit_status", job.exit_status}};
+          {"exit_status", job.exit_status},
+          {"resources_used",
+           job.memory ? Json{{"cput", job.cpu_time}, {"mem", job.memory}, {"vmem", job.virtual_memory}}
+                      : Json()}};
 }
 
 Json explanation_json(const Explanation& explanation) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cerrno>
 #include <charconv>
 
@@ -94,10 +95,12 @@ std::vector<Option> attribute_options(std::initializer_list<Option> others) {
       {"output,o", "PATH", "file or directory for standard output; by default ./NAME.oNUMBER"},
       {"error,e", "PATH", "the same for standard error; by default ./NAME.eNUMBER"},
       {"join,j", "oe|eo|n", "send both streams to the output file, or to the error file"},
-      {"keep,k", "o|e|oe|n", "write these streams in your home directory"},
+      {"keep,k", "o|e|oe|n", "write these streams in your home directory; with d too, where -o and -e say"},
       {"after,a", "TIME", "start no sooner than [[[[CC]YY]MM]DD]hhmm[.SS]"},
-      {"attributes,W", "LIST", "depend=TYPE:JOB, group_list=GROUP, umask=MASK or x=EXTENSION:VALUE"},
+      {"attributes,W", "LIST",
+       "depend=TYPE:JOB, group_list=GROUP, umask=MASK, block=true or x=EXTENSION:VALUE"},
       {"account,A", "NAME", "the account, for priority and limits"},
+      {"project,P", "NAME", "the project, which stands for the account if there is none"},
       {"priority,p", "N", "from -1024 to 1023, added to the job's priority"},
       {"rerunnable,r", "y|n", "only recorded: berth never runs a job twice"},
       {"mail,m", "POINTS", "send mail if it aborts (a), begins (b), ends (e) or fails (f)"},
@@ -125,7 +128,8 @@ void AttributeOptions::apply(std::string_view option, const std::string& value) 
   if (option == "output") attributes_.output_path = local_stream_path("-o", value);
   if (option == "error") attributes_.error_path = local_stream_path("-e", value);
   if (option == "join") attributes_.join = parse_join(value);
-  if (option == "keep") kept_streams_ = parse_letters("-k", value, "oe");
+  if (option == "keep") kept_streams_ = parse_letters("-k", value, "oed");
+  if (option == "project") attributes_.project = checked_name("-P", value);
   if (option == "after") attributes_.not_before = parse_pbs_time(value, seconds_now(), "-a");
   if (option == "account") attributes_.account = checked_name("-A", value);
   if (option == "priority") attributes_.user_priority = parse_user_priority(value);
@@ -146,11 +150,15 @@ void AttributeOptions::apply_extended(std::string_view name, const std::string& 
     attributes_.group = checked_own_group(value.substr(0, value.find_first_of("@,")));
   } else if (name == "umask") {
     umask_ = parse_umask(value);
+  } else if (name == "block") {
+    blocks_ = same_ignoring_case(value, "true");
+    if (!blocks_ && !same_ignoring_case(value, "false"))
+      throw Error(fmt::format("block is {}.", quote(value)), "Give true or false.");
   } else if (name == "x") {
     for (const std::string& resource : extension_resources(value)) add_resources(resource);
   } else {
     throw Error(fmt::format("the attribute -W {} is not supported.", quote(name)),
-                "Use depend, group_list, umask or x.");
+                "Use depend, group_list, umask, block or x.");
   }
 }
 
@@ -163,11 +171,13 @@ void AttributeOptions::add_resources(const std::string& list) {
 JobAttributes AttributeOptions::finish(const Environment& environment, const StreamContext& streams) const {
   JobAttributes attributes = attributes_;
   const fs::path home = variable(environment, "HOME").value_or(passwd_entry().home);
-  if (kept_streams_.starts_with('o')) attributes.output_path = home / "";
-  if (kept_streams_.ends_with('e')) attributes.error_path = home / "";
+  // PBS Pro's d asks for the streams to be written straight to their files, as berth always does.
+  const std::string_view kept = kept_streams_.ends_with('d') ? std::string_view() : kept_streams_;
+  if (kept.starts_with('o')) attributes.output_path = home / "";
+  if (kept.ends_with('e')) attributes.error_path = home / "";
   const auto resolve = [&](std::string_view option, std::optional<std::string>& path, bool is_used) {
     if (!path) return;
-    path = stream_pattern(*path, streams);
+    path = stream_pattern(boost::replace_all_copy(*path, "^array_index^", "${PBS_ARRAY_INDEX}"), streams);
     if (is_used) check_stream_pattern(option, *path, streams);
   };
   resolve("-o", attributes.output_path, attributes.join != Join::into_error);

@@ -33,7 +33,11 @@ class AttributeOptions {
   // The value of -W umask=.
   std::optional<mode_t> umask() const { return umask_; }
 
+  // Whether -W block=true was given.
+  bool blocks() const { return blocks_; }
+
  private:
+  bool blocks_ = false;
   void add_resources(const std::string& list);
   void apply_extended(std::string_view name, const std::string& value);
 

@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/json.hpp"
+#include "cli/pbs/dialect.hpp"
 #include "queue/job.hpp"
 
 // Torque's lists of attributes, as `qstat -f` and `-x` print them.
@@ -19,7 +21,9 @@ std::string attribute_lines(const Attributes& attributes, std::size_t indent);
 std::string xml_elements(const Attributes& attributes);
 
 enum class TimeStyle { date, epoch };
-Attributes job_attributes(const Job& job, TimeStyle style);
+Attributes job_attributes(const Job& job, TimeStyle style, Dialect dialect = Dialect::torque);
+// What PBS Pro's `qstat -f -F json` prints.
+Json pbs_pro_json(const std::vector<Job>& jobs);
 
 // "n1/0-3+n2/0-3"
 std::string exec_host(const Job& job);

@@ -64,6 +64,11 @@ void JobOptions::apply(std::string_view option, const std::string& value) {
   if (option == "array") {
     parse_array_request(value);
     spec_.array = value;
+    spec_.is_pbs_pro_array = false;
+  }
+  if (option == "range") {
+    spec_.array = array_request_for_range(value);
+    spec_.is_pbs_pro_array = true;
   }
   if (option == "queue") {
     const auto names = split(value, '@');

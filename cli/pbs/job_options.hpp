@@ -26,6 +26,7 @@ class JobOptions {
   // Throws if the job could not enter its directory or write its output, or would write over `script_file`.
   JobSpec finish(std::string script, const std::filesystem::path& script_file = {}) const;
   Environment job_variables() const;
+  bool blocks() const { return attributes_.blocks(); }
 
  private:
   std::string login_shell() const;

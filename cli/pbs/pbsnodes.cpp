@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
 #include "cli/pbs/full_status.hpp"
+#include "maui_policy/resource_value.hpp"
 #include "queue/engines/open_engine.hpp"
 
 namespace berth::cli {
@@ -20,6 +21,20 @@ std::string node_state(const NodeStatus& node) {
   return std::cmp_less(used, node.cores.count) ? "offline" : "offline,job-exclusive";
 }
 
+// The names are PBS Pro's, since Torque has none for these.
+Attributes resource_attributes(const NodeStatus& node) {
+  std::map<std::string, std::string> lines;
+  for (const auto& [name, value] : node.traits) lines["resources_available." + name] = value;
+  for (const auto& [name, amount] : node.consumables) {
+    const auto written = node.traits.find(name);
+    const bool is_size =
+        written != node.traits.end() && parse_amount(written->second).value_or(Amount{}).is_size;
+    lines["resources_available." + name] = to_string(Amount{amount, is_size});
+    lines["resources_assigned." + name] = to_string(Amount{node.consumables_in_use[name], is_size});
+  }
+  return {lines.begin(), lines.end()};
+}
+
 Attributes node_attributes(const NodeStatus& node) {
   std::vector<std::string> jobs;
   jobs.reserve(node.jobs.size());
@@ -28,18 +43,26 @@ Attributes node_attributes(const NodeStatus& node) {
   if (node.memory) status.push_back(fmt::format("physmem={}kb", node.memory->count / 1024));
   if (node.contexts > Contexts{})
     status.push_back(fmt::format("contexts={},free_contexts={}", node.contexts, node.free_contexts));
-  return given({{"state", node_state(node)},
-                {"np", std::to_string(node.cores.count)},
-                {"properties", fmt::to_string(fmt::join(node.properties, ","))},
-                {"ntype", "cluster"},
-                {"jobs", fmt::to_string(fmt::join(jobs, ","))},
-                {"status", fmt::to_string(fmt::join(status, ","))},
-                {"note", node.mark.note}});
+  const std::int64_t gpus = node.consumables[resource::gpus];
+  Attributes attributes = given({{"state", node_state(node)},
+                                 {"np", std::to_string(node.cores.count)},
+                                 {"properties", fmt::to_string(fmt::join(node.properties, ","))},
+                                 {"ntype", "cluster"},
+                                 {"jobs", fmt::to_string(fmt::join(jobs, ","))},
+                                 {"status", fmt::to_string(fmt::join(status, ","))},
+                                 {"note", node.mark.note},
+                                 {"gpus", gpus > 0 ? std::to_string(gpus) : ""}});
+  std::ranges::move(resource_attributes(node), std::back_inserter(attributes));
+  return attributes;
 }
 
 Json node_json(const NodeStatus& node) {
   Json jobs = Json::array();
   for (const NodeJob& job : node.jobs) jobs.push_back({{"id", job.id}, {"slots", job.cores.size()}});
+  Json resources = Json::object();
+  for (const auto& [name, value] : node.traits) resources[name] = value;
+  for (const auto& [name, amount] : node.consumables)
+    resources[name] = {{"total", amount}, {"free", amount - node.consumables_in_use[name]}};
   return {{"name", node.name},
           {"state", node_state(node)},
           {"np", node.cores},
@@ -48,6 +71,7 @@ Json node_json(const NodeStatus& node) {
           {"memory", node.memory},
           {"contexts", node.contexts},
           {"free_contexts", node.free_contexts},
+          {"resources", resources},
           {"jobs", jobs},
           {"note", text_or_null(node.mark.note)}};
 }

@@ -36,6 +36,7 @@ int qalter(const Arguments& arguments) {
   AttributeOptions options;
   for (const auto& [option, value] : line.options) options.apply(option, value);
   if (options.umask()) throw Error("a change of umask is not supported.");
+  if (options.blocks()) throw Error("-W block is only for qsub.", "Use berth wait.");
   JobAttributes changes = options.finish(current_environment(), assumed_context());
   if (const auto holds = line.value("holds")) changes.holds = parse_holds(*holds);
   const std::string members = line.value("array").value_or("");

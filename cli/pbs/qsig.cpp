@@ -1,6 +1,6 @@
 #include <csignal>
-#include <cstring>
 
+#include "base/signals.hpp"
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
 #include "cli/common/job_actions.hpp"
@@ -16,10 +16,7 @@ int parse_signal(std::string_view text) {
   if (name == "SUSPEND") return SIGSTOP;
   if (name == "RESUME") return SIGCONT;
   if (name == "NULL") return 0;
-  for (int number = 0; number < NSIG; ++number) {
-    const char* const known = ::sigabbrev_np(number);
-    if (parse_integer(name) == number || (known != nullptr && name == known)) return number;
-  }
+  if (const auto number = signal_number(text)) return *number;
   throw PbsError(PbsCode::unknown_signal, "Unknown/illegal signal name " + quote(text),
                  "`kill -l` lists the signals.");
 }

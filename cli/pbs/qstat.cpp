@@ -31,15 +31,44 @@ std::vector<QueueStatus> queues_at(Engine& engine, std::string_view destination)
   return queues;
 }
 
+std::string state_counts(const QueueCounts& each) {
+  return fmt::format("Transit:0 Queued:{} Held:{} Waiting:{} Running:{} Exiting:0 Complete:{}",
+                     each.count(JobState::queued), each.count(JobState::held), each.count(JobState::waiting),
+                     each.running(), each.count(JobState::complete));
+}
+
+int show_server(Engine& engine, const CommandLine& line) {
+  if (line.has("xml") || line.has("json") || line.has("format"))
+    throw Error("-B prints only text.", "Use -B or -B -f.");
+  for (const std::string& server : line.operands) check_server(server);
+  std::map<JobState, std::int64_t> counts;
+  for (const Job& job : engine.jobs({.members = true})) ++counts[job.state];
+  const QueueCounts all{{}, counts};
+  if (line.has("full")) {
+    const Attributes attributes = {{"server_state", "Active"},
+                                   {"scheduling", "True"},
+                                   {"total_jobs", std::to_string(all.total())},
+                                   {"state_count", state_counts(all)},
+                                   {"pbs_version", "berth " BERTH_VERSION}};
+    fmt::print("Server: {}\n{}\n", host_name(), attribute_lines(attributes, 4));
+    return 0;
+  }
+  constexpr std::string_view row = "{:16} {:>5} {:>5} {:>5} {:>5} {:>5} {:>5} {:>5} {:>5} {:>5} {}\n";
+  fmt::print(row, "Server", "Max", "Tot", "Que", "Run", "Hld", "Wat", "Trn", "Ext", "Com", "Status");
+  fmt::print(row, std::string(16, '-'), "---", "---", "---", "---", "---", "---", "---", "---", "---",
+             std::string(10, '-'));
+  fmt::print(row, host_name(), 0, all.total(), all.count(JobState::queued), all.running(),
+             all.count(JobState::held), all.count(JobState::waiting), 0, 0, all.count(JobState::complete),
+             "Active");
+  return 0;
+}
+
 Attributes queue_attributes(const QueueCounts& each) {
   const JobCaps& caps = each.queue.caps;
   const auto text = [](std::optional<std::int64_t> count) { return count ? std::to_string(*count) : ""; };
   return given({{"queue_type", "Execution"},
                 {"total_jobs", std::to_string(each.total())},
-                {"state_count",
-                 fmt::format("Transit:0 Queued:{} Held:{} Waiting:{} Running:{} Exiting:0 Complete:{}",
-                             each.count(JobState::queued), each.count(JobState::held),
-                             each.count(JobState::waiting), each.running(), each.count(JobState::complete))},
+                {"state_count", state_counts(each)},
                 {"max_running", text(each.queue.most_running)},
                 {"resources_max.nodect", text(caps.nodes)},
                 {"resources_max.procct", text(caps.procs)},
@@ -62,6 +91,7 @@ Json queue_json(const QueueCounts& each) {
 }
 
 int list_queues(Engine& engine, const CommandLine& line) {
+  if (line.has("format")) throw Error("-F for queues is not supported.", "Use --json.");
   if (line.has("xml")) throw Error("-x for queues is not supported.", "Use --json.");
   std::map<std::string, std::map<JobState, std::int64_t>> counts;
   for (const Job& job : engine.jobs({.members = true})) ++counts[job.queue][job.state];
@@ -99,7 +129,9 @@ void print_jobs(const std::vector<Job>& jobs, const CommandLine& line) {
   const auto wide_options = {"all", "idle", "running", "users", "hosts", "comments"};
   if (line.has("json")) {
     print_json(json_list(jobs, job_json));
-  } else if (line.has("xml")) {
+  } else if (line.has("format")) {
+    print_json(pbs_pro_json(jobs));
+  } else if (line.has("xml") && chosen_dialect() == Dialect::torque) {
     fmt::print("<Data>");
     for (const Job& job : jobs)
       fmt::print("<Job>{}{}</Job>", xml_elements({{"Job_Id", job.id}}),
@@ -107,7 +139,8 @@ void print_jobs(const std::vector<Job>& jobs, const CommandLine& line) {
     fmt::print("</Data>\n");
   } else if (line.has("full")) {
     for (const Job& job : jobs)
-      fmt::print("Job Id: {}\n{}\n", job.id, attribute_lines(job_attributes(job, TimeStyle::date), 4));
+      fmt::print("Job Id: {}\n{}\n", job.id,
+                 attribute_lines(job_attributes(job, TimeStyle::date, chosen_dialect()), 4));
   } else if (std::ranges::any_of(wide_options, [&](const char* option) { return line.has(option); })) {
     print_wide_job_table(jobs, {line.has("hosts"), line.has("comments"), line.has("one-line")});
   } else {
@@ -135,14 +168,22 @@ int qstat(const Arguments& arguments) {
                    {"members,t", nullptr, "list an array as its members"},
                    {"queues,Q", nullptr, "list the queues, with their jobs"},
                    {"limits,q", nullptr, "list the queues, with their limits"},
-                   {"xml,x", nullptr, "print XML"},
+                   {"server,B", nullptr, "show the server, with its jobs in each state"},
+                   {"xml,x", nullptr, "print XML; with BERTH_DIALECT=pbspro, list finished jobs too"},
+                   {"format,F", "json", "print every attribute as PBS Pro's JSON"},
                    json_option},
        .most_operands = any_number},
       arguments);
-  const auto engine = open_engine();
+  if (const std::string format = line.value("format").value_or("json"); !same_ignoring_case(format, "json"))
+    throw Error(fmt::format("-F {} is not supported.", quote(format)), "Use -F json.");
+  const bool hides_finished = chosen_dialect() == Dialect::pbs_pro && !line.has("xml");
+  // Workflow tools ask for the server before their first job, when the embedded queue may not run yet.
+  const auto engine = open_engine(line.has("server") ? IfDown::start : IfDown::fail);
+  if (line.has("server")) return show_server(*engine, line);
   if (line.has("queues") || line.has("limits")) return list_queues(*engine, line);
 
-  const bool reasons = line.has("json") || line.has("xml") || line.has("full") || line.has("comments");
+  const bool reasons =
+      line.has("json") || line.has("xml") || line.has("full") || line.has("comments") || line.has("format");
   std::vector<Job> jobs;
   const int status = for_each_operand(
       "qstat", line.operands.empty() ? Arguments{"@"} : line.operands, [&](const std::string& operand) {
@@ -152,7 +193,11 @@ int qstat(const Arguments& arguments) {
         const std::string queue = is_job ? "" : operand.substr(0, operand.find('@'));
         if (!is_job && operand != "@") queues_at(*engine, operand);
         for (Job& job : engine->jobs({is_job ? operand : "", line.has("members"), reasons})) {
-          if (queue.empty() || job.queue == queue) jobs.push_back(std::move(job));
+          // A finished member of an array is listed if it, or its array, is asked for by id.
+          const bool is_hidden = hides_finished && job.ended && !(is_job && index_of(job.key));
+          if (is_hidden && is_job)
+            throw PbsError(PbsCode::job_has_finished, job.id + " Job has finished", "Use -x to list it.");
+          if (!is_hidden && (queue.empty() || job.queue == queue)) jobs.push_back(std::move(job));
         }
       });
   filter_jobs(jobs, line);

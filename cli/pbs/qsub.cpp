@@ -1,6 +1,8 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
 #include "cli/pbs/interactive.hpp"
@@ -16,28 +18,30 @@ namespace {
 
 Usage qsub_usage() {
   return {
-      .synopsis = "qsub [OPTION...] [SCRIPT]",
+      .synopsis = "qsub [OPTION...] [SCRIPT | -- COMMAND [ARGUMENT...]]",
       .summary =
           "Submit a job script, or standard input, and print the job's id. Options may also stand on #PBS\n"
           "lines at the top of the script; the command line wins. Exit 1 if the job could never run.\n"
-          "The resources are nodes, procs, ncpus, walltime, mem, pmem, vmem, pvmem, cput, pcput, file,\n"
-          "feature, same, mpi, qos, nmatchpolicy, naccesspolicy and sharedcontexts.",
+          "The resources are nodes, procs, ncpus, select, place, walltime, mem, pmem, vmem, pvmem, cput,\n"
+          "pcput, file, gres, software, host, arch, opsys, feature, same, mpi, qos, advres, flags, signal,\n"
+          "nmatchpolicy, naccesspolicy and sharedcontexts.",
       .example = "qsub -l nodes=3:ppn=8,walltime=2:00:00 -N flow job.sh",
-      .options =
-          attribute_options({{"queue,q", "NAME", "the queue; by default batch"},
-                             {"array,t", "RANGE", "an array, as 1-100 or 1,5-9; 1-100%4 runs four at once"},
-                             {"hold,h", nullptr, "hold the job until qrls"},
-                             {"exclusive,n", nullptr, "share the job's nodes with no other job"},
-                             {"variables,v", "A=1,B", "variables for the job"},
-                             {"export-all,V", nullptr, "give the job all of this environment"},
-                             {"directory,d", "PATH", "where the job starts; by default your home directory"},
-                             {"workdir,w", "PATH", "the value of PBS_O_WORKDIR; by default this directory"},
-                             {"shell,S", "PATH", "run the script with this shell"},
-                             {"arguments,F", "WORDS", "arguments for the script"},
-                             {"prefix,C", "TEXT", "what starts a directive; by default $PBS_DPREFIX or #PBS"},
-                             {"interactive,I", nullptr, "connect this terminal to a shell in the job"},
-                             {"execute,x", nullptr, "with -I, run the script or command in place of a shell"},
-                             {"quiet,z", nullptr, "do not print the job's id"}}),
+      .options = attribute_options(
+          {{"queue,q", "NAME", "the queue; by default batch"},
+           {"array,t", "RANGE", "an array, as 1-100 or 1,5-9; 1-100%4 runs four at once"},
+           {"range,J", "RANGE", "an array as PBS Pro writes it: 1-100, or 2-20:2 for a step"},
+           {"hold,h", nullptr, "hold the job until qrls"},
+           {"exclusive,n", nullptr, "share the job's nodes with no other job"},
+           {"variables,v", "A=1,B", "variables for the job"},
+           {"export-all,V", nullptr, "give the job all of this environment"},
+           {"directory,d", "PATH", "where the job starts; by default your home directory"},
+           {"workdir,w", "PATH", "the value of PBS_O_WORKDIR; by default this directory"},
+           {"shell,S", "PATH", "run the script with this shell"},
+           {"arguments,F", "WORDS", "arguments for the script"},
+           {"prefix,C", "TEXT", "what starts a directive; by default $PBS_DPREFIX or #PBS"},
+           {"interactive,I", nullptr, "connect this terminal to a shell in the job"},
+           {"execute,x", nullptr, "with -I, run the script or command in place of a shell"},
+           {"quiet,z", nullptr, "do not print the job's id"}}),
       .most_operands = 1};
 }
 
@@ -57,17 +61,47 @@ std::string filtered_script(const CommandLine& line) {
   return std::move(filtered.script);
 }
 
-}  // namespace
+constexpr std::string_view pbs_prefix = "#PBS";
+constexpr std::string_view moab_prefix = "#MSUB";
 
-int qsub(const Arguments& arguments) {
-  const Usage usage = qsub_usage();
-  const CommandLine line = parse(usage, arguments);
+// Adds the directives that another reading of the same script has found, in the order of their lines.
+void add_directives(JobScript& script, const JobScript& other) {
+  script.directives.insert(script.directives.end(), other.directives.begin(), other.directives.end());
+  std::ranges::stable_sort(script.directives, {}, [](const Directive& each) { return each.where.line; });
+  script.notices.insert(script.notices.end(), other.notices.begin(), other.notices.end());
+}
+
+// A job for `qsub -- COMMAND` is this script, with the command as its arguments. So no shell reads its words.
+constexpr std::string_view command_runner = "#!/bin/sh\nexec \"$@\"\n";
+
+// For -W block=true. As in PBS Pro, 3 stands for a job that has no exit status of its own.
+int exit_status_of(const Job& job) {
+  if (!job.exit_status || *job.exit_status < 0) {
+    report("qsub", fmt::format("job {}: {}", job.id, job.comment));
+    return 3;
+  }
+  const int signal = *job.exit_status - exit_status::signal_base;
+  return signal > 0 ? 128 + signal : *job.exit_status;
+}
+
+int submit(const Arguments& arguments, const Usage& usage, std::string_view usual_prefix) {
+  const auto separator = std::ranges::find(arguments, "--");
+  const CommandLine line = parse(usage, {arguments.begin(), separator});
+  const Arguments executable(separator == arguments.end() ? separator : separator + 1, arguments.end());
+  if (separator != arguments.end() &&
+      (executable.empty() || !line.operands.empty() || line.has("interactive") || line.has("shell")))
+    throw Error("-- needs a command after it, and no script, -S or -I before it.",
+                "Write it like qsub -- /bin/sleep 10.");
   const bool command = is_shell_command(line);
-  const bool has_script = !command && !(line.has("interactive") && line.operands.empty());
+  const bool has_script =
+      !command && executable.empty() && !(line.has("interactive") && line.operands.empty());
   const std::filesystem::path file =
       command || line.operands.empty() || line.operands.front() == "-" ? "STDIN" : line.operands.front();
-  const std::string prefix = line.value("prefix").value_or(variable("PBS_DPREFIX").value_or("#PBS"));
-  JobScript script = has_script ? parse_job_script(filtered_script(line), file, prefix) : JobScript{};
+  const std::string prefix =
+      line.value("prefix").value_or(variable("PBS_DPREFIX").value_or(std::string(usual_prefix)));
+  const std::string text = has_script ? filtered_script(line) : "";
+  JobScript script = has_script ? parse_job_script(text, file, prefix) : JobScript{};
+  if (has_script && prefix == moab_prefix) add_directives(script, parse_job_script(text, file, pbs_prefix));
   for (const std::string& notice : script.notices) report("qsub", notice);
 
   JobOptions options(file.filename(), current_environment(), std::filesystem::current_path());
@@ -80,20 +114,44 @@ int qsub(const Arguments& arguments) {
   if (all.has("execute") && !interactive) throw Error("-x is only for an interactive job.", "Add -I.");
   const bool on_slurm = engine_site().manager == Manager::slurm;
   if (interactive && on_slurm) throw Error("-I is not supported on Slurm.", "Use salloc, or srun --pty.");
-  if (interactive && all.has("array")) throw Error("an array cannot be interactive.", "Leave out -t or -I.");
+  if (interactive && (all.has("array") || all.has("range")))
+    throw Error("an array cannot be interactive.", "Leave out -t or -I.");
   if (interactive) {
     for (const char* const stream : {"output", "error"}) options.apply(stream, "/dev/null");
     if (!all.has("execute")) script.text.clear();
   }
+  if (!executable.empty()) script.text = command_runner;
   JobSpec spec = options.finish(std::move(script.text), script_source(line.operands));
+  if (!executable.empty()) spec.arguments = executable;
   if (command) spec.arguments = {"-c", line.operands.front()};
   if (!spec.attributes.mail_points.value_or("").empty() && !on_slurm && find_sendmail().empty())
     report("qsub", "-m has no effect: this machine has no sendmail.");
 
   if (interactive) return run_interactive(*open_job_control(IfDown::start), std::move(spec));
-  const std::string id = open_engine(IfDown::start)->submit(spec);
+  const auto engine = open_engine(IfDown::start);
+  const std::string id = engine->submit(spec);
   if (!all.has("quiet")) fmt::print("{}\n", id);
-  return 0;
+  if (!options.blocks()) return 0;
+  // Whoever reads the id must get it while the job runs.
+  std::fflush(stdout);
+  return exit_status_of(engine->wait_for(id));
+}
+
+}  // namespace
+
+int qsub(const Arguments& arguments) { return submit(arguments, qsub_usage(), pbs_prefix); }
+
+int msub(const Arguments& arguments) {
+  if (engine_site().manager == Manager::torque)
+    throw Error("msub is not supported on Torque.",
+                "Use qsub, with -C '#MSUB' if the script has such lines.");
+  Usage usage = qsub_usage();
+  usage.synopsis = "msub [OPTION...] [SCRIPT]";
+  usage.summary =
+      "Submit a job as qsub does. This is Moab's name for it, and it reads #MSUB lines as well as #PBS "
+      "lines.";
+  usage.example = "msub -l nodes=3:ppn=8,walltime=2:00:00 job.sh";
+  return submit(arguments, usage, moab_prefix);
 }
 
 }  // namespace berth::cli

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "cli/common/job_views.hpp"
+#include "cli/pbs/dialect.hpp"
 #include "cli/pbs/full_status.hpp"
 #include "maui_policy/resource_list.hpp"
 
@@ -47,7 +48,8 @@ void print_job_table(const std::vector<Job>& jobs) {
   fmt::print("------------------------- ---------------- --------------- -------- - -----\n");
   for (const Job& job : jobs) {
     fmt::print(row, job.id, tail(display_name(job), 16), job.owner,
-               job.ended ? clock_text(job.cpu_time) : "0", static_cast<char>(job.state), job.queue);
+               job.ended || job.cpu_time > Seconds{} ? clock_text(job.cpu_time) : "0",
+               state_letter(job, chosen_dialect()), job.queue);
   }
 }
 
@@ -65,7 +67,7 @@ void print_wide_job_table(const std::vector<Job>& jobs, WideExtras extras) {
     fmt::print("{:23} {:11.11} {:8.8} {:16.16} {:>6} {:>5} {:>6} {:>9} {:>9} {} {:>9}", job.id, job.owner,
                job.queue, display_name(job), job.session == 0 ? no_value : std::to_string(job.session),
                count_cell(nodes_requested(request)), request.slots(), cell(request.mem, size_text),
-               cell(request.walltime, clock_text), static_cast<char>(job.state),
+               cell(request.walltime, clock_text), state_letter(job, chosen_dialect()),
                job.started ? clock_text(elapsed(job, now)) : no_value);
     if (extras.hosts)
       fmt::print("{}   {}", extras.one_line ? "" : "\n", job.hosts.empty() ? " -- " : exec_host(job));

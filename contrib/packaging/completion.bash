@@ -13,7 +13,8 @@ _berth_complete() {
   done
   if [[ $2 != -* ]]; then
     case ${command[*]##*/} in
-      qalter | qdel | qhold | qrls | qrun | qsig | qstat | checkjob | showstart | 'berth wait' | 'berth why')
+      qalter | qdel | qhold | qorder | qrerun | qrls | qrun | qsig | qstat | canceljob | checkjob | showstart | \
+        'berth wait' | 'berth why')
         words=$(qstat 2>/dev/null | awk 'NR > 2 && $1 ~ /^[][0-9A-Za-z._-]+$/ { print $1 }')
         ;;
       *) words=$(grep -v '^-' <<<"$words") ;;
@@ -22,5 +23,5 @@ _berth_complete() {
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
 }
 
-complete -o default -F _berth_complete berth bsub checkjob mpiexec mpirun mpirun.lsf oshrun pbsdsh pbsnodes \
-  qalter qdel qhold qrls qrun qsig qstat qsub releaseres setres showq showres showstart
+complete -o default -F _berth_complete berth bsub canceljob checkjob mpiexec mpirun mpirun.lsf msub oshrun pbsdsh pbsnodes \
+  qalter qdel qhold qmove qorder qrerun qrls qrun qselect qsig qstat qsub releaseres setres showq showres showstart

@@ -107,15 +107,21 @@ std::vector<NodeCpus> parse_node_cpus(std::string_view record) {
   return node_cpus;
 }
 
-Contexts contexts_in_gres(std::string_view list) {
-  for (std::string_view gres : split(list, ',')) {
+std::int64_t count_in_gres(std::string_view list, std::string_view name) {
+  // What stands in parentheses, such as "(IDX:0,2)", may hold commas and colons.
+  std::string plain(list);
+  for (auto open = plain.find('('); open != std::string::npos; open = plain.find('(', open))
+    plain.erase(open, std::min(plain.find(')', open), plain.size()) - open + 1);
+  std::int64_t count = 0;
+  for (std::string_view gres : split(plain, ',')) {
     for (const std::string_view prefix : {"gres:", "gres/"}) {
       if (gres.starts_with(prefix)) gres.remove_prefix(prefix.size());
     }
-    const auto fields = split(gres.substr(0, gres.find('(')), ':');
-    if (fields.front() == "contexts") return {parse_integer(fields.back()).value_or(1)};
+    // A node may list a name once for each type, as in "gpu:a100:2,gpu:v100:1".
+    const auto fields = split(gres, ':');
+    if (fields.front() == name) count += parse_integer(fields.back()).value_or(1);
   }
-  return {};
+  return count;
 }
 
 std::vector<std::string> step_command(const SiteFile& site, const std::string& nodes, std::size_t count) {

@@ -56,9 +56,10 @@ std::vector<Slots> expand_counts(std::string_view list);
 // cannot hide the true ones. So a node that appears twice is left out.
 std::vector<NodeCpus> parse_node_cpus(std::string_view record);
 
-// The count of contexts in a list such as "gpu:2,contexts:4(S:0)". A job's list has "gres:" before each
+// The count of one resource in a list such as "gpu:2,contexts:4(S:0)". A job's list has "gres:" before each
 // name, or "gres/" from Slurm 23.11.
-Contexts contexts_in_gres(std::string_view list);
+std::int64_t count_in_gres(std::string_view list, std::string_view name);
+inline Contexts contexts_in_gres(std::string_view list) { return {count_in_gres(list, "contexts")}; }
 
 // srun and its options, for one task on each of so many nodes, beside whatever else the job runs there.
 // `nodes` is a list, or a file's path.

@@ -129,6 +129,11 @@ void Client::run(const std::string& job, const std::string& location) const {
       connection_, job.c_str(), location.c_str(), nullptr));
 }
 
+void Client::signal(const std::string& job, int number) const {
+  check(function<int(int, const char*, const char*, const char*)>(site_, "pbs_sigjob")(
+      connection_, job.c_str(), std::to_string(number).c_str(), nullptr));
+}
+
 SlotList parse_exec_host(std::string_view text) {
   SlotCollector hosts;
   for (const std::string_view host : split(text, '+')) {

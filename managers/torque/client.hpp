@@ -66,6 +66,8 @@ class Client {
   void alter(const std::string& job, const Attributes& changes) const;
   // Starts the job, as qrun does, on a location such as "n1:ppn=8+n2:ppn=8".
   void run(const std::string& job, const std::string& location) const;
+  // Signals the job, as qsig does.
+  void signal(const std::string& job, int number) const;
 
  private:
   std::vector<Status> status(const char* call, const std::string& name,

@@ -119,8 +119,22 @@ OptionalVerdict read_credential_setting(const Setting& setting, PerCredential<Ru
   return verdict.value_or(unsupported());
 }
 
+Verdict read_generic_resources(const Setting& setting, Consumables& resources) {
+  // This is Maui's count for a resource that is given none.
+  constexpr std::int64_t default_count = 9999;
+  for (const std::string& item : setting.list(",+")) {
+    const auto halves = split(item, ':');
+    const auto count = halves.size() == 1 ? default_count : parse_integer(halves.back());
+    if (halves.size() > 2 || !is_name(halves.front()) || count < 1 || count > 1'000'000'000)
+      setting.refuse("Write it like GRES=matlab:4,abaqus:20.");
+    resources.set(lower_case(halves.front()), *count);
+  }
+  return honoured;
+}
+
 Verdict read_node_setting(const Setting& setting, Node& node) {
   if (setting.attribute == "ACCESS") return read_access(setting, node.access);
+  if (setting.attribute == "GRES") return read_generic_resources(setting, node.consumables);
   if (setting.attribute == "MAXJOB") {
     node.most_jobs = setting.count() == 0 ? std::nullopt : std::optional(setting.count());
   } else if (setting.attribute == "FEATURES") {

@@ -44,7 +44,9 @@ Verdict read_nodes_setting(const Setting& setting, Cluster& cluster, const NodeN
 void note_overridden(const std::vector<Setting>& settings, Findings& findings) {
   std::map<std::string, const Setting*> latest;
   for (const Setting& setting : settings) {
-    if (setting.attribute.ends_with("LIST") || read_irrelevant_setting(setting)) continue;
+    if (setting.attribute.ends_with("LIST") || setting.attribute == "GRES" ||
+        read_irrelevant_setting(setting))
+      continue;
     const std::string key = fmt::format("{}[{}][{}]", setting.label(),
                                         setting.index == "0" ? "" : setting.index, setting.qualifier);
     const Setting* const earlier = std::exchange(latest[key], &setting);
@@ -81,7 +83,11 @@ MauiConfig parse_maui_config(std::string_view text, const std::string& file, Clu
       continue;
     }
     OptionalVerdict verdict = read_credential_setting(setting, config.policy.rules);
-    if (setting.parameter == "NODECFG") verdict = read_nodes_setting(setting, cluster, names);
+    if (setting.parameter == "NODECFG") {
+      verdict = setting.index == "GLOBAL" && setting.attribute == "GRES"
+                    ? read_generic_resources(setting, config.policy.placement.global_resources)
+                    : read_nodes_setting(setting, cluster, names);
+    }
     verdicts.emplace_back(&setting, verdict ? *verdict : read_global_setting(setting, config.policy));
   }
   // Whether a setting has an effect may depend on a later line.

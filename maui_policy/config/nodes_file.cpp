@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <array>
-
+#include <set>
 #include <unordered_map>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/host_pattern.hpp"
 #include "base/text.hpp"
+#include "maui_policy/resource_value.hpp"
 
 namespace berth {
 namespace {
@@ -19,9 +20,14 @@ constexpr std::string_view line_form = "A line reads: NAME np=CORES PROPERTY..."
 constexpr std::size_t most_properties = 1'000'000;
 
 // Torque's other node attributes. None of them affects a request that berth accepts.
-constexpr std::array<std::string_view, 9> idle_attributes = {
-    "gpus", "mics", "num_node_boards", "numa_board_str", "mom_service_port", "mom_manager_port",
-    "ttl",  "acl",  "requestid"};
+constexpr std::array<std::string_view, 8> idle_attributes = {
+    "mics", "num_node_boards", "numa_board_str", "mom_service_port", "mom_manager_port", "ttl",
+    "acl",  "requestid"};
+
+// These would be taken for resources of the site's own, when they are surely meant as np or mem.
+constexpr auto mistaken_attributes = std::to_array<std::string_view>(
+    {"ppn", "ncpus", "cpus", "cores", "procs", "slots", "memory", "mpiprocs", "ompthreads", "host", "vnode"});
+constexpr std::int64_t most_gpus = 1024;
 
 // Torque takes one range in a name, with both of its bounds: "n[01-03]" is n01, n02 and n03.
 std::vector<std::string> expand_range(std::string_view name, const SourcePosition& where) {
@@ -57,7 +63,7 @@ class NodesReader {
       } else if (same_ignoring_case(name, "properties")) {
         for (const std::string_view property : split(*value, ',')) add_property(node, property, where);
       } else {
-        note_attribute(name, fields[index], where);
+        add_attribute(node, lower_case(name), *value, where);
       }
     }
     for (std::string& name : expand_range(fields.front(), where)) {
@@ -66,7 +72,16 @@ class NodesReader {
     }
   }
 
-  Cluster finish() { return std::move(cluster_); }
+  // A resource is an amount only if it is one on every node that has it, so "phase=8" beside "phase=8b" is a
+  // string.
+  Cluster finish() {
+    for (Node& node : cluster_) {
+      for (const auto& [name, value] : node.traits) {
+        if (!strings_.contains(name)) node.consumables.set(name, parse_amount(value).value().count);
+      }
+    }
+    return std::move(cluster_);
+  }
 
  private:
   static Slots parse_cores(std::string_view value, const SourcePosition& where) {
@@ -87,20 +102,38 @@ class NodesReader {
     node.properties.emplace_back(name);
   }
 
-  void note_attribute(std::string_view name, std::string_view field, const SourcePosition& where) {
-    const std::string key = lower_case(name);
-    if (std::ranges::find(idle_attributes, key) == idle_attributes.end()) {
-      throw Error(where, fmt::format("{} is not a node attribute.", quote(name.empty() ? field : name)),
-                  line_form);
+  void add_attribute(Node& node, const std::string& name, std::string_view value,
+                     const SourcePosition& where) {
+    if (std::ranges::count(idle_attributes, name) > 0)
+      return findings_.add(where, name, {Support::unsupported});
+    if (name.empty() || std::ranges::count(mistaken_attributes, name) > 0) {
+      throw Error(
+          where,
+          fmt::format("{} is not a node attribute.", quote(name.empty() ? "=" + std::string(value) : name)),
+          "Give a node's cores as np=, and its memory as mem=.");
     }
-    findings_.add(where, key, {Support::unsupported});
+    if (name == "gpus" || name == resource::gpus) {
+      const auto count = parse_integer(value);
+      if (!count || *count < 0 || *count > most_gpus)
+        throw Error(where, fmt::format("{} is {}.", name, quote(value)),
+                    fmt::format("Give a number up to {}.", most_gpus));
+      return node.consumables.set(resource::gpus, *count);
+    }
+    at_position(where, [&] {
+      if (!std::ranges::all_of(split(value, ','), is_name))
+        throw Error(fmt::format("{} is {}.", printable(name), quote(value)),
+                    "Give a number, a size, or words with commas between them.");
+      if (!node.traits.emplace(checked_resource_name(name), value).second)
+        throw Error(fmt::format("{} is given twice.", name), line_form);
+      if (!parse_amount(value)) strings_.insert(name);
+    });
   }
 
   void add_node(const Node& node, const SourcePosition& where) {
     if (!is_name(node.name) || parse_integer(node.name)) {
       throw Error(where, fmt::format("{} is not a host name.", quote(node.name)), line_form);
     }
-    properties_ += node.properties.size();
+    properties_ += node.properties.size() + node.traits.size();
     if (cluster_.size() == most_nodes || properties_ > most_properties) {
       throw Error(where, fmt::format("the cluster is past the limit of {} nodes with {} properties in all.",
                                      most_nodes, most_properties));
@@ -116,7 +149,8 @@ class NodesReader {
   Findings& findings_;
   Cluster cluster_;
   std::unordered_map<std::string, std::size_t> line_of_;
-
+  // The site's resources that some node gives a value that is no amount.
+  std::set<std::string> strings_;
   std::size_t properties_ = 0;
 };
 

@@ -29,6 +29,8 @@ void read_host_list(const Setting& setting, std::string& hosts);
 
 // Reads USERCFG and its like. The settings for DEFAULT must be read first, because the others inherit them.
 OptionalVerdict read_credential_setting(const Setting& setting, PerCredential<RulesByName>& rules);
+// GRES=NAME:COUNT,... of a node, or of the whole cluster.
+Verdict read_generic_resources(const Setting& setting, Consumables& resources);
 Verdict read_node_setting(const Setting& setting, Node& node);
 
 // Rewrites SRHOSTLIST[0] and its like as attributes of SRCFG[0].

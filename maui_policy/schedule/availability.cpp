@@ -50,7 +50,8 @@ Load Availability::load_at(Time moment, NodeIndex node) const {
         (!on_node.running && on_node.span.start > moment))
       continue;
     load.slots += on_node.host.slots;
-    load.memory += on_node.memory;
+    for (const Need& need : pending_.resolved.needs)
+      load.consumables.add(need.resource, on_node.host.consumables[need.resource]);
     load.contexts += on_node.host.contexts;
     ++load.jobs;
     if (on_node.host.within_reservation) reserved -= on_node.host.slots;
@@ -68,9 +69,11 @@ Load Availability::load(NodeIndex node) const {
   const auto consider = [&](Time moment) {
     if (moment <= span_.start || moment == forever) return;
     const Load then = load_at(moment, node);
-    peak = {std::max(peak.slots, then.slots), std::max(peak.memory, then.memory),
-            std::max(peak.contexts, then.contexts), std::max(peak.jobs, then.jobs),
-            peak.exclusive || then.exclusive};
+    peak.slots = std::max(peak.slots, then.slots);
+    peak.consumables.raise_to(then.consumables);
+    peak.contexts = std::max(peak.contexts, then.contexts);
+    peak.jobs = std::max(peak.jobs, then.jobs);
+    peak.exclusive = peak.exclusive || then.exclusive;
   };
   for (const Timeline::AllocationOnNode& on_node : timeline_.allocations_on(node)) {
     if (!on_node.running && is_in_the_way(on_node)) consider(on_node.span.start);
@@ -122,8 +125,28 @@ std::vector<AvailableNode> Availability::candidate_nodes() const {
   return available_nodes;
 }
 
+const GlobalNeed* Availability::short_global_need() const {
+  const GlobalResources::Query query{span_, now_, pending_.job,
+                                     constraints_ == Constraints::job_reservations};
+  for (const GlobalNeed& need : pending_.resolved.global_needs) {
+    if (!timeline_.global_resources().stays_within(need.resource, need.capacity - need.amount, query))
+      return &need;
+  }
+  return nullptr;
+}
+
+bool Availability::is_within_own_reservation() const {
+  const auto& own = pending_.resolved.reservation;
+  if (!own) return true;
+  const auto window = timeline_.reservations()[*own].rules.window_after(span_.start, timeline_.utc_offset);
+  return pending_.affinities[*own] != ReservationAffinity::denied && window && window->start <= span_.start;
+}
+
 std::optional<Placement> Availability::fit_now() const {
-  return pending_.resolved.slots > timeline_.free_now().total() ? std::nullopt : fit(candidate_nodes());
+  if (pending_.resolved.slots > timeline_.free_now().total() || short_global_need() != nullptr ||
+      !is_within_own_reservation())
+    return std::nullopt;
+  return fit(candidate_nodes());
 }
 
 std::optional<Placement> Availability::fit(std::vector<AvailableNode> available_nodes) const {

@@ -39,6 +39,12 @@ class Availability {
   bool is_excluded_by(std::size_t reservation) const { return excluded_from_[reservation] != forever; }
   bool is_in_the_way(const Timeline::AllocationOnNode& on_node) const;
 
+  // Returns a resource of the whole cluster of which too little is left during the job's span, or null.
+  const GlobalNeed* short_global_need() const;
+
+  // False if the job has advres=, and that reservation does not admit it or is not active at its start.
+  bool is_within_own_reservation() const;
+
   // Places the job. This may be called only if the start is now, because it uses the index of free slots.
   std::optional<Placement> fit_now() const;
   // Places the job on some of these nodes, which must be in the allocation policy's order.

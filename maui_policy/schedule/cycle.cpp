@@ -33,7 +33,8 @@ std::vector<HostAllocation> hosts_for_start(const Cluster& cluster, const Resolv
                                       .cores = node.cores,
                                       .free_cores = node.cores - load.slots});
     }
-    hosts.push_back({host.node, host.slots, contexts});
+    hosts.push_back(
+        {.node = host.node, .slots = host.slots, .contexts = contexts, .consumables = host.consumables});
   }
   return hosts;
 }
@@ -49,7 +50,8 @@ std::vector<HostAllocation> hosts_for_reservation(const Cluster& cluster, const 
     Contexts contexts;
     if (fabric && placement.size() > 1)
       contexts = {divide_rounding_up(host.slots.count, resolved.ranks_per_context(*fabric).count)};
-    hosts.push_back({host.node, host.slots, contexts});
+    hosts.push_back(
+        {.node = host.node, .slots = host.slots, .contexts = contexts, .consumables = host.consumables});
   }
   return hosts;
 }

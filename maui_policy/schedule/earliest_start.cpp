@@ -19,9 +19,7 @@ class EarliestStartSearch {
         next_allocation_(timeline.allocations().begin()),
         last_change_(now) {
     for (std::size_t index = 0; index < pending.affinities.size(); ++index)
-      releases_.push_back(pending.affinities[index] == ReservationAffinity::denied
-                              ? next_release_after(index, now)
-                              : forever);
+      releases_.push_back(next_release_after(index, now));
   }
 
   std::optional<PossibleStart> run() {
@@ -35,7 +33,9 @@ class EarliestStartSearch {
       } else {
         look_at_changes(time, availability);
       }
-      if (total_usable_ < pending_.resolved.slots) continue;
+      if (total_usable_ < pending_.resolved.slots || availability.short_global_need() != nullptr ||
+          !availability.is_within_own_reservation())
+        continue;
       if (auto placement = try_placing(availability)) return PossibleStart{time, *std::move(placement)};
     }
     return std::nullopt;
@@ -45,7 +45,11 @@ class EarliestStartSearch {
   static constexpr Slots unvisited{-1};
 
   Time next_release_after(std::size_t reservation, Time time) const {
-    return timeline_.reservations()[reservation].rules.next_release_after(time, timeline_.utc_offset);
+    const ReservationRules& rules = timeline_.reservations()[reservation].rules;
+    if (pending_.affinities[reservation] == ReservationAffinity::denied)
+      return rules.next_release_after(time, timeline_.utc_offset);
+    return pending_.resolved.reservation == reservation ? rules.next_start_after(time, timeline_.utc_offset)
+                                                        : forever;
   }
 
   Time next_time() const {
@@ -85,7 +89,7 @@ class EarliestStartSearch {
   }
 
   AvailableSlots look_at(NodeIndex node, const Availability& availability) {
-    const AvailableSlots available = availability.slots_on(node);
+    AvailableSlots available = availability.slots_on(node);
     const Slots usable = usable_part(available.slots, node);
     if (usable_[node] == unvisited) {
       if (usable == Slots{}) return available;
@@ -118,7 +122,8 @@ class EarliestStartSearch {
   std::vector<NodeIndex> visited_;
   Slots total_usable_;
   Timeline::Allocations::const_iterator next_allocation_;
-  // For each reservation that denies the job, the next time at which it ends. For the others, `forever`.
+  // For each reservation that denies the job, the next time at which it ends. For that of advres=, the next
+  // time at which it begins. For the others, `forever`.
   std::vector<Time> releases_;
   Time last_change_;
 };

@@ -46,9 +46,11 @@ struct QueuePosition {
   Time eligible;
   JobKey job = 0;
   Seconds walltime{};
+  // Of two jobs of one age, the one with the lower rank is first. It is the job's key unless qorder was used.
+  JobKey rank = 0;
 
   friend bool operator<(const QueuePosition& a, const QueuePosition& b) {
-    return std::tie(a.eligible, a.job) < std::tie(b.eligible, b.job);
+    return std::tie(a.eligible, a.rank, a.job) < std::tie(b.eligible, b.rank, b.job);
   }
 };
 

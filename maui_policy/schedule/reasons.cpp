@@ -48,6 +48,8 @@ class ReasonFinder {
   }
 
   Reason no_room() const {
+    if (!availability(Constraints::running_jobs).is_within_own_reservation())
+      return outside_own_reservation();
     if (const auto without_reservations = availability(Constraints::running_jobs).fit_now())
       return excluded(*without_reservations);
     return fits_when_idle(pending_.resolved, cluster_) ? short_of_room() : never();
@@ -57,6 +59,18 @@ class ReasonFinder {
   Reason never() const {
     return {"never", explain_never(request_, pending_.resolved, cluster_) + " " +
                          suggest_alternative(request_, pending_.resolved, cluster_)};
+  }
+
+  Reason outside_own_reservation() const {
+    const std::size_t own = pending_.resolved.reservation.value();
+    const ReservationRules& rules = timeline_.reservations()[own].rules;
+    if (pending_.affinities[own] == ReservationAffinity::denied)
+      return {"never", fmt::format("It cannot run: the reservation {} does not admit it.", rules.name)};
+    const Time start = rules.next_start_after(now_, timeline_.utc_offset);
+    if (start == forever)
+      return {"never", fmt::format("It cannot run: the reservation {} has ended.", rules.name)};
+    return {"reservation",
+            fmt::format("It waits for its reservation {}, from {}.", rules.name, date_text(start))};
   }
 
   Availability availability(Constraints constraints) const {
@@ -114,8 +128,20 @@ class ReasonFinder {
     reason.jobs.assign(jobs.begin(), jobs.end());
   }
 
+  Reason short_of_global_resource(const GlobalNeed& need) const {
+    const GlobalResources& global = timeline_.global_resources();
+    Reason reason{"resources"};
+    reason.jobs = global.holders_of(need.resource, true);
+    reason.text =
+        fmt::format("It needs {} of {}, and {} of the site's {} are free. It waits for {}.", need.amount,
+                    need.resource, std::max<std::int64_t>(need.capacity - global.in_use(need.resource), 0),
+                    need.capacity, job_names(reason.jobs));
+    return reason;
+  }
+
   Reason short_of_room() const {
     const Availability now = availability(Constraints::running_jobs);
+    if (const GlobalNeed* const need = now.short_global_need()) return short_of_global_resource(*need);
     Reason reason{"resources", explain_wait(request_, pending_.resolved, cluster_,
                                             [&](NodeIndex node) { return now.slots_on(node); })};
     const auto when_drained = fit(pending_.resolved, cluster_, AllocationPolicy::first_available,
@@ -205,6 +231,13 @@ class ReasonFinder {
   Reason would_delay(const Placement& placement) const {
     const Availability now = availability(Constraints::job_reservations);
     Reason reason{"backfill"};
+    if (const GlobalNeed* const need = now.short_global_need()) {
+      reason.jobs = timeline_.global_resources().holders_of(need->resource, false);
+      std::erase(reason.jobs, pending_.job);
+      reason.text = fmt::format("It fits now, but would delay {}, with a reservation of {}.{}",
+                                job_names(reason.jobs), need->resource, walltime_hint());
+      return reason;
+    }
     Time first = forever;
     add_jobs_on(reason, placement, [&](const Timeline::AllocationOnNode& on_node) {
       const bool in_the_way = !on_node.running && now.is_in_the_way(on_node);

@@ -8,7 +8,7 @@ namespace berth {
 
 std::shared_ptr<const SharedRequest> RequestCache::find_or_resolve(const Request& request,
                                                                    const Credentials& credentials,
-                                                                   const Cluster& cluster,
+                                                                   const Timeline& timeline,
                                                                    const SchedulerPolicy& policy,
                                                                    std::size_t jobs) {
   const bool queue_matters = policy.rules_for(credentials, Credential::queue) != nullptr;
@@ -19,7 +19,9 @@ std::shared_ptr<const SharedRequest> RequestCache::find_or_resolve(const Request
   constexpr std::size_t spare_requests = 1024;
   if (requests_.size() > 2 * jobs + spare_requests)
     std::erase_if(requests_, [](const auto& shared) { return shared.use_count() == 1; });
-  SharedRequest shared{request, std::string(queue), resolve(request, credentials, cluster, policy)};
+  SharedRequest shared{request, std::string(queue),
+                       resolve(request, credentials, timeline.cluster(), policy)};
+  bind_to_reservation(shared.resolved, request.reservation, timeline.reservations(), timeline.cluster());
   return *requests_.insert(std::make_shared<const SharedRequest>(std::move(shared))).first;
 }
 

@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "maui_policy/resolved_request.hpp"
+#include "maui_policy/schedule/timeline.hpp"
 #include "maui_policy/scheduler_policy.hpp"
 
 namespace berth {
@@ -31,8 +32,8 @@ class RequestCache {
   // `jobs` is how many jobs the schedule has. Once the cache is much larger than that, it drops the requests
   // that no job uses.
   std::shared_ptr<const SharedRequest> find_or_resolve(const Request& request, const Credentials& credentials,
-                                                       const Cluster& cluster, const SchedulerPolicy& policy,
-                                                       std::size_t jobs);
+                                                       const Timeline& timeline,
+                                                       const SchedulerPolicy& policy, std::size_t jobs);
 
  private:
   // Everything that the resolved form of a request depends on, within one site.

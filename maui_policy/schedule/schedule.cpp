@@ -49,6 +49,14 @@ std::string Schedule::refusal(const PendingJob& pending) const {
   ResolvedRequest resolved = resolve(pending.request, pending.credentials, cluster, *policy_);
   // The cap is checked below, where the refusal can name the line of the policy that sets it.
   resolved.most_hosts.reset();
+  bind_to_reservation(resolved, pending.request.reservation, timeline_.reservations(), cluster);
+  if (resolved.reservation) {
+    const ReservationRules& rules = timeline_.reservations()[*resolved.reservation].rules;
+    if (rules.affinity_for(pending.credentials) == ReservationAffinity::denied)
+      return fmt::format("the reservation {} does not admit this job.", rules.name);
+    if (!rules.window_after(now_, timeline_.utc_offset))
+      return fmt::format("the reservation {} has ended.", rules.name);
+  }
   const auto placement =
       fit(resolved, cluster, AllocationPolicy::first_available, available_when_idle(cluster, resolved))
           .placement;
@@ -84,12 +92,13 @@ void Schedule::separate_classes_by_user() {
 }
 
 EquivalenceKey Schedule::equivalence_key_of(const PendingJob& pending, UserId user) {
-  EquivalenceKey key{.fit_key = {requests_.find_or_resolve(pending.request, pending.credentials,
-                                                           timeline_.cluster(), *policy_, jobs_.size())},
+  EquivalenceKey key{.fit_key = {requests_.find_or_resolve(pending.request, pending.credentials, timeline_,
+                                                           *policy_, jobs_.size())},
                      .usage_ids = usage_.records_for(pending.credentials, *policy_),
                      .user_priority = pending.user_priority};
 
   if (key.resolved().access == Access::single_user && !users_matter_) separate_classes_by_user();
+  has_bound_jobs_ = has_bound_jobs_ || key.resolved().reservation;
   if (users_matter_) key.fit_key.user = user;
   for (const Reservation& reservation : timeline_.reservations())
     key.fit_key.affinities.push_back(reservation.rules.affinity_for(pending.credentials));
@@ -111,7 +120,8 @@ void Schedule::enqueue(const PendingJob& pending) {
   const UserId user =
       users_.try_emplace(pending.credentials[Credential::user], users_.size() + 1).first->second;
   Entry entry{.equivalence_key = equivalence_key_of(pending, user),
-              .position = {pending.eligible, pending.key, pending.request.walltime.value_or(no_walltime)},
+              .position = {pending.eligible, pending.key, pending.request.walltime.value_or(no_walltime),
+                           pending.rank.value_or(pending.key)},
               .user = user};
   if (std::string cap = exceeded_cap(counts_of(entry.resolved(), fewest_hosts(entry.resolved())),
                                      pending.request.walltime, pending.credentials, *policy_);
@@ -150,13 +160,16 @@ void Schedule::allocate(Entry& entry, Time time, bool running, std::vector<HostA
   };
   for (HostAllocation& host : hosts) {
     host.access = entry.resolved().access_on(timeline_.cluster()[host.node]);
+    entry.resolved().fill_in(host.consumables, host.slots);
     host.within_reservation = !timeline_.reserved_slots_on(host.node).empty() &&
                               std::ranges::all_of(timeline_.reserved_slots_on(host.node), admits_it);
   }
   entry.span = {time, time + entry.position.walltime};
   entry.hosts = hosts.size();
-  timeline_.allocate(entry.position.job,
-                     {*entry.span, running, entry.user, entry.resolved().memory_per_slot, std::move(hosts)});
+  Allocation allocation{*entry.span, running, entry.user, std::move(hosts)};
+  for (const GlobalNeed& need : entry.resolved().global_needs)
+    allocation.global_resources.set(need.resource, need.amount);
+  timeline_.allocate(entry.position.job, std::move(allocation));
 }
 
 Charge Schedule::charge_of(const Entry& entry) const {
@@ -219,8 +232,9 @@ Time Schedule::next_event(Time now) const {
   if (const auto start = starts.upper_bound(now); start != starts.end() && is_foreseeable(*start, now))
     next = std::min(next, *start);
   for (const Reservation& reservation : timeline_.reservations()) {
-    if (!equivalence_classes_.empty())
-      next = std::min(next, reservation.rules.next_release_after(now, timeline_.utc_offset));
+    if (equivalence_classes_.empty()) break;
+    next = std::min(next, reservation.rules.next_release_after(now, timeline_.utc_offset));
+    if (has_bound_jobs_) next = std::min(next, reservation.rules.next_start_after(now, timeline_.utc_offset));
   }
   return next;
 }

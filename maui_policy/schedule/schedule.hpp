@@ -30,6 +30,8 @@ struct PendingJob {
   std::int64_t slot_limit = 0;
   // Limits on all of the site's jobs together, such as max_running on a Torque server.
   Limits site_limits;
+  // See QueuePosition::rank.
+  std::optional<JobKey> rank;
 };
 
 // The state that the scheduling cycle works on: every job that waits or runs, and its hosts.
@@ -65,7 +67,7 @@ class Schedule {
 
   void enqueue(const PendingJob& pending);
   // Counts the job as running since `time`, which may lie in the past. The caller need set only each host's
-  // node, slots and contexts.
+  // node, slots and contexts, and its consumables if the request is not uniform.
   void start(JobKey job, Time time, std::vector<HostAllocation> hosts);
   // Makes a job reservation, which keeps these hosts for the job from `time` on.
   void reserve(JobKey job, Time time, std::vector<HostAllocation> hosts);
@@ -123,6 +125,8 @@ class Schedule {
   std::unordered_map<std::string, UserId> users_;
   // Whether any node or job is SINGLEUSER. See FitKey::user.
   bool users_matter_ = false;
+  // Whether any job has had advres=.
+  bool has_bound_jobs_ = false;
   bool freed_ = false;
   Time now_;
 };

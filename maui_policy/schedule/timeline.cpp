@@ -7,7 +7,8 @@ namespace berth {
 Placement placement_of(const Allocation& allocation) {
   Placement placement;
   placement.reserve(allocation.hosts.size());
-  for (const HostAllocation& host : allocation.hosts) placement.push_back({host.node, host.slots});
+  for (const HostAllocation& host : allocation.hosts)
+    placement.push_back({host.node, host.slots, host.consumables});
   return placement;
 }
 
@@ -26,10 +27,11 @@ Timeline::Timeline(Cluster cluster, AllocationPolicy allocation, std::vector<Res
 
 void Timeline::allocate(JobKey job, Allocation allocation) {
   for (const HostAllocation& host : allocation.hosts) {
-    by_node_[host.node].push_back({job, allocation.span, allocation.running, allocation.user,
-                                   allocation.memory_per_slot * host.slots.count, host});
+    by_node_[host.node].push_back({job, allocation.span, allocation.running, allocation.user, host});
     if (allocation.running) recount(host.node);
   }
+  if (!allocation.global_resources.empty())
+    global_resources_.add(job, {allocation.span, allocation.running, allocation.global_resources});
   if (!allocation.running) reserved_starts_.insert(allocation.span.start);
   const Time end = allocation.span.end;
   allocations_.emplace(std::pair(end, job), std::move(allocation));
@@ -42,6 +44,7 @@ Allocation Timeline::release(JobKey job, Time end) {
     std::erase_if(by_node_[host.node], [&](const AllocationOnNode& on_node) { return on_node.job == job; });
     if (allocation.running) recount(host.node);
   }
+  if (!allocation.global_resources.empty()) global_resources_.remove(job);
   if (!allocation.running) reserved_starts_.erase(reserved_starts_.find(allocation.span.start));
   return allocation;
 }

@@ -6,12 +6,10 @@
 
 #include "maui_policy/reservation.hpp"
 #include "maui_policy/schedule/free_slot_index.hpp"
+#include "maui_policy/schedule/global_resources.hpp"
 
 namespace berth {
 
-// The number by which an engine identifies a job. Of two jobs with equal priority and age, the one with the
-// lower key goes first.
-using JobKey = std::int64_t;
 using UserId = std::uint32_t;
 
 // Stands in for the walltime of a job that has none.
@@ -28,6 +26,7 @@ struct HostAllocation {
   // The host has standing or administrative reservations, and they all admit the job. The job's slots then
   // come out of the reserved ones.
   bool within_reservation = false;
+  Consumables consumables;
 
   bool operator==(const HostAllocation&) const = default;
 };
@@ -38,8 +37,9 @@ struct Allocation {
   TimeSpan span;
   bool running = false;
   UserId user = 0;
-  Bytes memory_per_slot;
   std::vector<HostAllocation> hosts;
+  // What the job takes of the whole cluster's resources.
+  Consumables global_resources;
 };
 
 // The hosts and slots of an allocation, without its times and contexts.
@@ -54,7 +54,6 @@ class Timeline {
     TimeSpan span;
     bool running;
     UserId user;
-    Bytes memory;
     HostAllocation host;
 
     // A running job that has overrun its walltime is assumed to end in one second.
@@ -78,6 +77,7 @@ class Timeline {
 
   const Cluster& cluster() const { return cluster_; }
   const FreeSlotIndex& free_now() const { return free_now_; }
+  const GlobalResources& global_resources() const { return global_resources_; }
   const Allocations& allocations() const { return allocations_; }
   const std::multiset<Time>& reserved_starts() const { return reserved_starts_; }
   const std::vector<Reservation>& reservations() const { return reservations_; }
@@ -93,6 +93,7 @@ class Timeline {
   Cluster cluster_;
   FreeSlotIndex free_now_;
   Allocations allocations_;
+  GlobalResources global_resources_;
   std::multiset<Time> reserved_starts_;
   std::vector<Reservation> reservations_;
   std::vector<std::vector<AllocationOnNode>> by_node_;

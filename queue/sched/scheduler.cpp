@@ -13,10 +13,12 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "managers/torque/library.hpp"
+#include "maui_policy/resource_list.hpp"
 #include "maui_policy/schedule/cycle.hpp"
 #include "queue/sched/cycle_timer.hpp"
 #include "queue/sched/deferrals.hpp"
 #include "queue/sched/dry_run.hpp"
+#include "queue/sched/early_signals.hpp"
 #include "queue/sched/job_comments.hpp"
 #include "queue/sched/job_starts.hpp"
 #include "queue/sched/schedule_loader.hpp"
@@ -104,10 +106,11 @@ class Scheduler {
 
     deferrals_.update(snapshot, now);
     tracked.update(snapshot, now, deferrals_.reasons(now));
+    const Time next_signal = signals_.send_due(snapshot, now);
     start_jobs(tracked, now);
     const bool all_commented = comments_.renew(tracked, snapshot, now);
     make_calls();
-    const Time next = std::min(deferrals_.next_end(now), tracked.schedule().next_event(now));
+    const Time next = std::min({deferrals_.next_end(now), tracked.schedule().next_event(now), next_signal});
     return all_commented ? std::min(next, now + options_.interval) - now : Seconds{};
   }
 
@@ -133,8 +136,11 @@ class Scheduler {
 
   void start_finished(const Job& job, const CallResult& result) {
     const std::string location = location_of(job.hosts);
-    if (result.kind == CallResult::Kind::done)
+    if (result.kind == CallResult::Kind::done) {
+      // The next cycle learns from the server when the job's signal is due.
+      if (parse_resource_list(job.resources).signal) timer_.request();
       return log_line(fmt::format("Started job {} on {}.", job.id, location));
+    }
     if (result.kind == CallResult::Kind::failed) {
       // The next snapshot shows whether the job has started all the same.
       deferrals_.add(job, fmt::format("Its start on {} failed: {}", location, first_line(result.text)),
@@ -171,6 +177,7 @@ class Scheduler {
        .withdrawn = [this](const Job& job) { undo_start(job); },
        .nodes_changed = [this] { timer_.request(); }}};
   JobComments comments_{calls_};
+  EarlySignals signals_{calls_};
   DryRun dry_run_;
   // The fault that was logged last, so that it is not logged again in every cycle.
   std::string fault_;

@@ -9,7 +9,7 @@
 
 namespace berth::torque {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobCall, job, changes, location)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobCall, job, changes, location, signal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallResult, kind, code, text)
 
 namespace {
@@ -20,6 +20,7 @@ constexpr std::ptrdiff_t most_calls_at_once = 8;
 constexpr Seconds longest_idle_time{1};
 
 void carry_out(const Client& server, const JobCall& call) {
+  if (call.signal) return server.signal(call.job, *call.signal);
   // The server would start a held job too, and a user may have held this one since the cycle.
   if (call.location && server.jobs(call.job).at(0)["job_state"] != "Q")
     throw Refused(wrong_state, "It is no longer queued");

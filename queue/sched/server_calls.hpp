@@ -21,6 +21,8 @@ struct JobCall {
   Attributes changes;
   // If present, the job is also started there, provided that it is still queued. See Client::run.
   std::optional<std::string> location;
+  // If present, the call only sends the job this signal.
+  std::optional<int> signal;
 };
 
 struct CallResult {

@@ -192,8 +192,9 @@ void Dispatcher::shepherd_ended(JobKey key, const ProcessIdentity& shepherd) {
   };
   const auto release = [&] { pool_->release(job.id, job.hosts, {recorded.has_value(), others_since}); };
   changed_ = true;
-  if (recorded && !recorded->began) {
+  if (recorded && (!recorded->began || recorded->must_rerun)) {
     release();
+    job.has_run_before = job.has_run_before || recorded->must_rerun;
     return job_table_->record_requeue(job);
   }
 
@@ -204,7 +205,8 @@ void Dispatcher::shepherd_ended(JobKey key, const ProcessIdentity& shepherd) {
   job.state = JobState::complete;
   job.suspended = false;
   job.exit_status = outcome.exit_status;
-  job.cpu_time = outcome.cpu_time;
+  note_use(job, recorded ? ResourceUse{outcome.cpu_time, outcome.memory, outcome.virtual_memory}
+                         : read_use(home_, key));
   job.ended = std::max(outcome.time, job.started.value());
   if (!outcome.comment.empty()) job.comment = outcome.comment;
   try {

@@ -78,6 +78,7 @@ void JobTable::record_requeue(Job job) {
   job.state = JobState::queued;
   job.hosts.clear();
   job.started.reset();
+  job.suspended = false;
   stored_.save_states({job});
   running_.erase(job.key);
   add_to_schedule(job);

@@ -86,11 +86,13 @@ std::optional<NodePool::GrantedHosts> NodePool::reserve(const std::string& job,
   try {
     for (const HostAllocation& host : host_allocations) {
       const Claim claim{host.slots, host.access == Access::single_job, host_allocations.size() > 1,
-                        shares_contexts};
+                        shares_contexts, host.consumables[resource::gpus]};
       const auto answer = reserve_on_node(job, host, claim, pinned_cores);
       const auto* const grant = std::get_if<Grant>(&answer);
       if (grant == nullptr) break;
-      hosts.push_back({cluster_[host.node].name, host.slots, total(grant->contexts), grant->cores});
+      hosts.push_back(
+          {cluster_[host.node].name, host.slots, total(grant->contexts), grant->cores, host.consumables});
+      for (const Gpu& gpu : grant->gpus.value_or(std::vector<Gpu>{})) hosts.back().gpus.push_back(gpu.number);
       hosts.back().cores.resize(static_cast<std::size_t>(host.slots.count));
     }
   } catch (const std::exception&) {
@@ -139,6 +141,9 @@ Machine NodePool::probe(NodeIndex node) const {
   machine.units = probe_units(sysfs_of(node));
   machine.cores.resize(static_cast<std::size_t>(cluster_[node].cores.count));
   if (real_cores_.cores.empty()) std::iota(machine.cores.begin(), machine.cores.end(), 0);
+  machine.gpus = real_cores_.cores.empty()
+                     ? declared_gpus(static_cast<int>(cluster_[node].consumables[resource::gpus]))
+                     : probe_gpus();
   return machine;
 }
 

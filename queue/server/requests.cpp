@@ -11,9 +11,8 @@ namespace {
 
 using Handler = std::function<Json(Service&, const Json&)>;
 
-// Makes a call from its arguments in JSON.
-template <class Result, class... Parameters>
 // Wraps a method in a function that reads its arguments from JSON, and returns its result as JSON.
+template <class Result, class... Parameters>
 Handler handler_for(Result (Service::*method)(const Parameters&...)) {
   return [method](Service& service, const Json& arguments) {
     return [&]<std::size_t... index>(std::index_sequence<index...>) {
@@ -42,6 +41,7 @@ const std::map<std::string, Handler>& handlers() {
       {"policy", handler_for(&Service::policy)},
       {"queues", handler_for(&Service::queues)},
       {"release", handler_for(&Service::release)},
+      {"rerun", handler_for(&Service::rerun)},
       {"reservations", handler_for(&Service::reservations)},
       {"reserve", handler_for(&Service::reserve)},
       {"reset", handler_for(&Service::reset)},
@@ -52,6 +52,7 @@ const std::map<std::string, Handler>& handlers() {
       {"sources", handler_for(&Service::sources)},
       {"stranded_by", handler_for(&Service::impossible_under)},
       {"submit", handler_for(&Service::submit)},
+      {"swap_order", handler_for(&Service::swap_order)},
       {"unreserve", handler_for(&Service::unreserve)},
   };
   return all;

@@ -16,6 +16,8 @@ class Service : public EmbeddedEngine {
   void hold(const Selection& jobs, const std::string& holds) override;
   void release(const Selection& jobs, const std::string& holds) override;
   void run(const std::string& id, const std::vector<std::string>& hosts) override;
+  void rerun(const std::string& id) override;
+  void swap_order(const std::string& first, const std::string& second) override;
   void signal(const std::string& id, const int& number) override;
 
   std::vector<Job> jobs(const JobQuery& query) override;

@@ -24,7 +24,7 @@ void check_change_while_running(const Job& before, const Job& after) {
   Request request = parse_resource_list(after.resources);
   request.walltime = parse_resource_list(before.resources).walltime;
   const auto fixed = [](const Job& job) {
-    return std::tie(job.queue, job.account, job.group, job.output_path, job.error_path, job.join,
+    return std::tie(job.queue, job.account_or_project(), job.group, job.output_path, job.error_path, job.join,
                     job.not_before, job.mail_points, job.mail_users);
   };
   if (fixed(before) != fixed(after) || to_resource_list(request) != before.resources) {
@@ -68,7 +68,7 @@ void Service::check(Job& job) const {
   }
   PendingJob pending = job_table().pending_job(job);
   Request& request = pending.request;
-  with_defaults({{job.owner, job.group, job.account, job.queue, ""}}, request.qos, site.policy);
+  with_defaults({{job.owner, job.group, job.account_or_project(), job.queue, ""}}, request.qos, site.policy);
   if (!request.walltime) request.walltime = default_walltime(pending.credentials, site.policy);
   // The job keeps today's list of MPI types, so that a later change to the site's list cannot leave it with
   // none.
@@ -160,7 +160,9 @@ void Service::change(std::vector<Job> jobs, const std::function<void(Job&)>& edi
   for (Job& job : jobs) {
     const bool was_held = !job.holds.empty();
     edit(job);
-    if (was_held && job.holds.empty()) job.released = seconds_now();
+    if (!was_held || !job.holds.empty()) continue;
+    job.released = seconds_now();
+    job.order.reset();
   }
   job_table().save(jobs);
   dispatcher_.note_change();
@@ -189,11 +191,11 @@ void Service::alter(const Selection& jobs, const JobAttributes& changes) {
     const Job before = job;
     apply(changes, job, environment);
     if (runs(job)) check_change_while_running(before, job);
-    if (std::tie(job.resources, job.queue, job.account, job.group) ==
-        std::tie(before.resources, before.queue, before.account, before.group))
+    if (std::tie(job.resources, job.queue, job.account_or_project(), job.group) ==
+        std::tie(before.resources, before.queue, before.account_or_project(), before.group))
       return;
-    const auto [known, is_new] =
-        checked.try_emplace(fmt::format("{}\n{}\n{}\n{}", job.resources, job.queue, job.account, job.group));
+    const auto [known, is_new] = checked.try_emplace(
+        fmt::format("{}\n{}\n{}\n{}", job.resources, job.queue, job.account_or_project(), job.group));
     if (is_new) {
       check(job);
       known->second = job.resources;
@@ -242,6 +244,27 @@ void Service::run(const std::string& id, const std::vector<std::string>& hosts) 
                                         : fmt::format("It does not fit on {} now.", listed(hosts));
   if (is_held) schedule.remove(job.key, now);
   throw PbsError(PbsCode::no_room, "Resource temporarily unavailable for " + job.id, why);
+}
+
+void Service::rerun(const std::string& id) {
+  const Job job = known_job(id);
+  if (!runs(job)) throw wrong_state(job, job.members ? "a whole array" : "not running");
+  if (!job.rerunnable || job.interactive) throw wrong_state(job, "not rerunnable");
+  tell_shepherd(dispatcher_.home(), job.key, {ShepherdRequest::rerun, usual_grace.count()});
+}
+
+void Service::swap_order(const std::string& first, const std::string& second) {
+  std::vector jobs = {known_job(first), known_job(second)};
+  for (Job& job : jobs) {
+    if (job.members) throw wrong_state(job, "a whole array");
+    if (job.state != JobState::queued) throw wrong_state(job, job.ended ? "complete" : "running");
+    // A start time is the job's own, and so is not handed to the other job.
+    if (!job.order) job.order = {std::min(job.eligible(), seconds_now()), job.key};
+  }
+  if (jobs.front().key == jobs.back().key) return;
+  std::swap(jobs.front().order, jobs.back().order);
+  job_table().save(jobs);
+  dispatcher_.note_change();
 }
 
 void Service::signal(const std::string& id, const int& number) {

@@ -4,6 +4,7 @@
 #include "maui_policy/resource_list.hpp"
 #include "maui_policy/schedule/reasons.hpp"
 #include "queue/server/service.hpp"
+#include "queue/server/shepherd.hpp"
 
 namespace berth::embedded {
 namespace {
@@ -118,6 +119,7 @@ std::vector<Job> Service::jobs(const JobQuery& query) {
   }
   JobLister lister(dispatcher_);
   for (Job& job : jobs) {
+    if (job.state == JobState::running && !job.members) note_use(job, read_use(dispatcher_.home(), job.key));
     lister.add_state(job);
     if (query.reasons)
       lister.add_reason(job, query.id.empty() || jobs.size() > 1 ? Detail::brief : Detail::full);

@@ -46,7 +46,9 @@ std::vector<NodeStatus> Service::nodes() {
                      .contexts = fabric.installed,
                      .usable_contexts = fabric.usable,
                      .free_contexts = std::max(Contexts{}, fabric.usable - node.load.contexts),
-                     .mark = mark == dispatcher_.config().marks.end() ? NodeMark{} : mark->second});
+                     .mark = mark == dispatcher_.config().marks.end() ? NodeMark{} : mark->second,
+                     .consumables = node.consumables,
+                     .traits = node.traits});
   }
   for (const auto& [key, job] : job_table().running()) {
     for (const ExecHost& host : job.hosts) {
@@ -54,6 +56,7 @@ std::vector<NodeStatus> Service::nodes() {
       if (!index) continue;
       NodeStatus& node = nodes[*index];
       node.jobs.push_back({job.id, host.cores});
+      node.consumables_in_use.add(host.consumables);
       node.free_contexts = std::max(Contexts{}, node.free_contexts - host.contexts);
     }
   }

@@ -1,7 +1,7 @@
 #include "queue/server/shepherd.hpp"
 
 #include <fcntl.h>
-#include <sys/resource.h>
+
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,19 +20,27 @@
 #include "queue/engines/embedded/records.hpp"
 #include "queue/job_environment.hpp"
 #include "queue/job_mail.hpp"
+#include "queue/server/job_limits.hpp"
+
+namespace berth {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ResourceUse, cpu_time, memory, virtual_memory)
+}  // namespace berth
 
 namespace berth::embedded {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobOutcome, began, exit_status, comment, cpu_time, time)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobOutcome, began, exit_status, comment, cpu_time, time,
+                                                memory, virtual_memory, must_rerun)
 
 namespace {
 namespace fs = std::filesystem;
 
 constexpr int control_descriptor = 4;
 constexpr int job_data_descriptor = 5;
+constexpr std::chrono::milliseconds shortest_sampling_interval{200};
 
 fs::path script_file(const Home& home, JobKey job) { return home.spool(job) / "script"; }
 fs::path control_file(const Home& home, JobKey job) { return home.spool(job) / "control"; }
+fs::path use_file(const Home& home, JobKey job) { return home.spool(job) / "use"; }
 fs::path outcome_file(const Home& home, JobKey job) { return home.spool(job) / "ending"; }
 
 // Retries until the disk has space. Otherwise a full disk would make the job count as lost.
@@ -68,9 +76,10 @@ class Shepherd {
       tell_user(outcome_.comment);
     }
     leftovers_.end_descendants();
-    rusage usage{};
-    ::getrusage(RUSAGE_CHILDREN, &usage);
-    outcome_.cpu_time = Seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec);
+    const ResourceUse& use = container_.finish();
+    outcome_.cpu_time = use.cpu_time;
+    outcome_.memory = use.memory;
+    outcome_.virtual_memory = use.virtual_memory;
     return outcome_;
   }
 
@@ -83,7 +92,9 @@ class Shepherd {
   using Clock = std::chrono::steady_clock;
 
   Fd open_stream(const std::string& path) const {
-    return open_file(path, O_WRONLY | O_CREAT | (spec_.lsf ? 0 : O_TRUNC) | O_APPEND | O_NOCTTY, 0666);
+    return open_file(
+        path, O_WRONLY | O_CREAT | (spec_.lsf || job_.has_run_before ? 0 : O_TRUNC) | O_APPEND | O_NOCTTY,
+        0666);
   }
 
   void attach_terminal() {
@@ -120,22 +131,67 @@ class Shepherd {
     if (!notice_.empty()) tell_user(notice_);
 
     try {
-      script_ = spawn(command);
+      script_ = container_.start(command);
     } catch (const Error& fault) {
       throw Error(fault.what(), spec_.shell.empty() ? "Check the script's #! line." : "");
     }
     began_ = Clock::now();
-    if (const auto walltime = parse_resource_list(job_.resources).walltime) set_walltime(*walltime);
+    if (request_.walltime) set_walltime(*request_.walltime);
+    loop_.after(shortest_sampling_interval, [this] { sample(); });
   }
 
+  // A later call, for qalter, makes the timers of an earlier one do nothing.
   void set_walltime(Seconds walltime) {
     walltime_ = walltime;
-    loop_.after(std::chrono::ceil<std::chrono::milliseconds>(began_ + walltime - Clock::now()),
-                [this, walltime] {
-                  if (walltime != walltime_ || cancelled_) return;
-                  over_walltime_ = true;
-                  cancel("Killed at its walltime of " + clock_text(walltime) + ".", usual_grace);
-                });
+    const auto at = [&](Seconds since_start, const std::function<void()>& action) {
+      loop_.after(std::chrono::ceil<std::chrono::milliseconds>(began_ + since_start - Clock::now()),
+                  [this, walltime, action] {
+                    if (walltime == walltime_ && !cancelled_) action();
+                  });
+    };
+    at(walltime, [this] {
+      end_at_limit({exit_status::over_walltime, "Killed at its walltime of " + clock_text(walltime_) + "."},
+                   usual_grace);
+    });
+    if (const auto& signal = request_.signal)
+      at(walltime - signal->before_end, [this, number = signal->number] { send_signal(number); });
+  }
+
+  // Sampling takes at most about a hundredth of one core, however large the job is.
+  void sample() {
+    const auto began = Clock::now();
+    const ResourceUse& use = container_.measure();
+    const auto cost = std::chrono::ceil<std::chrono::milliseconds>(100 * (Clock::now() - began));
+    // A job that is over its memory gets no grace, in which it could take the other jobs' too.
+    if (const auto limit = exceeded_limit(request_, container_, use))
+      end_at_limit(*limit, limit->exit_status == exit_status::over_memory ? Seconds{} : usual_grace);
+    report_use(use);
+    const bool is_young = began - began_ < Seconds(1);
+    const std::chrono::milliseconds interval =
+        container_.memory_limit() || is_young ? shortest_sampling_interval : Seconds(1);
+    loop_.after(std::clamp<std::chrono::milliseconds>(cost, interval, Seconds(10)), [this] { sample(); });
+  }
+
+  void report_use(const ResourceUse& use) {
+    if (use == reported_use_) return;
+    try {
+      write_file(use_file(home_, job_.key), encode(use));
+      reported_use_ = use;
+    } catch (const Error&) {
+      // Only qstat needs the file, so the job goes on without it. The next sample tries again.
+    }
+  }
+
+  void end_at_limit(const ExceededLimit& limit, Seconds grace) {
+    if (cancelled_) return;
+    limit_status_ = limit.exit_status;
+    tell_user(limit.message);
+    cancel(limit.message, grace);
+  }
+
+  void send_signal(int number) {
+    leftovers_.add_used_by_descendants();
+    signal_descendants(number);
   }
 
   void await_requests(Fd control) {
@@ -143,10 +199,8 @@ class Shepherd {
       for (ShepherdRequest request{}; ::read(ready.get(), &request, sizeof request) == sizeof request;) {
         switch (request.action) {
           case ShepherdRequest::cancel: cancel("Deleted with qdel.", Seconds(request.value)); break;
-          case ShepherdRequest::signal:
-            leftovers_.add_used_by_descendants();
-            signal_descendants(static_cast<int>(request.value));
-            break;
+          case ShepherdRequest::signal: send_signal(static_cast<int>(request.value)); break;
+          case ShepherdRequest::rerun: rerun(Seconds(request.value)); break;
           case ShepherdRequest::walltime: set_walltime(Seconds(request.value)); break;
         }
       }
@@ -164,13 +218,21 @@ class Shepherd {
                      [&] { write_all(errors_.get(), "berth: " + text + "\n", "its error file"); });
   }
 
+  void rerun(Seconds grace) {
+    if (cancelled_) return;
+    tell_user("Ended by qrerun, to run again.");
+    cancel("Ended by qrerun.", grace);
+    outcome_.must_rerun = true;
+  }
+
   // A second call, with a shorter grace, brings the SIGKILL forward.
   void cancel(const std::string& why, Seconds grace) {
     loop_.after(grace, [] { signal_descendants(SIGKILL); });
+    outcome_.must_rerun = false;
     if (std::exchange(cancelled_, true)) return;
     outcome_.comment = why;
     leftovers_.add_used_by_descendants();
-    if (over_walltime_) tell_user(why);
+
     signal_descendants(SIGTERM);
     // A suspended job must be continued, or it could not act on the SIGTERM.
     signal_descendants(SIGCONT);
@@ -181,9 +243,13 @@ class Shepherd {
       if (child->pid != script_) continue;
       script_ = 0;
       const Exit exit = child->exit;
-      outcome_.exit_status = over_walltime_     ? exit_status::over_walltime
-                             : exit.signal != 0 ? exit_status::signal_base + exit.signal
-                                                : exit.code;
+      // The kernel may have ended the job at one of its limits since the last sample.
+      if (container_.was_killed_at_limit() || (request_.cput && (exit.signal != 0 || exit.code != 0))) {
+        if (const auto limit = exceeded_limit(request_, container_, container_.measure()))
+          end_at_limit(*limit, {});
+      }
+      outcome_.exit_status =
+          limit_status_.value_or(exit.signal != 0 ? exit_status::signal_base + exit.signal : exit.code);
     }
     // When a job is cancelled, the script's children get the rest of the delay to clean up.
     if (script_ == 0 && (!cancelled_ || !has_children())) loop_.stop();
@@ -193,13 +259,17 @@ class Shepherd {
   Job job_;
   JobSpec spec_;
   std::string notice_;
+  Request request_ = parse_resource_list(job_.resources);
+  JobContainer container_{memory_limit_of(request_)};
+  ResourceUse reported_use_;
   EventLoop loop_;
   Fd errors_;
   pid_t script_ = 0;
   Clock::time_point began_;
   Seconds walltime_{};
   bool cancelled_ = false;
-  bool over_walltime_ = false;
+  // The job's exit status, if it has been ended for passing a limit.
+  std::optional<int> limit_status_;
   LeftoverShmFiles leftovers_;
   JobOutcome outcome_;
 };
@@ -215,10 +285,13 @@ WaitingShepherd start_shepherd(const Home& home, const Job& job, JobSpec spec, c
   // new start wait until that server's shepherd has exited.
   const Fd spool = lock(open_file(home.spool(job.key), O_RDONLY | O_DIRECTORY), home.spool(job.key));
   fs::remove(outcome_file(home, job.key));
+  fs::remove(use_file(home, job.key));
   // The server writes these files, because a full disk then leaves the job waiting. In the shepherd, it would
   // make the job fail.
   write_file(script_file(home, job.key), spec.script, 0700);
   write_file(home.node_file(job.key), node_file_text(job));
+  if (const std::string gpus = gpu_file_text(job); !gpus.empty())
+    write_file(gpu_file_beside(home.node_file(job.key)), gpus);
   const EnvironmentChange change = grant_environment(grant, spec.environment);
   change.apply_to(spec.environment);
   const Fd job_data =
@@ -252,6 +325,19 @@ void tell_shepherd(const Home& home, JobKey job, ShepherdRequest request) {
     throw_errno("reach the job's shepherd");
 }
 
+ResourceUse read_use(const Home& home, JobKey job) {
+  ResourceUse use;
+  if (fs::exists(use_file(home, job)))
+    reporting_faults("queue", [&] { use = decode(read_file(use_file(home, job))).get<ResourceUse>(); });
+  return use;
+}
+
+void note_use(Job& job, const ResourceUse& use) {
+  job.cpu_time = use.cpu_time;
+  job.memory = use.memory;
+  job.virtual_memory = use.virtual_memory;
+}
+
 std::optional<JobOutcome> read_outcome(const Home& home, JobKey job) {
   std::optional<JobOutcome> outcome;
   if (fs::exists(outcome_file(home, job))) {
@@ -281,7 +367,7 @@ void run_shepherd(const Home& home, JobKey key) {
   const bool server_is_gone = ::getppid() != server;
   if (!outcome.began || (!server_is_gone && job.mail_points.empty())) return;
   flush_outcome(home, key);
-  shepherd.mail_outcome();
+  if (!outcome.must_rerun) shepherd.mail_outcome();
   if (!server_is_gone) return;
   for (const ExecHost& host : job.hosts) {
     reporting_faults("job " + job.id,

@@ -1,5 +1,6 @@
 // Times the first scheduling cycle over a full queue and an idle cluster.
-// It prints milliseconds to enter the jobs, milliseconds for the cycle, jobs started, and peak MiB.
+// It prints milliseconds to enter the jobs, milliseconds for the cycle, jobs started, and peak MiB. If the
+// lines for maui.cfg declare a GRES named "solver", the nodes and the jobs have GPUs and memory too.
 #include "maui_policy/schedule/cycle.hpp"
 
 #include <fmt/format.h>
@@ -12,7 +13,8 @@
 namespace berth {
 namespace {
 
-std::vector<PendingJob> random_jobs(std::int64_t count, Time now) {
+// With `has_resources`, every job also asks for memory, half of them for GPUs, and one in ten for a licence.
+std::vector<PendingJob> random_jobs(std::int64_t count, Time now, bool has_resources) {
   std::mt19937 random(1);
   const auto between = [&](std::int64_t low, std::int64_t high) {
     return std::uniform_int_distribution(low, high)(random);
@@ -24,6 +26,12 @@ std::vector<PendingJob> random_jobs(std::int64_t count, Time now) {
                      .walltime = std::chrono::minutes(between(10, 1440))},
                     {{fmt::format("user{}", between(1, 50)), "users", "", default_queue}},
                     now - Seconds(count - key)});
+    if (!has_resources) continue;
+    Request& request = jobs.back().request;
+    request.pmem = Bytes{between(1, 4) << 30};
+    if (between(0, 1) == 1)
+      request.parts.front().resources[std::string(resource::gpus)] = std::to_string(between(1, 2));
+    if (between(1, 10) == 1) request.software.set("solver", 1);
   }
   return jobs;
 }
@@ -32,10 +40,12 @@ void time_cycle(std::int64_t job_count, std::int64_t node_count, const std::stri
   using Clock = std::chrono::steady_clock;
   using Milliseconds = std::chrono::duration<double, std::milli>;
   const Time now = seconds_now();
+  const bool has_resources = more_config.find("GRES") != std::string::npos;
   const Site site = read_site(
-      {.nodes = {"nodes", fmt::format("n[1-{}] np=16", node_count)},
+      {.nodes = {"nodes",
+                 fmt::format("n[1-{}] np=16{}", node_count, has_resources ? " gpus=4 mem=48gb" : "")},
        .maui = {"maui.cfg", "JOBNODEMATCHPOLICY EXACTNODE\nBACKFILLPOLICY FIRSTFIT\n" + more_config}});
-  const std::vector<PendingJob> jobs = random_jobs(job_count, now);
+  const std::vector<PendingJob> jobs = random_jobs(job_count, now, has_resources);
 
   const auto began = Clock::now();
   Schedule schedule(site, now, {});

@@ -85,7 +85,7 @@ exits 2 'StdError would overwrite' berth jdl submit self.jdl
 job=$(berth jdl submit - 2>notice <<<'Executable = "true"; PerusalFileEnable = true; PerusalFilesDestURI = "gsiftp://se/a"')
 holds "$(<notice)" 'perusal has no effect'
 berth wait "$job"
-refuses 1 'cannot honour GPUNumber = 1' 'GPUNumber = 1'
+refuses 1 'cannot honour MICNumber = 1' 'MICNumber = 1'
 refuses 1 'needs 9 separate hosts' 'HostNumber = 9'
 
 # A remote user's names and values add no directive and run no command.

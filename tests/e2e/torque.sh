@@ -102,10 +102,10 @@ running=$(ann_holds true -l nodes=4:ppn=8,walltime=10:00)
 comment_says "$running" EXACTNODE
 waiting=$(ann_submits 'wc -l <$PBS_NODEFILE' -l nodes=2:ppn=8,walltime=10:00)
 never=$(ann_submits true -l nodes=5)
-unknown=$(ann_submits true -l software=matlab)
+unknown=$(ann_submits true -l ddisk=1gb)
 eventually comment_says "$waiting" "It waits for job ${running%%.*} on"
 eventually comment_says "$never" 'needs 5 separate hosts under EXACTNODE'
-eventually comment_says "$unknown" 'the resource "software=matlab" is not supported'
+eventually comment_says "$unknown" 'the resource "ddisk=1gb" is not supported'
 holds "$(as_ann showstart "$waiting")" 'Earliest start in'
 same "$(as_ann showq --json | jq -c 'map_values(length)')" '{"active":1,"blocked":2,"idle":1}'
 as_ann qdel "$never" "$unknown"
@@ -132,6 +132,14 @@ same "$(ann_runs "$prefix/lib/tmrsh n2 \"$detach\"; timeout 60 sh -c 'until [ -e
 # Open MPI's daemon does not detach at all, so its ranks stay in a session that pbs_mom knows.
 same "$(ann_runs 'mpirun.openmpi --bind-to none --host n2 sh -c "ps -o args= -p \$PPID" | grep -c -e --daemonize
   true' -l nodes=n1+n2)" 0
+
+# The stand-in has no GPUs, and passes no signal on.
+if [[ -n $real_torque ]]; then
+  qmgr 'set node '{n2,n3}' gpus = 2'
+  # shellcheck source=tests/support/gpu_cases.sh
+  source "$source_dir/tests/support/gpu_cases.sh"
+  holds "$(ann_runs 'trap "echo warned; exit" USR1; sleep 600 & wait' -l walltime=10:00,signal=USR1@9:55,opsys=linux)" warned
+fi
 
 # Torque 2.5 starts a job's other processes without the job starter.
 if [[ -z $real_torque ]]; then

@@ -35,6 +35,9 @@ TEST_CASE("JDL's parallel attributes become a request") {
   CHECK(resources_of("WholeNodes = \"Yes\"; CpuNumber = 20") == "nodes=3:ppn=8" + exact_and_alone);
   CHECK(resources_of("CpuNumber = 24; PPN = 8") == "nodes=3:ppn=8" + exact);
   CHECK(resources_of("CpuNumber = 2; Nodes = 3") == "procs=2");
+  CHECK(resources_of("CpuNumber = 4; GPUNumber = 2") == "nodes=1:ppn=4:gpus=2");
+  CHECK(resources_of("CpuNumber = 5; HostNumber = 2; GPUNumber = 1") ==
+        "nodes=1:ppn=3:gpus=1+1:ppn=2:gpus=1" + exact);
 }
 
 TEST_CASE("CERequirements give nodes, ppn, memory and time") {
@@ -47,9 +50,9 @@ TEST_CASE("CERequirements give nodes, ppn, memory and time") {
                      " && GlueHostMainMemoryRAMSize >= 100\"") == "procs=1,walltime=01:30:00,mem=2000mb");
   CHECK(
       on_eight_cores(
-          R"jdl(GPUNumber = 2; CERequirements = "ppn == 2 && nodes > 1 && (a || ppn == 4) && Member(\"X\", other.Tags)")jdl")
+          R"jdl(MICNumber = 2; CERequirements = "ppn == 2 && nodes > 1 && (a || ppn == 4) && Member(\"X\", other.Tags)")jdl")
           .unhonoured ==
-      std::vector<std::string>{"nodes > 1", "(a || ppn == 4)", "Member(\"X\", other.Tags)", "GPUNumber = 2"});
+      std::vector<std::string>{"nodes > 1", "(a || ppn == 4)", "Member(\"X\", other.Tags)", "MICNumber = 2"});
 }
 
 TEST_CASE("values that are not positive, or contradict each other, are named") {

@@ -5,7 +5,7 @@ using test::cluster_of;
 
 TEST_CASE("a nodes file gives names, cores and properties") {
   const Site file = test::site_of(
-      "\xEF\xBB\xBF# rack\r\nn[08-10]-ib\tNP=8 ib bigmem # new\r\n\r\nhead gpus=2\r\nn3 np= 2 gpus=1");
+      "\xEF\xBB\xBF# rack\r\nn[08-10]-ib\tNP=8 ib bigmem # new\r\n\r\nhead mics=2\r\nn3 np= 2 gpus=1");
   REQUIRE(file.cluster.size() == 5);
   CHECK(file.cluster[0].name == "n08-ib");
   CHECK(file.cluster[2].name == "n10-ib");
@@ -13,7 +13,8 @@ TEST_CASE("a nodes file gives names, cores and properties") {
   CHECK(file.cluster[2].properties == std::vector<std::string>{"ib", "bigmem"});
   CHECK(file.cluster[3].cores == Slots{1});
   CHECK(file.cluster[4].cores == Slots{2});
-  CHECK(test::findings_of(file) == std::vector<std::string>{"4 gpus unsupported"});
+  CHECK(test::findings_of(file) == std::vector<std::string>{"4 mics unsupported"});
+  CHECK(file.cluster[4].consumables[resource::gpus] == 1);
 }
 
 TEST_CASE("a fault in a nodes file is given with its line") {

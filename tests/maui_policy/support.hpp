@@ -12,8 +12,8 @@
 
 namespace berth::test {
 
-inline constexpr PlacementPolicy pack{{}, AllocationPolicy::first_available};
-inline constexpr PlacementPolicy exact_node{{.exact_node = true}, AllocationPolicy::first_available};
+inline const PlacementPolicy pack{{}, AllocationPolicy::first_available};
+inline const PlacementPolicy exact_node{{.exact_node = true}, AllocationPolicy::first_available};
 
 inline Site site_of(std::string_view nodes_file, std::string_view maui_config = {}) {
   return read_site(

@@ -9,20 +9,27 @@
 namespace berth {
 namespace {
 
-// A store of format 1, made from its dump.
+// A store of an earlier or the current format, made from its dump.
 class OldStore {
  public:
-  explicit OldStore(const std::string& name)
-      : dump_(read_file(BERTH_SOURCE_DIR "/tests/stores/" + name + "-1.sql")) {
+  explicit OldStore(const std::string& name, std::size_t format = 1)
+      : dump_(read_file(fmt::format("{}/tests/stores/{}-{}.sql", BERTH_SOURCE_DIR, name, format))),
+        format_(format) {
     open();
   }
 
   std::filesystem::path file() const { return folder_.path / "db"; }
-  Database open() const { return {file(), std::array{dump_.c_str()}}; }
+  // The dump stands in for all of the migrations up to its format.
+  Database open() const {
+    std::vector<const char*> migrations(format_, "");
+    migrations.front() = dump_.c_str();
+    return {file(), migrations};
+  }
 
  private:
   test::ScratchDirectory folder_;
   std::string dump_;
+  std::size_t format_;
 };
 
 // A later release may add members.
@@ -69,6 +76,17 @@ TEST_CASE("a ledger of format 1 opens whole") {
   CHECK(grant.tempdir == "/srv/tmp/berth.c911ba79.2.head.09f04546e37a");
   CHECK(ledger.leases().at("2.head").holder.boot == "b6ce036c-5350-4eb4-8508-b3036e43032a");
   CHECK(ledger.node_usage().last_unit == 0);
+  CHECK(!grant.gpus);
+}
+
+TEST_CASE("a ledger of format 2 opens whole") {
+  const OldStore old("ledger", 2);
+  Ledger ledger(old.file());
+  const Grant grant = ledger.find("2.head").value();
+  CHECK(grant.claim == Claim{.ranks = {2}, .needs_fabric = false, .gpus = 1});
+  CHECK(grant.cores == std::vector<CoreId>{0, 1});
+  CHECK(grant.gpus == std::vector<Gpu>{{2, "GPU-00000002"}});
+  CHECK(ledger.node_usage().gpus == std::set{2});
 }
 
 TEST_CASE("a usage log of format 1 opens whole") {

@@ -144,15 +144,15 @@ TEST_CASE("the doctor names each attribute that bears on placement") {
                                           {"resources_available.nodect", "99"},
                                           {"resources_available.mem", "1gb"},
                                           {"resources_default.walltime", "01:00:00"},
-                                          {"resources_default.arch", "x86"}}})) ==
-        "max_user_run resources_available.mem! node_pack! resources_default.arch!");
+                                          {"resources_default.ddisk", "x86"}}})) ==
+        "max_user_run resources_available.mem! node_pack! resources_default.ddisk!");
   const auto queue = check_queue_attributes(
       {"fat", {{"resources_default.neednodes", "fat"}, {"hostlist", "n1"}, {"Priority", "5"}}}, {});
   CHECK(summary(queue) == "resources_default.neednodes hostlist! Priority");
   CHECK(queue.back().result.find("no effect") != std::string::npos);
   CHECK(summary(check_node_attributes(
             {{"n1", {{"ntype", "time-shared"}}}, {"n2", {{"ntype", "cluster"}}}})) == "ntype!");
-  CHECK(summary(check_job_attributes({{"1.head", {{"job_state", "Q"}, {"Resource_List.software", "x"}}},
+  CHECK(summary(check_job_attributes({{"1.head", {{"job_state", "Q"}, {"Resource_List.ddisk", "x"}}},
                                       {"2.head", {{"job_state", "Q"}}}})) == "1.head!");
 }
 
@@ -171,8 +171,13 @@ TEST_CASE("a Torque job's request is read as Maui reads it") {
         "nodes=1,nmatchpolicy=exactnode,naccesspolicy=singlejob,sharedcontexts=no");
   CHECK(torque_job(1, {{"Priority", "1023"}}).job.user_priority == 0);
   CHECK(torque_job(1, {{"Priority", "-5"}}).job.user_priority == -5);
-  CHECK(torque_job(1, {{"Resource_List.nodes", "1:gpus=2"}}).why_impossible ==
-        "\"gpus=2\" in nodes= is not supported.");
+  CHECK(torque_job(1, {{"Resource_List.nodes", "1:mics=2"}}).why_impossible ==
+        "\"mics=2\" in nodes= is not supported.");
+  CHECK(resources({{"Resource_List.nodes", "2:gpus=1:shared"},
+                   {"Resource_List.host", "n1+n2"},
+                   {"Resource_List.signal", "SIGUSR1@1:00"},
+                   {"Resource_List.flags", "ADVRES:course"}}) ==
+        "nodes=2:gpus=1:shared,host=n1+n2,advres=course,signal=10@60");
   CHECK(torque_job(1, {{"x", "QOS:a,nodes=100"}}).why_impossible ==
         "the comma in \"qos=a,nodes=100\" is not supported.");
   CHECK(!torque_job(1, {{"start_time", "5"}, {"exit_status", "-3"}}).job.started);

@@ -93,6 +93,10 @@ void Client::alter(const Selection& jobs, const JobAttributes& changes) { call("
 void Client::hold(const Selection& jobs, const std::string& holds) { call("hold", jobs, holds); }
 void Client::release(const Selection& jobs, const std::string& holds) { call("release", jobs, holds); }
 void Client::run(const std::string& id, const std::vector<std::string>& hosts) { call("run", id, hosts); }
+void Client::rerun(const std::string& id) { call("rerun", id); }
+void Client::swap_order(const std::string& first, const std::string& second) {
+  call("swap_order", first, second);
+}
 void Client::signal(const std::string& id, const int& number) { call("signal", id, number); }
 std::vector<Job> Client::jobs(const JobQuery& query) { return call<std::vector<Job>>("jobs", query); }
 Job Client::wait_for(const std::string& id) { return call<Job>("wait_for", id); }

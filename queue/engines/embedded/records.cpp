@@ -41,19 +41,32 @@ consteval const char* key_of(const char* member) {
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Join, {{Join::none, "n"}, {Join::into_output, "oe"}, {Join::into_error, "eo"}})
 
+void to_json(Json& out, const Consumables& amounts) {
+  out = Json::object();
+  for (const auto& [name, amount] : amounts) out[name] = amount;
+}
+
+void from_json(const Json& in, Consumables& amounts) {
+  amounts = {};
+  for (const auto& entry : in.items()) amounts.set(entry.key(), entry.value().get<std::int64_t>());
+}
+
 BERTH_MEMBERS(ProcessIdentity, pid, start_tick, boot)
 BERTH_MEMBERS(JobAttributes, name, resource_lists, queue, account, group, output_path, error_path, join,
-              holds, depend, not_before, user_priority, rerunnable, mail_points, mail_users, slot_limit)
+              holds, depend, not_before, user_priority, rerunnable, mail_points, mail_users, slot_limit,
+              project)
 BERTH_MEMBERS(JobSpec, attributes, array, script, arguments, shell, directory, environment, umask, lsf,
-              terminal, submitter)
-BERTH_MEMBERS(ExecHost, name, slots, contexts, cores)
+              terminal, submitter, is_pbs_pro_array)
+BERTH_MEMBERS(ExecHost, name, slots, contexts, cores, consumables, gpus)
+BERTH_MEMBERS(QueueOrder, eligible, rank)
 BERTH_MEMBERS(Dependency, event, target, count)
 BERTH_MEMBERS(Progress, total, started, succeeded, ended, deleted)
 BERTH_MEMBERS(Job, key, id, name, owner, group, account, queue, resources, output_path, error_path, join,
               directory, interactive, rerunnable, mail_points, mail_users, holds, not_before, user_priority,
               dependencies, announced_dependencies, array_request, members, slot_limit, state, comment, hosts,
               mpi_type, session, suspended, submitted, released, started, ended, cpu_time, exit_status,
-              binding_rule, priority, output_pattern, error_pattern)
+              binding_rule, priority, output_pattern, error_pattern, project, is_pbs_pro_array, memory,
+              virtual_memory, order, has_run_before)
 
 BERTH_MEMBERS(MatchPolicy, exact_node, exact_proc)
 BERTH_MEMBERS(SourceText, path, text)
@@ -73,10 +86,10 @@ BERTH_MEMBERS(JobQuery, id, members, reasons)
 BERTH_MEMBERS(StartEstimate, uncertainty, start)
 BERTH_MEMBERS(Explanation, job, nodes, jobs, estimate)
 BERTH_MEMBERS(ImpossibleJob, id, reason)
-BERTH_MEMBERS(PlacementPolicy, match, allocation, access, mpi_types)
+BERTH_MEMBERS(PlacementPolicy, match, allocation, access, mpi_types, global_resources)
 BERTH_MEMBERS(NodeJob, id, cores)
 BERTH_MEMBERS(NodeStatus, name, cores, free, properties, memory, contexts, usable_contexts, free_contexts,
-              jobs, mark)
+              jobs, mark, consumables, consumables_in_use, traits)
 BERTH_MEMBERS(JobCaps, walltime, procs, nodes)
 BERTH_MEMBERS(QueueStatus, name, caps, most_running)
 BERTH_MEMBERS(ReservationStatus, rules, standing, window, hosts)

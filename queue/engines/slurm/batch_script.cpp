@@ -49,7 +49,8 @@ std::filesystem::path job_directory(const std::string& node) {
 void take_slurm_variables(Environment& environment, const Job& job) {
   std::erase_if(environment, [](const auto& entry) { return entry.first.starts_with("SLURM"); });
   for (const auto& [name, value] : current_environment()) {
-    if (name.starts_with("SLURM")) environment[name] = value;
+    if (name.starts_with("SLURM") || name == cuda_variable || name == rocm_variable)
+      environment[name] = value;
     environment.emplace(name, value);
   }
   for (const char* const name : {"SLURM_TIME_FORMAT", "SLURM_BITSTR_LEN"}) environment.erase(name);

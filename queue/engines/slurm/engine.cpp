@@ -69,6 +69,13 @@ class SlurmEngine final : public ClusterEngine, public JobControlEngine {
     slurm_.run({"scancel", "--full", fmt::format("--signal={}", number), unfinished({id})});
   }
 
+  void rerun(const std::string& id) override {
+    if (const Job job = jobs({id}).at(0); !job.started || job.ended || job.members)
+      throw PbsError(PbsCode::wrong_state,
+                     fmt::format("Request invalid for state of job: {} is not a running job", id));
+    slurm_.run({"scontrol", "requeue", unfinished({id})});
+  }
+
   Explanation explain(const std::string& id) override {
     Explanation explanation{first_waiting(id)};
     const Job& job = explanation.job;

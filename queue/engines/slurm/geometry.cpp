@@ -21,21 +21,26 @@ Slots common_chunk_size(const Request& request, const ResolvedRequest& resolved,
     return host.slots == chunk_size &&
            (resolved.chunk_specs.empty() || resolved.chunk_specs.front().suits(cluster[host.node]));
   };
-  if (resolved.chunk_specs.size() > 1 || !std::ranges::all_of(resolved.named, is_alike)) {
+  if (request.is_select && request.parts.size() > 1) {
+    throw Error(fmt::format("{} is not supported on Slurm, because it has several kinds of chunk.",
+                            short_form(request)),
+                "Ask for one kind, as in select=4:ncpus=8:mpiprocs=8.");
+  }
+  if (resolved.chunk_specs.size() > 1 || !resolved.is_uniform ||
+      !std::ranges::all_of(resolved.named, is_alike)) {
     throw Error(fmt::format("{} is not supported on Slurm, because its parts differ.", short_form(request)),
-                "Give every part the same properties, and named hosts the same ppn.");
+                "Give every part the same properties and GPUs, and named hosts the same ppn.");
   }
   return chunk_size;
 }
 
 bool differ_only_in_size(const Request& request) {
   const RequestPart& first = request.parts.front();
-  return std::ranges::all_of(request.parts,
-                             [&](const RequestPart& part) {
-                               return part.host.empty() && part.properties == first.properties;
-                             }) &&
-         std::ranges::any_of(
-             request.parts, [&](const RequestPart& part) { return part.slots_each() != first.slots_each(); });
+  return !request.is_select && std::ranges::all_of(request.parts, [&](const RequestPart& part) {
+    return part.host.empty() && part.properties == first.properties && part.resources == first.resources;
+  }) && std::ranges::any_of(request.parts, [&](const RequestPart& part) {
+    return part.slots_each() != first.slots_each();
+  });
 }
 
 // Turns a request with chunks of several sizes into one that Slurm can take: a host for each chunk, all of
@@ -87,6 +92,12 @@ Contexts gres_for(const ResolvedRequest& resolved, const Cluster& cluster, const
 
 Geometry geometry_of(const Request& request, const Cluster& cluster, const PlacementPolicy& policy) {
   if (differ_only_in_size(request)) return geometry_of(with_equal_chunks(request), cluster, policy);
+  if (!request.gres.empty() || !request.software.empty()) {
+    // These become licences, which only Slurm counts.
+    Request without = request;
+    without.gres = without.software = {};
+    return geometry_of(without, cluster, policy);
+  }
   const Decision decision = decide(request, cluster, policy);
   if (decision.outcome == Outcome::never)
     throw PbsError(PbsCode::impossible, decision.reason, decision.suggestion);
@@ -109,8 +120,10 @@ Geometry geometry_of(const Request& request, const Cluster& cluster, const Place
   }
 
   const std::int64_t chunks = resolved.slots / geometry.chunk_size;
-  if (geometry.chunk_size == Slots{1} && !resolved.match.exact_node && !resolved.chunk_specs.empty()) {
-    // Single slots can be split in any way.
+  const bool has_gpus = resolved.total(resource::gpus) > 0;
+  if (geometry.chunk_size == Slots{1} && !resolved.match.exact_node && !resolved.chunk_specs.empty() &&
+      !has_gpus) {
+    // Single slots can be split in any way. GPUs cannot, since Slurm counts them for each host.
     if (!fits_now) geometry.most_hosts = std::min(chunks, std::ssize(cluster));
     if (geometry.most_hosts == 1) geometry.tasks_per_host = resolved.slots;
   } else {
@@ -131,6 +144,15 @@ Geometry geometry_of(const Request& request, const Cluster& cluster, const Place
     if (fits_now) spread_over(available_now(cluster, resolved));
     spread_over(idle);
   }
+  if (has_gpus && !geometry.tasks_per_host) {
+    throw Error(fmt::format("{} is not supported on Slurm, which gives each host the same number of GPUs.",
+                            short_form(request)),
+                "Ask for a number of GPUs that the hosts can share evenly.");
+  }
+  Consumables on_each_host;
+  resolved.fill_in(on_each_host, geometry.tasks_per_host.value_or(Slots{}));
+  geometry.gpus = on_each_host[resource::gpus];
+  geometry.memory_per_task = {divide_rounding_up(resolved.total(resource::memory), resolved.slots.count)};
   if (geometry.fewest_hosts > 1) geometry.contexts = gres_for(resolved, cluster, geometry);
   return geometry;
 }

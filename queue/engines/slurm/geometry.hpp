@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "maui_policy/resolved_request.hpp"
+#include "maui_policy/available_slots.hpp"
 
 namespace berth::slurm {
 
@@ -20,6 +20,9 @@ struct Geometry {
   std::vector<NodeIndex> excluded;
   // The contexts to ask for on each host.
   Contexts contexts;
+  // The GPUs to ask for on each host.
+  std::int64_t gpus = 0;
+  Bytes memory_per_task;
   // One of the hosts that the job may get. All such hosts have the same MPI type.
   NodeIndex example = 0;
 };

@@ -209,8 +209,12 @@ Node node_in(const Row& row) {
     node.fabric = {
         Slots{std::ranges::min(adapter_families(), {}, &AdapterFamily::ranks_per_context).ranks_per_context},
         contexts, contexts};
-  node.load = {node.cores - Slots{count_in(cpus.at(1))}, Bytes{count_in(row.at("AllocMem")) << 20},
+  node.load = {node.cores - Slots{count_in(cpus.at(1))},
+               {{resource::memory, count_in(row.at("AllocMem")) << 20},
+                {resource::gpus, count_in_gres(row.at("GresUsed"), "gpu")}},
                contexts_in_gres(row.at("GresUsed"))};
+  node.consumables.set(resource::gpus, count_in_gres(row.at("Gres"), "gpu"));
+  node.traits["opsys"] = "linux";
   return node;
 }
 
@@ -231,7 +235,9 @@ NodeStatus status_of(const Node& node, const Row& row) {
           contexts - node.load.contexts,
           {},
           {is("drain") || is("fail"), row.at("Reason") == "none" ? "" : row.at("Reason")},
-          is("down") || is("not_responding") || is("unknown")};
+          is("down") || is("not_responding") || is("unknown"),
+          node.consumables,
+          node.load.consumables};
 }
 
 }  // namespace

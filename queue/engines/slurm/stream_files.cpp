@@ -42,7 +42,7 @@ std::string file_pattern(char stream, const Job& job, const JobSpec& spec) {
   const std::string index = "\3";
   const bool in_array = !spec.array.empty();
   const StreamNames names{in_array ? fmt::format("{}[{}].slurm", number, index) : number + ".slurm", job.name,
-                          number, in_array ? index : ""};
+                          number, in_array ? index : "", spec.is_pbs_pro_array};
   const Environment environment = environment_before_start(spec);
   std::string path = stream_path(given_pattern(spec, stream), stream, names, environment);
   if (const auto unknown = path.find(not_yet_known); unknown != std::string::npos) {

@@ -59,6 +59,22 @@ class SbatchOptions {
   std::vector<std::string> all;
 };
 
+// Slurm takes all generic resources in one option.
+std::string gres_list(const Geometry& geometry) {
+  std::vector<std::string> list;
+  if (geometry.contexts > Contexts{}) list.push_back(fmt::format("contexts:{}", geometry.contexts));
+  if (geometry.gpus > 0) list.push_back(fmt::format("gpu:{}", geometry.gpus));
+  return fmt::to_string(fmt::join(list, ","));
+}
+
+std::string licence_list(const Request& request) {
+  Consumables all = request.gres;
+  all.add(request.software);
+  std::vector<std::string> list;
+  for (const auto& [name, count] : all) list.push_back(fmt::format("{}:{}", name, count));
+  return fmt::to_string(fmt::join(list, ","));
+}
+
 void add_request(SbatchOptions& options, const Request& request, const Geometry& geometry, const Site& site) {
   options.add("nodes", fmt::format("{}-{}", geometry.fewest_hosts, geometry.most_hosts));
   if (geometry.most_hosts > geometry.fewest_hosts) options.add("use-min-nodes");
@@ -71,13 +87,21 @@ void add_request(SbatchOptions& options, const Request& request, const Geometry&
   }
   if (!geometry.required.empty()) options.add("nodelist", node_list(site.cluster, geometry.required));
   if (!geometry.excluded.empty()) options.add("exclude", node_list(site.cluster, geometry.excluded));
-  if (geometry.contexts > Contexts{}) options.add("gres", fmt::format("contexts:{}", geometry.contexts));
-  const Access access = std::max(request.access, site.policy.placement.access);
+  if (const std::string gres = gres_list(geometry); !gres.empty()) options.add("gres", gres);
+  if (const std::string licences = licence_list(request); !licences.empty())
+    options.add("licenses", licences);
+  const Access access = request.place && request.place->exclusive
+                            ? Access::single_job
+                            : std::max(request.access, site.policy.placement.access);
   if (access != Access::shared) options.add(access == Access::single_job ? "exclusive" : "exclusive=user");
-  if (const Bytes memory = request.memory_per_slot(request.slots()); memory > Bytes{})
-    options.add("mem-per-cpu", divide_rounding_up(memory.count, mebibytes(1)));
+  if (geometry.memory_per_task > Bytes{})
+    options.add("mem-per-cpu", divide_rounding_up(geometry.memory_per_task.count, mebibytes(1)));
   if (request.walltime) options.add("time", clock_text(*request.walltime));
   if (!request.qos.empty()) options.add("qos", request.qos);
+  if (!request.reservation.empty()) options.add("reservation", request.reservation);
+  // With "B:", the signal goes to the job's script.
+  if (request.signal)
+    options.add("signal", fmt::format("B:{}@{}", request.signal->number, request.signal->before_end.count()));
 }
 
 }  // namespace
@@ -101,7 +125,7 @@ std::vector<std::string> sbatch_options(const Job& job, const JobSpec& spec, con
   options.add("output", file_pattern(job.join == Join::into_error ? 'e' : 'o', job, spec));
   if (job.join == Join::none) options.add("error", file_pattern('e', job, spec));
   if (given.queue) options.add("partition", *given.queue);
-  if (!job.account.empty()) options.add("account", job.account);
+  if (!job.account_or_project().empty()) options.add("account", job.account_or_project());
   if (!job.holds.empty()) options.add("hold");
   if (job.not_before) options.add("begin", start_time(*job.not_before));
   if (job.user_priority != 0) options.add("nice", -job.user_priority);
@@ -120,6 +144,7 @@ std::vector<std::string> sbatch_options(const Job& job, const JobSpec& spec, con
 }
 
 std::vector<std::string> update_settings(const JobAttributes& changes) {
+  if (changes.project) throw no_counterpart("a change of a job's project", "Change its account with -A.");
   if (changes.group || changes.output_path || changes.error_path || changes.join)
     throw no_counterpart("a change of a job's group or output files", "Delete the job, and submit it again.");
   std::vector<std::string> settings;

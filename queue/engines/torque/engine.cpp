@@ -67,7 +67,8 @@ class TorqueEngine final : public ClusterEngine {
                                                        contexts.free,
                                                        {},
                                                        {reported.offline, reported.note},
-                                                       !node.up && !reported.offline});
+                                                       !node.up && !reported.offline,
+                                                       node.consumables});
       for (const auto& [job, slots] : reported.jobs) {
         status.jobs.push_back({job, {slots.begin(), slots.end()}});
         status.free = std::max(Slots{}, status.free - Slots{std::ssize(slots)});

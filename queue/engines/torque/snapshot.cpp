@@ -72,6 +72,9 @@ Request read_request(const Status& job) {
   if (!job["x"].empty()) {
     for (const std::string& resource : extension_resources(job["x"])) apply_one(request, resource);
   }
+  // The server would neither check it against its limits, nor write the node file by it.
+  if (request.is_select) throw Error("select= is not supported on Torque.", "Use -l nodes=N:ppn=M.");
+  check_combination(request);
   if (job.is_true("node_exclusive")) request.access = Access::single_job;
   Environment variables;
   for (const AdapterFamily& family : adapter_families())
@@ -94,6 +97,18 @@ Request stand_in_request(const Status& status, const Job& job) {
   return request;
 }
 
+// "n1-gpu/0+n1-gpu/1"
+void read_exec_gpus(std::string_view list, std::vector<ExecHost>& hosts) {
+  constexpr std::string_view mark = "-gpu/";
+  for (const std::string_view item : split(list, '+')) {
+    const auto end_of_name = item.rfind(mark);
+    const auto host = std::ranges::find(hosts, item.substr(0, end_of_name), &ExecHost::name);
+    if (end_of_name == std::string_view::npos || host == hosts.end()) continue;
+    host->gpus.push_back(static_cast<int>(parse_integer(item.substr(end_of_name + mark.size())).value_or(0)));
+    host->consumables.add(resource::gpus, 1);
+  }
+}
+
 void read_progress(const Status& status, Job& job) {
   const std::string& letter = status["job_state"];
   // A job that is exiting still has its slots, so it counts as running. One in transit cannot be started, so
@@ -108,6 +123,7 @@ void read_progress(const Status& status, Job& job) {
     job.started = parse_epoch(status["start_time"]);
     for (const auto& [name, slots] : parse_exec_host(status["exec_host"]))
       job.hosts.push_back({name, Slots{std::ssize(slots)}, {}, {slots.begin(), slots.end()}});
+    read_exec_gpus(status["exec_gpus"], job.hosts);
     if (!job.started && !job.hosts.empty()) job.started = parse_epoch(status["mtime"]);
   }
   if (job.state != JobState::complete) return;
@@ -180,6 +196,12 @@ TorqueNode read_node(const Status& status) {
   for (const std::string_view property : split(status["properties"], ',')) {
     if (!property.empty()) reported.node.properties.emplace_back(property);
   }
+  reported.node.consumables.set(resource::gpus,
+                                std::max<std::int64_t>(parse_integer(status["gpus"]).value_or(0), 0));
+  for (const char* const name : {"arch", "opsys"}) {
+    if (const std::string value = item_of(status["status"], name); !value.empty())
+      reported.node.traits[name] = value;
+  }
   const std::string memory = item_of(status["status"], "physmem");
   if (const auto kibibytes = parse_integer(memory.substr(0, memory.find("kb")));
       kibibytes > 0 && *kibibytes < 1LL << 50)
@@ -201,8 +223,12 @@ TorqueNode read_node(const Status& status) {
 
 std::string location_of(const std::vector<ExecHost>& hosts) {
   std::string location;
-  for (const ExecHost& host : hosts)
+  for (const ExecHost& host : hosts) {
     location += fmt::format("{}{}:ppn={}", location.empty() ? "" : "+", host.name, host.slots);
+    // The server picks the devices, and restores the mode that the job asked for.
+    if (const std::int64_t gpus = host.consumables[resource::gpus]; gpus > 0)
+      location += fmt::format(":gpus={}", gpus);
+  }
   return location;
 }
 

@@ -43,7 +43,7 @@ TrackedSchedule::TrackedSchedule(const Snapshot& snapshot, SiteSources sources, 
 
 bool TrackedSchedule::is_built_for(const Snapshot& snapshot, const SiteSources& sources) const {
   const auto hardware = [](const Node& node) {
-    return std::tie(node.name, node.cores, node.properties, node.memory);
+    return std::tie(node.name, node.cores, node.properties, node.memory, node.consumables, node.traits);
   };
   return sources.maui.text == sources_.maui.text && sources.match == sources_.match &&
          snapshot.rules == rules_ &&
@@ -182,7 +182,7 @@ void TrackedSchedule::update_nodes(const Snapshot& snapshot) {
 std::vector<ExecHost> TrackedSchedule::hosts_of(JobKey key) const {
   std::vector<ExecHost> hosts;
   for (const HostAllocation& host : schedule_.allocation_of(key).hosts)
-    hosts.push_back({site_.cluster[host.node].name, host.slots, host.contexts});
+    hosts.push_back({site_.cluster[host.node].name, host.slots, host.contexts, {}, host.consumables});
   return hosts;
 }
 

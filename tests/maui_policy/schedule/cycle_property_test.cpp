@@ -93,9 +93,11 @@ struct Workload {
       const Request& request = jobs.at(key).request;
       for (const HostAllocation& host : schedule.allocation_of(key).hosts) {
         Load& load = cluster[host.node].load;
-        load = {load.slots + host.slots, load.memory + request.pmem.value_or(Bytes{}) * host.slots.count,
-                load.contexts + host.contexts, load.jobs + 1,
-                load.exclusive || request.access == Access::single_job};
+        load.slots += host.slots;
+        load.consumables.add(resource::memory, request.pmem.value_or(Bytes{}).count, host.slots.count);
+        load.contexts += host.contexts;
+        ++load.jobs;
+        load.exclusive = load.exclusive || request.access == Access::single_job;
       }
     }
     return cluster;
@@ -110,7 +112,7 @@ struct Workload {
 void check_no_node_is_oversubscribed(const Workload& workload) {
   for (const Node& node : workload.loaded()) {
     CHECK(node.load.slots <= node.cores);
-    CHECK(node.load.memory <= node.memory.value());
+    CHECK(node.load.consumables[resource::memory] <= node.memory.value().count);
     CHECK(node.load.contexts <= node.fabric.value_or(Fabric{}).usable);
     CHECK((!node.load.exclusive || node.load.jobs == 1));
   }
