@@ -29,6 +29,7 @@ int tmrsh(const Arguments& arguments) {
   Environment environment = current_environment();
   for (const char* const name : local_variables) environment.erase(name);
   environment.erase("TMPDIR");
+  std::erase_if(environment, [](const auto& entry) { return lists_managers_gpus(entry.first); });
   const std::string command = fmt::to_string(fmt::join(line.operands.begin() + 1, line.operands.end(), " "));
   return torque::run_tasks(
       this_site(),

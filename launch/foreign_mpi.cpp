@@ -24,7 +24,7 @@ std::vector<std::string> exported_names() {
   for (const auto& [name, value] : current_environment()) {
     const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
     if (!name.empty() && std::ranges::all_of(name, plain) && name != "HOSTNAME" && name != "PWD" &&
-        name != kept_tmpdir_variable)
+        name != kept_tmpdir_variable && !lists_managers_gpus(name))
       names.push_back(name);
   }
   return names;

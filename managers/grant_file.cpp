@@ -4,12 +4,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "nodeagent/agent.hpp"
+#include "nodeagent/grant_environment.hpp"
 
 namespace berth {
 
@@ -36,6 +39,15 @@ std::vector<std::string> granted_jobs(const SiteFile& site) {
     if (entry.path().extension() != ".new") jobs.push_back(entry.path().filename());
   }
   return jobs;
+}
+
+bool lists_managers_gpus(std::string_view name) {
+  if (std::ranges::count(gpu_variables, name) == 0) return false;
+  if (variable("BERTH_ENGINE") == "slurm") return variable("SLURM_JOB_GPUS") || variable("SLURM_STEP_GPUS");
+  // Torque names a GPU file for every job.
+  struct stat file {};
+  return variable("BERTH_ENGINE") == "torque" &&
+         ::stat(variable("PBS_GPUFILE").value_or("").c_str(), &file) == 0 && file.st_size > 0;
 }
 
 void publish_grant(const std::filesystem::path& file, const Grant& grant, Owner owner) {

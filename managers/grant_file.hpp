@@ -23,6 +23,10 @@ inline constexpr std::array local_variables = {
     "HOSTNAME",    grant_file_variable, kept_tmpdir_variable, "PBS_NODENUM",  "PBS_VNODENUM",
     "PBS_TASKNUM", "PBS_MOMPORT",       "SLURMD_NODENAME",    "SLURM_NODEID", "SLURM_CPUS_ON_NODE"};
 
+// Whether this is a variable by which Torque or Slurm lists this job's GPUs. It then sets the variable on
+// each node, and a launcher must not copy the first node's value over that.
+bool lists_managers_gpus(std::string_view name);
+
 std::filesystem::path grant_file(const SiteFile& site, const std::string& job);
 // The jobs that have such a file on this node.
 std::vector<std::string> granted_jobs(const SiteFile& site);

@@ -233,6 +233,11 @@ void set_up(Setup setup) {
   for (const char* const name : local_variables) {
     if (const auto own = variable(name)) setup.environment[name] = *own;
   }
+  // Torque and Slurm have given this process its own node's GPUs, where mpirun has the first node's.
+  for (const char* const name : gpu_variables) {
+    if (const auto own = variable(name); own && variable("BERTH_ENGINE").value_or("embedded") != "embedded")
+      setup.environment[name] = *own;
+  }
   replace_environment(setup.environment);
   if (!setup.directory.empty() && ::chdir(setup.directory.c_str()) != 0 && setup.needs_directory)
     throw_errno("enter mpirun's directory, " + quote(setup.directory) + ", which -wdir would replace");
