@@ -59,8 +59,8 @@ Placement merged(Placement named, const Placement& others, bool others_have_firs
     }
   }
   if (others_have_first_chunk)
-    std::ranges::stable_partition(named,
-                                  [&](const HostSlots& host) { return host.node == others.front().node; });
+    std::stable_partition(named.begin(), named.end(),
+                          [&](const HostSlots& host) { return host.node == others.front().node; });
   return named;
 }
 

@@ -37,7 +37,7 @@ std::string describe_amount(std::string_view resource, Amount amount) {
 std::string checked_resource_name(std::string_view text) {
   if (!is_name(text) || std::isalpha(static_cast<unsigned char>(text.front())) == 0) {
     throw Error(fmt::format("{} is not the name of a resource.", quote(text)),
-                "Start it with a letter, and go on with letters, digits, \"_\", \"-\" or \".\".");
+                R"(Start it with a letter, and go on with letters, digits, "_", "-" or ".".)");
   }
   return lower_case(text);
 }

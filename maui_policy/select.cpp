@@ -97,13 +97,12 @@ Place parse_place(std::string_view text) {
   std::set<std::string_view> kinds;
   for (const std::string_view field : split(text, ':')) {
     const auto [written, value] = split_assignment(field);
-    const std::string word = lower_case(written);
+    // Only group has a value, so any other word that has one stays whole, and matches nothing below.
+    const std::string word = lower_case(same_ignoring_case(written, "group") ? written : trim(field));
     std::string_view kind = "arrangement";
     if (word == "group" && value) {
       kind = "group";
       place.group = checked_resource_name(*value);
-    } else if (value) {
-      throw refuse("is not supported");
     } else if (word == "excl" || word == "exclhost" || word == "shared") {
       kind = "way of sharing";
       place.exclusive = word != "shared";

@@ -46,10 +46,27 @@ std::vector<Gpu> choose_gpus(std::vector<Gpu> free, std::int64_t count, const st
 
 // Keeps only the cores near the job's GPUs, if they are enough, and otherwise moves them to the front.
 void prefer_cores_near(const std::vector<Gpu>& gpus, Slots ranks, std::vector<CoreId>& cores) {
-  const auto far = std::ranges::stable_partition(cores, [&](CoreId core) {
+  const auto far = std::stable_partition(cores.begin(), cores.end(), [&](CoreId core) {
     return std::ranges::any_of(gpus, [&](const Gpu& gpu) { return gpu.near_cores.contains(core); });
   });
-  if (far.begin() - cores.begin() >= ranks.count) cores.erase(far.begin(), far.end());
+  if (far - cores.begin() >= ranks.count) cores.erase(far, cores.end());
+}
+
+// Returns why the job's cores or GPUs are not free, if they are not.
+std::optional<Refusal> refusal_for(const Machine& machine, const NodeUsage& node_usage, const Claim& claim,
+                                   Slots free_cores, std::int64_t free_gpus) {
+  if (node_usage.exclusive) return Refusal{"another job has this node to itself."};
+  if (claim.exclusive && !node_usage.cores.empty())
+    return Refusal{"it wants the whole node, and other jobs are here."};
+  if (claim.ranks > free_cores) {
+    return Refusal{fmt::format("it needs {}, and {} of {} are free.", counted(claim.ranks.count, "core"),
+                               free_cores, machine.cores.size())};
+  }
+  if (claim.gpus > free_gpus) {
+    return Refusal{fmt::format("it needs {}, and {} of {} are free.", counted(claim.gpus, "GPU"), free_gpus,
+                               machine.gpus.size())};
+  }
+  return std::nullopt;
 }
 
 // Of the units that can hold the whole grant, the one near most of the job's cores, else the next in turn.
@@ -139,22 +156,11 @@ std::variant<Grant, Refusal> plan_grant(const Machine& machine, const NodeUsage&
   std::vector<CoreId> cores;
   std::ranges::copy_if(machine.cores, std::back_inserter(cores),
                        [&](CoreId c) { return !node_usage.cores.contains(c); });
-  const Slots all_cores{std::ssize(machine.cores)};
   const Slots free_cores{std::ssize(cores)};
-  if (node_usage.exclusive) return Refusal{"another job has this node to itself."};
-  if (claim.exclusive && !node_usage.cores.empty())
-    return Refusal{"it wants the whole node, and other jobs are here."};
-  if (claim.ranks > free_cores) {
-    return Refusal{fmt::format("it needs {}, and {} of {} are free.", counted(claim.ranks.count, "core"),
-                               free_cores, all_cores)};
-  }
-
   std::vector<Gpu> free_gpus = machine.gpus;
   std::erase_if(free_gpus, [&](const Gpu& gpu) { return node_usage.gpus.contains(gpu.number); });
-  if (claim.gpus > std::ssize(free_gpus)) {
-    return Refusal{fmt::format("it needs {}, and {} of {} are free.", counted(claim.gpus, "GPU"),
-                               free_gpus.size(), machine.gpus.size())};
-  }
+  if (auto refusal = refusal_for(machine, node_usage, claim, free_cores, std::ssize(free_gpus)))
+    return *std::move(refusal);
 
   const ContextSupply supply = context_supply(machine.units, node_usage);
   Grant grant{.claim = claim, .family = supply.family};

@@ -66,15 +66,20 @@ const ResourceUse& JobContainer::measure() {
   std::vector<pid_t> processes = descendants();
   auto cpu_time = cpu_time_of_reaped_children();
   Bytes resident;
+  Bytes largest_resident;
   Bytes virtual_memory;
   for (const pid_t pid : processes) {
     cpu_time += cpu_time_of(pid);
     auto status = sizes_of(pid, "status");
     resident += resident_memory(status);
+    largest_resident = std::max(largest_resident, resident_memory(status));
     virtual_memory += status["VmSize:"];
   }
   use_.cpu_time = std::max(use_.cpu_time, std::chrono::floor<Seconds>(cpu_time));
   use_.virtual_memory = std::max(use_.virtual_memory, virtual_memory);
+
+  // The job has at least the pages of its largest process. The proportional size can miss some of them.
+  use_.memory = std::max(use_.memory, largest_resident);
 
   // For the proportional size the kernel walks every page table. It is never above the resident size, so it
   // is needed only if that could be a new peak.

@@ -131,6 +131,9 @@ struct Job {
   std::string directory;
   bool interactive = false;
   bool rerunnable = true;
+  // qrerun has ended an earlier run, whose output must be kept.
+  bool has_run_before = false;
+  bool is_pbs_pro_array = false;
   std::string mail_points;
   std::string mail_users;
 
@@ -144,7 +147,6 @@ struct Job {
   // Only the record of a whole array has these two.
   std::string array_request;
   std::optional<Progress> members;
-  bool is_pbs_pro_array = false;
   // How many members of the array may run at once. 0 is no limit.
   std::int64_t slot_limit = 0;
 
@@ -160,8 +162,6 @@ struct Job {
   std::optional<Time> released;
   // The place that qorder has given the job, in place of its own.
   std::optional<QueueOrder> order;
-  // qrerun has ended an earlier run, whose output must be kept.
-  bool has_run_before = false;
   std::optional<Time> started;
   std::optional<Time> ended;
   // Only the embedded queue measures these three. The sizes are peaks, as in ResourceUse.

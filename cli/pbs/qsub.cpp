@@ -84,6 +84,17 @@ int exit_status_of(const Job& job) {
   return signal > 0 ? 128 + signal : *job.exit_status;
 }
 
+JobScript read_script(const CommandLine& line, const std::filesystem::path& file,
+                      std::string_view usual_prefix) {
+  const std::string prefix =
+      line.value("prefix").value_or(variable("PBS_DPREFIX").value_or(std::string(usual_prefix)));
+  const std::string text = filtered_script(line);
+  JobScript script = parse_job_script(text, file, prefix);
+  if (prefix == moab_prefix) add_directives(script, parse_job_script(text, file, pbs_prefix));
+  for (const std::string& notice : script.notices) report("qsub", notice);
+  return script;
+}
+
 int submit(const Arguments& arguments, const Usage& usage, std::string_view usual_prefix) {
   const auto separator = std::ranges::find(arguments, "--");
   const CommandLine line = parse(usage, {arguments.begin(), separator});
@@ -97,12 +108,7 @@ int submit(const Arguments& arguments, const Usage& usage, std::string_view usua
       !command && executable.empty() && !(line.has("interactive") && line.operands.empty());
   const std::filesystem::path file =
       command || line.operands.empty() || line.operands.front() == "-" ? "STDIN" : line.operands.front();
-  const std::string prefix =
-      line.value("prefix").value_or(variable("PBS_DPREFIX").value_or(std::string(usual_prefix)));
-  const std::string text = has_script ? filtered_script(line) : "";
-  JobScript script = has_script ? parse_job_script(text, file, prefix) : JobScript{};
-  if (has_script && prefix == moab_prefix) add_directives(script, parse_job_script(text, file, pbs_prefix));
-  for (const std::string& notice : script.notices) report("qsub", notice);
+  JobScript script = has_script ? read_script(line, file, usual_prefix) : JobScript{};
 
   JobOptions options(file.filename(), current_environment(), std::filesystem::current_path());
   CommandLine all;

@@ -88,6 +88,20 @@ Contexts gres_for(const ResolvedRequest& resolved, const Cluster& cluster, const
   return least.value_or(Contexts{});
 }
 
+// The nodes that the job may not use, if `example` is one of its hosts.
+std::vector<NodeIndex> unsuitable_nodes(const ResolvedRequest& resolved, const Cluster& cluster,
+                                        NodeIndex example) {
+  std::vector<NodeIndex> nodes;
+  for (NodeIndex node = 0; node < cluster.size(); ++node) {
+    const bool agrees =
+        resolved.host_groups.empty() || resolved.host_groups[node] == resolved.host_groups[example];
+    if (!resolved.allows(node) || !agrees ||
+        !(resolved.chunk_specs.empty() || resolved.chunk_specs.front().suits(cluster[node])))
+      nodes.push_back(node);
+  }
+  return nodes;
+}
+
 }  // namespace
 
 Geometry geometry_of(const Request& request, const Cluster& cluster, const PlacementPolicy& policy) {
@@ -111,13 +125,7 @@ Geometry geometry_of(const Request& request, const Cluster& cluster, const Place
   Geometry geometry{hosts, hosts, {}, resolved.slots, common_chunk_size(request, resolved, cluster)};
   geometry.example = placement.front().node;
   for (const HostSlots& host : resolved.named) geometry.required.push_back(host.node);
-  for (NodeIndex node = 0; node < cluster.size(); ++node) {
-    const bool agrees =
-        resolved.host_groups.empty() || resolved.host_groups[node] == resolved.host_groups[geometry.example];
-    if (!resolved.allows(node) || !agrees ||
-        !(resolved.chunk_specs.empty() || resolved.chunk_specs.front().suits(cluster[node])))
-      geometry.excluded.push_back(node);
-  }
+  geometry.excluded = unsuitable_nodes(resolved, cluster, geometry.example);
 
   const std::int64_t chunks = resolved.slots / geometry.chunk_size;
   const bool has_gpus = resolved.total(resource::gpus) > 0;
