@@ -43,7 +43,8 @@ int show_server(Engine& engine, const CommandLine& line) {
   for (const std::string& server : line.operands) check_server(server);
   std::map<JobState, std::int64_t> counts;
   for (const Job& job : engine.jobs({.members = true})) ++counts[job.state];
-  const QueueCounts all{{}, counts};
+  const QueueStatus whole_server;
+  const QueueCounts all{whole_server, counts};
   if (line.has("full")) {
     const Attributes attributes = {{"server_state", "Active"},
                                    {"scheduling", "True"},
