@@ -95,6 +95,7 @@ std::optional<Placement> match_exactly(std::span<const ChunkSpec> chunk_specs,
 
   if (chunk_specs.size() == 1) {
     Placement first_hosts;
+    first_hosts.reserve(static_cast<std::size_t>(missing));
     for (const Candidate& host : candidates.first(static_cast<std::size_t>(missing)))
       first_hosts.push_back({host.node, chunk_specs.front().size, chunk_specs.front().consumables});
     return first_hosts;

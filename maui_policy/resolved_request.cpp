@@ -284,9 +284,7 @@ bool ChunkSpec::suits(const Node& node) const {
 
 void ResolvedRequest::fill_in(Consumables& taken, Slots on_host) const {
   for (const Need& need : needs) {
-    if (taken[need.resource] != 0) continue;
-    const __int128_t amount = static_cast<__int128_t>(need.amount) * on_host.count / need.slots.count;
-    taken.set(need.resource, static_cast<std::int64_t>(std::min<__int128_t>(amount, Consumables::unlimited)));
+    if (taken[need.resource] == 0) taken.set(need.resource, need.amount_for(on_host));
   }
 }
 

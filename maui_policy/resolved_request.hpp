@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -44,6 +45,11 @@ struct Need {
   // What the job takes on all its hosts together.
   std::int64_t total = 0;
 
+  // What that many slots take, at least.
+  std::int64_t amount_for(Slots on_host) const {
+    const __int128_t share = static_cast<__int128_t>(amount) * on_host.count / slots.count;
+    return static_cast<std::int64_t>(std::min<__int128_t>(share, Consumables::unlimited));
+  }
   // The most slots, up to `limit`, that the job could use on a host where that much is free.
   Slots slots_within(std::int64_t free, Slots limit) const {
     const __int128_t supply = static_cast<__int128_t>(free) * slots.count;

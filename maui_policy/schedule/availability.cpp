@@ -3,6 +3,33 @@
 #include <algorithm>
 
 namespace berth {
+namespace {
+
+// Rules out, at little cost, the nodes on which running jobs leave too little of some resource for that many
+// of a job's slots. A busy cluster has many nodes with free cores but no free GPU or memory.
+class ResourceFilter {
+ public:
+  ResourceFilter(const Timeline& timeline, const ResolvedRequest& resolved, Slots slots) {
+    for (const Need& need : resolved.needs) {
+      if (const auto left = timeline.amounts_left(need.resource); !left.empty())
+        conditions_.push_back({left, need.amount_for(slots)});
+    }
+  }
+
+  bool rules_out(NodeIndex node) const {
+    return std::ranges::any_of(conditions_,
+                               [&](const Condition& each) { return each.left[node] < each.least; });
+  }
+
+ private:
+  struct Condition {
+    std::span<const std::int64_t> left;
+    std::int64_t least;
+  };
+  std::vector<Condition> conditions_;
+};
+
+}  // namespace
 
 Slots fewest_slots_per_host(const ResolvedRequest& resolved) {
   Slots smallest = resolved.slots;
@@ -110,10 +137,13 @@ std::vector<AvailableNode> Availability::candidate_nodes() const {
   const std::int64_t most_chunks =
       resolved.match.exact_node ? 1 : std::min(spec.chunks, free.most() / spec.size);
   const std::int64_t fewest_hosts = divide_rounding_up(spec.chunks, most_chunks);
+  available_nodes.reserve(static_cast<std::size_t>(std::min(fewest_hosts, free.count_with(spec.size))));
   const auto gather = [&](Slots least) {
     std::int64_t ideal_hosts = 0;
     available_nodes.clear();
+    const ResourceFilter filter(timeline_, resolved, least);
     free.for_each_with(least, [&](NodeIndex node) {
+      if (filter.rules_out(node)) return true;
       const AvailableSlots here = spec.suits(timeline_.cluster()[node]) ? slots_on(node) : AvailableSlots{};
       if (here.slots >= least) available_nodes.push_back({node, here});
       if ((fewest_hosts == 1 ? here.slots : here.spanning) >= spec.size * most_chunks) ++ideal_hosts;

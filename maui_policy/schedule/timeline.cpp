@@ -28,7 +28,9 @@ Timeline::Timeline(Cluster cluster, AllocationPolicy allocation, std::vector<Res
 void Timeline::allocate(JobKey job, Allocation allocation) {
   for (const HostAllocation& host : allocation.hosts) {
     by_node_[host.node].push_back({job, allocation.span, allocation.running, allocation.user, host});
-    if (allocation.running) recount(host.node);
+    if (!allocation.running) continue;
+    recount(host.node);
+    add_to_amounts_left(host, -1);
   }
   if (!allocation.global_resources.empty())
     global_resources_.add(job, {allocation.span, allocation.running, allocation.global_resources});
@@ -42,7 +44,9 @@ Allocation Timeline::release(JobKey job, Time end) {
   allocations_.erase({end, job});
   for (const HostAllocation& host : allocation.hosts) {
     std::erase_if(by_node_[host.node], [&](const AllocationOnNode& on_node) { return on_node.job == job; });
-    if (allocation.running) recount(host.node);
+    if (!allocation.running) continue;
+    recount(host.node);
+    add_to_amounts_left(host, 1);
   }
   if (!allocation.global_resources.empty()) global_resources_.remove(job);
   if (!allocation.running) reserved_starts_.erase(reserved_starts_.find(allocation.span.start));
@@ -54,6 +58,19 @@ void Timeline::update(NodeIndex index, const Node& node) {
   cluster_[index].load = node.load;
   cluster_[index].fabric = node.fabric;
   recount(index);
+}
+
+std::span<const std::int64_t> Timeline::amounts_left(const std::string& resource) const {
+  const auto left = amounts_left_.find(resource);
+  return left == amounts_left_.end() ? std::span<const std::int64_t>() : left->second;
+}
+
+void Timeline::add_to_amounts_left(const HostAllocation& host, std::int64_t sign) {
+  for (const auto& [resource, amount] : host.consumables) {
+    std::vector<std::int64_t>& left = amounts_left_[resource];
+    while (left.size() < cluster_.size()) left.push_back(cluster_[left.size()].capacity(resource));
+    if (cluster_[host.node].capacity(resource) != Consumables::unlimited) left[host.node] += sign * amount;
+  }
 }
 
 void Timeline::recount(NodeIndex node) {

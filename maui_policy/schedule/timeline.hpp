@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "maui_policy/reservation.hpp"
@@ -77,6 +78,9 @@ class Timeline {
 
   const Cluster& cluster() const { return cluster_; }
   const FreeSlotIndex& free_now() const { return free_now_; }
+  // For each node, how much of a consumable resource the running jobs leave. The list is empty if no job has
+  // taken any yet.
+  std::span<const std::int64_t> amounts_left(const std::string& resource) const;
   const GlobalResources& global_resources() const { return global_resources_; }
   const Allocations& allocations() const { return allocations_; }
   const std::multiset<Time>& reserved_starts() const { return reserved_starts_; }
@@ -90,9 +94,12 @@ class Timeline {
  private:
   void recount(NodeIndex node);
 
+  void add_to_amounts_left(const HostAllocation& host, std::int64_t sign);
+
   Cluster cluster_;
   FreeSlotIndex free_now_;
   Allocations allocations_;
+  std::map<std::string, std::vector<std::int64_t>> amounts_left_;
   GlobalResources global_resources_;
   std::multiset<Time> reserved_starts_;
   std::vector<Reservation> reservations_;
