@@ -137,9 +137,11 @@ int agent_rank(const Arguments& arguments) {
             arguments);
   try {
     become_rank(line);
-  } catch (const std::exception&) {
+  } catch (const std::exception& fault) {
+    // The message comes first, because the launcher forwards nothing once any rank's exit has ended the job.
+    report("berth", fault.what());
     launch::make_exit_end_the_job();
-    throw;
+    return 2;
   }
 }
 

@@ -80,7 +80,7 @@ done
 
 # A limit of the user's must leave enough contexts for the ranks that do start.
 for mpi in berth mpich; do
-  in_job "PSM_SHAREDCONTEXTS_MAX=1 mpirun -mpi $mpi ./for-mpich" nodes=n2:ppn=5+n1 >/dev/null 2>&1
+  in_job "PSM_SHAREDCONTEXTS_MAX=1 mpirun -mpi $mpi ./for-mpich <>$endless_input" nodes=n2:ppn=5+n1 >/dev/null 2>&1
   holds "$(<errors)" 'PSM_SHAREDCONTEXTS_MAX=1 is too low: that carries 4 ranks, and this node has 5.'
 done
 same "$(in_job 'PSM_SHAREDCONTEXTS_MAX=1 mpirun -ppn 1 ./for-mpich' nodes=n2:ppn=5+n1)" '0/2 berth n2 0 1 1/2 berth n1 0 1'
