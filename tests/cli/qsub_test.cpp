@@ -78,7 +78,7 @@ TEST_CASE("options that would lose the job or its output are refused") {
   CHECK_FAILS(options.apply("mail", "x"), "-m \"x\" is not supported");
   CHECK_FAILS(options.apply("checkpoint", "periodic"), "not supported");
   CHECK_FAILS(options.apply("attributes", "stagein=a@b:c"), "-W \"stagein\" is not supported");
-  CHECK_FAILS(options.apply("attributes", "x=FLAGS:ADVRES"), "\"FLAGS:ADVRES\" is not supported");
+  CHECK_FAILS(options.apply("attributes", "x=FLAGS:ADVRES"), "the flag \"ADVRES\" is not supported");
   CHECK_FAILS(options.apply("attributes", "group_list=no-such-group"), "you are not in the group");
   options.apply("error", "missing/err");
   CHECK_FAILS(options.finish("date"), "could not write its output");
