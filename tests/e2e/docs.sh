@@ -60,6 +60,7 @@ done
 
 # The pages for developers name files by their paths from the top folder.
 named=0
+# shellcheck disable=SC2016 # The backquotes are Markdown's.
 while read -r path; do
   [[ -e $source_dir/$path ]] || fail "the pages for developers name $path"
   ((++named))
