@@ -36,9 +36,11 @@ def first_include(source: Path) -> Path | None:
 
 
 def command_for_header(header: Path, commands: dict[Path, list[str]]) -> list[str]:
-    """A header takes the options of a C++ file in the nearest folder that has one."""
-    return next(command for folder in header.parents for source, command in commands.items()
-                if source.suffix == ".cpp" and source.is_relative_to(folder))
+    """A header takes the options of a C++ file in the nearest folder that has one, if possible one that includes it."""
+    sources = [source for source in commands if source.suffix == ".cpp"]
+    folder = next(folder for folder in header.parents if any(source.is_relative_to(folder) for source in sources))
+    near = [source for source in sources if source.is_relative_to(folder)]
+    return commands[next((source for source in near if f'{header.name}"' in source.read_text()), near[0])]
 
 
 def compiles(file: Path, command: list[str]) -> bool:

@@ -1,5 +1,5 @@
 // GPUs, licences, a site's own resources, and PBS Pro's select=.
-#include <algorithm>
+#include <span>
 
 #include "tests/maui_policy/support.hpp"
 
