@@ -138,7 +138,8 @@ if [[ -n $real_torque ]]; then
   qmgr 'set node '{n2,n3}' gpus = 2'
   # shellcheck source=tests/support/gpu_cases.sh
   source "$source_dir/tests/support/gpu_cases.sh"
-  holds "$(ann_runs 'trap "echo warned; exit" USR1; sleep 600 & wait' -l walltime=10:00,signal=USR1@9:55,opsys=linux)" warned
+  # The job's login shell gets the signal too, and would die of most others.
+  same "$(ann_runs 'trap "echo warned; exit 0" WINCH; sleep 600 & wait' -l walltime=10:00,signal=WINCH@9:55,opsys=linux)" warned
 fi
 
 # Torque 2.5 starts a job's other processes without the job starter.
