@@ -73,6 +73,12 @@ void check_size(const RequestPart& part, std::string_view text) {
     throw Error(fmt::format("{} asks for more slots than any cluster has.", quote(text)));
 }
 
+Consumables Request::generic_resources() const {
+  Consumables all = gres;
+  all.add(software);
+  return all;
+}
+
 Slots Request::slots() const {
   if (procs) return *procs;
   Slots total;

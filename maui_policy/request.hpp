@@ -103,6 +103,8 @@ struct Request {
   std::optional<Seconds> pcput;
 
   Slots slots() const;
+  // The amounts of gres= and software= together.
+  Consumables generic_resources() const;
   // The memory that each slot needs if the job has `total` slots.
   Bytes memory_per_slot(Slots total) const;
   // The members that affect where the job fits, apart from its walltime.

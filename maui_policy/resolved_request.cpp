@@ -39,8 +39,7 @@ class Resolver {
 
   // A generic resource is the whole cluster's if the site says so, and otherwise each chunk takes it.
   void add_generic_resources(const Consumables& global_resources) {
-    Consumables all = request_.gres;
-    all.add(request_.software);
+    const Consumables all = request_.generic_resources();
     for (const auto& [name, amount] : all) {
       if (const std::int64_t capacity = global_resources[name]; capacity > 0) {
         resolved_.global_needs.push_back({name, amount, capacity});

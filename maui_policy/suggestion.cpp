@@ -156,8 +156,7 @@ std::string suggest_smaller_chunks(Request request, const ResolvedRequest& resol
 // Returns "" unless a generic resource is what is short.
 std::string suggest_fewer_generic_resources(const Request& request, const ResolvedRequest& resolved,
                                             const Cluster& cluster) {
-  Consumables all = request.gres;
-  all.add(request.software);
+  const Consumables all = request.generic_resources();
   for (const auto& [name, amount] : all) {
     const auto global = std::ranges::find(resolved.global_needs, name, &GlobalNeed::resource);
     std::int64_t most = global != resolved.global_needs.end() ? global->capacity : 0;

@@ -7,7 +7,7 @@
 
 namespace berth {
 
-// What PBS_NODEFILE holds: a host's name for each slot.
+// What PBS_NODEFILE holds: a host's name for each slot or, under select=, for each rank.
 std::string node_file_text(const Job& job);
 // The text of PBS_GPUFILE, with a line such as "n1-gpu0" for each GPU. It is empty for a job without any.
 std::string gpu_file_text(const Job& job);

@@ -5,9 +5,9 @@
 namespace berth {
 namespace {
 
-// Steps forward through the times at which an allocation or a reservation ends. Only then can a node gain
-// available slots, so each step recounts only the nodes that have changed. A placement is tried only when the
-// total of the usable slots could be enough.
+// Steps forward through the times at which an allocation or a reservation ends, or at which the job's advres=
+// reservation begins. Only then can a node gain available slots, so each step recounts only the nodes that
+// have changed. A placement is tried only when the total of the usable slots could be enough.
 class EarliestStartSearch {
  public:
   EarliestStartSearch(const Timeline& timeline, const PendingJobView& pending, Time now)
@@ -122,8 +122,8 @@ class EarliestStartSearch {
   std::vector<NodeIndex> visited_;
   Slots total_usable_;
   Timeline::Allocations::const_iterator next_allocation_;
-  // For each reservation that denies the job, the next time at which it ends. For that of advres=, the next
-  // time at which it begins. For the others, `forever`.
+  // For each reservation that denies the job, the next time at which it ends. For the job's advres=
+  // reservation, the next time at which it begins. For the others, `forever`.
   std::vector<Time> releases_;
   Time last_change_;
 };

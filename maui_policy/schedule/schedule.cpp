@@ -98,7 +98,7 @@ EquivalenceKey Schedule::equivalence_key_of(const PendingJob& pending, UserId us
                      .user_priority = pending.user_priority};
 
   if (key.resolved().access == Access::single_user && !users_matter_) separate_classes_by_user();
-  has_bound_jobs_ = has_bound_jobs_ || key.resolved().reservation;
+  has_advres_jobs_ = has_advres_jobs_ || key.resolved().reservation;
   if (users_matter_) key.fit_key.user = user;
   for (const Reservation& reservation : timeline_.reservations())
     key.fit_key.affinities.push_back(reservation.rules.affinity_for(pending.credentials));
@@ -234,7 +234,8 @@ Time Schedule::next_event(Time now) const {
   for (const Reservation& reservation : timeline_.reservations()) {
     if (equivalence_classes_.empty()) break;
     next = std::min(next, reservation.rules.next_release_after(now, timeline_.utc_offset));
-    if (has_bound_jobs_) next = std::min(next, reservation.rules.next_start_after(now, timeline_.utc_offset));
+    if (has_advres_jobs_)
+      next = std::min(next, reservation.rules.next_start_after(now, timeline_.utc_offset));
   }
   return next;
 }

@@ -126,7 +126,7 @@ class Schedule {
   // Whether any node or job is SINGLEUSER. See FitKey::user.
   bool users_matter_ = false;
   // Whether any job has had advres=.
-  bool has_bound_jobs_ = false;
+  bool has_advres_jobs_ = false;
   bool freed_ = false;
   Time now_;
 };

@@ -1,7 +1,6 @@
 #include "queue/server/shepherd.hpp"
 
 #include <fcntl.h>
-
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -140,7 +139,7 @@ class Shepherd {
     loop_.after(shortest_sampling_interval, [this] { sample(); });
   }
 
-  // A later call, for qalter, makes the timers of an earlier one do nothing.
+  // qalter calls this again. The timers that were set for the old walltime then do nothing.
   void set_walltime(Seconds walltime) {
     walltime_ = walltime;
     const auto at = [&](Seconds since_start, const std::function<void()>& action) {
@@ -157,12 +156,14 @@ class Shepherd {
       at(walltime - signal->before_end, [this, number = signal->number] { send_signal(number); });
   }
 
-  // Sampling takes at most about a hundredth of one core, however large the job is.
+  // The next sample waits a hundred times as long as this one took, up to ten seconds, so that sampling uses
+  // about 1% of a core.
   void sample() {
     const auto began = Clock::now();
     const ResourceUse& use = container_.measure();
     const auto cost = std::chrono::ceil<std::chrono::milliseconds>(100 * (Clock::now() - began));
-    // A job that is over its memory gets no grace, in which it could take the other jobs' too.
+    // A job that is over its memory is killed at once. During a grace period it could take other jobs'
+    // memory.
     if (const auto limit = exceeded_limit(request_, container_, use))
       end_at_limit(*limit, limit->exit_status == exit_status::over_memory ? Seconds{} : usual_grace);
     report_use(use);

@@ -68,8 +68,7 @@ std::string gres_list(const Geometry& geometry) {
 }
 
 std::string licence_list(const Request& request) {
-  Consumables all = request.gres;
-  all.add(request.software);
+  const Consumables all = request.generic_resources();
   std::vector<std::string> list;
   for (const auto& [name, count] : all) list.push_back(fmt::format("{}:{}", name, count));
   return fmt::to_string(fmt::join(list, ","));
