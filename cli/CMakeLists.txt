@@ -1,17 +1,6 @@
-add_library(berth_cli STATIC
-  agent.cpp bsub.cpp compilers.cpp doctor.cpp down.cpp hook.cpp jdl.cpp place.cpp policy.cpp probe.cpp
-  queue.cpp sched.cpp shellenv.cpp simulate.cpp tmrsh.cpp up.cpp wait.cpp why.cpp
-  common/calendar.cpp common/command_line.cpp common/job_actions.cpp common/job_views.cpp
-  common/site_files.cpp
-  maui/canceljob.cpp maui/checkjob.cpp maui/maui_text.cpp maui/reservations.cpp maui/showq.cpp maui/showstart.cpp
-  mpirun/lsf_type.cpp mpirun/mpirun.cpp mpirun/node_commands.cpp mpirun/options.cpp
-  pbs/attribute_options.cpp pbs/full_status.cpp pbs/interactive.cpp pbs/job_options.cpp pbs/job_script.cpp
-  pbs/pbsdsh.cpp pbs/pbsnodes.cpp pbs/qalter.cpp pbs/qdel.cpp pbs/qhold.cpp pbs/qrun.cpp pbs/qsig.cpp
-  pbs/dialect.cpp pbs/qmove.cpp pbs/qorder.cpp pbs/qrerun.cpp pbs/qselect.cpp
-  pbs/qstat.cpp pbs/qsub.cpp pbs/status_tables.cpp pbs/stream_option.cpp
-  setup/changes.cpp setup/checks.cpp setup/installation.cpp setup/setup.cpp setup/slurm_files.cpp
-  setup/torque_checks.cpp setup/torque_files.cpp setup/undo.cpp
-  status/serve.cpp status/top.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
+add_library(berth_cli STATIC ${sources})
 target_link_libraries(berth_cli PUBLIC berth_queue berth_launch berth_jdl berth_pbs_mom_plugin PRIVATE Boost::program_options)
 target_compile_definitions(berth_cli PUBLIC BERTH_VERSION="${PROJECT_VERSION}")
 

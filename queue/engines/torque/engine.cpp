@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "maui_policy/resource_list.hpp"
 #include "queue/cluster_engine.hpp"
+#include "queue/engines/torque/submission.hpp"
 #include "queue/engines/torque/tracked_schedule.hpp"
 
 namespace berth::torque {
@@ -16,22 +17,7 @@ class TorqueEngine final : public ClusterEngine {
  public:
   using ClusterEngine::ClusterEngine;
 
-  // Only `berth jdl submit` gets here, and its script needs no further options. The job goes through Torque's
-  // qsub, so that the site's submit filter runs.
-  std::string submit(const JobSpec& spec) override {
-    if (spec.lsf) throw unsupported_on(site.manager, "bsub", "Use qsub.");
-    Job job = new_job(0, false, spec, seconds_now());
-    apply(spec.attributes, job);
-    const TorqueRequest asked = for_torque(parse_resource_list(job.resources));
-    std::vector<std::string> command = {site.command("qsub"), "-N", job.name, "-d", spec.directory};
-    for (const std::string& resource : asked.resources) command.insert(command.end(), {"-l", resource});
-    if (!asked.extensions.empty()) command.insert(command.end(), {"-W", "x=" + asked.extensions});
-    if (spec.attributes.queue) command.insert(command.end(), {"-q", job.queue});
-    if (!spec.array.empty()) command.insert(command.end(), {"-t", spec.array});
-    const CommandResult said = run_to_end({command}, spec.script);
-    if (said.exit.failed()) throw Error(trim(said.errors));
-    return std::string(trim(said.output));
-  }
+  std::string submit(const JobSpec& spec) override { return submit_job(site, spec); }
 
   // The reason is the comment that `berth sched` has written. The estimate is made here, and so lacks the
   // history of fair share.
