@@ -47,6 +47,11 @@ bool Node::has(std::string_view property) const {
                              [&](const std::string& own) { return same_ignoring_case(own, property); });
 }
 
+std::string Node::partition() const {
+  const auto trait = traits.find(partition_trait);
+  return trait == traits.end() ? "default" : lower_case(trait->second);
+}
+
 bool Node::matches(const std::string& name, std::string_view value) const {
   const auto trait = traits.find(name);
   const auto is = [&](std::string_view wanted) {

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "maui_policy/node_priority.hpp"
 #include "maui_policy/policy.hpp"
 #include "resources/consumables.hpp"
 #include "resources/memory_size.hpp"
@@ -38,6 +39,17 @@ struct Load {
   bool operator==(const Load&) const = default;
 };
 
+// What a node's processes take beyond what its jobs were given, as far as the site's policy counts that.
+struct Overload {
+  Slots slots;
+  Bytes memory;
+
+  bool operator==(const Overload&) const = default;
+};
+
+// A node's partition is one of its traits. A node without that trait is in the partition DEFAULT.
+inline constexpr const char* partition_trait = "partition";
+
 struct Node {
   std::string name;
   Slots cores{1};
@@ -57,7 +69,21 @@ struct Node {
   // What is in use by work that the scheduler does not know, and whose end it cannot foresee. The scheduler's
   // own jobs are in its Timeline instead.
   Load load;
+  // No job may start on this part of the node. The scheduler expects it back when the node's last running job
+  // ends, since those jobs are the likely cause.
+  Overload overload;
+  // This is absent where nothing measures it, as on virtual nodes.
+  std::optional<double> load_average;
 
+  // NODECFG's MAXLOAD, PRIORITY, PRIORITYF, SPEED and PROCSPEED.
+  std::optional<double> max_load;
+  double priority = 0;
+  std::optional<NodeFormula> formula;
+  double speed = 1;
+  std::int64_t proc_speed = 0;
+
+  // The name is in lower case.
+  std::string partition() const;
   Slots free() const { return up && !load.exclusive && load.slots < cores ? cores - load.slots : Slots{}; }
   bool has(std::string_view property) const;
   // Whether the trait has that value, in any letter case. "true" and "false" also test for a property.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -9,19 +10,11 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "maui_policy/access_list.hpp"
+#include "maui_policy/enum_array.hpp"
 #include "maui_policy/policy.hpp"
 
 namespace berth {
-
-// A value for each member of an enum.
-template <class Enum, class Value, std::size_t size>
-// An array that is indexed by the members of an enum.
-struct EnumArray {
-  std::array<Value, size> values{};
-
-  Value& operator[](Enum key) { return values[static_cast<std::size_t>(key)]; }
-  const Value& operator[](Enum key) const { return values[static_cast<std::size_t>(key)]; }
-};
 
 // The kinds of identity by which Maui sets priorities and limits. Maui calls a queue a class.
 enum class Credential { user, group, account, queue, qos };
@@ -35,14 +28,19 @@ inline constexpr PerCredential<std::string_view> credential_names = {
 // A job's user, group, account, queue and QOS. An empty name means that the job has no such credential.
 using Credentials = PerCredential<std::string>;
 
-// What MAXJOB, MAXPROC, MAXNODE and MAXMEM count. Memory is in MiB, as in Maui.
-enum class LimitedResource { jobs, procs, nodes, memory };
-inline constexpr std::array all_limited_resources = {LimitedResource::jobs, LimitedResource::procs,
-                                                     LimitedResource::nodes, LimitedResource::memory};
+// What the limits count. Memory is in MiB, as in Maui. A job's processor equivalents are its slots, or its
+// share of the cluster's memory in slots if that is more. The last two count the seconds of walltime that are
+// left, times the job's slots or just once.
+enum class LimitedResource { jobs, procs, nodes, memory, equivalents, proc_seconds, walltime };
+inline constexpr std::array all_limited_resources = {
+    LimitedResource::jobs,    LimitedResource::procs,       LimitedResource::nodes,
+    LimitedResource::memory,  LimitedResource::equivalents, LimitedResource::proc_seconds,
+    LimitedResource::walltime};
 template <class Value>
 using PerLimitedResource = EnumArray<LimitedResource, Value, all_limited_resources.size()>;
+// A limit's name has MAX before one of these. A limit on idle jobs has MAXI.
 inline constexpr PerLimitedResource<std::string_view> limit_names = {
-    {"MAXJOB", "MAXPROC", "MAXNODE", "MAXMEM"}};
+    {"JOB", "PROC", "NODE", "MEM", "PE", "PS", "WC"}};
 
 using ResourceCounts = PerLimitedResource<std::int64_t>;
 
@@ -53,6 +51,10 @@ struct Limit {
   std::int64_t hard = 0;
 };
 using Limits = PerLimitedResource<std::optional<Limit>>;
+
+inline bool has_any(const Limits& limits) {
+  return std::ranges::any_of(limits.values, [](const auto& limit) { return limit.has_value(); });
+}
 
 // FSTARGET: the percentage of the cluster's usage that a credential should get.
 struct ShareTarget {
@@ -70,11 +72,30 @@ struct JobCaps {
   std::optional<std::int64_t> nodes;
 };
 
+// The flags of QFLAGS and JOBFLAGS. A job has those of all its credentials.
+struct JobFlags {
+  bool preemptor = false;
+  bool preemptee = false;
+  // The job has its nodes to itself.
+  bool dedicated = false;
+  bool no_backfill = false;
+  bool no_reservation = false;
+
+  // NOLINTNEXTLINE(readability-implicit-bool-conversion): it is in the code that the compiler writes.
+  friend auto operator<=>(const JobFlags&, const JobFlags&) = default;
+};
+inline constexpr std::array all_job_flags = {&JobFlags::preemptor, &JobFlags::preemptee, &JobFlags::dedicated,
+                                             &JobFlags::no_backfill, &JobFlags::no_reservation};
+
 // One USERCFG, GROUPCFG, ACCOUNTCFG, CLASSCFG or QOSCFG, with what it inherits from DEFAULT.
 struct CredentialRules {
   double priority = 0;
   std::optional<ShareTarget> share;
   Limits limits;
+  // MAXIJOB and its like, which count the jobs that wait and may start.
+  Limits idle_limits;
+  // MAXGPU and MAXGRES[NAME], by the name of the resource.
+  std::map<std::string, Limit> consumable_limits;
   // Limits such as MAXJOB[USER], which count only the jobs that also have the other credential. An empty name
   // applies the limit separately to each user, group and so on.
   std::map<std::pair<Credential, std::string>, Limits> sublimits;
@@ -82,7 +103,17 @@ struct CredentialRules {
   std::optional<Seconds> default_walltime;
   std::string default_account;
   std::string default_qos;
-  std::vector<std::string> allowed_qos;
+  AccessList qos_list;
+  // ALIST. If any of a job's credentials has one, the job's account must be in one.
+  std::vector<std::string> accounts;
+  // These names are in lower case. A credential without PLIST or PDEF has no list.
+  std::optional<AccessList> partitions;
+  std::string default_partition;
+  // The partitions are those of the DEFAULT entry.
+  bool inherits_partitions = false;
+  JobFlags flags;
+  // OVERRUN, which only a queue has. It takes the place of JOBMAXOVERRUN.
+  std::optional<Seconds> overrun;
 
   // These three restrict the nodes that the jobs may use. Only a queue has them.
   std::string hosts;

@@ -164,6 +164,11 @@ struct Shortage {
       }
     }
     ResolvedRequest any_hosts = resolved;
+    any_hosts.node_sets = {};
+    if (!resolved.node_sets.sets.empty() && by_cores_alone(any_hosts).placement) {
+      return fmt::format("must stay within one node set, {}, and none has room for it{}",
+                         resolved.node_sets.names, idle ? "" : " now");
+    }
     any_hosts.host_groups.clear();
     if (!resolved.host_groups.empty() && by_cores_alone(any_hosts).placement) {
       return fmt::format("needs hosts that agree on {}, and no such group has room for it{}",

@@ -15,6 +15,16 @@ void ShareHistory::charge(const FairSharePolicy& policy, double procs, Time from
   }
 }
 
+std::vector<double> ShareHistory::by_interval(const FairSharePolicy& policy, Time now) const {
+  const std::int64_t current = now.time_since_epoch() / policy.interval;
+  std::vector<double> amounts;
+  for (std::int64_t age = 0; age < policy.depth; ++age) {
+    const auto used = used_.find(current - age);
+    amounts.push_back(used == used_.end() ? 0 : used->second);
+  }
+  return amounts;
+}
+
 double ShareHistory::weigh(const FairSharePolicy& policy, Time now) {
   const std::int64_t current = now.time_since_epoch() / policy.interval;
   used_.erase(used_.begin(), used_.upper_bound(current - policy.depth));

@@ -23,10 +23,24 @@ struct FairSharePolicy {
   Seconds history_length() const { return metric == Metric::none ? Seconds{} : interval * depth; }
 };
 
+// One line of Maui's fair-share files: what a credential used in the interval that began at `time`.
+struct PastUsage {
+  // This is absent for the usage of the whole cluster.
+  std::optional<Credential> kind;
+  std::string name;
+  Time time;
+  double proc_seconds = 0;
+};
+
 // The processor-seconds that one credential has used in each fair-share interval.
 class ShareHistory {
  public:
   void charge(const FairSharePolicy& policy, double procs, Time from, Time to);
+  void add(const FairSharePolicy& policy, Time time, double proc_seconds) {
+    used_[time.time_since_epoch() / policy.interval] += proc_seconds;
+  }
+  // The usage in each of the last FSDEPTH intervals, the current one first.
+  std::vector<double> by_interval(const FairSharePolicy& policy, Time now) const;
   // Returns the total usage, in which each interval counts for `decay` times as much as the next. It forgets
   // the intervals beyond FSDEPTH.
   double weigh(const FairSharePolicy& policy, Time now);

@@ -124,6 +124,48 @@ Fit fit_in_best_group(const ResolvedRequest& resolved, const Cluster& cluster,
   return best;
 }
 
+Fit fit_within_cap(const ResolvedRequest& resolved, const Cluster& cluster,
+                   std::span<const AvailableNode> available_nodes) {
+  Fit found = resolved.host_groups.empty() ? fit_in_group(resolved, cluster, available_nodes)
+                                           : fit_in_best_group(resolved, cluster, available_nodes);
+  // The search finds the placement with the fewest hosts, so if that one exceeds the cap, all others do.
+  if (found.placement && resolved.most_hosts && std::ssize(*found.placement) > *resolved.most_hosts)
+    found.placement.reset();
+  return found;
+}
+
+std::vector<AvailableNode> those_in(const NodeSet& set, std::span<const AvailableNode> available_nodes) {
+  std::vector<AvailableNode> members;
+  std::ranges::copy_if(available_nodes, std::back_inserter(members),
+                       [&](const AvailableNode& each) { return set[each.node]; });
+  return members;
+}
+
+// Tries the job's node sets in the order of NODESETPRIORITYTYPE, and takes the first that has room.
+Fit fit_in_node_set(const ResolvedRequest& resolved, const Cluster& cluster,
+                    std::span<const AvailableNode> available_nodes) {
+  using Priority = NodeSetPolicy::Priority;
+  const NodeSetChoice& choice = resolved.node_sets;
+  if (choice.sets.empty()) return fit_within_cap(resolved, cluster, available_nodes);
+
+  const int sign = choice.priority == Priority::best_fit    ? 1
+                   : choice.priority == Priority::worst_fit ? -1
+                                                            : 0;
+  std::multimap<Slots, const NodeSet*> in_order;
+  for (const NodeSet& set : choice.sets) {
+    Slots room;
+    for (const AvailableNode& each : available_nodes) room += set[each.node] ? each.available.slots : Slots{};
+    if (room >= resolved.slots) in_order.emplace(room * sign, &set);
+  }
+  Fit none;
+  for (const auto& [rank, set] : in_order) {
+    Fit found = fit_within_cap(resolved, cluster, those_in(*set, available_nodes));
+    if (found.placement) return found;
+    none.exhaustive = none.exhaustive && found.exhaustive;
+  }
+  return none;
+}
+
 }  // namespace
 
 std::vector<NodeIndex> preference_order(const Cluster& cluster, AllocationPolicy allocation) {
@@ -138,6 +180,16 @@ std::vector<NodeIndex> preference_order(const Cluster& cluster, AllocationPolicy
     case AllocationPolicy::cpu_load:
       std::ranges::stable_sort(order, std::greater{}, [&](NodeIndex node) { return cluster[node].free(); });
       break;
+    case AllocationPolicy::priority:
+      std::ranges::stable_sort(order, std::greater{}, [&](NodeIndex node) {
+        return node_priority(cluster[node], cluster[node].load);
+      });
+      break;
+    case AllocationPolicy::fastest:
+      std::ranges::stable_sort(order, std::greater{}, [&](NodeIndex node) {
+        return std::pair(cluster[node].speed, cluster[node].proc_speed);
+      });
+      break;
   }
   return order;
 }
@@ -145,12 +197,11 @@ std::vector<NodeIndex> preference_order(const Cluster& cluster, AllocationPolicy
 Fit fit(const ResolvedRequest& resolved, const Cluster& cluster,
         std::span<const AvailableNode> available_nodes) {
   if (!resolved.why_impossible.empty()) return {};
-  Fit found = resolved.host_groups.empty() ? fit_in_group(resolved, cluster, available_nodes)
-                                           : fit_in_best_group(resolved, cluster, available_nodes);
-  // The search finds the placement with the fewest hosts, so if that one exceeds the cap, all others do.
-  if (found.placement && resolved.most_hosts && std::ssize(*found.placement) > *resolved.most_hosts)
-    found.placement.reset();
-  return found;
+  if (!resolved.preferred.empty()) {
+    Fit found = fit_in_node_set(resolved, cluster, those_in(resolved.preferred, available_nodes));
+    if (found.placement) return found;
+  }
+  return fit_in_node_set(resolved, cluster, available_nodes);
 }
 
 Fit fit(const ResolvedRequest& resolved, const Cluster& cluster, AllocationPolicy allocation,

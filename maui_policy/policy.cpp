@@ -10,8 +10,8 @@
 namespace berth {
 namespace {
 // In the order of their enums.
-constexpr std::array<std::string_view, 4> allocation_names = {"FIRSTAVAILABLE", "LASTAVAILABLE",
-                                                              "MINRESOURCE", "CPULOAD"};
+constexpr std::array<std::string_view, 6> allocation_names = {
+    "FIRSTAVAILABLE", "LASTAVAILABLE", "MINRESOURCE", "CPULOAD", "PRIORITY", "FASTEST"};
 constexpr std::array<std::string_view, 3> access_names = {"SHARED", "SINGLEUSER", "SINGLEJOB"};
 }  // namespace
 

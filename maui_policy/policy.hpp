@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "maui_policy/node_sets.hpp"
 #include "resources/consumables.hpp"
 
 namespace berth {
@@ -19,7 +20,7 @@ struct MatchPolicy {
 };
 
 // NODEALLOCATIONPOLICY, which chooses among the nodes that serve a request equally well.
-enum class AllocationPolicy { first_available, last_available, min_resource, cpu_load };
+enum class AllocationPolicy { first_available, last_available, min_resource, cpu_load, priority, fastest };
 
 // NODEACCESSPOLICY, which says who may share a node. The values grow stricter, and if the site, a node and a
 // job differ, the strictest applies.
@@ -34,6 +35,7 @@ struct PlacementPolicy {
   std::vector<std::string> mpi_types;
   // NODECFG[GLOBAL] GRES: the resources that belong to the whole cluster, such as licences.
   Consumables global_resources;
+  NodeSetPolicy node_sets;
 
   bool operator==(const PlacementPolicy&) const = default;
 };

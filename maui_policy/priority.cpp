@@ -12,16 +12,14 @@ bool PriorityWeights::can_fall_with_time() const {
   return service.times < 0 || queue_time.times < 0 || expansion.times < 0;
 }
 
-double priority(const PriorityWeights& weights, const PriorityFactors& factors) {
+PriorityParts priority_parts(const PriorityWeights& weights, const PriorityFactors& factors) {
   double credentials = 0;
   double shares = 0;
   for (const Credential kind : all_credentials) {
     credentials += weights.credentials[kind](factors.credentials[kind]);
     shares += weights.shares[kind](factors.shares[kind]);
   }
-  // Maui assumes this walltime for a job that has none.
-  constexpr Seconds longest = std::chrono::days(100) - Seconds(1);
-  const auto walltime = static_cast<double>(std::min(factors.walltime, longest).count());
+  const auto walltime = static_cast<double>(std::min(factors.walltime, assumed_walltime).count());
   const auto queued = static_cast<double>(std::max(factors.queued, Seconds{}).count());
   const double expansion =
       (queued + walltime) / std::max(walltime, static_cast<double>(weights.shortest_walltime.count()));
@@ -31,10 +29,16 @@ double priority(const PriorityWeights& weights, const PriorityFactors& factors) 
   const double resources =
       weights.nodes(size(LimitedResource::nodes)) + weights.procs(size(LimitedResource::procs)) +
       weights.memory(size(LimitedResource::memory)) +
+      weights.equivalents(size(LimitedResource::equivalents)) +
       weights.proc_seconds(size(LimitedResource::procs) * walltime) + weights.walltime(walltime);
 
-  const double total = weights.credential(credentials) + weights.fair_share(shares) +
-                       weights.service(service) + weights.resource(resources);
+  return {weights.credential(credentials), weights.fair_share(shares), weights.service(service),
+          weights.resource(resources)};
+}
+
+double priority(const PriorityWeights& weights, const PriorityFactors& factors) {
+  const PriorityParts parts = priority_parts(weights, factors);
+  const double total = parts.credential + parts.fair_share + parts.service + parts.resource;
   return weights.may_be_negative ? total : std::max(total, 1.0);
 }
 

@@ -32,6 +32,7 @@ struct PriorityWeights {
   Weight nodes;
   Weight procs;
   Weight memory;
+  Weight equivalents;
   Weight proc_seconds;
   Weight walltime;
 
@@ -51,6 +52,18 @@ struct PriorityFactors {
   ResourceCounts size;
 };
 
+// The walltime that Maui assumes for a job that has none.
+inline constexpr Seconds assumed_walltime = std::chrono::days(100) - Seconds(1);
+
+// The four components of a job's priority, each with its weight applied.
+struct PriorityParts {
+  double credential = 0;
+  double fair_share = 0;
+  double service = 0;
+  double resource = 0;
+};
+
+PriorityParts priority_parts(const PriorityWeights& weights, const PriorityFactors& factors);
 double priority(const PriorityWeights& weights, const PriorityFactors& factors);
 
 }  // namespace berth

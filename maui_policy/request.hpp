@@ -89,6 +89,10 @@ struct Request {
   std::map<std::string, std::string> traits;
   // advres=: the job starts only on this reservation's nodes, and while it is active.
   std::string reservation;
+  // partition=: the job runs in one of these.
+  std::vector<std::string> partitions;
+  // nodeset=, which takes the place of the site's node sets.
+  std::optional<NodeSetPolicy> node_set;
 
   std::optional<Seconds> walltime;
   std::string qos;
@@ -110,7 +114,7 @@ struct Request {
   // The members that affect where the job fits, apart from its walltime.
   auto geometry() const {
     return std::tie(parts, procs, match, access, shares_contexts, mem, pmem, feature, same, mpi, is_select,
-                    place, gres, software, hosts, traits, reservation);
+                    place, gres, software, hosts, traits, reservation, partitions, node_set);
   }
   bool operator==(const Request&) const = default;
 };

@@ -240,6 +240,10 @@ std::vector<std::uint32_t> group_hosts(const Cluster& cluster, const std::vector
   for (const Node& node : cluster) {
     std::string signature;
     for (const std::string& name : names) {
+      if (name == partition_trait) {
+        signature += node.partition() + " ";
+        continue;
+      }
       if (const auto trait = node.traits.find(lower_case(name)); trait != node.traits.end())
         signature += trait->second;
       signature += node.has(name) ? "+ " : "- ";
@@ -261,6 +265,23 @@ void require_hosts(ResolvedRequest& resolved, const std::vector<std::string>& ho
     }
   }
   resolved.restrict_to(nodes, "the name " + listed(hosts, "or"));
+}
+
+// For partition=.
+void require_partitions(ResolvedRequest& resolved, const std::vector<std::string>& names,
+                        const Cluster& cluster) {
+  NodeSet nodes(cluster.size());
+  for (const std::string& name : names) {
+    const NodeSet members = nodes_in({lower_case(name)}, cluster);
+    if (members.none())
+      resolved.why_impossible = fmt::format("asks for the partition {}, which has no nodes", name);
+    nodes |= members;
+  }
+  resolved.restrict_to(nodes, "a place in partition " + listed(names, "or"));
+}
+
+bool has_partitions(const Cluster& cluster) {
+  return std::ranges::any_of(cluster, [](const Node& node) { return node.traits.contains(partition_trait); });
 }
 
 // For arch= and opsys=. Many sites give these as properties, so a property of that name will do too.
@@ -289,7 +310,9 @@ void ResolvedRequest::fill_in(Consumables& taken, Slots on_host) const {
 
 std::int64_t ResolvedRequest::total(std::string_view resource) const {
   const auto need = std::ranges::find(needs, resource, &Need::resource);
-  return need == needs.end() ? 0 : need->total;
+  if (need != needs.end()) return need->total;
+  const auto global = std::ranges::find(global_needs, resource, &GlobalNeed::resource);
+  return global == global_needs.end() ? 0 : global->amount;
 }
 
 void ResolvedRequest::restrict_to(const NodeSet& nodes, std::string restriction) {
@@ -313,8 +336,26 @@ ResolvedRequest resolve(const Request& request, const Cluster& cluster, const Pl
   if (!request.hosts.empty()) require_hosts(resolved, request.hosts, cluster);
   for (const auto& [name, value] : request.traits) require_trait(resolved, name, value, cluster);
   if (request.mpi) require_mpi(resolved, mpi_choices(request, policy), cluster);
+  if (!request.partitions.empty()) require_partitions(resolved, request.partitions, cluster);
+  if (has_partitions(cluster)) resolved.agreeing_on.emplace_back(partition_trait);
   if (!resolved.agreeing_on.empty()) resolved.host_groups = group_hosts(cluster, resolved.agreeing_on);
+  if (request.node_set) {
+    NodeSetPolicy own = *request.node_set;
+    own.priority = policy.node_sets.priority;
+    own.tolerance = policy.node_sets.tolerance;
+    apply_node_sets(resolved, own, cluster);
+  } else if (resolved.named.empty() && request.hosts.empty()) {
+    // A user who names hosts has chosen them already.
+    apply_node_sets(resolved, policy.node_sets, cluster);
+  }
   return resolved;
+}
+
+NodeSet nodes_in(const std::set<std::string>& partitions, const Cluster& cluster) {
+  NodeSet nodes(cluster.size());
+  for (NodeIndex node = 0; node < cluster.size(); ++node)
+    nodes[node] = partitions.contains(cluster[node].partition());
+  return nodes;
 }
 
 std::string mpi_type(const Request& request, const Node& node, const PlacementPolicy& policy) {

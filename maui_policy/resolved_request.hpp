@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -66,6 +67,15 @@ struct GlobalNeed {
   std::int64_t capacity = 0;
 };
 
+// The node sets of which one must hold all of a job's hosts.
+struct NodeSetChoice {
+  // These are in order of preference, unless `priority` prefers by room.
+  std::vector<NodeSet> sets;
+  NodeSetPolicy::Priority priority = NodeSetPolicy::Priority::min_loss;
+  // Their names, for messages.
+  std::string names;
+};
+
 // A request after its names have been looked up in one cluster, and one site's policy has been applied.
 struct ResolvedRequest {
   MatchPolicy match;
@@ -85,8 +95,12 @@ struct ResolvedRequest {
   // messages, each condition that has narrowed the set.
   NodeSet allowed;
   std::vector<std::string> restrictions;
-  // For same= and mpi=, the number of each node's group. All the job's hosts must be in one group, which
-  // means that they agree on the properties in `agreeing_on`. Both are empty if the hosts need not agree.
+  // PDEF: the job tries these nodes first. The set is empty if it has no such preference.
+  NodeSet preferred;
+  NodeSetChoice node_sets;
+  // For partitions, same= and mpi=, the number of each node's group. All the job's hosts must be in one
+  // group, which means that they agree on the properties in `agreeing_on`. Both are empty if the hosts need
+  // not agree.
   std::vector<std::uint32_t> host_groups;
   std::vector<std::string> agreeing_on;
   // The job's MAXNODEPERJOB. The job waits until it fits on at most this many hosts.
@@ -99,7 +113,7 @@ struct ResolvedRequest {
   // Adds to `taken` the resources that it lacks, in proportion to that many slots. For a uniform request that
   // is what those slots take, and for any other it is the least.
   void fill_in(Consumables& taken, Slots on_host) const;
-  // What the job takes of one resource on all its hosts.
+  // What the job takes of one resource, on all its hosts or from the whole cluster.
   std::int64_t total(std::string_view resource) const;
   void restrict_to(const NodeSet& nodes, std::string restriction);
   bool allows(NodeIndex node) const { return allowed.empty() || allowed[node]; }
@@ -110,6 +124,9 @@ struct ResolvedRequest {
 };
 
 ResolvedRequest resolve(const Request& request, const Cluster& cluster, const PlacementPolicy& policy);
+
+// The nodes of these partitions, whose names are in lower case.
+NodeSet nodes_in(const std::set<std::string>& partitions, const Cluster& cluster);
 
 // The MPI type that the job gets, given any one of its hosts. It is empty if the job asked for none.
 std::string mpi_type(const Request& request, const Node& node, const PlacementPolicy& policy);

@@ -35,7 +35,7 @@ constexpr std::array<Field<Seconds>, 3> time_fields = {
 
 // The resources that -W x= can give too.
 constexpr auto extension_names = std::to_array<std::string_view>(
-    {"naccesspolicy", "nmatchpolicy", "qos", "gres", "advres", "flags", "signal"});
+    {"naccesspolicy", "nmatchpolicy", "qos", "gres", "advres", "flags", "signal", "partition", "nodeset"});
 
 // "a:b:c"
 std::vector<std::string> parse_names(std::string_view text, std::string_view resource, char separator = ':') {
@@ -107,8 +107,8 @@ EarlySignal parse_early_signal(std::string_view text) {
           at == std::string_view::npos ? Seconds(60) : parse_duration(text.substr(at + 1), "signal")};
 }
 
-// "RESTARTABLE:ADVRES:course". berth preempts no job, so it honours the flags that allow that by doing
-// nothing.
+// "RESTARTABLE:ADVRES:course". PREEMPTEE offers the job for preemption. The other two permit what berth may
+// do to any preemptee, so they change nothing.
 void apply_flags(Request& request, std::string_view text) {
   const std::vector<std::string> flags = parse_names(text, "flags");
   request.permissions.clear();
@@ -133,6 +133,10 @@ bool apply_host_condition(Request& request, const std::string& name, std::string
     request.traits[name] = parse_word(value, name);
   } else if (name == "advres") {
     request.reservation = parse_word(value, name);
+  } else if (name == "partition") {
+    request.partitions = parse_names(value, name);
+  } else if (name == "nodeset") {
+    request.node_set = parse_node_set(value);
   } else if (name == "feature") {
     nodes_satisfying({}, value);
     request.feature = value;
@@ -256,9 +260,10 @@ std::vector<std::string> extension_resources(std::string_view extensions) {
     const auto mark = extension.find_first_of(":=");
     const std::string name = lower_case(trim(extension.substr(0, mark)));
     if (std::ranges::count(extension_names, name) == 0 || mark == std::string_view::npos) {
-      throw Error(fmt::format("the extension {} is not supported.", quote(extension)),
-                  "Use NACCESSPOLICY, NMATCHPOLICY, QOS, GRES, ADVRES, FLAGS or SIGNAL, as in -W "
-                  "x=NACCESSPOLICY:SINGLEJOB.");
+      throw Error(
+          fmt::format("the extension {} is not supported.", quote(extension)),
+          "Use NACCESSPOLICY, NMATCHPOLICY, QOS, GRES, ADVRES, PARTITION, NODESET, FLAGS or SIGNAL, as in -W "
+          "x=NACCESSPOLICY:SINGLEJOB.");
     }
     resources.push_back(fmt::format("{}={}", name, extension.substr(mark + 1)));
   }
@@ -301,6 +306,8 @@ std::string to_resource_list(const Request& request) {
   if (!request.hosts.empty()) add("host", fmt::to_string(fmt::join(request.hosts, "+")));
   for (const auto& [name, value] : request.traits) add(name, value);
   if (!request.reservation.empty()) add("advres", request.reservation);
+  if (!request.partitions.empty()) add("partition", fmt::to_string(fmt::join(request.partitions, ":")));
+  if (request.node_set) add("nodeset", to_string(*request.node_set));
   if (!request.permissions.empty()) add("flags", request.permissions);
   if (const auto& signal = request.signal)
     add("signal", fmt::format("{}@{}", signal->number, signal->before_end.count()));

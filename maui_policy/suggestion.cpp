@@ -141,6 +141,7 @@ std::string suggest_smaller_chunks(Request request, const ResolvedRequest& resol
     ResolvedRequest trial = resolve(request, cluster, {.match = resolved.match});
     trial.allowed = resolved.allowed;
     trial.host_groups = resolved.host_groups;
+    trial.node_sets = resolved.node_sets;
     return fits_when_idle(trial, cluster);
   };
   std::int64_t most = 0;

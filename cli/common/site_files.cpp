@@ -11,6 +11,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "maui_policy/config/lsf_config.hpp"
+#include "queue/site_sources.hpp"
 
 namespace berth::cli {
 namespace fs = std::filesystem;
@@ -47,7 +48,7 @@ void read_lsf(const fs::path& path, SiteSources& sources) {
 SiteSources read_sources(const CommandLine& line, SiteSources sources) {
   if (const auto file = line.value("nodes")) sources.nodes = read_source(*file);
   if (const auto file = line.value("config")) {
-    sources.maui = read_source(*file);
+    read_maui_config(*file, sources);
     sources.match.reset();
   }
   const auto usual_lsf = sources.lsf_cluster.path.empty() ? variable("LSF_ENVDIR") : std::nullopt;
@@ -62,6 +63,7 @@ std::vector<SourceText> files_of(const SiteSources& sources) {
   for (const auto file : source_files) {
     if (!(sources.*file).path.empty()) files.push_back(sources.*file);
   }
+  files.insert(files.end(), sources.includes.begin(), sources.includes.end());
   return files;
 }
 
@@ -69,6 +71,7 @@ SiteSources with_absolute_paths(SiteSources sources) {
   for (const auto file : source_files) {
     if (std::string& path = (sources.*file).path; !path.empty()) path = fs::absolute(path);
   }
+  for (SourceText& include : sources.includes) include.path = fs::absolute(include.path).lexically_normal();
   return sources;
 }
 
@@ -76,7 +79,9 @@ SiteSources read_again(SiteSources sources) {
   for (const auto file : source_files) {
     if (SourceText& source = sources.*file; !source.path.empty()) source.text = read_file(source.path);
   }
-  if (!sources.maui.path.empty()) sources.match.reset();
+  if (sources.maui.path.empty()) return sources;
+  read_maui_config(fs::path(sources.maui.path), sources);
+  sources.match.reset();
   return sources;
 }
 

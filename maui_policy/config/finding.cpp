@@ -12,7 +12,9 @@ std::string_view to_string(Support support) {
 }
 
 std::string to_string(const Finding& finding) {
-  const std::string& note = finding.verdict.note;
+  const std::string note =
+      (finding.verdict.restricts_access ? "it restricts access, so the scheduler does not start. " : "") +
+      finding.verdict.note;
   return located(finding.where,
                  fmt::format("{}{} is {}{}{}.", finding.parameter,
                              finding.times > 1 ? fmt::format(" ({} times)", finding.times) : "",

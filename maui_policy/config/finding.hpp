@@ -24,6 +24,9 @@ struct Verdict {
   Support support = Support::honoured;
   // The reason for the verdict, or what berth does instead.
   std::string note;
+  // The parameter is unsupported, and ignoring it would admit jobs that it keeps out. The note then tells the
+  // administrator what to use instead.
+  bool restricts_access = false;
 };
 
 // What berth makes of one parameter of a site's files.

@@ -68,9 +68,9 @@ std::string weight_obstacle(const Setting& setting, const SchedulerPolicy& polic
   if (weight == &weights.service)
     return if_all_zero(std::array{weights.queue_time, weights.expansion}, "QUEUETIME");
   if (weight == &weights.resource) {
-    return if_all_zero(
-        std::array{weights.nodes, weights.procs, weights.memory, weights.proc_seconds, weights.walltime},
-        "PROC");
+    return if_all_zero(std::array{weights.nodes, weights.procs, weights.memory, weights.equivalents,
+                                  weights.proc_seconds, weights.walltime},
+                       "PROC");
   }
   const bool is_service = weight == &weights.queue_time || weight == &weights.expansion;
   return is_service ? if_zero(weights.service, "SERVICE") : if_zero(weights.resource, "RES");
@@ -79,6 +79,12 @@ std::string weight_obstacle(const Setting& setting, const SchedulerPolicy& polic
 }  // namespace
 
 std::string why_ineffective(const Setting& setting, const SchedulerPolicy& policy) {
+  if (setting.parameter == "NODECFG" && setting.attribute.starts_with("PRIORITY"))
+    return policy.placement.allocation == AllocationPolicy::priority ? ""
+                                                                     : "NODEALLOCATIONPOLICY is not PRIORITY";
+  if (setting.parameter.starts_with("NODESET") && setting.parameter != "NODESETPOLICY")
+    return policy.placement.node_sets.selection == NodeSetPolicy::Selection::none ? "NODESETPOLICY is not set"
+                                                                                  : "";
   if (setting.attribute == "PRIORITY" || setting.attribute == "FSTARGET")
     return credential_obstacle(setting, policy);
   const std::string& name = setting.parameter;

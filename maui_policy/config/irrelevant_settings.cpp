@@ -13,12 +13,12 @@ struct Topic {
   std::string_view why;
 };
 
-constexpr std::array<Topic, 8> irrelevant_topics = {{
+constexpr std::array<Topic, 11> irrelevant_topics = {{
     {"SERVERHOST SERVERPORT SERVERNAME SERVERHOMEDIR SERVERCONFIGFILE SCHEDCFG CLIENTCFG CLIENTTIMEOUT "
      "MCSOCKETPROTOCOL "
      "ADMIN* LOCKFILE TOOLSDIR CHECKPOINT* DEFAULTDOMAIN DISPLAYFLAGS USEJOBREGEX",
      "it is about Maui's own server and clients"},
-    {"LOG* USESYSLOG STATDIR PLOT* TRAP*", "it is about Maui's logs and statistics"},
+    {"LOG* USESYSLOG PLOT* TRAP*", "it is about Maui's logs and statistics"},
     {"RMCFG RMTYPE RMNAME RMHOST RMSERVER RMPORT RMEPORT RMNMPORT RMTIMEOUT RMAUTHTYPE",
      "it says how Maui reaches the resource manager"},
     {"RMPOLLINTERVAL NODEPOLLFREQUENCY JOBAGGREGATIONTIME MAXSLEEPITERATION NODESYNCTIME JOBSYNCTIME "
@@ -28,6 +28,10 @@ constexpr std::array<Topic, 8> irrelevant_topics = {{
     {"DEFERTIME DEFERCOUNT DEFERSTARTCOUNT", "berth never defers a job that waits for room"},
     {"ENABLEMULTIREQJOBS ENABLEMULTINODEJOBS", "berth always takes such jobs"},
     {"RESDEPTH", "berth has no limit on a node's reservations"},
+    {"ENFORCERESOURCELIMITS", "Maui has no such parameter either; RESOURCELIMITPOLICY needs no switch"},
+    {"FEATURENODETYPEHEADER", "it only describes the nodes"},
+    {"NODEDOWNSTATEDELAYTIME RESERVATIONRETRYTIME",
+     "berth moves a job reservation as soon as one of its nodes is down"},
     {"SIM*", "it is for Maui's simulator; see `berth simulate`"},
 }};
 

@@ -20,6 +20,9 @@ class ReservationReader {
     if (name == "RESOURCES") return read_task_size(setting);
     if (name == "ACCESS")
       return irrelevant("reservations may overlap, and a job then needs access to all of them");
+    if (name == "PARTITION" && !same_ignoring_case(setting.value, "ALL"))
+      return barring("Name the partition's nodes with HOSTLIST or NODEFEATURES");
+    if (name == "CHARGEACCOUNT") return irrelevant("it is for an allocation manager");
     if (name == "DEPTH") return irrelevant("berth keeps every future period free");
     if (name == "NAME") {
       rules_.name = setting.value;
@@ -29,7 +32,7 @@ class ReservationReader {
       rules_.features = setting.list(",:[]");
     } else if (name == "TASKCOUNT") {
       rules_.tasks = setting.count() == 0 ? std::nullopt : std::optional(setting.count());
-    } else if (!name.empty()) {
+    } else if (!name.empty() && name != "PARTITION") {
       return unsupported();
     }
     return honoured;

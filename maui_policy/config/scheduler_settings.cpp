@@ -35,11 +35,11 @@ MatchPolicy read_match_policy(const Setting& setting) {
 }
 
 Verdict read_allocation_policy(const Setting& setting, AllocationPolicy& policy) {
-  constexpr Names<9> others = {"PRIORITY", "MACHINEPRIO", "CONTIGUOUS", "MAXBALANCE", "FASTEST",
-                               "MINLOCAL", "MINGLOBAL",   "FIRSTSET",   "LOCAL"};
-  const auto known = parse_allocation_policy(setting.value);
+  constexpr Names<6> others = {"CONTIGUOUS", "MAXBALANCE", "MINLOCAL", "MINGLOBAL", "FIRSTSET", "LOCAL"};
+  const auto known =
+      parse_allocation_policy(same_ignoring_case(setting.value, "MACHINEPRIO") ? "PRIORITY" : setting.value);
   if (!known && !find_name(others, setting.value))
-    setting.refuse("Use FIRSTAVAILABLE, LASTAVAILABLE, MINRESOURCE or CPULOAD.");
+    setting.refuse("Use FIRSTAVAILABLE, LASTAVAILABLE, MINRESOURCE, CPULOAD, PRIORITY or FASTEST.");
   policy = known.value_or(PlacementPolicy{}.allocation);
   return known ? honoured : replaced(setting, to_string(policy));
 }
@@ -70,6 +70,7 @@ std::map<std::string, Weight*, std::less<>> weights_by_stem(PriorityWeights& wei
                                                        {"NODE", &weights.nodes},
                                                        {"PROC", &weights.procs},
                                                        {"MEM", &weights.memory},
+                                                       {"PE", &weights.equivalents},
                                                        {"PS", &weights.proc_seconds},
                                                        {"WALLTIME", &weights.walltime},
                                                        {"UFS", &weights.shares[Credential::user]},
@@ -116,8 +117,6 @@ OptionalVerdict read_placement_setting(const Setting& setting, PlacementPolicy& 
 OptionalVerdict read_backfill_setting(const Setting& setting, BackfillPolicy& policy) {
   const std::string& name = setting.parameter;
   if (name == "BACKFILLPOLICY" || name == "BACKFILLTYPE") return read_backfill_order(setting, policy.order);
-  if (name == "BACKFILLDEPTH")
-    return setting.count() == 0 ? honoured : unsupported("berth considers every waiting job");
   if (name == "BACKFILLMETRIC") {
     const std::size_t position = setting.choice(Names<4>{"PROCS", "SECONDS", "PROCSECONDS", "NODES"});
     policy.metric = static_cast<BackfillPolicy::Metric>(position % 3);
@@ -126,6 +125,8 @@ OptionalVerdict read_backfill_setting(const Setting& setting, BackfillPolicy& po
   if (name == "RESERVATIONPOLICY") {
     const std::size_t position = setting.choice(Names<4>{"CURRENTHIGHEST", "HIGHEST", "NEVER", "DEFAULT"});
     policy.reservation_policy = static_cast<BackfillPolicy::ReservationPolicy>(position % 3);
+  } else if (name == "BACKFILLDEPTH") {
+    policy.backfill_depth = static_cast<std::size_t>(setting.count());
   } else if (name == "RESERVATIONDEPTH") {
     policy.depth = static_cast<std::size_t>(setting.count());
   } else {

@@ -48,6 +48,8 @@ std::vector<Setting> read_settings(std::string_view text, const std::string& fil
 using OptionalVerdict = std::optional<Verdict>;
 inline const Verdict honoured{};
 inline Verdict unsupported(std::string note = {}) { return {Support::unsupported, std::move(note)}; }
+// For an unsupported setting that restricts access. `substitute` is a sentence without its full stop.
+inline Verdict barring(std::string substitute) { return {Support::unsupported, std::move(substitute), true}; }
 inline Verdict irrelevant(std::string note) { return {Support::irrelevant, std::move(note)}; }
 
 }  // namespace berth

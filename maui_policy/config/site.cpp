@@ -1,8 +1,10 @@
 #include "maui_policy/config/site.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
+#include "maui_policy/config/fair_share_files.hpp"
 #include "maui_policy/config/lsf_config.hpp"
 #include "maui_policy/config/maui_config.hpp"
 #include "maui_policy/config/nodes_file.hpp"
@@ -29,7 +31,12 @@ Site read_site(const SiteSources& sources, Cluster without_nodes_file) {
   apply_lsf_cluster(sources.lsf_cluster.text, sources.lsf_cluster.path,
                     parse_lsf_shared(sources.lsf_shared.text, sources.lsf_shared.path), site.cluster,
                     findings);
-  MauiConfig config = parse_maui_config(sources.maui.text, sources.maui.path, site.cluster, findings);
+  MauiConfig config = parse_maui_config(sources.maui, sources.includes, site.cluster, findings);
+  site.statistics_directory = config.statistics_directory;
+  for (const SourceText& file : sources.fair_share_files) {
+    if (const auto interval = fair_share_interval(std::filesystem::path(file.path).filename().native()))
+      std::ranges::move(parse_fair_share_file(file.text, *interval), std::back_inserter(site.past_usage));
+  }
   site.policy = std::move(config.policy);
   site.reservations = std::move(config.reservations);
 
@@ -42,6 +49,16 @@ Site read_site(const SiteSources& sources, Cluster without_nodes_file) {
   std::ranges::stable_sort(site.findings, {},
                            [](const Finding& each) { return std::tie(each.where.file, each.where.line); });
   return site;
+}
+
+void check_access_is_enforced(const Site& site) {
+  for (const Finding& finding : site.findings) {
+    if (!finding.verdict.restricts_access) continue;
+    throw Error(finding.where,
+                finding.parameter +
+                    " restricts access, and berth does not support it, so the scheduler cannot start.",
+                finding.verdict.note + ", and remove this line.");
+  }
 }
 
 }  // namespace berth

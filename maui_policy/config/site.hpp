@@ -29,6 +29,8 @@ namespace berth {
 struct SourceText {
   std::string path;
   std::string text;
+
+  bool operator==(const SourceText&) const = default;
 };
 
 struct SiteSources {
@@ -41,6 +43,9 @@ struct SiteSources {
   std::string mpi_types;
   // A policy from the command line or from `berth policy`, which overrides maui.cfg.
   std::optional<MatchPolicy> match;
+  // The files that maui.cfg includes, directly or through others, in the order in which they are named.
+  std::vector<SourceText> includes;
+  std::vector<SourceText> fair_share_files;
 };
 
 // What a site's files say, together.
@@ -48,6 +53,9 @@ struct Site {
   Cluster cluster;
   SchedulerPolicy policy;
   std::vector<ReservationRules> reservations;
+  // STATDIR, and the usage in the fair-share files that Maui has left there.
+  std::string statistics_directory;
+  std::vector<PastUsage> past_usage;
   // In the order of the files and their lines.
   std::vector<Finding> findings;
 };
@@ -58,5 +66,9 @@ std::vector<std::string> queue_names(const Site& site);
 
 // If the sources have no nodes file, the cluster is `without_nodes_file`.
 Site read_site(const SiteSources& sources, Cluster without_nodes_file = {});
+
+// Throws if the site has an unsupported line that restricts access. No scheduler may run with such a site,
+// since it would let jobs in that the line keeps out.
+void check_access_is_enforced(const Site& site);
 
 }  // namespace berth

@@ -65,6 +65,15 @@ bool Availability::is_in_the_way(const Timeline::AllocationOnNode& on_node) cons
          on_node.span.end > span_.start && on_node.span.start < span_.end;
 }
 
+bool Availability::is_overloaded_at(Time moment, NodeIndex node) const {
+  if (timeline_.cluster()[node].overload == Overload{}) return false;
+  std::optional<Time> last_end;
+  for (const Timeline::AllocationOnNode& on_node : timeline_.allocations_on(node)) {
+    if (on_node.running) last_end = std::max(last_end.value_or(now_), on_node.end(now_));
+  }
+  return last_end.value_or(forever) > moment;
+}
+
 Load Availability::load_at(Time moment, NodeIndex node) const {
   Load load = timeline_.cluster()[node].load;
   const Access access = pending_.resolved.access_on(timeline_.cluster()[node]);
@@ -80,6 +89,8 @@ Load Availability::load_at(Time moment, NodeIndex node) const {
     for (const Need& need : pending_.resolved.needs)
       load.consumables.add(need.resource, on_node.host.consumables[need.resource]);
     load.contexts += on_node.host.contexts;
+    // This is a suspended job, as a preemptor sees it.
+    if (on_node.host.slots == Slots{}) continue;
     ++load.jobs;
     if (on_node.host.within_reservation) reserved -= on_node.host.slots;
     const Access stricter = std::max(access, on_node.host.access);
@@ -87,6 +98,11 @@ Load Availability::load_at(Time moment, NodeIndex node) const {
       load.exclusive = true;
   }
   load.slots += std::max(reserved, Slots{});
+  if (is_overloaded_at(moment, node)) {
+    const Overload& overload = timeline_.cluster()[node].overload;
+    load.slots += overload.slots;
+    load.consumables.add(resource::memory, overload.memory.count);
+  }
   return load;
 }
 
@@ -117,15 +133,24 @@ ReservationAffinity Availability::affinity(NodeIndex node) const {
   return ReservationAffinity::neutral;
 }
 
+// Whether any node, however late in the usual order, might give the job a better placement.
+bool Availability::needs_every_node() const {
+  const ResolvedRequest& resolved = pending_.resolved;
+  return resolved.chunk_specs.size() != 1 || !resolved.named.empty() ||
+         (!resolved.host_groups.empty() && resolved.chunk_specs.front().chunks > 1) ||
+         !resolved.preferred.empty() || !resolved.node_sets.sets.empty() ||
+         timeline_.allocation_policy() == AllocationPolicy::priority ||
+         std::ranges::any_of(affinities_,
+                             [](ReservationAffinity each) { return each != ReservationAffinity::neutral; });
+}
+
 // Lists the nodes that are worth passing to fit(). For a request with one size of chunk and no other
 // conditions, the list ends as soon as it has enough hosts that no later node could improve on.
 std::vector<AvailableNode> Availability::candidate_nodes() const {
   const ResolvedRequest& resolved = pending_.resolved;
   const FreeSlotIndex& free = timeline_.free_now();
   std::vector<AvailableNode> available_nodes;
-  if (resolved.chunk_specs.size() != 1 || !resolved.named.empty() || !resolved.host_groups.empty() ||
-      std::ranges::any_of(affinities_,
-                          [](ReservationAffinity each) { return each != ReservationAffinity::neutral; })) {
+  if (needs_every_node()) {
     free.for_each_with(fewest_slots_per_host(resolved), [&](NodeIndex node) {
       available_nodes.push_back({node, slots_on(node)});
       return true;
@@ -179,7 +204,25 @@ std::optional<Placement> Availability::fit_now() const {
   return fit(candidate_nodes());
 }
 
+void Availability::sort_by_node_priority(std::vector<AvailableNode>& available_nodes) const {
+  std::vector<double> priorities(timeline_.cluster().size());
+  for (const AvailableNode& each : available_nodes) {
+    const Node& node = timeline_.cluster()[each.node];
+    Load load = node.load;
+    for (const Timeline::AllocationOnNode& on_node : timeline_.allocations_on(each.node)) {
+      if (!on_node.running || !is_in_the_way(on_node)) continue;
+      load.slots += on_node.host.slots;
+      load.consumables.add(resource::memory, on_node.host.consumables[resource::memory]);
+      ++load.jobs;
+    }
+    priorities[each.node] = node_priority(node, load);
+  }
+  std::ranges::stable_sort(available_nodes, std::greater{},
+                           [&](const AvailableNode& each) { return priorities[each.node]; });
+}
+
 std::optional<Placement> Availability::fit(std::vector<AvailableNode> available_nodes) const {
+  if (timeline_.allocation_policy() == AllocationPolicy::priority) sort_by_node_priority(available_nodes);
   if (!affinities_.empty())
     std::ranges::stable_sort(available_nodes, std::greater{},
                              [this](const AvailableNode& each) { return affinity(each.node); });

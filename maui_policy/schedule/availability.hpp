@@ -57,6 +57,9 @@ class Availability {
  private:
   Load load_at(Time moment, NodeIndex node) const;
   std::vector<AvailableNode> candidate_nodes() const;
+  bool needs_every_node() const;
+  bool is_overloaded_at(Time moment, NodeIndex node) const;
+  void sort_by_node_priority(std::vector<AvailableNode>& available_nodes) const;
   ReservationAffinity affinity(NodeIndex node) const;
 
   const Timeline& timeline_;

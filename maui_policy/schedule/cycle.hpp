@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "maui_policy/schedule/backend.hpp"
 #include "maui_policy/schedule/schedule.hpp"
 
 // schedule/ decides which jobs start when, as Maui does: by priority, within limits, with job reservations
@@ -11,13 +12,16 @@
 //  1. Its engine passes a PendingJob to Schedule::enqueue (schedule.hpp). The job joins the other jobs that
 //     the policy treats alike (equivalence_class.hpp).
 //  2. run_cycle() visits the jobs from the highest priority down (priority_order.hpp). It checks each job's
-//     limits (limits.hpp), and starts the job if it fits now (availability.hpp).
+//     limits (limits.hpp, idle_limits.hpp), and starts the job if it fits now (availability.hpp).
 //  3. A job that does not fit is blocked. It gets a job reservation, which keeps hosts for it from the
 //     earliest time at which it will fit (earliest_start.hpp). After RESERVATIONDEPTH blocked jobs, this pass
 //     ends.
-//  4. Backfill then starts any other job that fits now without delaying a reserved job. It runs once within
+//  4. A preemptor that does not fit may have running jobs stopped (preemption.hpp), and suspended jobs
+//  resume.
+//  5. Backfill then starts any other job that fits now without delaying a reserved job. It runs once within
 //     the soft limits, and once more within the hard limits.
-//  5. The job's Allocation stays in the Timeline (timeline.hpp), and counts in the UsageTracker, until its
+//  6. A SchedulerBackend (backend.hpp) carries out these decisions.
+//  7. The job's Allocation stays in the Timeline (timeline.hpp), and counts in the UsageTracker, until its
 //     engine calls Schedule::remove.
 //
 // reasons.hpp says why a job waits, and start_estimate.hpp when it should start.
@@ -27,13 +31,28 @@
 //    outranks its job, a running job overruns its walltime, or a node becomes unavailable.
 //  - A job that is over a limit, or that can never run, holds back no other job.
 //  - The caller supplies the time. A Schedule is a plain value, so a copy can be run into the future.
-//
-// There is no preemption.
 namespace berth {
 
-// Runs one scheduling cycle, and returns the jobs that the caller must now start. The schedule already counts
-// them as running, and Schedule::allocation_of gives their hosts.
-std::vector<JobKey> run_cycle(Schedule& schedule, Time now);
+// What one cycle has decided. The schedule has taken note of it, as backend.hpp describes.
+struct CycleResult {
+  struct Preemption {
+    JobKey victim;
+    JobKey preemptor;
+  };
+
+  std::vector<JobKey> started;
+  std::vector<Preemption> preempted;
+  std::vector<JobKey> resumed;
+};
+
+CycleResult run_cycle(Schedule& schedule, Time now);
+
+// Runs one cycle, and has the backend carry out its decisions.
+void run_cycle(Schedule& schedule, Time now, SchedulerBackend& backend);
+
+// Under BACKFILLDEPTH, the reserved jobs and those that may backfill: the first by priority that are within
+// their limits and could ever run.
+std::set<JobKey> jobs_within_backfill_depth(const Schedule& schedule, Time now);
 
 // Starts the job for qrun, whatever its priority and limits, and returns false if it does not fit. The job
 // takes slots that are reserved for other jobs only if it must. If `hosts` is not empty, it uses no other

@@ -30,8 +30,14 @@ struct FitKey {
 struct EquivalenceKey {
   FitKey fit_key;
   UsageIds usage_ids;
-  int user_priority = 0;
-  // This is set only if walltime affects the order of jobs, as with XFACTORWEIGHT. Otherwise it is zero.
+  // What qsub -p and setspri -r add to the job's priority.
+  int added_priority = 0;
+  // What setspri has set, which puts the job ahead of all others. 0 is none.
+  int system_priority = 0;
+  JobFlags flags;
+  bool has_idle_limits = false;
+  // This is set only if walltime affects the order of jobs, as with XFACTORWEIGHT, or counts against a limit.
+  // Otherwise it is zero.
   Seconds walltime{};
   // This is set only if a negative weight can make priority fall with age. Otherwise it is zero.
   Time eligible;

@@ -7,21 +7,14 @@
 
 namespace berth {
 
-// Selects Limit::soft or Limit::hard.
-using LimitLevel = std::int64_t Limit::*;
-
-struct LimitViolation {
-  UsageId record;
-  LimitedResource resource;
-  // The limit is exceeded only if reserved jobs are counted. A shorter job, which ends before they begin,
-  // might be within it.
-  bool counts_reserved_jobs;
-};
-
-// Finds a limit that the job would exceed if it ran on this many hosts until `end`. The reserved jobs that
-// begin before then count as running, so that backfill cannot use up a limit that a reserved job needs.
+// Finds a limit that the job would exceed if it ran on this many hosts from `now` on. The reserved jobs that
+// begin before its end count as running, so that backfill cannot use up a limit that a reserved job needs.
 std::optional<LimitViolation> find_limit_violation(const Schedule& schedule, JobKey job, std::size_t hosts,
-                                                   Time end, LimitLevel level,
+                                                   Time now, LimitLevel level,
                                                    const std::set<JobKey>& reserved_jobs);
+
+// A sentence that names a hard limit which the job exceeds all by itself. It is empty if there is none.
+std::string limit_exceeded_alone(const Schedule& schedule, const PendingJob& pending,
+                                 const ResolvedRequest& resolved, std::size_t hosts);
 
 }  // namespace berth

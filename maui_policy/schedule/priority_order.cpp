@@ -10,9 +10,16 @@ PriorityOrder::PriorityOrder(const Schedule& schedule, Time now, Purpose purpose
       largest_first_(purpose == Purpose::backfill &&
                      schedule.policy().backfill.order == BackfillPolicy::Order::best_fit) {
   const Slots free = schedule.timeline().free_now().total();
+  const auto is_wanted = [&](const EquivalenceKey& key) {
+    switch (purpose) {
+      case Purpose::backfill: return key.resolved().slots <= free && !key.flags.no_backfill;
+      case Purpose::idle_limits: return key.has_idle_limits;
+      case Purpose::preemptors: return key.flags.preemptor;
+      default: return true;
+    }
+  };
   for (const auto& [equivalence_key, equivalents] : schedule.equivalence_classes()) {
-    if (purpose == Purpose::priority || equivalence_key.resolved().slots <= free)
-      heads_.push_back(head(equivalence_key, equivalents.front(), no_walltime));
+    if (is_wanted(equivalence_key)) heads_.push_back(head(equivalence_key, equivalents.front(), no_walltime));
   }
   std::make_heap(heads_.begin(), heads_.end());
 }

@@ -11,8 +11,8 @@ namespace berth {
 class PriorityOrder {
  public:
   // For `backfill`, jobs that need more than all the free slots are left out, and under BESTFIT the largest
-  // job comes first.
-  enum class Purpose { priority, backfill };
+  // job comes first. For `idle_limits`, jobs that have no such limits are left out.
+  enum class Purpose { priority, backfill, idle_limits, preemptors };
 
   PriorityOrder(const Schedule& schedule, Time now, Purpose purpose);
 

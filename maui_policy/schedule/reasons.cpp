@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "maui_policy/explain.hpp"
+#include "maui_policy/schedule/cycle.hpp"
 #include "maui_policy/schedule/earliest_start.hpp"
 #include "maui_policy/schedule/limits.hpp"
 #include "maui_policy/schedule/priority_order.hpp"
@@ -31,6 +32,7 @@ class ReasonFinder {
   // Returns the first reason that applies. It places the job under more and more constraints, to find the one
   // that makes it fail.
   Reason run() const {
+    if (schedule_.awaiting_victims().contains(pending_.job)) return preempting();
     if (entry_.state == Schedule::State::over_cap)
       return {"never", "It cannot run: " + schedule_.cap_exceeded_by(pending_.job)};
     if (!fits_when_idle(pending_.resolved, cluster_)) return never();
@@ -61,6 +63,19 @@ class ReasonFinder {
                          suggest_alternative(request_, pending_.resolved, cluster_)};
   }
 
+  Reason preempting() const {
+    Reason reason{"preemption"};
+    add_jobs_on(reason, reserved_start().placement, [&](const Timeline::AllocationOnNode& on_node) {
+      const auto victim = schedule_.preemptees().find(on_node.job);
+      return victim != schedule_.preemptees().end() && victim->second.phase == Preemptee::Phase::stopping;
+    });
+    reason.text = reason.jobs.empty()
+                      ? "It has preempted other jobs, and starts in the next cycle."
+                      : fmt::format("It has preempted {} on {}, and starts when that has taken effect.",
+                                    job_names(reason.jobs), node_names(cluster_, reason.nodes));
+    return reason;
+  }
+
   Reason outside_own_reservation() const {
     const std::size_t own = pending_.resolved.reservation.value();
     const ReservationRules& rules = timeline_.reservations()[own].rules;
@@ -89,14 +104,17 @@ class ReasonFinder {
   }
 
   std::optional<Reason> over_limit(LimitLevel level, std::size_t hosts) const {
-    const auto violation = find_limit_violation(schedule_, pending_.job, hosts, now_ + pending_.walltime,
-                                                level, schedule_.reserved_jobs());
+    const auto violation =
+        find_limit_violation(schedule_, pending_.job, hosts, now_, level, schedule_.reserved_jobs());
     if (!violation) return std::nullopt;
+    using Counts = LimitViolation::Counts;
     const UsageTracker::Record& record = schedule_.usage()[violation->record];
-    const Limit limit = record.limits[violation->resource].value();
+    const Limit limit = violation->limit;
     Reason reason{"limit"};
     for (const auto& [end, allocation] : timeline_.allocations()) {
-      if ((allocation.running || violation->counts_reserved_jobs) && end.second != pending_.job &&
+      if (violation->counts == Counts::idle_jobs) break;
+      if ((allocation.running || violation->counts == Counts::reserved_jobs_too) &&
+          end.second != pending_.job &&
           std::ranges::count(schedule_.jobs().at(end.second).equivalence_key.usage_ids, violation->record) >
               0)
         reason.jobs.push_back(end.second);
@@ -106,7 +124,8 @@ class ReasonFinder {
                               limit.soft == limit.hard ? ""
                               : level == &Limit::soft  ? "soft "
                                                        : "hard ",
-                              limit_names[violation->resource], limit.*level);
+                              violation->name, limit.*level);
+    if (violation->counts == Counts::idle_jobs) reason.text += ", counting the waiting jobs ahead of it";
     reason.text += reason.jobs.empty() ? "." : fmt::format(", counting {}.", job_names(reason.jobs));
     return reason;
   }
@@ -148,10 +167,17 @@ class ReasonFinder {
                                   available_now(cluster_, pending_.resolved))
                                   .placement;
     if (!when_drained) return blocked_by_nodes(reason);
+    const std::vector<NodeIndex> overloaded = overloaded_nodes();
+    if (!overloaded.empty())
+      reason.text += fmt::format(" Busier than their jobs explain, by load or memory: {}.",
+                                 node_names(cluster_, overloaded));
+    if (entry_.equivalence_key.flags.preemptor)
+      reason.text += " It is a preemptor, but the preemptees of lower priority would not make room.";
     if (detail_ == Detail::brief && !entry_.span) return reason;
     const auto possible = entry_.span ? reserved_start() : earliest_start(timeline_, pending_, now_);
     if (!possible) {
       const Reason kept_out = excluded(*when_drained);
+      if (kept_out.nodes.empty()) return {"load", reason.text, overloaded};
       return {kept_out.rule, reason.text + " " + kept_out.text, kept_out.nodes};
     }
     add_jobs_on(reason, possible->placement, [&](const Timeline::AllocationOnNode& on_node) {
@@ -162,6 +188,19 @@ class ReasonFinder {
           fmt::format(" It waits for {} on {}.", job_names(reason.jobs), node_names(cluster_, reason.nodes));
     if (entry_.span) reason.text += " The room is reserved for it.";
     return reason;
+  }
+
+  // The nodes that would suit the job, but on which NODEAVAILABILITYPOLICY or MAXLOAD holds something back.
+  std::vector<NodeIndex> overloaded_nodes() const {
+    const bool needs_memory = pending_.resolved.total(resource::memory) > 0;
+    std::vector<NodeIndex> nodes;
+    for (NodeIndex node = 0; node < cluster_.size(); ++node) {
+      const Overload& overload = cluster_[node].overload;
+      if (pending_.resolved.allows(node) &&
+          (overload.slots > Slots{} || (needs_memory && overload.memory > Bytes{})))
+        nodes.push_back(node);
+    }
+    return nodes;
   }
 
   PossibleStart reserved_start() const {
@@ -252,10 +291,21 @@ class ReasonFinder {
 
   Reason outranked() const {
     const JobKey first = PriorityOrder(schedule_, now_, PriorityOrder::Purpose::priority).position().job;
-    if (first == pending_.job || schedule_.policy().backfill.order != BackfillPolicy::Order::none)
+    const BackfillPolicy& backfill = schedule_.policy().backfill;
+    std::string obstacle;
+    if (backfill.order == BackfillPolicy::Order::none) {
+      obstacle = "BACKFILLPOLICY is NONE";
+    } else if (entry_.equivalence_key.flags.no_backfill) {
+      obstacle = "this one has the flag NOBF";
+    } else if (backfill.backfill_depth > 0 &&
+               !jobs_within_backfill_depth(schedule_, now_).contains(pending_.job)) {
+      obstacle = fmt::format("BACKFILLDEPTH lets only {} backfill",
+                             counted(static_cast<std::int64_t>(backfill.backfill_depth), "job"));
+    }
+    if (first == pending_.job || obstacle.empty())
       return {"priority", "It fits now, and starts in the next cycle."};
     return {"priority",
-            fmt::format("It fits now, but job {} comes first, and BACKFILLPOLICY is NONE.", name_of_(first)),
+            fmt::format("It fits now, but job {} comes first, and {}.", name_of_(first), obstacle),
             {},
             {first}};
   }

@@ -10,7 +10,8 @@ namespace berth {
 
 // Why a job waits.
 struct Reason {
-  // One of start_time, never, limit, offline, resources, reservation, backfill and priority.
+  // One of start_time, never, limit, offline, resources, load, preemption, reservation, backfill and
+  // priority.
   std::string rule;
   std::string text;
   std::vector<NodeIndex> nodes;

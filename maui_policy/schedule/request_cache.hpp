@@ -9,6 +9,7 @@
 #include <string_view>
 #include <tuple>
 
+#include "maui_policy/admission.hpp"
 #include "maui_policy/resolved_request.hpp"
 #include "maui_policy/schedule/timeline.hpp"
 #include "maui_policy/scheduler_policy.hpp"
@@ -20,8 +21,7 @@ namespace berth {
 struct SharedRequest {
   // This is the first such job's request. Only the members that Request::geometry lists hold for the others.
   Request request;
-  // The queue's name, if the queue has rules of its own. Otherwise it is empty.
-  std::string queue;
+  HostRules rules;
   ResolvedRequest resolved;
 };
 
@@ -39,17 +39,14 @@ class RequestCache {
   // Everything that the resolved form of a request depends on, within one site.
   struct Lookup {
     const Request& request;
-    std::string_view queue;
-    std::optional<std::int64_t> most_hosts;
+    const HostRules& rules;
   };
   struct ByLookup {
     using is_transparent = void;
 
-    static auto tied(const Lookup& key) {
-      return std::tuple(key.request.geometry(), key.queue, key.most_hosts);
-    }
+    static auto tied(const Lookup& key) { return std::tuple(key.request.geometry(), std::tie(key.rules)); }
     static auto tied(const std::shared_ptr<const SharedRequest>& shared) {
-      return tied(Lookup{shared->request, shared->queue, shared->resolved.most_hosts});
+      return tied(Lookup{shared->request, shared->rules});
     }
     bool operator()(const auto& a, const auto& b) const { return tied(a) < tied(b); }
   };

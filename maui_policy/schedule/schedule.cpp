@@ -6,6 +6,7 @@
 
 #include "maui_policy/admission.hpp"
 #include "maui_policy/explain.hpp"
+#include "maui_policy/schedule/limits.hpp"
 #include "maui_policy/suggestion.hpp"
 
 namespace berth {
@@ -17,8 +18,13 @@ bool order_depends_on_walltime(const SchedulerPolicy& policy) {
                                                  backfill.metric != BackfillPolicy::Metric::procs);
 }
 
-}  // namespace
+bool is_preemptible(const PendingJob& pending, JobFlags flags, const SchedulerPolicy& policy) {
+  const bool is_preemptee =
+      flags.preemptee || pending.request.permissions.find("PREEMPTEE") != std::string::npos;
+  return is_preemptee && policy.preemption && (pending.rerunnable || policy.preemption != JobAction::requeue);
+}
 
+}  // namespace
 std::size_t fewest_hosts(const ResolvedRequest& resolved) {
   std::size_t hosts = resolved.named.size();
   for (const ChunkSpec& spec : resolved.chunk_specs)
@@ -40,13 +46,14 @@ Schedule::Schedule(const Site& site, Time now, Seconds utc_offset)
     mebibytes += static_cast<double>(node.memory.value_or(Bytes{}).count >> 20);
     users_matter_ = users_matter_ || node.access == Access::single_user;
   }
-  if (site.policy.fair_share.metric == FairSharePolicy::Metric::equivalents && mebibytes > 0)
-    slots_per_memory_ = slots / mebibytes;
+  if (mebibytes > 0) slots_per_memory_ = slots / mebibytes;
+  for (const PastUsage& usage : site.past_usage) usage_.inherit(usage, *policy_);
 }
 
 std::string Schedule::refusal(const PendingJob& pending) const {
   const Cluster& cluster = timeline_.cluster();
-  ResolvedRequest resolved = resolve(pending.request, pending.credentials, cluster, *policy_);
+  ResolvedRequest resolved =
+      resolve(pending.request, host_rules_for(pending.credentials, *policy_), cluster, *policy_);
   // The cap is checked below, where the refusal can name the line of the policy that sets it.
   resolved.most_hosts.reset();
   bind_to_reservation(resolved, pending.request.reservation, timeline_.reservations(), cluster);
@@ -64,22 +71,9 @@ std::string Schedule::refusal(const PendingJob& pending) const {
     return explain_never(pending.request, resolved, cluster) + "\n" +
            suggest_alternative(pending.request, resolved, cluster);
 
-  const ResourceCounts counts = counts_of(resolved, placement->size());
-  if (std::string cap = exceeded_cap(counts, pending.request.walltime, pending.credentials, *policy_);
-      !cap.empty())
-    return cap;
-  UsageTracker own(policy_->fair_share, now_);
-  for (const UsageId id : own.records_for(pending.credentials, *policy_)) {
-    for (const LimitedResource resource : all_limited_resources) {
-      const auto& limit = own[id].limits[resource];
-      if (limit && counts[resource] > limit->hard) {
-        return fmt::format("{} counts {} towards {}, and the limit for {} is {}.",
-                           short_form(pending.request), counts[resource], limit_names[resource],
-                           own[id].title, limit->hard);
-      }
-    }
-  }
-  return {};
+  const std::string cap = exceeded_cap(berth::counts_of(resolved, placement->size()),
+                                       pending.request.walltime, pending.credentials, *policy_);
+  return cap.empty() ? limit_exceeded_alone(*this, pending, resolved, placement->size()) : cap;
 }
 
 void Schedule::separate_classes_by_user() {
@@ -95,7 +89,13 @@ EquivalenceKey Schedule::equivalence_key_of(const PendingJob& pending, UserId us
   EquivalenceKey key{.fit_key = {requests_.find_or_resolve(pending.request, pending.credentials, timeline_,
                                                            *policy_, jobs_.size())},
                      .usage_ids = usage_.records_for(pending.credentials, *policy_),
-                     .user_priority = pending.user_priority};
+                     .added_priority = pending.user_priority,
+                     .flags = flags_for(pending.credentials, *policy_)};
+  (pending.system_priority.is_relative ? key.added_priority : key.system_priority) +=
+      pending.system_priority.value;
+  key.has_idle_limits = usage_.has_idle_limits() && std::ranges::any_of(key.usage_ids, [this](UsageId id) {
+                          return has_any(usage_[id].idle_limits);
+                        });
 
   if (key.resolved().access == Access::single_user && !users_matter_) separate_classes_by_user();
   has_advres_jobs_ = has_advres_jobs_ || key.resolved().reservation;
@@ -111,7 +111,8 @@ EquivalenceKey Schedule::equivalence_key_of(const PendingJob& pending, UserId us
   if (pending.site_limits[LimitedResource::jobs])
     key.usage_ids.push_back(usage_.record_named("the site", pending.site_limits));
 
-  if (order_depends_on_walltime(*policy_)) key.walltime = pending.request.walltime.value_or(no_walltime);
+  if (order_depends_on_walltime(*policy_) || usage_.has_limits_on_time())
+    key.walltime = pending.request.walltime.value_or(no_walltime);
   if (policy_->weights.can_fall_with_time()) key.eligible = pending.eligible;
   return key;
 }
@@ -123,7 +124,8 @@ void Schedule::enqueue(const PendingJob& pending) {
               .position = {pending.eligible, pending.key, pending.request.walltime.value_or(no_walltime),
                            pending.rank.value_or(pending.key)},
               .user = user};
-  if (std::string cap = exceeded_cap(counts_of(entry.resolved(), fewest_hosts(entry.resolved())),
+  entry.is_preemptible = is_preemptible(pending, entry.equivalence_key.flags, *policy_);
+  if (std::string cap = exceeded_cap(berth::counts_of(entry.resolved(), fewest_hosts(entry.resolved())),
                                      pending.request.walltime, pending.credentials, *policy_);
       !cap.empty()) {
     entry.state = State::over_cap;
@@ -172,10 +174,37 @@ void Schedule::allocate(Entry& entry, Time time, bool running, std::vector<HostA
   timeline_.allocate(entry.position.job, std::move(allocation));
 }
 
+ResourceCounts Schedule::counts_of(const ResolvedRequest& resolved, std::size_t hosts,
+                                   Seconds walltime) const {
+  ResourceCounts counts = berth::counts_of(resolved, hosts);
+  const std::int64_t procs = counts[LimitedResource::procs];
+  counts[LimitedResource::equivalents] = std::max(
+      procs,
+      static_cast<std::int64_t>(slots_per_memory_ * static_cast<double>(counts[LimitedResource::memory])));
+  counts[LimitedResource::walltime] = std::min(walltime, assumed_walltime).count();
+  // No cluster has more slots than this, and the product with more could overflow.
+  constexpr auto most_slots = most_slots_per_node.count * static_cast<std::int64_t>(most_nodes);
+  counts[LimitedResource::proc_seconds] = std::min(procs, most_slots) * counts[LimitedResource::walltime];
+  return counts;
+}
+
 Charge Schedule::charge_of(const Entry& entry) const {
-  const ResourceCounts counts = counts_of(entry.resolved(), entry.hosts);
-  return {counts, std::max(static_cast<double>(counts[LimitedResource::procs]),
-                           slots_per_memory_ * static_cast<double>(counts[LimitedResource::memory]))};
+  Charge charge{counts_of(entry.resolved(), entry.hosts, entry.position.walltime)};
+  const std::int64_t procs = charge.counts[LimitedResource::procs];
+  const std::int64_t start = entry.span.value().start.time_since_epoch().count();
+  charge.counts[LimitedResource::walltime] += start;
+  charge.counts[LimitedResource::proc_seconds] += procs * start;
+  if (usage_.has_consumable_limits()) {
+    for (const Need& need : entry.resolved().needs) charge.consumables.set(need.resource, need.total);
+    for (const GlobalNeed& need : entry.resolved().global_needs)
+      charge.consumables.set(need.resource, need.amount);
+  }
+  if (is_suspended(entry.position.job)) return charge;
+  charge.procs = static_cast<double>(procs);
+  if (policy_->fair_share.metric == FairSharePolicy::Metric::equivalents)
+    charge.procs = std::max(charge.procs,
+                            slots_per_memory_ * static_cast<double>(charge.counts[LimitedResource::memory]));
+  return charge;
 }
 
 void Schedule::start(JobKey job, Time time, std::vector<HostAllocation> hosts) {
@@ -184,6 +213,55 @@ void Schedule::start(JobKey job, Time time, std::vector<HostAllocation> hosts) {
   entry.state = State::running;
   allocate(entry, time, true, std::move(hosts));
   usage_.begin(entry.equivalence_key.usage_ids, charge_of(entry), time);
+  if (entry.is_preemptible) preemptees_[job] = {};
+}
+
+bool Schedule::is_suspended(JobKey job) const {
+  const auto preemptee = preemptees_.find(job);
+  return preemptee != preemptees_.end() && preemptee->second.phase == Preemptee::Phase::suspended;
+}
+
+void Schedule::suspend(JobKey job, Time time) {
+  const Entry& entry = jobs_.at(job);
+  usage_.end(entry.equivalence_key.usage_ids, charge_of(entry), time);
+  preemptees_[job].phase = Preemptee::Phase::suspended;
+  preemptees_[job].suspended_at = time;
+  usage_.begin(entry.equivalence_key.usage_ids, charge_of(entry), time);
+}
+
+// The job's start moves later by the time that it was suspended, which leaves it the rest of its walltime.
+void Schedule::resume(JobKey job, Time time) {
+  const Entry& entry = jobs_.at(job);
+  usage_.end(entry.equivalence_key.usage_ids, charge_of(entry), time);
+  Allocation allocation = allocation_of(job);
+  allocation.span.start += time - preemptees_.at(job).suspended_at;
+  allocation.span.end = allocation.span.start + entry.position.walltime;
+  replace_allocation(job, std::move(allocation));
+  preemptees_[job] = {};
+  if (!entry.is_preemptible) preemptees_.erase(job);
+  usage_.begin(entry.equivalence_key.usage_ids, charge_of(entry), time);
+}
+
+void Schedule::replace_allocation(JobKey job, Allocation allocation) {
+  timeline_.release(job, std::exchange(jobs_.at(job).span.value(), allocation.span).end);
+  timeline_.allocate(job, std::move(allocation));
+}
+
+void Schedule::end_run(Entry& entry, Time time) {
+  const JobKey job = entry.position.job;
+  usage_.end(entry.equivalence_key.usage_ids, charge_of(entry), time);
+  timeline_.release(job, std::exchange(entry.span, std::nullopt).value().end);
+  preemptees_.erase(job);
+  freed_ = true;
+}
+
+void Schedule::requeue(JobKey job, Time time) {
+  Entry& entry = jobs_.at(job);
+  end_run(entry, time);
+  entry.state = State::eligible;
+  entry.position.eligible = time;
+  if (policy_->weights.can_fall_with_time()) entry.equivalence_key.eligible = time;
+  equivalence_classes_[entry.equivalence_key].add(entry.position);
 }
 
 void Schedule::reserve(JobKey job, Time time, std::vector<HostAllocation> hosts) {
@@ -193,6 +271,7 @@ void Schedule::reserve(JobKey job, Time time, std::vector<HostAllocation> hosts)
 
 Allocation Schedule::cancel_reservation(JobKey job) {
   reserved_jobs_.erase(job);
+  awaiting_victims_.erase(job);
   return timeline_.release(job, std::exchange(jobs_.at(job).span, std::nullopt).value().end);
 }
 
@@ -201,13 +280,17 @@ void Schedule::remove(JobKey job, Time time) {
   if (found == jobs_.end()) return;
   Entry& entry = found->second;
   if (entry.state == State::running) {
-    timeline_.release(job, entry.span.value().end);
-    usage_.end(entry.equivalence_key.usage_ids, charge_of(entry), time);
-    freed_ = true;
+    end_run(entry, time);
   } else {
     leave_queue(entry);
   }
   jobs_.erase(found);
+}
+
+void Schedule::withdraw(JobKey job) {
+  if (is_suspended(job)) resume(job, preemptees_.at(job).suspended_at);
+  const auto found = jobs_.find(job);
+  if (found != jobs_.end()) remove(job, found->second.span.value_or(TimeSpan{now_}).start);
 }
 
 void Schedule::update(NodeIndex index, const Node& node) {
@@ -223,11 +306,24 @@ void Schedule::advance(Time now) {
     entry.state = State::eligible;
     equivalence_classes_[entry.equivalence_key].add(entry.position);
   }
+  // A suspended job cannot end before it has had the rest of its walltime.
+  for (const auto& [job, preemptee] : preemptees_) {
+    if (preemptee.phase != Preemptee::Phase::suspended) continue;
+    Allocation allocation = allocation_of(job);
+    allocation.span.end =
+        allocation.span.start + jobs_.at(job).position.walltime + (now - preemptee.suspended_at);
+    replace_allocation(job, std::move(allocation));
+  }
   usage_.update_fair_share(now);
+  if (usage_.has_idle_limits()) idle_limits_.update(*this, now);
 }
 
 Time Schedule::next_event(Time now) const {
   Time next = future_jobs_.empty() ? forever : future_jobs_.begin()->first;
+  // What running jobs count against MAXPS and MAXWC falls all the time.
+  if (usage_.has_limits_on_time() && !equivalence_classes_.empty() &&
+      timeline_.allocations().size() > reserved_jobs_.size())
+    next = std::min(next, now + std::chrono::minutes(1));
   const auto& starts = timeline_.reserved_starts();
   if (const auto start = starts.upper_bound(now); start != starts.end() && is_foreseeable(*start, now))
     next = std::min(next, *start);
@@ -246,14 +342,32 @@ PendingJobView Schedule::view_of(JobKey job) const {
           job};
 }
 
+PriorityFactors Schedule::priority_factors(const EquivalenceKey& equivalence_key,
+                                           const QueuePosition& position, Time now) const {
+  const ResolvedRequest& resolved = equivalence_key.resolved();
+  const bool may_be_blocked =
+      equivalence_key.has_idle_limits && jobs_.at(position.job).state != State::running;
+  PriorityFactors factors{
+      .queued = now - (may_be_blocked ? idle_limits_.idle_since(position, now) : position.eligible),
+      .walltime = position.walltime,
+      .size = counts_of(resolved, fewest_hosts(resolved), position.walltime)};
+  usage_.fill_in(factors, equivalence_key.usage_ids);
+  return factors;
+}
+
 double Schedule::priority_of(const EquivalenceKey& equivalence_key, const QueuePosition& position,
                              Time now) const {
-  const ResolvedRequest& resolved = equivalence_key.resolved();
-  PriorityFactors factors{.queued = now - position.eligible,
-                          .walltime = position.walltime,
-                          .size = counts_of(resolved, fewest_hosts(resolved))};
-  usage_.fill_in(factors, equivalence_key.usage_ids);
-  return priority(policy_->weights, factors) + equivalence_key.user_priority;
+  constexpr double system_priority_base = 1e9;
+  if (equivalence_key.system_priority > 0) return system_priority_base + equivalence_key.system_priority;
+  // As in Maui, no other job reaches that base.
+  return std::min(system_priority_base,
+                  priority(policy_->weights, priority_factors(equivalence_key, position, now)) +
+                      equivalence_key.added_priority);
+}
+
+double Schedule::priority_of(JobKey job, Time now) const {
+  const Entry& entry = jobs_.at(job);
+  return priority_of(entry.equivalence_key, entry.position, now);
 }
 
 }  // namespace berth

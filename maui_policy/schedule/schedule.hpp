@@ -12,9 +12,19 @@
 #include "maui_policy/config/site.hpp"
 #include "maui_policy/schedule/availability.hpp"
 #include "maui_policy/schedule/equivalence_class.hpp"
+#include "maui_policy/schedule/idle_limits.hpp"
 #include "maui_policy/schedule/usage_tracker.hpp"
 
 namespace berth {
+
+// What an administrator has set with setspri.
+struct SystemPriority {
+  int value = 0;
+  // The value is added to the job's priority. Otherwise it puts the job ahead of all that have none.
+  bool is_relative = false;
+
+  bool operator==(const SystemPriority&) const = default;
+};
 
 // What an engine tells the scheduler about a job. A job with a hold or an unmet dependency is left out.
 struct PendingJob {
@@ -32,6 +42,19 @@ struct PendingJob {
   Limits site_limits;
   // See QueuePosition::rank.
   std::optional<JobKey> rank;
+  SystemPriority system_priority;
+  // A job that is not rerunnable is never requeued to make room for another.
+  bool rerunnable = true;
+};
+
+// A running job that may be preempted, or that has been.
+struct Preemptee {
+  // A job is `stopping` from the cycle's decision until its engine has carried that out.
+  enum class Phase { running, stopping, suspended };
+
+  Phase phase = Phase::running;
+  std::optional<JobKey> preemptor;
+  Time suspended_at;
 };
 
 // The state that the scheduling cycle works on: every job that waits or runs, and its hosts.
@@ -52,6 +75,7 @@ class Schedule {
     QueuePosition position;
     UserId user = 0;
     State state = State::eligible;
+    bool is_preemptible = false;
     // The time and the number of hosts of the job's allocation, if it runs or has a job reservation.
     std::optional<TimeSpan> span;
     std::size_t hosts = 0;
@@ -74,10 +98,28 @@ class Schedule {
   Allocation cancel_reservation(JobKey job);
   // Removes a job that has ended or left the queue, in any state. An unknown job is ignored.
   void remove(JobKey job, Time time);
+  // Removes a job that will be entered again from its start, and so takes back what it has been charged.
+  void withdraw(JobKey job);
+
+  // The cycle notes its decision to preempt with these two. The preemptor must have a job reservation.
+  void await_victims(JobKey preemptor) { awaiting_victims_.insert(preemptor); }
+  void begin_preemption(JobKey victim, JobKey preemptor) {
+    preemptees_.at(victim) = {Preemptee::Phase::stopping, preemptor};
+  }
+  // The job could not be stopped, so no later cycle tries again.
+  void spare(JobKey job) { preemptees_.erase(job); }
+  // Notes that a preempted job has been suspended. Its walltime and its charge stand still until it resumes.
+  void suspend(JobKey job, Time time);
+  void resume(JobKey job, Time time);
+  // Puts a running job back in the queue. As in Maui, its queue time counts from now.
+  void requeue(JobKey job, Time time);
+  // Changes what a running job has in the timeline, and nothing else.
+  void replace_allocation(JobKey job, Allocation allocation);
+
   void update(NodeIndex index, const Node& node);
   void set_utc_offset(Seconds offset) { timeline_.utc_offset = offset; }
 
-  // Makes the jobs whose start time has come eligible, and brings fair share up to date.
+  // Makes the jobs whose start time has come eligible, and brings fair share and the idle limits up to date.
   void advance(Time now);
   // Whether any resources have been freed since the last call.
   bool take_freed() { return std::exchange(freed_, false); }
@@ -91,6 +133,11 @@ class Schedule {
   const std::map<EquivalenceKey, EquivalenceClass>& equivalence_classes() const {
     return equivalence_classes_;
   }
+  const IdleLimits& idle_limits() const { return idle_limits_; }
+  const std::map<JobKey, Preemptee>& preemptees() const { return preemptees_; }
+  bool is_suspended(JobKey job) const;
+  // The preemptors whose job reservation waits for victims to stop.
+  const std::set<JobKey>& awaiting_victims() const { return awaiting_victims_; }
   const std::set<JobKey>& reserved_jobs() const { return reserved_jobs_; }
   const std::unordered_map<JobKey, Entry>& jobs() const { return jobs_; }
   // For a job in the state `over_cap`, a sentence that names the cap.
@@ -101,12 +148,18 @@ class Schedule {
 
   PendingJobView view_of(JobKey job) const;
   double priority_of(const EquivalenceKey& equivalence_key, const QueuePosition& position, Time now) const;
+  double priority_of(JobKey job, Time now) const;
+  PriorityFactors priority_factors(const EquivalenceKey& equivalence_key, const QueuePosition& position,
+                                   Time now) const;
+  // What a job counts for against the limits when it starts.
+  ResourceCounts counts_of(const ResolvedRequest& resolved, std::size_t hosts, Seconds walltime) const;
 
  private:
   EquivalenceKey equivalence_key_of(const PendingJob& pending, UserId user);
   void separate_classes_by_user();
   void leave_queue(Entry& entry);
   void allocate(Entry& entry, Time time, bool running, std::vector<HostAllocation> hosts);
+  void end_run(Entry& entry, Time time);
   Charge charge_of(const Entry& entry) const;
 
   std::shared_ptr<const SchedulerPolicy> policy_;
@@ -119,6 +172,9 @@ class Schedule {
   std::map<EquivalenceKey, EquivalenceClass> equivalence_classes_;
   std::set<std::pair<Time, JobKey>> future_jobs_;
   std::set<JobKey> reserved_jobs_;
+  std::set<JobKey> awaiting_victims_;
+  std::map<JobKey, Preemptee> preemptees_;
+  IdleLimits idle_limits_;
   std::map<JobKey, std::string> caps_exceeded_;
 
   RequestCache requests_;

@@ -12,8 +12,10 @@ StartEstimate estimate_start(Schedule schedule, JobKey job, Time now) {
   StartEstimate estimate{StartEstimate::Uncertainty::never, now};
   replay(
       schedule, now, [&](JobKey each) { return schedule.jobs().at(each).position.walltime; },
-      [&](Time time, std::span<const JobKey> started) {
-        effort += std::ssize(schedule.equivalence_classes()) + effort_of_a_step * (1 + std::ssize(started));
+      {[&](Time time, std::span<const JobKey> started) {
+        effort += std::ssize(schedule.equivalence_classes()) + effort_of_a_step * (1 + std::ssize(started)) +
+                  // Each job reservation is planned again, which may look at every allocation's hosts.
+                  std::ssize(schedule.reserved_jobs()) * std::ssize(schedule.timeline().allocations()) / 2;
         const Schedule::Entry& entry = schedule.jobs().at(job);
         if (entry.state == Schedule::State::running) {
           estimate.uncertainty = is_foreseeable(time, now) ? StartEstimate::Uncertainty::none
@@ -24,7 +26,7 @@ StartEstimate estimate_start(Schedule schedule, JobKey job, Time now) {
         }
         if (is_foreseeable(time, now)) estimate.start = time;
         return estimate.uncertainty == StartEstimate::Uncertainty::never;
-      });
+      }});
   return estimate;
 }
 

@@ -14,7 +14,10 @@ Placement placement_of(const Allocation& allocation) {
 
 Timeline::Timeline(Cluster cluster, AllocationPolicy allocation, std::vector<Reservation> reservations)
     : cluster_(std::move(cluster)),
-      free_now_(cluster_, allocation),
+      allocation_policy_(allocation),
+      // Under PRIORITY the order changes with each node's load, so Availability works it out.
+      free_now_(cluster_,
+                allocation == AllocationPolicy::priority ? AllocationPolicy::first_available : allocation),
       reservations_(std::move(reservations)),
       by_node_(cluster_.size()),
       reserved_slots_(cluster_.size()) {
@@ -56,6 +59,8 @@ Allocation Timeline::release(JobKey job, Time end) {
 void Timeline::update(NodeIndex index, const Node& node) {
   cluster_[index].up = node.up;
   cluster_[index].load = node.load;
+  cluster_[index].overload = node.overload;
+  cluster_[index].load_average = node.load_average;
   cluster_[index].fabric = node.fabric;
   recount(index);
 }

@@ -73,10 +73,11 @@ class Timeline {
 
   void allocate(JobKey job, Allocation allocation);
   Allocation release(JobKey job, Time end);
-  // Takes over the node's state, load and fabric. Its other members cannot change.
+  // Takes over the node's state, fabric and loads. Its other members cannot change.
   void update(NodeIndex index, const Node& node);
 
   const Cluster& cluster() const { return cluster_; }
+  AllocationPolicy allocation_policy() const { return allocation_policy_; }
   const FreeSlotIndex& free_now() const { return free_now_; }
   // For each node, how much of a consumable resource the running jobs leave. The list is empty if no job has
   // taken any yet.
@@ -97,6 +98,7 @@ class Timeline {
   void add_to_amounts_left(const HostAllocation& host, std::int64_t sign);
 
   Cluster cluster_;
+  AllocationPolicy allocation_policy_;
   FreeSlotIndex free_now_;
   Allocations allocations_;
   std::map<std::string, std::vector<std::int64_t>> amounts_left_;

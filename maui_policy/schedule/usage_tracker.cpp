@@ -7,8 +7,8 @@
 namespace berth {
 namespace {
 
-std::string credential_title(const Credentials& credentials, Credential kind) {
-  return fmt::format("{} {}", lower_case(credential_names[kind]), credentials[kind]);
+std::string credential_title(Credential kind, const std::string& name) {
+  return fmt::format("{} {}", lower_case(credential_names[kind]), name);
 }
 
 // A limit for this very name, such as MAXJOB[USER:ann], overrides the limit for every name, MAXJOB[USER].
@@ -27,20 +27,52 @@ std::optional<Limits> sublimits_for(const CredentialRules& rules, Credential kin
 
 }  // namespace
 
+std::int64_t UsageTracker::Record::in_use_at(LimitedResource resource, Time now) const {
+  if (resource != LimitedResource::proc_seconds && resource != LimitedResource::walltime)
+    return in_use[resource];
+  const std::int64_t rate =
+      in_use[resource == LimitedResource::walltime ? LimitedResource::jobs : LimitedResource::procs];
+  return std::max<std::int64_t>(in_use[resource] - rate * now.time_since_epoch().count(), 0);
+}
+
+UsageId UsageTracker::record_for(Credential kind, const std::string& name, const CredentialRules& rules) {
+  const std::size_t known = records_.size();
+  const UsageId id = record_named(credential_title(kind, name), rules.limits);
+  if (id < known) return id;
+  Record& record = records_[id];
+  record.kind = kind;
+  record.name = name;
+  record.priority = rules.priority;
+  record.share = rules.share;
+  record.idle_limits = rules.idle_limits;
+  record.consumable_limits = rules.consumable_limits;
+  note_limits(rules.idle_limits);
+  has_idle_limits_ = has_idle_limits_ || has_any(rules.idle_limits);
+  for (const auto& [resource, limit] : rules.consumable_limits) {
+    note_limits({{limit}});
+    has_consumable_limits_ = true;
+  }
+  return id;
+}
+
+void UsageTracker::inherit(const PastUsage& usage, const SchedulerPolicy& policy) {
+  if (!usage.kind) return everyone_.history.add(fair_share_, usage.time, usage.proc_seconds);
+  if (const CredentialRules* const rules = policy.rules[*usage.kind].find(usage.name))
+    records_[record_for(*usage.kind, usage.name, *rules)].history.add(fair_share_, usage.time,
+                                                                      usage.proc_seconds);
+}
+
 UsageIds UsageTracker::records_for(const Credentials& credentials, const SchedulerPolicy& policy) {
   UsageIds ids;
   for (const Credential kind : all_credentials) {
     const CredentialRules* const rules = policy.rules_for(credentials, kind);
     if (rules == nullptr) continue;
-    const std::string title = credential_title(credentials, kind);
-    Record& record = records_[ids.emplace_back(record_named(title, rules->limits))];
-    record.kind = kind;
-    record.priority = rules->priority;
-    record.share = rules->share;
+    const UsageId own = ids.emplace_back(record_for(kind, credentials[kind], *rules));
     for (const Credential other : all_credentials) {
       if (rules->sublimits.empty() || credentials[other].empty()) continue;
       if (const auto limits = sublimits_for(*rules, other, credentials[other]))
-        ids.push_back(record_named(credential_title(credentials, other) + " in " + title, *limits));
+        ids.push_back(record_named(credential_title(other, credentials[other]) + " in " + records_[own].title,
+                                   *limits));
     }
   }
   return ids;
@@ -50,9 +82,15 @@ UsageId UsageTracker::record_named(const std::string& title, const Limits& limit
   const auto [entry, is_new] = by_title_.try_emplace(title, records_.size());
   if (is_new) records_.push_back({.title = title});
   records_[entry->second].limits = limits;
+  note_limits(limits);
+  return entry->second;
+}
+
+void UsageTracker::note_limits(const Limits& limits) {
   for (const auto& limit : limits.values)
     has_soft_limits_ = has_soft_limits_ || (limit && limit->soft < limit->hard);
-  return entry->second;
+  has_limits_on_time_ =
+      has_limits_on_time_ || limits[LimitedResource::proc_seconds] || limits[LimitedResource::walltime];
 }
 
 void UsageTracker::change(std::span<const UsageId> ids, const Charge& charge, Time time, int sign) {
@@ -60,6 +98,8 @@ void UsageTracker::change(std::span<const UsageId> ids, const Charge& charge, Ti
   const auto apply = [&](Record& record) {
     for (const LimitedResource resource : all_limited_resources)
       record.in_use[resource] += sign * charge.counts[resource];
+    for (const auto& [resource, limit] : record.consumable_limits)
+      record.consumables_in_use.add(resource, charge.consumables[resource], sign);
     record.procs_in_use += sign * charge.procs;
     record.history.charge(fair_share_, sign * charge.procs, time, counted_to_);
   };

@@ -48,17 +48,20 @@ Simulation simulate(const Trace& trace, const Site& site, Slots least_ppn,
   const auto traced = [&](JobKey key) -> const TraceJob& {
     return trace.jobs[static_cast<std::size_t>(key)];
   };
-  replay(
-      schedule, trace.start, [&](JobKey key) { return traced(key).run_time; },
-      [&](Time now, std::span<const JobKey> started) {
-        for (const JobKey key : started) {
-          const TraceJob& job = traced(key);
-          result.jobs.push_back({trace.start + job.submitted, now, now + job.run_time, job.slots,
-                                 schedule.jobs().at(key).hosts});
-        }
-        progress(result.jobs.size());
-        return true;
-      });
+  const auto after_cycle = [&](Time /*now*/, std::span<const JobKey> /*started*/) {
+    progress(result.jobs.size());
+    return true;
+  };
+  const auto before_stop = [&](Time now, JobKey key, std::optional<JobAction> action) {
+    result.preemptions += action ? 1U : 0U;
+    if (action && action != JobAction::cancel) return;
+    // A job that was requeued or suspended counts as if it had waited until it could run without a break.
+    const Schedule::Entry& entry = schedule.jobs().at(key);
+    result.jobs.push_back(
+        {trace.start + traced(key).submitted, entry.span.value().start, now, traced(key).slots, entry.hosts});
+  };
+  replay(schedule, trace.start, [&](JobKey key) { return traced(key).run_time; }, {after_cycle, before_stop});
+  std::ranges::stable_sort(result.jobs, {}, &SimulatedJob::started);
   result.never_ran = trace.jobs.size() - result.jobs.size();
   return result;
 }

@@ -35,11 +35,13 @@ struct Simulation {
   std::vector<SimulatedJob> jobs;
   // How many jobs the cluster or its limits could never take.
   std::size_t never_ran = 0;
+  // How often a job was requeued, suspended or cancelled to make room for another.
+  std::size_t preemptions = 0;
 };
 
 // A trace gives only a number of processors, P. Each job asks for nodes=P/M:ppn=M, where M is the least value
 // from `least_ppn` up for which the cluster has enough hosts under EXACTNODE. If there is no such M, the job
-// asks for procs=P. `progress` is told how many jobs have started.
+// asks for procs=P. `progress` is told how many jobs have ended.
 Simulation simulate(const Trace& trace, const Site& site, Slots least_ppn,
                     const std::function<void(std::size_t)>& progress);
 

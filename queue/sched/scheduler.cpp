@@ -122,7 +122,7 @@ class Scheduler {
   }
 
   void start_jobs(TrackedSchedule& tracked, Time now) {
-    for (const JobKey key : run_cycle(tracked.schedule(), now)) {
+    for (const JobKey key : run_cycle(tracked.schedule(), now).started) {
       tracked.confirm_start(key, now);
       const Job& job = tracked.job(key);
       starts_.add(job, {job.id, start_attributes(tracked.schedule(), key), location_of(job.hosts)});

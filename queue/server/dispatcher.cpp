@@ -70,7 +70,7 @@ void Dispatcher::schedule() {
   const Time now = seconds_now();
   schedule.set_utc_offset(utc_offset(now));
   while (std::exchange(changed_, false)) {
-    for (const JobKey key : run_cycle(schedule, now))
+    for (const JobKey key : run_cycle(schedule, now).started)
       reporting_faults("job " + short_id(key), [&] { start(key); });
   }
   const bool must_look_again = pool_->held_from_outside() && !schedule.equivalence_classes().empty();

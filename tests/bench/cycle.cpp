@@ -51,7 +51,7 @@ void time_cycle(std::int64_t job_count, std::int64_t node_count, const std::stri
   Schedule schedule(site, now, {});
   for (const PendingJob& job : jobs) schedule.enqueue(job);
   const auto entered = Clock::now();
-  const std::size_t started = run_cycle(schedule, now).size();
+  const std::size_t started = run_cycle(schedule, now).started.size();
   const auto ended = Clock::now();
 
   rusage usage{};

@@ -1,3 +1,5 @@
+#include "maui_policy/config/maui_config.hpp"
+
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/files.hpp"
@@ -55,9 +57,27 @@ TEST_CASE("a site's whole maui.cfg") {
     return each.ends_with("honoured") || each.ends_with("irrelevant");
   });
   CHECK(findings ==
-        std::vector<std::string>{"13 NODEALLOCATIONPOLICY unsupported", "14 NODECFG PRIORITYF unsupported",
-                                 "16 RESERVATIONDEPTH overridden", "32 CLASSCFG FLAGS unsupported",
-                                 "36 NODECFG PARTITION unsupported", "46 BACKFILPOLICY unsupported"});
+        std::vector<std::string>{"16 RESERVATIONDEPTH overridden", "46 BACKFILPOLICY unsupported"});
+}
+
+TEST_CASE("an unsupported line that restricts access stops the scheduler, and names a substitute") {
+  check_access_is_enforced(test::site_of("n1", "BACKFILPOLICY NONE\nUSERCFG[ann] XFTARGET=2"));
+  for (const char* const line :
+       {"CLASSCFG[gpu] REQUIREDUSERLIST=ann", "QOSCFG[low] QFLAGS=PREEMPTEE:USERESERVED",
+        "NODECFG[n1] CFGCLASS=gpu", "CLASSCFG[a] EXCL.FEATURES=fat"}) {
+    CAPTURE(line);
+    CHECK_FAILS(check_access_is_enforced(test::site_of("n1", line)), "maui.cfg:1: ");
+    CHECK_FAILS(check_access_is_enforced(test::site_of("n1", line)), "LIST");
+  }
+}
+
+TEST_CASE("an included file is read after the one that names it") {
+  const SourceText main{"etc/maui.cfg", "#INCLUDE ../site/more.cfg # ours\r\n# INCLUDE nothing\nFSDEPTH 3"};
+  REQUIRE(includes_of(main).size() == 1);
+  CHECK(includes_of(main).front().path == "site/more.cfg");
+  const Site site = read_site({.maui = main, .includes = {{"site/more.cfg", "FSDEPTH 5"}}});
+  CHECK(site.policy.fair_share.depth == 5);
+  CHECK(std::ranges::count(test::findings_of(site), "3 FSDEPTH overridden") == 1);
 }
 
 TEST_CASE("each line of maui.cfg, taken alone, has a finding") {

@@ -29,7 +29,7 @@ Snapshot two_nodes(const std::string& report) {
 std::vector<JobNumber> run_once(TrackedSchedule& tracked, Snapshot& snapshot, Time now = noon) {
   tracked.update(snapshot, now);
   std::vector<JobNumber> started;
-  for (const JobKey key : run_cycle(tracked.schedule(), now)) {
+  for (const JobKey key : run_cycle(tracked.schedule(), now).started) {
     tracked.confirm_start(key, now);
     Job& job = std::ranges::find(snapshot.jobs, key, [](const TorqueJob& reported) {
                  return reported.job.key;

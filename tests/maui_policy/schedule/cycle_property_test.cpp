@@ -22,7 +22,9 @@ Site random_site(test::Dice& dice, const std::string& config) {
     nodes += fmt::format("n{} np={} mem={}gb {}\n", node, one_of(dice, {"2", "4", "8", "8"}),
                          dice.between(4, 16), one_of(dice, {"", "ib"}));
   const char* const match = one_of(dice, {"NONE", "NONE", "EXACTNODE", "EXACTNODE", "EXACTPROC"});
-  const char* const allocation = one_of(dice, {"FIRSTAVAILABLE", "LASTAVAILABLE", "MINRESOURCE", "CPULOAD"});
+  const char* const allocation =
+      one_of(dice, {"FIRSTAVAILABLE", "LASTAVAILABLE", "MINRESOURCE", "CPULOAD",
+                    "PRIORITY\nNODECFG[DEFAULT] PRIORITYF='AMEM - 900 * JOBCOUNT'"});
   Site site = test::site_of(
       nodes, fmt::format("JOBNODEMATCHPOLICY {}\nNODEALLOCATIONPOLICY {}\n{}", match, allocation, config));
   if (dice.one_in(2)) {
@@ -68,13 +70,12 @@ struct Workload {
   // Gives the number of jobs that started.
   std::size_t play(const std::function<void(Time, std::span<const JobKey>)>& after_cycle) {
     std::size_t count = 0;
-    replay(
-        schedule, opening_time, [&](JobKey key) { return run_times.at(key); },
-        [&](Time now, std::span<const JobKey> started) {
-          count += started.size();
-          after_cycle(now, started);
-          return true;
-        });
+    replay(schedule, opening_time, [&](JobKey key) { return run_times.at(key); },
+           {[&](Time now, std::span<const JobKey> started) {
+             count += started.size();
+             after_cycle(now, started);
+             return true;
+           }});
     return count;
   }
 
@@ -256,7 +257,7 @@ TEST_CASE("qrun, the cycle and berth place give the same hosts") {
 
       const Placement expected =
           decide(job.request, workload.loaded(), workload.site.policy.placement).placement;
-      REQUIRE(run_cycle(cycled, now).empty() == expected.empty());
+      REQUIRE(run_cycle(cycled, now).started.empty() == expected.empty());
       REQUIRE(force_start(forced, job.key, now) == !expected.empty());
       CHECK(force_start(crowded, job.key, now) == !expected.empty());
       if (expected.empty()) return;

@@ -1,65 +1,7 @@
-#include "maui_policy/schedule/cycle.hpp"
-
-#include "maui_policy/admission.hpp"
-#include "maui_policy/schedule/reasons.hpp"
-#include "maui_policy/schedule/replay.hpp"
-#include "maui_policy/schedule/schedule.hpp"
-#include "maui_policy/schedule/start_estimate.hpp"
-#include "tests/maui_policy/support.hpp"
+#include "tests/maui_policy/schedule/trial.hpp"
 
 namespace berth {
 namespace {
-
-using Starts = std::vector<std::int64_t>;
-constexpr std::int64_t never = -1;
-
-// A site from a Monday's midnight on. Times are seconds since then, and jobs count from 0.
-class Trial {
- public:
-  explicit Trial(const Site& site) : site_(site), schedule_(site, monday, {}) {}
-  explicit Trial(std::string_view nodes, std::string_view config = "")
-      : Trial(test::site_of(nodes, config)) {}
-
-  Trial& add(std::string_view resources, std::int64_t at = 0, const Credentials& who = {{"ann"}},
-             int user_priority = 0) {
-    const Request request = parse_resource_list(resources);
-    schedule_.enqueue({jobs_++, request, with_defaults(who, request.qos, site_.policy), monday + Seconds(at),
-                       user_priority});
-    return *this;
-  }
-
-  // If each uses its whole walltime.
-  Starts starts() const {
-    Starts times(static_cast<std::size_t>(jobs_), never);
-    Schedule future = schedule_;
-    replay(
-        future, monday, [&](JobKey job) { return future.jobs().at(job).position.walltime; },
-        [&](Time now, std::span<const JobKey> started) {
-          for (const JobKey job : started) times[static_cast<std::size_t>(job)] = (now - monday).count();
-          return true;
-        });
-    return times;
-  }
-
-  // After the first cycle.
-  Reason why(JobKey job) const {
-    return reason_for_waiting(cycled(), job, monday, Detail::full,
-                              [](JobKey key) { return std::to_string(key); });
-  }
-  StartEstimate estimate(JobKey job) const { return estimate_start(cycled(), job, monday); }
-  Schedule cycled() const {
-    Schedule schedule = schedule_;
-    run_cycle(schedule, monday);
-    return schedule;
-  }
-
-  static constexpr Time monday{std::chrono::days(4) + 2900 * week};
-
- private:
-  Site site_;
-  Schedule schedule_;
-  JobKey jobs_ = 0;
-};
 
 // Half the node is taken, and a job for all of it waits. Then a long and a short one could use the other
 // half.

@@ -89,14 +89,14 @@ TEST_CASE("no GPU, licence or byte is booked twice, and backfill takes none from
     const auto run_time = [&](JobKey key) {
       return jobs.at(key).pending.request.walltime.value() - Seconds(key % 4);
     };
-    replay(schedule, first_moment, run_time, [&](Time now, std::span<const JobKey> keys) {
-      started += keys.size();
-      check_nothing_is_booked_twice(schedule, jobs);
-      for (const JobKey key : keys) CHECK(now <= promised.try_emplace(key, now).first->second);
-      for (const JobKey key : schedule.reserved_jobs())
-        promised.try_emplace(key, schedule.allocation_of(key).span.start);
-      return true;
-    });
+    replay(schedule, first_moment, run_time, {[&](Time now, std::span<const JobKey> keys) {
+             started += keys.size();
+             check_nothing_is_booked_twice(schedule, jobs);
+             for (const JobKey key : keys) CHECK(now <= promised.try_emplace(key, now).first->second);
+             for (const JobKey key : schedule.reserved_jobs())
+               promised.try_emplace(key, schedule.allocation_of(key).span.start);
+             return true;
+           }});
     CHECK(started == jobs.size());
     all_started += started;
   }
@@ -123,11 +123,11 @@ TEST_CASE("a job with advres= starts on the reservation's nodes once that begins
           std::string::npos);
 
     schedule.enqueue(job("walltime=50,flags=ADVRES:course", "ann"));
-    CHECK(run_cycle(schedule, first_moment).empty());
+    CHECK(run_cycle(schedule, first_moment).started.empty());
     const auto name_of = [](JobKey key) { return std::to_string(key); };
     CHECK(reason_for_waiting(schedule, 1, first_moment, Detail::full, name_of).rule == "reservation");
     CHECK(schedule.next_event(first_moment) == begins);
-    REQUIRE(run_cycle(schedule, begins) == std::vector<JobKey>{1});
+    REQUIRE(run_cycle(schedule, begins).started == std::vector<JobKey>{1});
     CHECK(schedule.allocation_of(1).hosts.at(0).node == 1);
   }
 }
