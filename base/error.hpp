@@ -10,7 +10,7 @@
 //
 //  errors and text   error, text, arguments, host_pattern, time, quantity, nesting
 //  files             fd, files, database (SQLite)
-//  processes         environment, process (start and wait), process_tree (find and kill)
+//  processes         environment, process (start and wait), process_tree (find and kill), forked_task
 //  communication     event_loop, connection, tcp, message, json, rank_record
 //
 // What they have in common is this header. A failure takes this path:

@@ -122,6 +122,31 @@ std::vector<pid_t> with_descendants(std::vector<pid_t> family, const std::vector
   return family;
 }
 
+// The kernel lists a child under the thread that started it. The list is empty if the process has ended.
+std::vector<pid_t> children_of(pid_t pid) {
+  std::vector<pid_t> children;
+  std::error_code ended;
+  for (std::filesystem::directory_iterator thread(fmt::format("/proc/{}/task", pid), ended), end;
+       !ended && thread != end; thread.increment(ended)) {
+    std::ifstream list(thread->path() / "children");
+    for (pid_t child = 0; list >> child;) children.push_back(child);
+  }
+  return children;
+}
+
+// Appends the children of the family's processes that it lacks, and theirs in turn. Returns whether there
+// were any.
+bool add_children(std::vector<pid_t>& family) {
+  std::set<pid_t> known(family.begin(), family.end());
+  const std::size_t before = family.size();
+  for (std::size_t next = 0; next < family.size(); ++next) {
+    for (const pid_t child : children_of(family[next])) {
+      if (known.insert(child).second) family.push_back(child);
+    }
+  }
+  return family.size() > before;
+}
+
 std::vector<pid_t> tagged_processes(uid_t user, const std::string& tag) {
   std::set<pid_t> spared;
   for (auto status = status_of(::getpid()); status; status = status_of(status->parent))
@@ -222,7 +247,18 @@ void adopt_orphans() {
 }
 
 std::vector<pid_t> descendants() {
-  std::vector<pid_t> family = with_descendants({::getpid()}, all_processes());
+  // With the kernel's lists of children, the cost does not grow with the machine's other processes. Without
+  // CONFIG_PROC_CHILDREN, every process must be read.
+  static const bool has_lists = ::access("/proc/thread-self/children", R_OK) == 0;
+  std::vector<pid_t> family = {::getpid()};
+  if (has_lists) {
+    // A walk can miss a process whose parent or sibling ends meanwhile, so it repeats while it finds more.
+    int walks_left = 4;
+    while (add_children(family) && --walks_left > 0) {
+    }
+  } else {
+    family = with_descendants(family, all_processes());
+  }
   family.erase(family.begin());
   return family;
 }

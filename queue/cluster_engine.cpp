@@ -68,7 +68,14 @@ std::vector<Job> ClusterEngine::jobs(const JobQuery& query) {
   if (jobs.empty() && !query.id.empty())
     throw PbsError(PbsCode::unknown_job, "Unknown Job Id " + quote(query.id));
   std::ranges::sort(jobs, {}, &Job::key);
-  return query.members || one_member ? jobs : fold_arrays(jobs);
+  return filtered(query.members || one_member ? std::move(jobs) : fold_arrays(jobs), query);
+}
+
+std::vector<JobCount> ClusterEngine::job_counts(const CountBy& detail) {
+  std::vector<JobCount> counts;
+  for (const Job& job : list(std::nullopt, detail == CountBy::rule))
+    counts.push_back({job.owner, job.queue, job.state, detail == CountBy::rule ? job.binding_rule : "", 1});
+  return merged(counts);
 }
 
 Job ClusterEngine::first_waiting(const std::string& id) {

@@ -22,6 +22,7 @@ class ClusterEngine : public virtual Engine {
   explicit ClusterEngine(SiteFile its_site) : site(std::move(its_site)) {}
 
   std::vector<Job> jobs(const JobQuery& query) override;
+  std::vector<JobCount> job_counts(const CountBy& detail) override;
   Job wait_for(const std::string& id) override;
   SiteSources sources() override { return sources_of(site); }
   void set_match_policy(const MatchPolicy& policy) override;

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "maui_policy/schedule/start_estimate.hpp"
 #include "queue/job.hpp"
+#include "queue/job_query.hpp"
 #include "queue/pbs_error.hpp"
 
 // queue/ has the job as users see it, and the interface through which commands reach a resource manager. Such
@@ -34,15 +36,10 @@ struct Selection {
   std::string indices;
 };
 
-// Which jobs to list, and in how much detail.
-struct JobQuery {
-  // If this is empty, the listing has all jobs that wait or run, and those that have ended lately.
-  std::string id;
-  // Lists an array as its members, and not as one job.
-  bool members = false;
-  // Also works out Job::comment and Job::binding_rule for waiting jobs, which takes longer.
-  bool reasons = false;
-};
+using JobVisitor = std::function<void(Job)>;
+
+// Counting by rule also splits the waiting jobs by what keeps them waiting, which takes longer.
+enum class CountBy { state, rule };
 
 // What `berth why`, checkjob and showstart print about one job.
 struct Explanation {
@@ -115,6 +112,12 @@ class Engine {
   // Returns the job's id.
   virtual std::string submit(const JobSpec& spec) = 0;
   virtual std::vector<Job> jobs(const JobQuery& query) = 0;
+  // Visits the jobs that jobs() would return. On the embedded queue, they are never all in memory at once.
+  virtual void for_each_job(const JobQuery& query, const JobVisitor& visit) {
+    for (Job& job : jobs(query)) visit(std::move(job));
+  }
+  // Counts the jobs of a full listing. On the embedded queue, the cost does not grow with their number.
+  virtual std::vector<JobCount> job_counts(const CountBy& detail) = 0;
   // Blocks until the job has ended.
   virtual Job wait_for(const std::string& id) = 0;
   virtual Explanation explain(const std::string& id) = 0;

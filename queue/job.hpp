@@ -102,6 +102,14 @@ struct ExecHost {
   std::vector<int> gpus;
 };
 
+// The hosts that the scheduler keeps for a waiting job.
+struct JobReservation {
+  // This is absent if the job must wait for the end of a job that has no walltime.
+  std::optional<Time> start;
+  // Their cores and GPUs are not chosen yet.
+  std::vector<ExecHost> hosts;
+};
+
 // Among jobs of equal priority, the earlier time goes first, and then the lower rank.
 struct QueueOrder {
   Time eligible;
@@ -171,9 +179,10 @@ struct Job {
   // Absent for a job that was deleted before it started.
   std::optional<int> exit_status;
 
-  // These two are set only for a waiting job, in a listing with reasons. The rule is as in Reason::rule.
+  // These three are set only for a waiting job, in a listing with reasons. The rule is as in Reason::rule.
   std::string binding_rule;
   std::optional<double> priority;
+  std::optional<JobReservation> reservation;
 
   // The time from which the job could start, and from which its queue time counts.
   Time eligible() const;

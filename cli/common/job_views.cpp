@@ -10,6 +10,9 @@ Json job_json(const Job& job) {
   const auto host_json = [](const ExecHost& host) {
     return Json{{"name", host.name}, {"slots", host.slots}, {"contexts", host.contexts}, {"gpus", host.gpus}};
   };
+  const Json reservation = job.reservation ? Json{{"start", job.reservation->start},
+                                                  {"hosts", json_list(job.reservation->hosts, host_json)}}
+                                           : Json();
   return {{"id", job.id},
           {"name", display_name(job)},
           {"owner", job.owner},
@@ -25,6 +28,7 @@ Json job_json(const Job& job) {
           {"priority", job.priority},
           {"rule", text_or_null(job.binding_rule)},
           {"hosts", json_list(job.hosts, host_json)},
+          {"reservation", reservation},
           {"pjl_type", text_or_null(job.mpi_type)},
           {"comment", job.comment},
           {"output_path", job.output_path},

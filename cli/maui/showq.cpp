@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
 #include "base/json.hpp"
 #include "cli/common/commands.hpp"
@@ -13,53 +13,92 @@
 namespace berth::cli {
 namespace {
 
-struct ShownJob {
-  Job job;
-  Slots slots;
-  // What is left of the job's walltime.
-  std::optional<Seconds> left;
+constexpr const char* row_format = "{:18} {:>8} {:>10} {:>5} {:>11}  {:>19}\n";
+
+// Only a job's text is kept, because a million whole jobs would take gigabytes.
+struct Row {
+  // Active jobs are sorted by their remaining walltime, and idle ones by priority and then by age.
+  std::pair<double, Time> order;
+  std::string text;
+};
+
+struct Section {
+  bool wanted = false;
+  std::vector<Row> rows;
+  std::int64_t count = 0;
 };
 
 struct Sections {
-  std::vector<ShownJob> active;
-  std::vector<ShownJob> idle;
-  std::vector<ShownJob> blocked;
+  Section active;
+  Section idle;
+  Section blocked;
+
+  // A job is blocked if something other than a lack of resources keeps it waiting.
+  Section& of(JobState state, std::string_view rule) {
+    if (std::ranges::count(active_states, state) > 0) return active;
+    return state != JobState::queued || rule == "limit" || rule == "never" ? blocked : idle;
+  }
+  bool all_wanted() const { return active.wanted && idle.wanted && blocked.wanted; }
 };
 
-// Whether showq lists the job as blocked, which means that something other than a lack of resources keeps it
-// waiting.
-bool is_blocked(const Job& job) {
-  constexpr std::array<std::string_view, 2> rules = {"limit", "never"};
-  return job.state != JobState::queued || std::ranges::count(rules, job.binding_rule) > 0;
+JobQuery query_for(const Sections& sections, const std::optional<std::string>& user) {
+  JobQuery query{.members = true, .reasons = true};
+  if (user) query.owners = {*user};
+  if (sections.active.wanted) query.states.assign(active_states.begin(), active_states.end());
+  if (sections.idle.wanted) query.states.push_back(JobState::queued);
+  if (sections.blocked.wanted)
+    query.states.insert(query.states.end(), waiting_states.begin(), waiting_states.end());
+  return query;
 }
 
-Sections sort_into_sections(std::vector<Job> jobs, const std::optional<std::string>& user) {
+void add_row(Sections& sections, const Job& job, Time now, bool json) {
+  Section& section = sections.of(job.state, job.binding_rule);
+  if (!section.wanted) return;
+  const Request request = parse_resource_list(job.resources);
+  const auto left = request.walltime ? std::optional(*request.walltime - elapsed(job, now)) : std::nullopt;
+  Row& row = section.rows.emplace_back();
+  if (&section == &sections.active)
+    row.order.first = static_cast<double>(left.value_or(Seconds::max()).count());
+  if (&section == &sections.idle) row.order = {-job.priority.value_or(0), job.eligible()};
+  row.text = json ? json_text(job_json(job))
+                  : fmt::format(row_format, maui_name(job), job.owner, maui_state(job), request.slots(),
+                                maui_duration(left), maui_date(job.started.value_or(job.submitted)));
+}
+
+void fill(Sections& sections, Engine& engine, const JobQuery& query, bool json) {
   const Time now = seconds_now();
-  Sections sections;
-  for (Job& job : jobs) {
-    if (job.ended || (user && job.owner != *user)) continue;
-    const Request request = parse_resource_list(job.resources);
-    const auto left = request.walltime ? std::optional(*request.walltime - elapsed(job, now)) : std::nullopt;
-    auto& section = job.started ? sections.active : is_blocked(job) ? sections.blocked : sections.idle;
-    section.push_back({std::move(job), request.slots(), left});
+  engine.for_each_job(query, [&](const Job& job) { add_row(sections, job, now, json); });
+  // The last line of the table also counts the jobs of the sections that are not shown.
+  for (const JobCount& each :
+       json || sections.all_wanted() ? std::vector<JobCount>{} : engine.job_counts(CountBy::rule)) {
+    if (each.state != JobState::complete && query.admits_owner(each.owner))
+      sections.of(each.state, each.rule).count += each.count;
   }
-  std::ranges::stable_sort(sections.active, {},
-                           [](const ShownJob& each) { return each.left.value_or(Seconds::max()); });
-  std::ranges::stable_sort(sections.idle, {}, [](const ShownJob& each) {
-    return std::pair(-each.job.priority.value_or(0), each.job.eligible());
-  });
-  return sections;
+  for (Section* const section : {&sections.active, &sections.idle, &sections.blocked}) {
+    if (section->wanted) section->count = std::ssize(section->rows);
+    std::ranges::stable_sort(section->rows, {}, &Row::order);
+  }
 }
 
-void print_section(std::string_view heading, const std::vector<ShownJob>& jobs, bool active) {
-  constexpr const char* row = "{:18} {:>8} {:>10} {:>5} {:>11}  {:>19}\n";
+void print_sections_json(const Sections& sections) {
+  char before = '{';
+  for (const auto& [name, section] :
+       {std::pair("active", &sections.active), {"blocked", &sections.blocked}, {"idle", &sections.idle}}) {
+    if (!section->wanted) continue;
+    fmt::print("{}\"{}\":[", std::exchange(before, ','), name);
+    for (const Row& row : section->rows)
+      fmt::print("{}{}", &row == section->rows.data() ? "" : ",", row.text);
+    fmt::print("]");
+  }
+  fmt::print("}}\n");
+}
+
+void print_section(std::string_view heading, const Section& section, bool active) {
   fmt::print("{}\n", heading);
-  fmt::print(row, "JOBNAME", "USERNAME", "STATE", "PROC", active ? "REMAINING" : "WCLIMIT",
+  fmt::print(row_format, "JOBNAME", "USERNAME", "STATE", "PROC", active ? "REMAINING" : "WCLIMIT",
              active ? "STARTTIME" : "QUEUETIME");
   fmt::print("\n");
-  for (const auto& [job, slots, left] : jobs)
-    fmt::print(row, maui_name(job), job.owner, maui_state(job), slots, maui_duration(left),
-               maui_date(job.started.value_or(job.submitted)));
+  for (const Row& row : section.rows) fmt::print("{}", row.text);
   fmt::print("\n");
 }
 
@@ -98,31 +137,27 @@ int showq(const Arguments& arguments) {
                    json_option}},
       arguments);
   const auto engine = open_engine();
-  const auto [active, idle, blocked] =
-      sort_into_sections(engine->jobs({.members = true, .reasons = true}), line.value("user"));
   const auto wanted = [&](const char* section) {
     return line.has(section) || !(line.has("active") || line.has("idle") || line.has("blocked"));
   };
+  Sections sections{{wanted("active")}, {wanted("idle")}, {wanted("blocked")}};
+  fill(sections, *engine, query_for(sections, line.value("user")), line.has("json"));
   if (line.has("json")) {
-    Json sections;
-    for (const auto& [name, jobs] : {std::pair("active", &active), {"idle", &idle}, {"blocked", &blocked}}) {
-      if (wanted(name))
-        sections[name] = json_list(*jobs, [](const ShownJob& each) { return job_json(each.job); });
-    }
-    print_json(sections);
+    print_sections_json(sections);
     return 0;
   }
-  if (wanted("active")) {
+  const auto& [active, idle, blocked] = sections;
+  if (active.wanted) {
     print_section("ACTIVE JOBS--------------------", active, true);
-    print_activity(active.size(), engine->nodes());
+    print_activity(active.rows.size(), engine->nodes());
   }
-  if (wanted("idle")) {
+  if (idle.wanted) {
     print_section("IDLE JOBS----------------------", idle, false);
-    fmt::print("{} Idle Job{}\n\n", idle.size(), idle.size() == 1 ? "" : "s");
+    fmt::print("{} Idle Job{}\n\n", idle.count, idle.count == 1 ? "" : "s");
   }
-  if (wanted("blocked")) print_section("BLOCKED JOBS----------------", blocked, false);
+  if (blocked.wanted) print_section("BLOCKED JOBS----------------", blocked, false);
   fmt::print("Total Jobs: {}   Active Jobs: {}   Idle Jobs: {}   Blocked Jobs: {}\n",
-             active.size() + idle.size() + blocked.size(), active.size(), idle.size(), blocked.size());
+             active.count + idle.count + blocked.count, active.count, idle.count, blocked.count);
   return 0;
 }
 

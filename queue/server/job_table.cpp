@@ -14,10 +14,21 @@ JobTable::JobTable(Store& store, Site site, std::function<void(const Job&)> job_
       schedule_(site_, seconds_now(), utc_offset(seconds_now())),
       job_ended_(std::move(job_ended)) {
   const Seconds history = site_.policy.fair_share.history_length();
-  stored_.load(history > Seconds{} ? seconds_now() - history : forever, [this](const Job& job) {
+  const Time now = seconds_now();
+  stored_.load(now - std::max(history, listed_after_end), [&](const Job& job) {
     dependencies_.track(job);
-    add_to_schedule(job);
+    update_index(job);
+    if (!job.ended || (history > Seconds{} && *job.ended >= now - history)) add_to_schedule(job);
   });
+}
+
+const JobIndex& JobTable::index() {
+  index_.advance(seconds_now());
+  return index_;
+}
+
+void JobTable::update_index(const Job& job) {
+  index_.update(job, dependencies_.blocks(number_of(job.key)), seconds_now());
 }
 
 void JobTable::check_dependencies() {
@@ -49,6 +60,7 @@ void JobTable::reschedule(const Job& job, Time not_before) {
   // A running job is removed as of its start, which takes back what fair share has charged it.
   schedule_.remove(job.key, job.started.value_or(seconds_now()));
   add_to_schedule(job, not_before);
+  update_index(job);
 }
 
 void JobTable::save(const std::vector<Job>& jobs, const std::function<void()>& also) {
@@ -68,9 +80,11 @@ void JobTable::save(const std::vector<Job>& jobs, const std::function<void()>& a
 void JobTable::record_start(const Job& job, const ProcessIdentity& shepherd) {
   stored_.save_start(job, shepherd);
   running_[job.key] = job;
+  update_index(job);
   // A start can meet a dependency, but never makes one impossible, so this list stays empty.
   std::vector<Job> to_delete;
-  dependencies_.check_dependents_of(number_of(job.key), to_delete);
+  dependencies_.check_dependents_of(job.key, to_delete);
+  if (index_of(job.key)) dependencies_.check_dependents_of(job_key(number_of(job.key)), to_delete);
 }
 
 void JobTable::record_requeue(Job job) {
@@ -82,6 +96,7 @@ void JobTable::record_requeue(Job job) {
   stored_.save_states({job});
   running_.erase(job.key);
   add_to_schedule(job);
+  update_index(job);
 }
 
 // An end can make other jobs' dependencies impossible. Those jobs are deleted in the next round of the loop.
@@ -89,16 +104,19 @@ void JobTable::record_ends(std::vector<Job> jobs, std::function<void()> once_sav
   while (!jobs.empty()) {
     const std::vector<Job> saved = stored_.save_states(std::exchange(jobs, {}));
     if (once_saved) std::exchange(once_saved, nullptr)();
-    std::set<JobNumber> numbers;
+    std::set<JobKey> targets;
     for (const Job& job : saved) {
       schedule_.remove(job.key, job.ended.value());
       running_.erase(job.key);
       if (!index_of(job.key)) dependencies_.forget(number_of(job.key));
-      numbers.insert(number_of(job.key));
+      update_index(job);
+      targets.insert({job.key, job_key(number_of(job.key))});
       job_ended_(job);
     }
-    for (const JobNumber number : numbers) dependencies_.check_dependents_of(number, jobs);
+    for (const JobKey target : targets) dependencies_.check_dependents_of(target, jobs);
   }
+  // Without this, a queue that nobody lists would keep every complete job in its index.
+  index_.advance(seconds_now());
 }
 
 }  // namespace berth::embedded

@@ -6,12 +6,13 @@
 
 #include "queue/job_scheduling.hpp"
 #include "queue/server/dependency_tracker.hpp"
+#include "queue/server/job_index.hpp"
 #include "queue/server/stored_jobs.hpp"
 
 namespace berth::embedded {
 
-// Keeps the schedule in step with the stored jobs. Every change to a job goes through here: it is saved
-// first, then the schedule is told, and then the jobs that depend on it are released or deleted.
+// Keeps the schedule and the index in step with the stored jobs. Every change to a job goes through here: it
+// is saved first, then those two are told, and then the jobs that depend on it are released or deleted.
 class JobTable {
  public:
   // Enters the stored jobs into a new schedule. It changes nothing on disk, so the caller can still discard
@@ -28,6 +29,8 @@ class JobTable {
   const StoredJobs& stored() const { return stored_; }
   const DependencyTracker& dependencies() const { return dependencies_; }
   const std::map<JobKey, Job>& running() const { return running_; }
+  // The index, brought up to the present time.
+  const JobIndex& index();
   PendingJob pending_job(const Job& job) const { return pending_job_of(job, site_.policy); }
 
   // Saves jobs that are new, or whose attributes have changed. `also` runs in the same transaction.
@@ -43,8 +46,10 @@ class JobTable {
 
  private:
   void add_to_schedule(const Job& job, Time not_before = {});
+  void update_index(const Job& job);
 
   StoredJobs stored_;
+  JobIndex index_;
   DependencyTracker dependencies_;
   Site site_;
   NodeNames node_names_;

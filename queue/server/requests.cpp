@@ -35,6 +35,8 @@ const std::map<std::string, Handler>& handlers() {
       {"configure", handler_for(&Service::configure)},
       {"explain", handler_for(&Service::explain)},
       {"hold", handler_for(&Service::hold)},
+      {"job_counts", handler_for(&Service::job_counts)},
+      {"job_page", handler_for(&Service::job_page)},
       {"jobs", handler_for(&Service::jobs)},
       {"mark_nodes", handler_for(&Service::mark_nodes)},
       {"nodes", handler_for(&Service::nodes)},

@@ -1,6 +1,7 @@
 #include "queue/server/server.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -13,6 +14,8 @@
 #include "base/process_tree.hpp"
 #include "base/text.hpp"
 #include "queue/engines/embedded/records.hpp"
+#include "queue/server/explainer.hpp"
+#include "queue/server/job_lister.hpp"
 #include "queue/server/requests.hpp"
 
 namespace berth::embedded {
@@ -38,8 +41,6 @@ class Server {
   }
 
  private:
-  using ClientId = std::uint64_t;
-
   void accept_from(Fd listener) {
     loop_.when_readable(std::move(listener), [this](Fd ready) {
       while (Fd socket{::accept4(ready.get(), nullptr, nullptr, SOCK_CLOEXEC)}) {
@@ -59,27 +60,35 @@ class Server {
   void forget(ClientId client) {
     clients_.erase(client);
     std::erase_if(waiters_, [&](const auto& waiter) { return waiter.second == client; });
+    explainer_.forget(client);
     // The client that started this server has left without configuring it.
     if (listener_) loop_.stop();
   }
 
+  void send(ClientId client, const Json& reply) { clients_.at(client).send(frame(reply)); }
+
   void answer(ClientId client, std::string_view bytes) {
+    const CpuBudget usual_cost(std::chrono::milliseconds(250));
     try {
       const Json request = decode(bytes);
       if (auto result = perform(client, request.at("verb").get<std::string>(), request.at("arguments")))
-        clients_.at(client).send(frame({{"result", *std::move(result)}}));
+        send(client, {{"result", *std::move(result)}});
       // Other clients are accepted only once the first has configured the queue.
       if (listener_) accept_from(std::exchange(listener_, {}));
-    } catch (const PbsError& fault) {
-      clients_.at(client).send(frame({{"error", fault.what()}, {"code", fault.code}}));
     } catch (const std::exception& fault) {
-      clients_.at(client).send(frame({{"error", fault.what()}}));
+      send(client, fault_reply(fault));
     }
     dispatcher_.schedule();
+    // A request for a large array frees much memory. Keeping that would also make every fork slower.
+    if (usual_cost.is_spent()) ::malloc_trim(0);
   }
 
-  // Returns nothing if the reply will be sent later, when a job ends.
+  // Returns nothing if the reply will be sent later, when an estimate is ready or a job ends.
   std::optional<Json> perform(ClientId client, const std::string& name, const Json& arguments) {
+    if (name == "explain") {
+      explainer_.explain(client, arguments.at(0).get<std::string>());
+      return std::nullopt;
+    }
     if (auto result = perform_request(service_, name, arguments)) return result;
     if (name == "wait_for") {
       const Job job = service_.wait_for(arguments.at(0).get<std::string>());
@@ -97,8 +106,7 @@ class Server {
 
   void answer_waiters(const Job& job) {
     const auto [first, last] = waiters_.equal_range(job.key);
-    for (auto waiter = first; waiter != last; ++waiter)
-      clients_.at(waiter->second).send(frame({{"result", job}}));
+    for (auto waiter = first; waiter != last; ++waiter) send(waiter->second, {{"result", job}});
     waiters_.erase(first, last);
   }
 
@@ -106,6 +114,7 @@ class Server {
   EventLoop loop_;
   Dispatcher dispatcher_;
   Service service_{dispatcher_};
+  Explainer explainer_{loop_, service_, [this](ClientId client, const Json& reply) { send(client, reply); }};
   // The listening socket is kept here until the queue is configured. Then it moves to the event loop.
   Fd listener_;
   std::map<ClientId, Connection> clients_;

@@ -19,6 +19,9 @@
 //  - A job is on disk before qsub prints its id, its start before its script runs, and its end before
 //    anything reports it. So no crash loses a job, or runs one twice.
 //  - Running jobs do not depend on the server. A new server finds their shepherds again.
+//  - No listing, count or explanation keeps the thread for long. Counts come from the JobIndex
+//    (job_index.hpp), listings go out in pages (service_listings.cpp), and start estimates are made in a
+//    forked copy of the server (explainer.hpp).
 //  - A change of configuration takes effect entirely or not at all.
 namespace berth::embedded {
 

@@ -1,11 +1,22 @@
 #pragma once
 
+#include "queue/engines/embedded/job_page.hpp"
 #include "queue/server/dispatcher.hpp"
+#include "queue/server/start_estimator.hpp"
 
 namespace berth::embedded {
 
+// An explanation that lacks only its start estimate, which is the slow part.
+struct PreparedExplanation {
+  Explanation explanation;
+  // This is empty if there is nothing to estimate.
+  StartEstimator estimator;
+
+  Explanation finish() const;
+};
+
 // Carries out the clients' requests inside the server. Its methods are defined in service_jobs.cpp,
-// service_listings.cpp and service_site.cpp.
+// service_listings.cpp, service_counts.cpp and service_site.cpp.
 class Service : public EmbeddedEngine {
  public:
   explicit Service(Dispatcher& dispatcher) : dispatcher_(dispatcher) {}
@@ -20,10 +31,15 @@ class Service : public EmbeddedEngine {
   void swap_order(const std::string& first, const std::string& second) override;
   void signal(const std::string& id, const int& number) override;
 
+  JobPage job_page(const JobQuery& query);
+  // This returns all pages at once. Only an older client asks it for more than one job.
   std::vector<Job> jobs(const JobQuery& query) override;
+  std::vector<JobCount> job_counts(const CountBy& detail) override;
   // This returns the job as it is now. server.cpp holds the reply back until the job has ended.
   Job wait_for(const std::string& id) override { return known_job(id); }
-  Explanation explain(const std::string& id) override;
+  // The server takes these two steps apart; see explainer.hpp.
+  Explanation explain(const std::string& id) override { return prepare_explanation(id).finish(); }
+  PreparedExplanation prepare_explanation(const std::string& id);
 
   std::vector<NodeStatus> nodes() override;
   void mark_nodes(const std::map<std::string, NodeMark>& marks) override;

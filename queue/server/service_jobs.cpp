@@ -20,6 +20,26 @@ PbsError wrong_state(const Job& job, std::string_view state) {
 
 bool runs(const Job& job) { return job.state == JobState::running && !job.members; }
 
+// Single jobs have some room beyond the limit, so that a queue that arrays have filled still takes them.
+void check_capacity(std::size_t waiting, const ArrayRequest& array) {
+  const std::size_t limit = most_waiting_jobs + (array.indices.empty() ? most_waiting_jobs / 10 : 0);
+  if (waiting + std::max<std::size_t>(array.indices.size(), 1) <= limit) return;
+  throw Error(fmt::format("the queue would pass its limit of {} waiting jobs.", limit),
+              "Submit it when some have run, or delete some with qdel.");
+}
+
+std::vector<Job> members_at(Store& store, const Job& named, const std::string& indices) {
+  std::vector<Job> members;
+  for (const ArrayIndex index : parse_array_request(indices).indices) {
+    const JobKey key = job_key(number_of(named.key), index);
+    if (auto member = named.members || key == named.key ? store.job(key) : std::nullopt)
+      members.push_back(*std::move(member));
+  }
+  if (members.empty())
+    throw PbsError(PbsCode::unknown_job, fmt::format("{} has no member in {}.", named.id, quote(indices)));
+  return members;
+}
+
 void check_change_while_running(const Job& before, const Job& after) {
   Request request = parse_resource_list(after.resources);
   request.walltime = parse_resource_list(before.resources).walltime;
@@ -44,16 +64,9 @@ Job Service::known_job(const std::string& id) const {
 
 std::vector<Job> Service::select(const Selection& selection) const {
   const Job named = known_job(selection.id);
-  std::vector<Job> jobs = job_table().stored().expand(named);
-  if (!selection.indices.empty()) {
-    const auto indices = parse_array_request(selection.indices).indices;
-    std::erase_if(jobs, [&](const Job& job) {
-      return !std::ranges::binary_search(indices, index_of(job.key).value_or(-1));
-    });
-    if (jobs.empty())
-      throw PbsError(PbsCode::unknown_job,
-                     fmt::format("{} has no member in {}.", named.id, quote(selection.indices)));
-  }
+  std::vector<Job> jobs = selection.indices.empty()
+                              ? job_table().stored().expand(named)
+                              : members_at(dispatcher_.store(), named, selection.indices);
   std::erase_if(jobs, [](const Job& job) { return job.ended.has_value(); });
   if (jobs.empty()) throw wrong_state(named, "complete");
   if (named.members && selection.indices.empty()) jobs.insert(jobs.begin(), named);
@@ -113,9 +126,7 @@ std::vector<Job> Service::set_dependencies(Job& job, const std::string& list) co
 
 std::string Service::submit(const JobSpec& spec) {
   const ArrayRequest array = spec.array.empty() ? ArrayRequest{} : parse_array_request(spec.array);
-  if (job_table().stored().waiting_count() + std::max<std::size_t>(array.indices.size(), 1) >
-      most_waiting_jobs)
-    throw Error(fmt::format("the queue would pass its limit of {} waiting jobs.", most_waiting_jobs));
+  check_capacity(job_table().stored().waiting_count(), array);
   const JobNumber number = dispatcher_.store().next_number();
   const Time now = seconds_now();
   Job whole = new_job(job_key(number), !array.indices.empty(), spec, now);
@@ -126,6 +137,7 @@ std::string Service::submit(const JobSpec& spec) {
   if (!array.indices.empty()) whole.members = {.total = std::ssize(array.indices)};
 
   std::vector<Job> jobs = set_dependencies(whole, spec.attributes.depend.value_or(""));
+  jobs.reserve(jobs.size() + 1 + array.indices.size());
   jobs.push_back(whole);
   JobAttributes common = spec.attributes;
   common.resource_lists.clear();

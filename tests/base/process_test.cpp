@@ -1,6 +1,7 @@
 #include "base/process.hpp"
 
 #include <csignal>
+#include <thread>
 
 #include "base/files.hpp"
 #include "base/process_tree.hpp"
@@ -32,6 +33,23 @@ TEST_CASE("descendants end, even those that left their session and their parent"
   end_descendants();
   CHECK(::kill(stray, 0) == -1);
   CHECK_FALSE(has_children());
+}
+
+TEST_CASE("the descendants are those of every thread and generation, and no others") {
+  auto [ours, theirs] = socket_pair();
+  const Command family{.arguments = {"sh", "-c", "sleep 100 >/dev/null & echo $!; exec sleep 100 >/dev/null"},
+                       .descriptors = {0, theirs.get(), 2}};
+  std::vector<pid_t> expected;
+  std::vector<pid_t> found;
+  adopt_orphans();
+  std::thread([&, &ours = ours, &theirs = theirs] {
+    expected.push_back(spawn(family));
+    theirs = Fd();
+    expected.push_back(static_cast<pid_t>(parse_integer(trim(read_all(ours.get(), "output", 100))).value()));
+    found = descendants();
+  }).join();
+  CHECK(found == expected);
+  end_descendants();
 }
 
 TEST_CASE("an endless input is refused at its limit") {

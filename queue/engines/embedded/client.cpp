@@ -98,7 +98,9 @@ void Client::swap_order(const std::string& first, const std::string& second) {
   call("swap_order", first, second);
 }
 void Client::signal(const std::string& id, const int& number) { call("signal", id, number); }
-std::vector<Job> Client::jobs(const JobQuery& query) { return call<std::vector<Job>>("jobs", query); }
+std::vector<JobCount> Client::job_counts(const CountBy& detail) {
+  return call<std::vector<JobCount>>("job_counts", detail);
+}
 Job Client::wait_for(const std::string& id) { return call<Job>("wait_for", id); }
 Explanation Client::explain(const std::string& id) { return call<Explanation>("explain", id); }
 std::vector<NodeStatus> Client::nodes() { return call<std::vector<NodeStatus>>("nodes"); }
@@ -117,6 +119,21 @@ std::vector<ImpossibleJob> Client::impossible_under(const MatchPolicy& policy) {
   return call<std::vector<ImpossibleJob>>("stranded_by", policy);
 }
 void Client::set_match_policy(const MatchPolicy& policy) { call("set_match_policy", policy); }
+
+std::vector<Job> Client::jobs(const JobQuery& query) {
+  std::vector<Job> jobs;
+  for_each_job(query, [&](Job job) { jobs.push_back(std::move(job)); });
+  return jobs;
+}
+
+void Client::for_each_job(const JobQuery& query, const JobVisitor& visit) {
+  if (query.id.empty() || query.members)
+    return for_each_page(
+        query, [this](const JobQuery& rest) { return call<JobPage>("job_page", rest); }, visit);
+  // Every server knows this request, so a script that polls its job outlives an upgrade. An older server
+  // ignores the filters, which is why they are applied here.
+  for (Job& job : filtered(call<std::vector<Job>>("jobs", query), query)) visit(std::move(job));
+}
 
 std::size_t Client::stop() {
   const Fd server = open_process(identify(own_peer(socket_)));

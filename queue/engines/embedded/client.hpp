@@ -29,7 +29,8 @@ enum class LastSite { keep, forget };
 // The configuration that the queue had last, whether or not it is running. Nothing if it has never been up.
 std::optional<QueueConfig> stored_config(const Home& home);
 
-// The embedded queue, as commands see it. Each method is one request to the server.
+// The embedded queue, as commands see it. Each method is one request to the server, except that a listing
+// is one for each page (job_page.hpp).
 class Client : public EmbeddedEngine {
  public:
   // If this starts the server, the queue carries on with the configuration that it had last.
@@ -47,6 +48,8 @@ class Client : public EmbeddedEngine {
   void swap_order(const std::string& first, const std::string& second) override;
   void signal(const std::string& id, const int& number) override;
   std::vector<Job> jobs(const JobQuery& query) override;
+  void for_each_job(const JobQuery& query, const JobVisitor& visit) override;
+  std::vector<JobCount> job_counts(const CountBy& detail) override;
   Job wait_for(const std::string& id) override;
   Explanation explain(const std::string& id) override;
   std::vector<NodeStatus> nodes() override;

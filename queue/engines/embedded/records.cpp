@@ -58,6 +58,7 @@ BERTH_MEMBERS(JobAttributes, name, resource_lists, queue, account, group, output
 BERTH_MEMBERS(JobSpec, attributes, array, script, arguments, shell, directory, environment, umask, lsf,
               terminal, submitter, is_pbs_pro_array)
 BERTH_MEMBERS(ExecHost, name, slots, contexts, cores, consumables, gpus)
+BERTH_MEMBERS(JobReservation, start, hosts)
 BERTH_MEMBERS(QueueOrder, eligible, rank)
 BERTH_MEMBERS(Dependency, event, target, count)
 BERTH_MEMBERS(Progress, total, started, succeeded, ended, deleted)
@@ -66,7 +67,7 @@ BERTH_MEMBERS(Job, key, id, name, owner, group, account, queue, resources, outpu
               dependencies, announced_dependencies, array_request, members, slot_limit, state, comment, hosts,
               mpi_type, session, suspended, submitted, released, started, ended, cpu_time, exit_status,
               binding_rule, priority, output_pattern, error_pattern, project, is_pbs_pro_array, memory,
-              virtual_memory, order, has_run_before)
+              virtual_memory, order, has_run_before, reservation)
 
 BERTH_MEMBERS(MatchPolicy, exact_node, exact_proc)
 BERTH_MEMBERS(SourceText, path, text)
@@ -82,7 +83,8 @@ BERTH_MEMBERS(QueueConfig, sources, sysfs, marks, reservations)
 
 // The types from here on are only sent, and never stored.
 BERTH_MEMBERS(Selection, id, indices)
-BERTH_MEMBERS(JobQuery, id, members, reasons)
+BERTH_MEMBERS(JobQuery, id, members, reasons, states, owners, only_reserved, after, limit)
+BERTH_MEMBERS(JobCount, owner, queue, state, rule, count)
 BERTH_MEMBERS(StartEstimate, uncertainty, start)
 BERTH_MEMBERS(Explanation, job, nodes, jobs, estimate)
 BERTH_MEMBERS(ImpossibleJob, id, reason)
@@ -93,5 +95,9 @@ BERTH_MEMBERS(NodeStatus, name, cores, free, properties, memory, contexts, usabl
 BERTH_MEMBERS(JobCaps, walltime, procs, nodes)
 BERTH_MEMBERS(QueueStatus, name, caps, most_running)
 BERTH_MEMBERS(ReservationStatus, rules, standing, window, hosts)
+
+namespace embedded {
+BERTH_MEMBERS(JobPage, jobs, resume_after)
+}
 
 }  // namespace berth

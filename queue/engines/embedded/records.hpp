@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/json.hpp"
+#include "queue/engines/embedded/job_page.hpp"
 #include "queue/engines/embedded/queue_config.hpp"
 
 // Declares the conversions to and from JSON of the values that the queue stores or sends. records.cpp lists
@@ -14,6 +15,7 @@ namespace berth {
 BERTH_RECORD(Explanation)
 BERTH_RECORD(Job)
 BERTH_RECORD(JobAttributes)
+BERTH_RECORD(JobCount)
 BERTH_RECORD(JobQuery)
 BERTH_RECORD(JobSpec)
 BERTH_RECORD(MatchPolicy)
@@ -29,8 +31,9 @@ BERTH_RECORD(SiteSources)
 BERTH_RECORD(ImpossibleJob)
 
 namespace embedded {
+BERTH_RECORD(JobPage)
 BERTH_RECORD(QueueConfig)
-}
+}  // namespace embedded
 
 }  // namespace berth
 

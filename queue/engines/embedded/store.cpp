@@ -73,6 +73,11 @@ std::optional<Job> Store::job(JobKey key) {
   return first<Job>(database_.query("SELECT record FROM jobs WHERE key = ?", {key}));
 }
 
+std::optional<JobKey> Store::key_after(JobKey key) {
+  Rows row = database_.query("SELECT key FROM jobs WHERE key > ? ORDER BY key LIMIT 1", {key});
+  return row.next() ? std::optional(row.integer(0)) : std::nullopt;
+}
+
 JobSpec Store::spec(JobNumber number) {
   auto spec = first<JobSpec>(database_.query("SELECT record FROM specs WHERE number = ?", {number}));
   if (!spec) throw Error("the job's script is missing from the queue's database.");

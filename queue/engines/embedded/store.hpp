@@ -28,6 +28,8 @@ class Store {
   void save(JobKey key, const ProcessIdentity& shepherd);
 
   std::optional<Job> job(JobKey key);
+  // The lowest key above this one that a job has.
+  std::optional<JobKey> key_after(JobKey key);
   JobSpec spec(JobNumber number);
   ProcessIdentity shepherd(JobKey key);
 
