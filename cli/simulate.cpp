@@ -102,7 +102,8 @@ int simulate(const Arguments& arguments) {
     by_policy[to_string(policy)] = simulation_json(simulations.back());
   }
   if (page) {
-    const std::string html = html_report(simulations, std::filesystem::path(file).filename().native());
+    const std::string html = html_report(simulations, std::filesystem::path(file).filename().native(),
+                                         {least_ppn, trace.unusable});
     if (std::filesystem::is_regular_file(*page) && ::ftruncate(page_file.get(), 0) != 0)
       throw_errno("write " + *page);
     write_all(page_file.get(), html, *page);

@@ -56,11 +56,19 @@ Error unsupported_on(Manager manager, std::string_view what, std::string_view re
       remedy);
 }
 
+std::vector<Job> ClusterEngine::current_list(std::optional<JobNumber> number, bool reasons) {
+  if (!reused_) return list(number, reasons);
+  std::vector<Job> jobs;
+  std::ranges::copy_if(*reused_, std::back_inserter(jobs),
+                       [&](const Job& job) { return !number || number_of(job.key) == *number; });
+  return jobs;
+}
+
 std::vector<Job> ClusterEngine::jobs(const JobQuery& query) {
   const auto named = parse_job_id(query.id);
   std::vector<Job> jobs;
   if (named || query.id.empty())
-    jobs = list(named ? std::optional(number_of(named->key)) : std::nullopt, query.reasons);
+    jobs = current_list(named ? std::optional(number_of(named->key)) : std::nullopt, query.reasons);
   const bool one_member = named && index_of(named->key);
   std::erase_if(jobs, [&](const Job& job) {
     return named && (one_member ? job.key : job_key(number_of(job.key))) != named->key;
@@ -73,7 +81,7 @@ std::vector<Job> ClusterEngine::jobs(const JobQuery& query) {
 
 std::vector<JobCount> ClusterEngine::job_counts(const CountBy& detail) {
   std::vector<JobCount> counts;
-  for (const Job& job : list(std::nullopt, detail == CountBy::rule))
+  for (const Job& job : current_list(std::nullopt, detail == CountBy::rule))
     counts.push_back({job.owner, job.queue, job.state, detail == CountBy::rule ? job.binding_rule : "", 1});
   return merged(counts);
 }

@@ -23,6 +23,7 @@ class ClusterEngine : public virtual Engine {
 
   std::vector<Job> jobs(const JobQuery& query) override;
   std::vector<JobCount> job_counts(const CountBy& detail) override;
+  void reuse_listing() override { reused_ = list(std::nullopt, true); }
   Job wait_for(const std::string& id) override;
   SiteSources sources() override { return sources_of(site); }
   void set_match_policy(const MatchPolicy& policy) override;
@@ -34,6 +35,12 @@ class ClusterEngine : public virtual Engine {
   Job first_waiting(const std::string& id);
 
   SiteFile site;
+
+ private:
+  // The same as list(), but from the reused listing if there is one.
+  std::vector<Job> current_list(std::optional<JobNumber> number, bool reasons);
+
+  std::optional<std::vector<Job>> reused_;
 };
 
 }  // namespace berth

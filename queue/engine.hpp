@@ -118,6 +118,9 @@ class Engine {
   }
   // Counts the jobs of a full listing. On the embedded queue, the cost does not grow with their number.
   virtual std::vector<JobCount> job_counts(const CountBy& detail) = 0;
+  // Allows all later listings and counts to use one answer of the resource manager, where each is costly. It
+  // is for a caller that makes several at one moment, and then discards the engine.
+  virtual void reuse_listing() {}
   // Blocks until the job has ended.
   virtual Job wait_for(const std::string& id) = 0;
   virtual Explanation explain(const std::string& id) = 0;

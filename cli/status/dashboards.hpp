@@ -11,9 +11,10 @@ inline constexpr int http_descriptor = 3;
 
 enum class Scope { node, cluster };
 
-inline Dashboard read_dashboard(Scope scope) {
+// The dashboard lists at most `most_waiting` of the waiting jobs, and counts all.
+inline Dashboard read_dashboard(Scope scope, std::optional<std::size_t> most_waiting) {
   return scope == Scope::node ? node_dashboard(this_node(), Agent(berth_home(), this_node()), probe_machine())
-                              : cluster_dashboard(*open_engine());
+                              : cluster_dashboard(*open_engine(), most_waiting);
 }
 
 }  // namespace berth::cli

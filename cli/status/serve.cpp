@@ -110,7 +110,7 @@ int serve(const Arguments& arguments) {
       {.synopsis = "berth serve [--listen [HOST:]PORT]",
        .summary =
            "Serve the queue's nodes and jobs, read-only, until it is stopped: /, /healthz, /v1/cluster\n"
-           "and /metrics. Anyone who can connect sees the jobs' names.",
+           "and /metrics. Anyone who can connect sees the jobs' names and owners.",
        .example = "berth serve --listen 9618",
        .options = {{"listen", "[HOST:]PORT", "by default 127.0.0.1:9618"}}},
       arguments);

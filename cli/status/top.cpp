@@ -25,7 +25,10 @@ class Screen {
   void draw() const {
     winsize size{};
     ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    show("\033[H\033[J" + dashboard_text(read_dashboard(scope_), size.ws_row, !variable("NO_COLOR")));
+    // This is more than fit, even on a terminal that gives no size.
+    const std::size_t most_waiting = std::size_t{size.ws_row} + 12;
+    show("\033[H\033[J" +
+         dashboard_text(read_dashboard(scope_, most_waiting), size.ws_row, !variable("NO_COLOR")));
   }
 
   void keep_drawing() {
@@ -57,7 +60,7 @@ int top(const Arguments& arguments) {
   use_site_ledger();
   const Scope scope = line.has("node") || !engine_is_up() ? Scope::node : Scope::cluster;
   if (line.has("once") || ::isatty(STDOUT_FILENO) == 0) {
-    fmt::print("{}", dashboard_text(read_dashboard(scope), any_number, false));
+    fmt::print("{}", dashboard_text(read_dashboard(scope, std::nullopt), any_number, false));
     return 0;
   }
   EventLoop loop;

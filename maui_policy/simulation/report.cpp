@@ -33,11 +33,8 @@ double round_step(double most) {
   return power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
 }
 
+// Only the lines stretch with the page. The labels are placed in percent, so they keep their size on a phone.
 std::string svg_figure(const Plot& plot) {
-  constexpr double left = 60;
-  constexpr double width = 720;
-  constexpr double top = 10;
-  constexpr double height = 210;
   double most_x = 0;
   double most_y = 0;
   for (const Points& points : plot.series) {
@@ -48,29 +45,33 @@ std::string svg_figure(const Plot& plot) {
   const double x_step = plot.x_step > 0 ? plot.x_step : round_step(most_x);
   const double y_step = round_step(most_y > 0 ? most_y : 1);
   const int y_steps = std::max(1, static_cast<int>(std::ceil(most_y / y_step - 1e-9)));
-  const auto across = [&](double x) { return left + width * x / most_x; };
-  const auto up = [&](double y) { return top + height * (1 - y / (y_step * y_steps)); };
+  const auto across = [&](double x) { return 100 * x / most_x; };
+  const auto up = [&](double y) { return 100 * (1 - y / (y_step * y_steps)); };
 
-  std::string svg =
-      fmt::format(R"(<h2>{0}</h2><svg viewBox="0 0 800 265" role="img" aria-label="{0}">)", plot.title);
+  std::string svg = fmt::format(R"(<h2>{0}</h2><svg class="plot" role="img" aria-label="{0}">)", plot.title);
   for (int step = 0; step <= y_steps; ++step) {
     svg += fmt::format(
-        R"(<path d="M{0} {1:.1f}h{2}" stroke="#ddd"/><text x="{3}" y="{1:.1f}" dy="4" text-anchor="end">{4:g}</text>)",
-        left, up(step * y_step), width, left - 8, step * y_step);
+        R"(<line x2="100%" y1="{0:.2f}%" y2="{0:.2f}%"/><text x="-8" y="{0:.2f}%" dy="4" text-anchor="end">{1:g}</text>)",
+        up(step * y_step), step * y_step);
   }
-  for (int step = 0; step * x_step <= most_x; ++step)
-    svg += fmt::format(R"(<text x="{:.1f}" y="238" text-anchor="middle">{}</text>)", across(step * x_step),
+  // A phone has room for about seven labels, so it shows every second one of more.
+  const bool is_crowded = most_x / x_step > 7;
+  for (int step = 0; step * x_step <= most_x; ++step) {
+    svg += fmt::format(R"(<text x="{:.2f}%" y="100%" dy="20" text-anchor="middle"{}>{}</text>)",
+                       across(step * x_step), is_crowded && step % 2 == 1 ? R"( class="minor")" : "",
                        plot.x_text(step * x_step));
-  svg += fmt::format(R"(<text x="420" y="259" text-anchor="middle">{}</text>)", plot.x_label);
+  }
+  svg += fmt::format(R"(<text x="50%" y="100%" dy="40" text-anchor="middle">{}</text>)", plot.x_label);
+  svg += R"(<svg viewBox="0 0 100 100" preserveAspectRatio="none">)";
   for (std::size_t index = 0; index < plot.series.size(); ++index) {
     std::string points;
-    for (const auto& [x, y] : plot.series[index]) points += fmt::format("{:.1f},{:.1f} ", across(x), up(y));
+    for (const auto& [x, y] : plot.series[index]) points += fmt::format("{:.2f},{:.2f} ", across(x), up(y));
     // A lone point still shows, as a round cap.
     if (plot.series[index].size() == 1) points += points;
     svg += fmt::format(R"(<polyline points="{}" stroke="{}" stroke-width="{}"/>)", points,
                        series_colours.at(index), plot.series[index].size() == 1 ? 8 : 2);
   }
-  return svg + "</svg>\n";
+  return svg + "</svg></svg>\n";
 }
 
 struct Scale {
@@ -181,33 +182,46 @@ std::vector<std::vector<std::string>> comparison_table(std::span<const Simulatio
   return rows;
 }
 
-std::string html_report(std::span<const Simulation> simulations, std::string_view trace_name) {
-  std::string page =
-      fmt::format(R"(<!DOCTYPE html>
+std::string html_report(std::span<const Simulation> simulations, std::string_view trace_name,
+                        const TraceUse& use) {
+  std::string page = fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>berth simulate: {0}</title>
 <style>
 body {{ font: 16px system-ui, sans-serif; max-width: 52em; margin: 2em auto; padding: 0 1em; color: #222; background: #fff }}
 h1 {{ font-size: 1.5em; overflow-wrap: anywhere }} h2 {{ font-size: 1.05em; margin: 1.6em 0 .4em }}
-table {{ border-collapse: collapse }} td, th {{ padding: .25em 1em; border-bottom: 1px solid #ddd; text-align: right }}
+.table {{ overflow-x: auto }} table {{ border-collapse: collapse }}
+td, th {{ padding: .25em 0 .25em 2em; border-bottom: 1px solid #ddd; text-align: right }}
 td:first-child, th:first-child {{ text-align: left; padding-left: 0 }}
-text {{ font-size: 13px; fill: #444 }} polyline {{ fill: none; stroke-linecap: round; stroke-linejoin: round; opacity: .85 }}
+.key {{ display: inline-block; margin-right: 1em }} th .key {{ margin: 0 }}
+svg {{ overflow: visible }} .plot {{ display: block; width: calc(100% - 64px); height: 200px; margin: 16px 14px 52px 50px }}
+text {{ font-size: 13px; fill: #444 }} line {{ stroke: #ddd }}
+polyline {{ fill: none; stroke-linecap: round; stroke-linejoin: round; opacity: .85; vector-effect: non-scaling-stroke }}
+@media (max-width: 40em) {{
+  body {{ margin: 1em auto }} table {{ font-size: 13px; width: 100% }} td, th {{ padding-left: .6em }}
+  .plot {{ height: 160px }} .minor {{ display: none }} th .key span {{ display: block }}
+}}
 </style>
 <h1>{0}</h1>
 <p>Replayed by <code>berth simulate</code> on {1}. Waits are in hours, minutes and seconds.</p>
+<p>A trace gives only a job's processors. Each job asked for <b>ppn={2}</b>, or for more where the cluster has too few
+hosts for that. <b>{3} skipped</b> for lack of a run time or a size.</p>
 )",
-                  markup_text(trace_name), counted(simulations.front().cluster_slots.count, "slot"));
+                                 markup_text(trace_name),
+                                 counted(simulations.front().cluster_slots.count, "slot"), use.least_ppn,
+                                 counted(static_cast<std::int64_t>(use.skipped_records), "record") +
+                                     (use.skipped_records == 1 ? " was" : " were"));
   const auto rows = comparison_table(simulations);
   std::vector<std::string> keys;
   for (std::size_t index = 0; index < simulations.size(); ++index)
-    keys.push_back(fmt::format(R"(<span style="color: {}">&#9632;</span> {})", series_colours.at(index),
-                               rows.front()[index + 1]));
-  page += fmt::format("<table>\n<tr><th>policy<th>{}\n", fmt::join(keys, "<th>"));
+    keys.push_back(fmt::format(R"(<span class="key"><span style="color: {}">&#9632;</span> {}</span>)",
+                               series_colours.at(index), rows.front()[index + 1]));
+  page += fmt::format("<div class=\"table\"><table>\n<tr><th>policy<th>{}\n", fmt::join(keys, "<th>"));
   for (const auto& row : std::span(rows).subspan(1))
     page += fmt::format("<tr><td>{}\n", fmt::join(row, "<td>"));
-  page += "</table>\n";
+  page += "</table></div>\n";
   for (const Plot& plot : plots_of(simulations))
-    page += svg_figure(plot) + fmt::format("<div>{}</div>\n", fmt::join(keys, " &emsp;"));
+    page += svg_figure(plot) + fmt::format("<div>{}</div>\n", fmt::join(keys, " "));
   return page + "</html>\n";
 }
 

@@ -4,6 +4,12 @@
 
 namespace berth {
 
+std::int64_t count_waiting(const Dashboard& dashboard) {
+  std::int64_t waiting = 0;
+  for (const auto& [rule, count] : dashboard.waiting_by_rule) waiting += count;
+  return waiting;
+}
+
 std::int64_t count_free(const Holders& holders) { return std::ranges::count(holders, ""); }
 
 Contexts free_contexts(const DashboardUnit& unit) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,8 @@ struct DashboardNode {
   bool offline = false;
   Holders cores;
   std::vector<DashboardUnit> units;
+  // The administrator's note, which usually says why the node is offline.
+  std::string note;
 };
 
 struct DashboardJob {
@@ -36,16 +39,23 @@ struct DashboardJob {
   // For a waiting job: the rule that keeps it waiting, and the explanation for its user.
   std::string rule;
   std::string reason;
+  // A suspended job also counts as running, because it has started and has not ended.
+  bool suspended = false;
+  std::string owner;
 };
 
 struct Dashboard {
   std::string title;
   std::vector<DashboardNode> nodes;
+  // This has every running job, but may lack some or all of the waiting ones.
   std::vector<DashboardJob> jobs;
+  // This counts every waiting job.
+  std::map<std::string, std::int64_t> waiting_by_rule;
   // The reasons why /healthz fails. There are none if all is well.
   std::vector<std::string> faults;
 };
 
+std::int64_t count_waiting(const Dashboard& dashboard);
 std::int64_t count_free(const Holders& holders);
 Contexts free_contexts(const DashboardUnit& unit);
 

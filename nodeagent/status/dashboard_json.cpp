@@ -11,6 +11,7 @@ Json dashboard_json(const DashboardNode& node) {
   };
   return {{"name", node.name},
           {"offline", node.offline},
+          {"note", text_or_null(node.note)},
           {"cores", node.cores.size()},
           {"free_cores", count_free(node.cores)},
           {"holders", json_list(node.cores, text_or_null)},
@@ -20,7 +21,9 @@ Json dashboard_json(const DashboardNode& node) {
 Json dashboard_json(const DashboardJob& job) {
   return {{"id", job.id},
           {"name", text_or_null(job.name)},
+          {"owner", text_or_null(job.owner)},
           {"running", job.running},
+          {"suspended", job.suspended},
           {"slots", job.slots},
           {"contexts", job.contexts},
           {"rule", text_or_null(job.rule)},

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <map>
 
@@ -40,11 +41,11 @@ std::string dashboard_metrics(const Dashboard& dashboard) {
           unit.held_outside.count);
     }
   }
-  std::int64_t running = 0;
-  std::map<std::string, std::int64_t> waiting;
-  for (const DashboardJob& job : dashboard.jobs) ++(job.running ? running : waiting[job.rule]);
-  add("jobs_running", "Jobs that hold a grant.", "", running);
-  for (const auto& [rule, count] : waiting)
+  add("jobs_running", "Jobs that hold a grant.", "",
+      std::ranges::count(dashboard.jobs, true, &DashboardJob::running));
+  add("jobs_suspended", "Those of the running jobs that are suspended.", "",
+      std::ranges::count(dashboard.jobs, true, &DashboardJob::suspended));
+  for (const auto& [rule, count] : dashboard.waiting_by_rule)
     add("jobs_waiting", "Jobs that wait, by the rule that binds them.", metric_label("rule", rule), count);
   std::string all;
   for (const auto& [name, text] : metrics) all += text;

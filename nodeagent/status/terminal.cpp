@@ -38,10 +38,11 @@ std::string holders_text(const Holders& holders, const JobSymbols& symbols, bool
   return text;
 }
 
-// Joins at most `most` lines. If there are more, the last line says how many are left out.
-std::string first_lines(std::vector<std::string> lines, std::size_t most) {
+// Joins at most `most` lines. If there are more, the last line says how many are left out. `absent` counts
+// further lines that the caller lacks.
+std::string first_lines(std::vector<std::string> lines, std::size_t most, std::size_t absent = 0) {
   if (lines.size() > most) {
-    const std::size_t hidden = lines.size() - most + 1;
+    const std::size_t hidden = lines.size() + absent - most + 1;
     lines.resize(most);
     lines.back() = fmt::format("and {} more", hidden);
   }
@@ -73,12 +74,15 @@ std::string dashboard_text(const Dashboard& dashboard, std::size_t rows, bool co
     const std::string what =
         printable(fmt::format("{:14} {:16} {}", job.id, job.name, counted(job.slots.count, "slot")));
     if (job.running)
-      running.push_back(
-          fmt::format("{} {}, {}", symbols.at(job.id), what, counted(job.contexts.count, "context")));
+      running.push_back(fmt::format("{} {}, {}{}", symbols.at(job.id), what,
+                                    counted(job.contexts.count, "context"),
+                                    job.suspended ? ", suspended" : ""));
     if (!job.running) waiting.push_back(fmt::format("  {}: {}", what, printable(job.reason)));
   }
+  const std::size_t all_waiting =
+      std::max(waiting.size(), static_cast<std::size_t>(count_waiting(dashboard)));
   std::string head = fmt::format("{}: {} running, {} waiting    . free  # held outside  ! down\n",
-                                 printable(dashboard.title), running.size(), waiting.size());
+                                 printable(dashboard.title), running.size(), all_waiting);
   for (const std::string& fault : dashboard.faults) head += fault + "\n";
 
   // The three lists share the rows, and one that is short leaves more to the next.
@@ -88,7 +92,7 @@ std::string dashboard_text(const Dashboard& dashboard, std::size_t rows, bool co
   const std::size_t for_nodes = std::min(nodes.size(), left - for_waiting - for_running);
   left -= for_nodes + for_running;
   return head + first_lines(nodes, for_nodes) + first_lines(running, for_running) +
-         first_lines(waiting, left);
+         first_lines(waiting, left, all_waiting - waiting.size());
 }
 
 }  // namespace berth

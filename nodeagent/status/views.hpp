@@ -7,8 +7,6 @@
 
 namespace berth {
 
-// An HTML page that needs no other file, and no script.
-std::string dashboard_page(const Dashboard& dashboard);
 // For a terminal of so many rows, with or without ANSI colours.
 std::string dashboard_text(const Dashboard& dashboard, std::size_t rows, bool coloured);
 // Prometheus's text format.

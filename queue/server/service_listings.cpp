@@ -10,7 +10,7 @@ using Step = JobIndex::Step;
 
 // Other clients wait while the server makes a page, so a page is small.
 constexpr std::size_t most_jobs_on_page = 100;
-constexpr std::chrono::milliseconds time_for_page{2};
+constexpr std::chrono::milliseconds time_for_page{1};
 
 bool wants_only_active(const JobQuery& query) {
   return !query.states.empty() && std::ranges::all_of(query.states, [](JobState state) {
@@ -32,10 +32,16 @@ std::optional<Step> next_candidate(JobTable& job_table, const JobQuery& query, J
   return Step{query.members ? next->first : job_key(number_of(next->first)), true};
 }
 
-// The members come from the database, because an array that is named also lists those that ended long ago.
-std::optional<Step> next_member(Store& store, JobKey array, JobKey after) {
-  const auto key = store.key_after(std::max(array, after));
-  return key && number_of(*key) == number_of(array) ? std::optional(Step{*key, true}) : std::nullopt;
+// An array that is named also lists the members that ended long ago, which only the database has.
+std::optional<Step> next_member(JobTable& job_table, const JobQuery& query, JobKey array, JobKey after) {
+  after = std::max(array, after);
+  std::optional<Step> step;
+  if (!query.admits_state(JobState::complete)) {
+    step = next_candidate(job_table, query, after);
+  } else if (const auto key = job_table.stored().key_after(after)) {
+    step = Step{*key, true};
+  }
+  return step && number_of(step->key) == number_of(array) ? step : std::nullopt;
 }
 
 }  // namespace
@@ -59,7 +65,7 @@ JobPage Service::job_page(const JobQuery& query) {
   const CpuBudget budget(time_for_page);
   // Keys beyond these bounds select the same jobs as the bounds, and could overflow.
   JobKey after = std::clamp(query.after, JobKey{0}, job_key(dispatcher_.store().next_number()));
-  while (const auto step = named ? next_member(dispatcher_.store(), named->key, after)
+  while (const auto step = named ? next_member(job_table(), query, named->key, after)
                                  : next_candidate(job_table(), query, after)) {
     after = step->key;
     if (step->found) add(job_table().stored().job(after), Detail::brief);

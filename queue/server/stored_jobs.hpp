@@ -30,6 +30,7 @@ class StoredJobs {
   // The server's name in the id may be left out, cut short by qstat's columns, or given with its domain.
   std::optional<Job> find(const std::string& id) const;
   Job job(JobKey key) const { return store_.job(key).value(); }
+  std::optional<JobKey> key_after(JobKey key) const { return store_.key_after(key); }
   // The members of an array, or else just the job itself.
   std::vector<Job> expand(const Job& job) const;
 

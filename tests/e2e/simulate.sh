@@ -42,8 +42,21 @@ cmp again.html fresh.html
 same "$(grep -cE 'src=|href=|url\(|@import' report.html || true)" 0
 cat report.html - >probe.html <<'EOF'
 <script>
-  const drawn = [...document.querySelectorAll('svg')].filter(plot => plot.getBBox().width > 200 && plot.getBBox().height > 50);
+  const drawn = [...document.querySelectorAll('svg.plot')].filter(plot => plot.getBBox().width > 200 && plot.getBBox().height > 50);
   document.title = `${document.querySelector('h1').innerText}|${drawn.length}|${document.querySelectorAll('week').length}`;
 </script>
 EOF
 holds "$(browser --dump-dom "file://$work/probe.html" | grep '<title>')" '&lt;week&gt;.swf|4|0'
+
+# The report says how it read the trace. On a phone it does not scroll sideways, and its labels keep their size.
+echo '401 0 -1 -1 -1 -1 -1 -1 -1 -1 0 1 1 -1 -1 -1 -1 -1' >>'<week>.swf'
+simulate --ppn 2 --compare pack,exactnode,exactproc --html report.html >/dev/null 2>&1
+holds "$(cat report.html)" '<b>ppn=2</b>'
+holds "$(cat report.html)" '1 record was skipped'
+cat >phone.html <<'EOF'
+<iframe src=report.html width=390 height=800 onload="
+  const page = contentDocument.documentElement;
+  document.title = [page.scrollWidth <= page.clientWidth, page.querySelector('text').getBoundingClientRect().height >= 12];
+"></iframe>
+EOF
+holds "$(browser --allow-file-access-from-files --dump-dom "file://$work/phone.html" | grep '<title>')" '<title>true,true<'

@@ -39,7 +39,7 @@ same "$(get /v1/node | jq -c '[.name, .free_cores, .units[0].free_contexts, .hol
   '["n7",2,1,["brief","brief",null,null],2]'
 holds "$(get /metrics)" 'berth_contexts_free{node="n7",unit="qib0"} 1'
 load_page
-same "$(count 'title="brief"') $(count 'class="free"')" '4 4'
+same "$(count ': brief"') $(count 'class="tile free"')" '3 4'
 same "$(status /healthz --data x) $(status /absent) $(status / --header 'Host: elsewhere.example')" '405 404 403'
 exits 2 'cannot listen' berth agent serve --listen "${url##*:}"
 holds "$(berth top)" 'n7  cores AAAABB..  contexts AAB.'
@@ -64,7 +64,7 @@ submit true -N "$hostile" -l nodes=2:ppn=8 >/dev/null
 same "$(get /v1/cluster | jq -c '[.nodes[].free_cores, .jobs[].rule]')" '[4,4,null,"resources"]'
 holds "$(get /metrics)" 'berth_jobs_waiting{rule="resources"} 1'
 load_page
-same "$(count "title=\"$running\"")" 13
+same "$(count ": $running\"")" 12
 holds "$(cat page)" 'needs 2 separate hosts with 8 free cores'
 holds "$(berth top --once)" 'n2  cores AAAA....  contexts AA..'
 
