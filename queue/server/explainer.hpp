@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/forked_task.hpp"
+#include "base/message.hpp"
 #include "queue/server/service.hpp"
 
 namespace berth::embedded {

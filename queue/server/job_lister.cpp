@@ -7,11 +7,12 @@
 
 namespace berth::embedded {
 
-JobLister::JobLister(Dispatcher& dispatcher)
+JobLister::JobLister(Dispatcher& dispatcher, JobTable::Reasons reasons)
     : dispatcher_(dispatcher),
       job_table_(dispatcher.job_table()),
       schedule_(job_table_.schedule()),
-      now_(seconds_now()) {}
+      now_(seconds_now()),
+      brief_reasons_(job_table_.brief_reasons(reasons, now_)) {}
 
 void JobLister::add_state(Job& job) const {
   if (job.state == JobState::running && !job.members) note_use(job, read_use(dispatcher_.home(), job.key));

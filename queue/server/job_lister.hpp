@@ -24,7 +24,7 @@ class CpuBudget {
 // Works out the states and reasons of jobs, for one request.
 class JobLister {
  public:
-  explicit JobLister(Dispatcher& dispatcher);
+  explicit JobLister(Dispatcher& dispatcher, JobTable::Reasons reasons = JobTable::Reasons::renew);
 
   // Adds the job's state and, if it runs, what it has used so far.
   void add_state(Job& job) const;
@@ -42,7 +42,7 @@ class JobLister {
   const Schedule& schedule_;
   Time now_;
   std::map<JobNumber, Reason> dependency_reasons_;
-  BriefReasons brief_reasons_{schedule_, now_};
+  BriefReasons& brief_reasons_;
 };
 
 }  // namespace berth::embedded

@@ -27,6 +27,12 @@ const JobIndex& JobTable::index() {
   return index_;
 }
 
+BriefReasons& JobTable::brief_reasons(Reasons choice, Time now) {
+  if (choice == Reasons::reuse && brief_reasons_ && brief_reasons_made_ == now) return *brief_reasons_;
+  brief_reasons_made_ = now;
+  return brief_reasons_.emplace(schedule_, now);
+}
+
 void JobTable::update_index(const Job& job) {
   index_.update(job, dependencies_.blocks(number_of(job.key)), seconds_now());
 }

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "queue/job_scheduling.hpp"
@@ -31,6 +32,10 @@ class JobTable {
   const std::map<JobKey, Job>& running() const { return running_; }
   // The index, brought up to the present time.
   const JobIndex& index();
+  // The later pages of a listing reuse the reasons that its earlier pages have worked out in the same second.
+  // Every other request renews them. The reference is valid until the next call.
+  enum class Reasons { renew, reuse };
+  BriefReasons& brief_reasons(Reasons choice, Time now);
   PendingJob pending_job(const Job& job) const { return pending_job_of(job, site_.policy); }
 
   // Saves jobs that are new, or whose attributes have changed. `also` runs in the same transaction.
@@ -56,6 +61,8 @@ class JobTable {
   Schedule schedule_;
   std::function<void(const Job&)> job_ended_;
   std::map<JobKey, Job> running_;
+  std::optional<BriefReasons> brief_reasons_;
+  Time brief_reasons_made_;
 };
 
 }  // namespace berth::embedded

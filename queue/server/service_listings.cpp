@@ -47,7 +47,7 @@ std::optional<Step> next_member(JobTable& job_table, const JobQuery& query, JobK
 }  // namespace
 
 JobPage Service::job_page(const JobQuery& query) {
-  JobLister lister(dispatcher_);
+  JobLister lister(dispatcher_, query.after > 0 ? JobTable::Reasons::reuse : JobTable::Reasons::renew);
   JobPage page;
   const auto add = [&](Job job, Detail detail) {
     lister.add_state(job);
