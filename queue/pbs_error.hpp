@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include "base/error.hpp"
 
 namespace berth {
@@ -29,5 +31,11 @@ class PbsError : public Error {
 
   PbsCode code;
 };
+
+// Torque's refusal of a request that a job's state rules out. `state` completes "the job is", as in
+// "complete".
+inline PbsError invalid_for_state(std::string_view job, std::string_view state) {
+  return {PbsCode::wrong_state, fmt::format("Request invalid for state of job: {} is {}", job, state)};
+}
 
 }  // namespace berth

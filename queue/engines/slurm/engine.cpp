@@ -64,15 +64,13 @@ class SlurmEngine final : public ClusterEngine, public JobControlEngine {
   void signal(const std::string& id, const int& number) override {
     const std::vector<Job> members = jobs({id, true});
     if (std::ranges::none_of(members, [](const Job& job) { return job.started && !job.ended; }))
-      throw PbsError(PbsCode::wrong_state,
-                     fmt::format("Request invalid for state of job: {} is not running", id));
+      throw invalid_for_state(id, "not running");
     slurm_.run({"scancel", "--full", fmt::format("--signal={}", number), unfinished({id})});
   }
 
   void rerun(const std::string& id) override {
     if (const Job job = jobs({id}).at(0); !job.started || job.ended || job.members)
-      throw PbsError(PbsCode::wrong_state,
-                     fmt::format("Request invalid for state of job: {} is not a running job", id));
+      throw invalid_for_state(id, "not a running job");
     slurm_.run({"scontrol", "requeue", unfinished({id})});
   }
 
@@ -158,9 +156,7 @@ class SlurmEngine final : public ClusterEngine, public JobControlEngine {
       if (!job.ended && (indices.empty() || std::ranges::binary_search(indices, index)))
         chosen.push_back(static_cast<int>(index));
     }
-    if (chosen.empty())
-      throw PbsError(PbsCode::wrong_state,
-                     fmt::format("Request invalid for state of job: {} is complete", selection.id));
+    if (chosen.empty()) throw invalid_for_state(selection.id, "complete");
     const JobKey key = parse_job_id(selection.id).value().key;
     return indices.empty() ? slurm_id(key) : fmt::format("{}_[{}]", number_of(key), number_ranges(chosen));
   }
