@@ -7,11 +7,26 @@
 #include "cli/common/commands.hpp"
 
 namespace berth::cli {
+namespace {
+
+std::string_view maker_of(const Gpu& gpu) { return gpu.is_amd ? "AMD" : "NVIDIA"; }
+
+Json gpu_json(const Gpu& gpu) {
+  return {{"gpu", gpu.number}, {"maker", maker_of(gpu)}, {"uuid", gpu.uuid}, {"near_cpus", gpu.near_cores}};
+}
+
+void print_gpu(const Gpu& gpu) {
+  const std::string near = number_ranges({gpu.near_cores.begin(), gpu.near_cores.end()});
+  fmt::print("GPU {}: {}{}{}\n", gpu.number, maker_of(gpu), gpu.uuid.empty() ? "" : " " + gpu.uuid,
+             near.empty() ? "" : ", near CPUs " + near);
+}
+
+}  // namespace
 
 int probe(const Arguments& arguments) {
   const CommandLine line = parse(
       {.synopsis = "berth probe [--json]",
-       .summary = "List this node's cores, and its InfiniPath and Omni-Path adapters with their contexts.\n"
+       .summary = "List this node's cores, GPUs, and InfiniPath and Omni-Path adapters with their contexts.\n"
                   "BERTH_SYSFS names a tree to read in place of /sys.",
        .example = "berth probe --json",
        .options = {json_option}},
@@ -28,10 +43,12 @@ int probe(const Arguments& arguments) {
                        {"active", unit.active},
                        {"numa_node", unit.numa_node}});
     }
-    print_json({{"cores", machine.cores.size()}, {"units", units}});
+    print_json(
+        {{"cores", machine.cores.size()}, {"units", units}, {"gpus", json_list(probe_gpus(), gpu_json)}});
     return 0;
   }
   fmt::print("{}\n", counted(std::ssize(machine.cores), "core"));
+  for (const Gpu& gpu : probe_gpus()) print_gpu(gpu);
   if (machine.units.empty()) fmt::print("no InfiniPath or Omni-Path adapter\n");
   for (const Unit& unit : machine.units) {
     fmt::print("unit {}: {} ({}), {} of {} contexts free, {}{}\n", unit.number, unit.name,

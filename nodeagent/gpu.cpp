@@ -7,6 +7,8 @@
 #include <climits>
 
 #include "base/error.hpp"
+#include "nodeagent/amd_gpus.hpp"
+#include "nodeagent/probe.hpp"
 
 namespace berth {
 namespace {
@@ -62,11 +64,18 @@ std::vector<Gpu> ask_nvml() {
   return gpus;
 }
 
+std::vector<Gpu> find_gpus() {
+  if (std::vector<Gpu> gpus = ask_nvml(); !gpus.empty()) return gpus;
+  // A tree that stands in for /sys has its devices beside it too.
+  const std::filesystem::path sysfs = sysfs_root();
+  return probe_amd_gpus(sysfs, sysfs.parent_path() / "dev");
+}
+
 }  // namespace
 
 std::vector<Gpu> probe_gpus() {
   // Starting NVML can take seconds, so a process asks only once.
-  static const std::vector<Gpu> gpus = ask_nvml();
+  static const std::vector<Gpu> gpus = find_gpus();
   return gpus;
 }
 

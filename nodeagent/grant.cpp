@@ -23,8 +23,9 @@ const AdapterFamily* family_in_use(const std::vector<Unit>& units) {
   return (active == units.end() ? units.front() : *active).family;
 }
 
-// Prefers GPUs that are beside those chosen so far, then those with enough free cores near them, and then
-// those with enough other free GPUs beside them. So a job stays on one socket where it can.
+// Prefers GPUs that no other queue's job uses, then those beside the ones chosen so far, then those with
+// enough free cores near them, and then those with enough other free GPUs beside them. So a job stays on one
+// socket where it can.
 std::vector<Gpu> choose_gpus(std::vector<Gpu> free, std::int64_t count, const std::vector<CoreId>& free_cores,
                              Slots ranks) {
   std::vector<Gpu> chosen;
@@ -33,7 +34,8 @@ std::vector<Gpu> choose_gpus(std::vector<Gpu> free, std::int64_t count, const st
       const auto is_beside = [&](const Gpu& other) { return other.near_cores == gpu.near_cores; };
       const auto near =
           std::ranges::count_if(free_cores, [&](CoreId core) { return gpu.near_cores.contains(core); });
-      return std::tuple(std::ranges::count_if(chosen, is_beside), std::min<std::int64_t>(near, ranks.count),
+      return std::tuple(!gpu.is_in_use, std::ranges::count_if(chosen, is_beside),
+                        std::min<std::int64_t>(near, ranks.count),
                         std::min<std::int64_t>(std::ranges::count_if(free, is_beside), count));
     };
     const auto best = std::ranges::max_element(free, {}, score);

@@ -33,7 +33,8 @@ struct Grant {
   std::filesystem::path tempdir;
   // The hardware threads of its cores. If this is empty, the job is not bound; see Machine::threads.
   std::set<int> cpus;
-  // This is absent unless berth grants GPUs on the node. The job must not use the node's other GPUs.
+  // The job must not use the node's other GPUs. This is absent if the node has none, or if a resource manager
+  // lists the job's.
   std::optional<std::vector<Gpu>> gpus;
 
   bool operator==(const Grant&) const = default;

@@ -86,12 +86,14 @@ void add_contexts(EnvironmentChange& change, const Grant& grant, const Environme
   }
 }
 
-// An empty list hides every GPU. ROCm's variable has no use for NVIDIA's devices.
+// An empty list hides every GPU. ROCm's variable has no use for NVIDIA's devices. AMD's HIP reads CUDA's
+// variable too, and takes its numbers for places in ROCm's list.
 void add_gpus(EnvironmentChange& change, const std::vector<Gpu>& gpus) {
   std::vector<std::string> for_cuda;
   std::vector<int> for_rocm;
   for (const Gpu& gpu : gpus) {
-    for_cuda.push_back(gpu.uuid.empty() ? std::to_string(gpu.number) : gpu.uuid);
+    const int number = gpu.is_amd ? static_cast<int>(for_rocm.size()) : gpu.number;
+    for_cuda.push_back(gpu.uuid.empty() ? std::to_string(number) : gpu.uuid);
     if (gpu.uuid.empty()) for_rocm.push_back(gpu.number);
   }
   change.set[cuda_variable] = fmt::to_string(fmt::join(for_cuda, ","));

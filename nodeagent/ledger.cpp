@@ -49,6 +49,9 @@ constexpr std::array migrations = {R"(
     number INTEGER PRIMARY KEY,
     uuid TEXT NOT NULL,
     job TEXT NOT NULL REFERENCES grants ON DELETE CASCADE);
+)",
+                                   R"(
+  ALTER TABLE gpus ADD COLUMN is_amd INTEGER NOT NULL DEFAULT 0;
 )"};
 
 ContextsByUnit contexts_by_unit(Rows rows) {
@@ -101,9 +104,12 @@ std::optional<Grant> Ledger::find(std::string_view job) {
       .cpus = parse_cpu_list(std::string(row.bytes(6)))};
   if (row.integer(7) == 0) return grant;
   grant.gpus.emplace();
-  for (Rows gpu = database_.query("SELECT number, uuid FROM gpus WHERE job = ? ORDER BY number", {job});
+  for (Rows gpu =
+           database_.query("SELECT number, uuid, is_amd FROM gpus WHERE job = ? ORDER BY number", {job});
        gpu.next();)
-    grant.gpus->push_back({static_cast<int>(gpu.integer(0)), std::string(gpu.bytes(1))});
+    grant.gpus->push_back({.number = static_cast<int>(gpu.integer(0)),
+                           .uuid = std::string(gpu.bytes(1)),
+                           .is_amd = gpu.integer(2) != 0});
   grant.claim.gpus = std::ssize(*grant.gpus);
   return grant;
 }
@@ -115,7 +121,7 @@ void Ledger::record(std::string_view job, const Grant& grant, const NodeUsage& s
                      grant.tempdir.native(), grant.claim.shares_contexts,
                      fmt::to_string(fmt::join(grant.cpus, ",")), grant.gpus.has_value()});
   for (const Gpu& gpu : grant.gpus.value_or(std::vector<Gpu>{}))
-    database_.execute("INSERT INTO gpus VALUES (?, ?, ?)", {gpu.number, gpu.uuid, job});
+    database_.execute("INSERT INTO gpus VALUES (?, ?, ?, ?)", {gpu.number, gpu.uuid, job, gpu.is_amd});
   for (const CoreId core : grant.cores) database_.execute("INSERT INTO cores VALUES (?, ?)", {core, job});
   for (const auto& [unit, contexts] : grant.contexts) {
     database_.execute("INSERT INTO contexts VALUES (?, ?, ?)", {job, unit, contexts.count});

@@ -10,6 +10,24 @@
 
 namespace berth::embedded {
 namespace fs = std::filesystem;
+namespace {
+
+// Marks the GPUs that are in use, and leaves the job only the cores that no other job is pinned to. If those
+// are too few, the job is not pinned at all, so that the kernel can move it to whichever cores fall idle.
+Machine beside_other_queues(Machine machine, const PinnedCores& pins, const Claim& claim) {
+  pins.mark_used(machine.gpus);
+  if (machine.threads.empty() || claim.exclusive) return machine;
+  std::vector<CoreId> cores = pins.unpinned(machine.cores);
+  if (Slots{std::ssize(cores)} < claim.ranks) {
+    machine.threads.clear();
+  } else {
+    machine.other_cores += Slots{std::ssize(machine.cores) - std::ssize(cores)};
+    machine.cores = std::move(cores);
+  }
+  return machine;
+}
+
+}  // namespace
 
 NodePool::NodePool(fs::path home, const QueueConfig& config, Cluster cluster)
     : home_(std::move(home)),
@@ -51,31 +69,35 @@ std::vector<NodeIndex> NodePool::refresh(const std::function<bool(const std::str
   return changed;
 }
 
-// On real cores, the job is pinned to ones that no other queue's job is pinned to. If there are too few, it
-// is not pinned at all, so that the kernel can move it to whichever cores fall idle.
+// On this machine's own hardware, the job gets cores and GPUs that no other queue's job has, if it can.
 std::variant<Grant, Refusal> NodePool::reserve_on_node(const std::string& job, const HostAllocation& host,
                                                        const Claim& claim, Fd& pinned_cores) const {
   const ReserveOptions options{.allotted = host.contexts};
   Machine machine = probe(host.node);
-  // Another try is needed only if two queues choose the same core at the same moment.
-  constexpr int most_tries = 3;
-  for (int tries = 0; tries < most_tries && !machine.threads.empty(); ++tries) {
+  if (real_cores_.cores.empty()) return agent(host.node).reserve(job, claim, machine, options);
+  // Another try is needed only if two queues choose the same core or GPU at the same moment.
+  constexpr int most_tries = 4;
+  for (int tries = 1;; ++tries) {
+    // The last try does without pinning, and keeps whatever it gets.
+    const bool is_last = tries == most_tries;
+    if (is_last) machine.threads.clear();
     PinnedCores pins;
-    Machine part = machine;
-    if (!claim.exclusive) part.cores = pins.unpinned(machine.cores);
-    if (Slots{std::ssize(part.cores)} < claim.ranks) break;
-    part.other_cores += Slots{std::ssize(machine.cores) - std::ssize(part.cores)};
+    const Machine part = beside_other_queues(machine, pins, claim);
     auto answer = agent(host.node).reserve(job, claim, part, options);
     const auto* const granted = std::get_if<Grant>(&answer);
-    if (granted == nullptr) break;
-    if (pins.pin(granted->cores) || claim.exclusive) {
+    if (granted == nullptr) {
+      if (part.threads.empty()) return answer;
+      machine.threads.clear();
+      continue;
+    }
+    const bool has_own_cores = part.threads.empty() || pins.pin(granted->cores) || claim.exclusive;
+    const bool has_own_gpus = pins.take(granted->gpus.value_or(std::vector<Gpu>{}));
+    if ((has_own_cores && has_own_gpus) || is_last) {
       pinned_cores = pins.release();
       return answer;
     }
     agent(host.node).release(job, {.processes_are_gone = true, .others_since = FileTime::min});
   }
-  machine.threads.clear();
-  return agent(host.node).reserve(job, claim, machine, options);
 }
 
 std::optional<NodePool::GrantedHosts> NodePool::reserve(const std::string& job,

@@ -31,7 +31,7 @@ class NodePool {
 
   struct GrantedHosts {
     std::vector<ExecHost> hosts;
-    // This must stay open while the job runs; see PinnedCores. It is empty if the job is not pinned.
+    // This must stay open while the job runs; see PinnedCores. It is empty on virtual nodes.
     Fd pinned_cores;
   };
   // Gets a grant on each of the job's hosts. If any host refuses, it releases the others and returns nothing.

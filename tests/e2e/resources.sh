@@ -13,6 +13,27 @@ same "$(output "$(submit 'echo $CUDA_VISIBLE_DEVICES' -l nodes=1:gpus=2)")" GPU-
 same "$(output "$(submit 'echo "[${CUDA_VISIBLE_DEVICES-unset}]"' -v CUDA_VISIBLE_DEVICES=0)")" '[]'
 berth down
 
+# Without NVML, it has AMD's. Two queues on one machine share a GPU only when no other is free.
+mkdir -p dev/dri
+for node in 0 1; do
+  mkdir -p "sys/class/kfd/kfd/topology/nodes/$node"
+  printf 'simd_count 440\ndrm_render_minor %s\n' $((128 + node)) >"sys/class/kfd/kfd/topology/nodes/$node/properties"
+  touch "dev/dri/renderD$((128 + node))"
+done
+same "$(berth probe --json | jq -c '.gpus | map(.maker)')" '["AMD","AMD"]'
+other_queue_sees() (
+  export BERTH_HOME=$work/other
+  trap 'berth down --cancel' EXIT
+  for gpus; do output "$(submit 'echo $ROCR_VISIBLE_DEVICES' -l "nodes=1:gpus=$gpus")"; done
+)
+holder=$(submit_held 'echo $ROCR_VISIBLE_DEVICES' -l nodes=1:gpus=1)
+eventually are R "$holder"
+theirs=$(other_queue_sees 1 2 | xargs)
+touch go
+same "$theirs" "$((1 - $(output "$holder"))) 0,1"
+rm go
+berth down
+
 up_with 'n1 np=8 gpus=2' 'n2 np=8 gpus=3 scratch=100gb' 'n3 np=8 opsys=el9'
 echo 'NODECFG[GLOBAL] GRES=matlab:3' >>maui.cfg
 berth reload >/dev/null
