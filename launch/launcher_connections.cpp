@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "managers/grant_file.hpp"
 
 namespace berth::launch {
 namespace {
@@ -21,8 +22,10 @@ Setup setup_for(const MpirunOptions& options) {
   const bool all_have_own = std::ranges::none_of(
       options.app_contexts, [](const AppContext& app) { return app.program.directory.empty(); });
 
+  Environment environment = current_environment();
+  std::erase_if(environment, [](const auto& entry) { return lists_managers_gpus(entry.first); });
   std::error_code removed;
-  return {current_environment(), std::filesystem::current_path(removed).native(), options.rcfile,
+  return {std::move(environment), std::filesystem::current_path(removed).native(), options.rcfile,
           !all_have_own};
 }
 

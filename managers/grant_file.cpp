@@ -17,12 +17,18 @@
 namespace berth {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, ranks, exclusive, needs_fabric, shares_contexts)
+NLOHMANN_JSON_SERIALIZE_ENUM(ManagerGpus, {{ManagerGpus::not_counted, "not_counted"},
+                                           {ManagerGpus::none, "none"},
+                                           {ManagerGpus::some, "some"}})
 
 namespace {
 
 std::filesystem::path grants_directory(const SiteFile& site) {
   return std::filesystem::path(site.state) / "grants";
 }
+
+// A copy that an earlier version of berth has written lacks the key.
+ManagerGpus manager_gpus_in(const Json& copy) { return copy.value("manager_gpus", ManagerGpus::not_counted); }
 
 }  // namespace
 
@@ -42,7 +48,9 @@ std::vector<std::string> granted_jobs(const SiteFile& site) {
 }
 
 bool lists_managers_gpus(std::string_view name) {
-  if (std::ranges::count(gpu_variables, name) == 0) return false;
+  if (std::ranges::count(gpu_variables, name) == 0 || variable("BERTH_ENGINE") == "embedded") return false;
+  if (read_manager_gpus(variable(grant_file_variable).value_or("")) != ManagerGpus::not_counted) return true;
+  // The job may have no grant here, or have its GPUs only on other nodes.
   if (variable("BERTH_ENGINE") == "slurm") return variable("SLURM_JOB_GPUS") || variable("SLURM_STEP_GPUS");
   // Torque names a GPU file for every job.
   struct stat file {};
@@ -50,7 +58,7 @@ bool lists_managers_gpus(std::string_view name) {
          ::stat(variable("PBS_GPUFILE").value_or("").c_str(), &file) == 0 && file.st_size > 0;
 }
 
-void publish_grant(const std::filesystem::path& file, const Grant& grant, Owner owner) {
+void publish_grant(const std::filesystem::path& file, const Grant& grant, Owner owner, ManagerGpus gpus) {
   std::filesystem::create_directories(file.parent_path());
   if (::chmod(file.parent_path().c_str(), 0711) != 0) throw_errno("open up " + file.parent_path().native());
   write_file(file,
@@ -59,7 +67,8 @@ void publish_grant(const std::filesystem::path& file, const Grant& grant, Owner 
                      {"driver", std::string(grant.family != nullptr ? grant.family->driver : "")},
                      {"contexts", grant.contexts},
                      {"tempdir", grant.tempdir.native()},
-                     {"cpus", grant.cpus}}),
+                     {"cpus", grant.cpus},
+                     {"manager_gpus", gpus}}),
              0400);
   if (::chown(file.c_str(), owner.user, owner.group) != 0) throw_errno("hand over " + file.native());
 }
@@ -72,7 +81,13 @@ std::optional<Grant> read_grant(const std::filesystem::path& file) {
                family_of(copy.at("driver").get<std::string>()),
                copy.at("contexts").get<ContextsByUnit>(),
                copy.at("tempdir").get<std::string>(),
-               copy.at("cpus").get<std::set<int>>()};
+               copy.at("cpus").get<std::set<int>>(),
+               manager_gpus_in(copy) == ManagerGpus::none ? std::optional(std::vector<Gpu>{}) : std::nullopt};
+}
+
+ManagerGpus read_manager_gpus(const std::filesystem::path& file) {
+  if (::access(file.c_str(), R_OK) != 0) return ManagerGpus::not_counted;
+  return manager_gpus_in(decode(read_file(file)));
 }
 
 std::optional<Grant> own_grant(const std::string& job, const std::string& node) {

@@ -23,16 +23,21 @@ inline constexpr std::array local_variables = {
     "HOSTNAME",    grant_file_variable, kept_tmpdir_variable, "PBS_NODENUM",  "PBS_VNODENUM",
     "PBS_TASKNUM", "PBS_MOMPORT",       "SLURMD_NODENAME",    "SLURM_NODEID", "SLURM_CPUS_ON_NODE"};
 
-// Whether this is a variable by which Torque or Slurm lists this job's GPUs. It then sets the variable on
-// each node, and a launcher must not copy the first node's value over that.
+// What Torque or Slurm has given a job of one node's GPUs.
+enum class ManagerGpus { not_counted, none, some };
+
+// Whether this is a variable by which Torque, Slurm or berth's hook lists this job's GPUs on this node. Each
+// node then has its own value, so a launcher must not send this one to the others.
 bool lists_managers_gpus(std::string_view name);
 
 std::filesystem::path grant_file(const SiteFile& site, const std::string& job);
 // The jobs that have such a file on this node.
 std::vector<std::string> granted_jobs(const SiteFile& site);
-void publish_grant(const std::filesystem::path& file, const Grant& grant, Owner owner);
+void publish_grant(const std::filesystem::path& file, const Grant& grant, Owner owner, ManagerGpus gpus);
 // Gives nothing if the file is absent, or if this process may not read it.
 std::optional<Grant> read_grant(const std::filesystem::path& file);
+// Gives `not_counted` in those cases.
+ManagerGpus read_manager_gpus(const std::filesystem::path& file);
 
 // The grant of the job that this process is in, on a cluster or else from this user's ledger for the node.
 // `job` is empty outside a job.

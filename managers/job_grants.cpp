@@ -70,7 +70,7 @@ std::optional<std::string> grant_job(const SiteFile& site, const PlacedJob& plac
     throw Error("its slots are another job's too: " + refusal->reason);
   }
   try {
-    publish_grant(grant_file(site, placed.job), std::get<Grant>(answer), placed.owner);
+    publish_grant(grant_file(site, placed.job), std::get<Grant>(answer), placed.owner, placed.gpus);
   } catch (const std::exception&) {
     release_job(site, placed.job);
     throw;

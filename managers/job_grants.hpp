@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "managers/grant_file.hpp"
 #include "managers/site_file.hpp"
 #include "nodeagent/grant.hpp"
 #include "tempdirs/tempdir.hpp"
@@ -23,6 +24,7 @@ struct PlacedJob {
   bool shares_contexts = true;
   // The job has the node to itself, so no contexts need be kept for others.
   bool alone = false;
+  ManagerGpus gpus = ManagerGpus::not_counted;
 };
 
 // Describes the machine with one core for each of the manager's slots, of which the job may get only `slots`.

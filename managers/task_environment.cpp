@@ -62,6 +62,24 @@ std::optional<std::string> tmpdir_to_keep(const SiteFile& site, const Environmen
   return will_be_made ? given : std::nullopt;
 }
 
+// A job that has none of the node's GPUs must see none, whatever qsub -V has copied. For one that has some,
+// the lists are the manager's.
+void hide_other_jobs_gpus(EnvironmentChange& change, Manager manager, ManagerGpus gpus,
+                          const Environment& current) {
+  if (gpus == ManagerGpus::not_counted) return;
+  const auto is_empty = [&](const char* name) { return current.contains(name) && current.at(name).empty(); };
+  // Torque's prologue may know only that the job has GPUs on some node. The mom's list says if they are here.
+  const bool has_none = gpus == ManagerGpus::none || (manager == Manager::torque && is_empty(cuda_variable));
+  for (const char* const name : gpu_variables) {
+    if (has_none) {
+      change.set[name] = "";
+    } else if (is_empty(name)) {
+      // The manager does not set this one, and it has come from a job or a node without GPUs.
+      change.unset.emplace(name);
+    }
+  }
+}
+
 }  // namespace
 
 EnvironmentChange task_environment(const SiteFile& site, const std::string& job, const std::string& node,
@@ -84,6 +102,7 @@ EnvironmentChange task_environment(const SiteFile& site, const std::string& job,
   } else if (current.contains(kept_tmpdir_variable)) {
     change.unset.emplace(kept_tmpdir_variable);
   }
+  hide_other_jobs_gpus(change, site.manager, read_manager_gpus(file), current);
   configure_other_launchers(change, site, current);
   return change;
 }

@@ -35,6 +35,23 @@ bool spans_nodes(const Environment& given) {
   return std::ranges::any_of(names, [&](std::string_view name) { return name != names.front(); });
 }
 
+ManagerGpus gpus_given(const Client& server, const Status& node, const std::string& job,
+                       const Environment& given) {
+  if (parse_integer(node["gpus"]).value_or(0) <= 0) return ManagerGpus::not_counted;
+  bool has_some = false;
+  try {
+    // It reads like "n1-gpu/0+n2-gpu/1", and only the server can set it.
+    const std::string listed_gpus = "+" + server.jobs(job).at(0)["exec_gpus"];
+    has_some = listed_gpus.find(fmt::format("+{}-gpu/", node.name)) != std::string::npos;
+  } catch (const Refused&) {
+    // Without query_other_jobs the server keeps the record from root. The mom sets this from the job's
+    // nodes=.
+    has_some =
+        lower_case(variable(given, "PBS_RESOURCE_NODES").value_or("")).find("gpus=") != std::string::npos;
+  }
+  return has_some ? ManagerGpus::some : ManagerGpus::none;
+}
+
 // When prologue.parallel fails, pbs_mom reports an error until it is told to stop, and the server marks the
 // node down. The mom is waiting for this hook, so it will get to this request just after the failure.
 void clear_mom_error(const SiteFile& site) {
@@ -74,7 +91,8 @@ bool run_prologue(const SiteFile& site, const std::string& job, const std::strin
                          .node_slots = {parse_integer(node["np"]).value()},
                          .spans_nodes = spans_nodes(given),
                          .shares_contexts = hint.find(unshared_hint) == std::string::npos,
-                         .alone = jobs.size() == 1 && hint.find(alone_hint) != std::string::npos};
+                         .alone = jobs.size() == 1 && hint.find(alone_hint) != std::string::npos,
+                         .gpus = gpus_given(server, node, job, given)};
   const auto shortage = grant_job(site, placed, [&](const std::vector<std::string>& /*granted*/) {
     std::set<std::string> ids = jobs_of_mom(site);
     for (const auto& [id, slots] : parse_node_jobs(server.nodes(node.name).at(0)["jobs"])) ids.insert(id);

@@ -233,10 +233,9 @@ void set_up(Setup setup) {
   for (const char* const name : local_variables) {
     if (const auto own = variable(name)) setup.environment[name] = *own;
   }
-  // Torque and Slurm have given this process its own node's GPUs, where mpirun has the first node's.
+  // mpirun leaves out a list of GPUs that is only for its own node; see lists_managers_gpus.
   for (const char* const name : gpu_variables) {
-    if (const auto own = variable(name); own && variable("BERTH_ENGINE").value_or("embedded") != "embedded")
-      setup.environment[name] = *own;
+    if (const char* const own = std::getenv(name)) setup.environment.emplace(name, own);
   }
   replace_environment(setup.environment);
   if (!setup.directory.empty() && ::chdir(setup.directory.c_str()) != 0 && setup.needs_directory)

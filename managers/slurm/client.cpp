@@ -95,9 +95,10 @@ std::vector<NodeCpus> parse_node_cpus(std::string_view record) {
     const auto fields = words(line);
     if (fields.size() < 2 || !fields[0].starts_with("Nodes=") || !fields[1].starts_with("CPU_IDs=")) continue;
     const std::set<int> cpus = parse_cpu_list(std::string(split_assignment(fields[1]).value.value()));
+    const std::string gres(fields.back().starts_with("GRES=") ? *split_assignment(fields.back()).value : "");
     try {
       for (const std::string& node : expand_hosts(split_assignment(fields[0]).value.value())) {
-        if (++mentions[node] == 1) node_cpus.push_back({node, cpus});
+        if (++mentions[node] == 1) node_cpus.push_back({node, cpus, gres});
       }
     } catch (const Error&) {
       // Slurm did not write that line.

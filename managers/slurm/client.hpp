@@ -26,10 +26,11 @@ namespace berth::slurm {
 // One row of a table, by the names of its fields. Slurm's "(null)" and "N/A" become empty strings.
 using Row = std::map<std::string, std::string, std::less<>>;
 
-// A job's CPUs on one node.
+// A job's CPUs on one node, and its generic resources there as in "gpu:1(IDX:0),contexts:2".
 struct NodeCpus {
   std::string node;
   std::set<int> cpus;
+  std::string gres;
 };
 
 class Client {

@@ -36,12 +36,19 @@ std::string record_of(const Client& slurm, const std::string& job) {
   throw Error("Slurm no longer has it.");
 }
 
+// A share of a GPU, through MPS or a shard, counts as having one.
+ManagerGpus gpus_given(std::string_view node_gres, std::string_view job_gres) {
+  if (count_in_gres(node_gres, "gpu") == 0) return ManagerGpus::not_counted;
+  const auto has = [&](const char* name) { return count_in_gres(job_gres, name) > 0; };
+  return has("gpu") || has("mps") || has("shard") ? ManagerGpus::some : ManagerGpus::none;
+}
+
 // Every node of a job runs this at once, so it asks the controller only for one job's and one node's record.
 PlacedJob read_placed_job(const Client& slurm, const std::string& job, const std::string& node, Owner owner) {
   const std::string record = record_of(slurm, job);
   const auto node_cpus = parse_node_cpus(record);
   const auto here = std::ranges::find(node_cpus, node, &NodeCpus::node);
-  const auto sizes = slurm.table({"sinfo", "--all", "--Node", "--nodes=" + node}, std::array{"CPUs"});
+  const auto sizes = slurm.table({"sinfo", "--all", "--Node", "--nodes=" + node}, std::array{"CPUs", "Gres"});
   if (here == node_cpus.end() || here->cpus.empty() || sizes.empty())
     throw Error(fmt::format("Slurm does not say plainly which CPUs it has on {}.", node));
 
@@ -51,7 +58,8 @@ PlacedJob read_placed_job(const Client& slurm, const std::string& job, const std
       .slots = here->cpus,
       .node_slots = {parse_integer(sizes.front().at("CPUs")).value()},
       .spans_nodes = node_cpus.size() > 1,
-      .shares_contexts = field_of(record, "Comment").find("sharedcontexts=no") == std::string::npos};
+      .shares_contexts = field_of(record, "Comment").find("sharedcontexts=no") == std::string::npos,
+      .gpus = gpus_given(sizes.front().at("Gres"), here->gres)};
   // A job with --exclusive gets all of the node's CPUs, which may be more than it will have ranks. Its claim
   // is then cut to its number of tasks on the node.
   placed.alone = std::ssize(placed.slots) == placed.node_slots.count;

@@ -14,3 +14,11 @@ same "$(ann_runs hostname -l host=n1)" n1
 same "$(about "$waiting" state)" Q
 finish_jobs "$first"
 same "$(output_of "$waiting")" ran
+
+# A job that asked for no GPU sees none where the manager counts them, even if it was submitted with a list.
+show_gpus="sh -c 'echo \$(hostname):\${CUDA_VISIBLE_DEVICES-unset}:\${ROCR_VISIBLE_DEVICES-unset}'"
+same "$(ann_runs "$show_gpus; mpirun $show_gpus; mpirun -mpi openmpi $show_gpus" -l nodes=n2+n3 -v CUDA_VISIBLE_DEVICES=1)" \
+  'n2:: n2:: n2:: n3:: n3::'
+same "$(ann_runs "mpirun $show_gpus" -l nodes=n1+n2)" 'n1:unset:unset n2::'
+# The empty lists of such a job do not hide the GPUs of one that it submits with -V.
+same "$(ann_runs 'echo $CUDA_VISIBLE_DEVICES ${ROCR_VISIBLE_DEVICES-0}' -l nodes=1:gpus=1 -v ROCR_VISIBLE_DEVICES=)" '0 0'

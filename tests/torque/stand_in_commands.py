@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 from typing import Callable
 
+QSUB_ATTRIBUTES = {'-j': 'Join_Path', '-N': 'Job_Name', '-q': 'queue', '-t': 'job_array_request'}
+
 
 def call(*fields: str) -> list[str]:
     with socket.socket(socket.AF_UNIX) as line:
@@ -29,23 +31,23 @@ def qsub(arguments: list[str]) -> None:
     user = pwd.getpwuid(os.getuid()).pw_name
     job = {'Job_Name': 'STDIN', 'euser': user, 'egroup': user, 'job_state': 'Q', 'Hold_Types': 'n',
            'Variable_List': f'PBS_O_WORKDIR={os.getcwd()}'}
-    for option, value in getopt.getopt(arguments, 'd:j:l:hnN:q:v:W:')[0]:
+    options, script = getopt.getopt(arguments, 'd:e:j:l:hnN:o:q:t:v:W:')
+    for option, value in options:
         if option == '-l':
             job.update(('Resource_List.' + item).partition('=')[::2] for item in value.split(','))
         elif option == '-h':
             job.update(job_state='H', Hold_Types='u')
         elif option == '-n':
             job['node_exclusive'] = 'True'
-        elif option == '-N':
-            job['Job_Name'] = value
-        elif option == '-q':
-            job['queue'] = value
+        elif option in QSUB_ATTRIBUTES:
+            job[QSUB_ATTRIBUTES[option]] = value
         elif option == '-v':
             job['Variable_List'] += ',' + value
         elif option == '-W':
             job.update([value.partition('=')[::2]])
-    job['Output_Path'] = f'n1:{os.getcwd()}/{job["Job_Name"]}.o'
-    print(*call('submit', sys.stdin.read(), *(text for pair in job.items() for text in pair)))
+    job['Output_Path'] = 'n1:' + dict(options).get('-o', os.getcwd() + '/')
+    text = Path(script[0]).read_text() if script else sys.stdin.read()
+    print(*call('submit', text, *(text for pair in job.items() for text in pair)))
 
 
 def pbsdsh(arguments: list[str]) -> None:

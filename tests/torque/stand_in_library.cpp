@@ -149,6 +149,10 @@ int pbs_runjob(int /*connection*/, const char* id, const char* location, const c
   Fields fields = {"runjob", id, location};
   return pbs_errno = call(fields);
 }
+int pbs_sigjob(int /*connection*/, const char* id, const char* signal, const char* /*extension*/) {
+  Fields fields = {"signal", id, signal};
+  return pbs_errno = call(fields);
+}
 
 int tm_init(void* /*info*/, void* /*roots*/) {
   Fields fields = {"tm_slots", own_job()};

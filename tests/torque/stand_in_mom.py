@@ -29,10 +29,15 @@ class Job:
     attributes: dict[str, str]
     # A host for each slot.
     hosts: list[str] = field(default_factory=list)
+    # The host and the number of each GPU.
+    gpus: list[tuple[str, int]] = field(default_factory=list)
     tasks: list['subprocess.Popen[bytes]'] = field(default_factory=list)
 
     def variables(self) -> dict[str, str]:
         return dict(item.split('=', 1) for item in self.attributes['Variable_List'].split(','))
+
+    def file_name(self) -> str:
+        return self.name.replace('[', '-').replace(']', '')
 
     def resources(self) -> str:
         # The moms are not sent naccesspolicy and its like.
@@ -53,6 +58,8 @@ class Mom:
     busy: bool = False
     error: str = ''
     properties: str = ''
+    gpus: int = 0
+    gpu_jobs: dict[int, str] = field(default_factory=dict)
     is_old: bool = False
 
     def command(self, *words: str) -> list[str]:
@@ -80,15 +87,20 @@ class Mom:
 
     def take_status(self, plugin_host: str) -> None:
         own = self.output_of('sh', '-c', self.setting('berth')[1:]).strip()
-        status = f'physmem=8000000kb,gres=berth:{own},rectime={time.time_ns()}'
+        status = f'opsys=linux,physmem=8000000kb,gres=berth:{own},rectime={time.time_ns()}'
         added = self.output_of(plugin_host).splitlines() if plugin_host else []
         self.report = {'status': status + (f',message={self.error}' if self.error else ''),
                        **dict(line.split('=', 1) for line in added)}
 
     def local_variables(self, job: Job) -> dict[str, str]:
         number = list(dict.fromkeys(job.hosts)).index(self.name)
-        node_file = {'PBS_NODEFILE': f'{self.home}/aux//{job.name}'} if number == 0 else {}
-        return {'PBS_NODENUM': str(number), 'PBS_NP': str(len(job.hosts)), **node_file}
+        files = {'PBS_NODEFILE': f'{self.home}/aux//{job.name}', 'PBS_GPUFILE': f'{self.home}/aux//{job.name}gpu'}
+        return {'PBS_NODENUM': str(number), 'PBS_NP': str(len(job.hosts)), **(files if number == 0 else {})}
+
+    def gpu_variables(self, job: Job) -> dict[str, str]:
+        """The list is empty if the job's GPUs are all on other hosts, and unset if it has none."""
+        own = ','.join(str(gpu) for host, gpu in job.gpus if host == self.name)
+        return {'CUDA_VISIBLE_DEVICES': own} if job.gpus else {}
 
     def run_hook(self, name: str, job: Job) -> int:
         if not self.file(f'mom_priv/{name}').exists():
@@ -119,11 +131,12 @@ class Mom:
         starter = [] if job.tasks and self.is_old else self.setting('$job_starter').split()
         environment = {**PLAIN, **job.variables(), **self.make_tmpdir(job, user), 'HOME': user.pw_dir,
                        'PBS_JOBID': job.name, 'PBS_JOBCOOKIE': 'cookie', 'PBS_ENVIRONMENT': 'PBS_BATCH',
-                       'PBS_TASKNUM': str(len(job.tasks) + 1), **self.local_variables(job), **variables}
+                       'PBS_TASKNUM': str(len(job.tasks) + 1), **self.local_variables(job),
+                       **self.gpu_variables(job), **variables}
         command = self.command('setpriv', '--reuid', user.pw_name, '--regid', str(user.pw_gid), '--init-groups',
                                'env', '-C', user.pw_dir, *starter, *arguments)
         with open(output or job.attributes['Output_Path'].split(':')[1], 'a') as stream:
-            if not output:
+            if not output and stream.name != os.devnull:
                 os.fchown(stream.fileno(), user.pw_uid, user.pw_gid)
             task = subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=stream, stderr=stream,
                                     start_new_session=True)
@@ -135,9 +148,9 @@ class Mom:
         return len(job.tasks) - 1
 
 
-def kill_task(task: 'subprocess.Popen[bytes]') -> None:
+def kill_task(task: 'subprocess.Popen[bytes]', number: int = signal.SIGKILL) -> None:
     try:
-        os.killpg(task.pid, signal.SIGKILL)
+        os.killpg(task.pid, number)
     except ProcessLookupError:
         pass
 
@@ -148,9 +161,10 @@ def end_task(task: 'subprocess.Popen[bytes]') -> None:
     kill_task(task)
 
 
-def kill_tasks(job: Job) -> None:
+def kill_tasks(job: Job, number: int = signal.SIGKILL) -> None:
+    """The signal goes to each task's processes, and so to the job's login shell too."""
     for task in job.tasks:
-        kill_task(task)
+        kill_task(task, number)
 
 
 def exit_status(task: 'subprocess.Popen[bytes]') -> int:
@@ -165,12 +179,14 @@ def run_job(job: Job, moms: list[Mom]) -> int:
         first.run_hook('epilogue', job)
         return -3
     first.file(f'aux/{job.name}').write_text(''.join(host + '\n' for host in job.hosts))
+    first.file(f'aux/{job.name}gpu').write_text(''.join(f'{host}-gpu{gpu}\n' for host, gpu in job.gpus))
     # The other nodes get no epilogue then.
     if (status := first.run_hook('prologue', job)) != 0:
         return -2 if status == 1 else -3
-    first.file(f'spool/{job.name}.SC').write_text(job.script)
-    first.file(f'spool/{job.name}.SC').chmod(0o755)
-    shell = first.start_task(job, ['/bin/bash'], {}, input_text=f'{first.home}/spool/{job.name}.SC\n')
+    script = f'spool/{job.file_name()}.SC'
+    first.file(script).write_text(job.script)
+    first.file(script).chmod(0o755)
+    shell = first.start_task(job, ['/bin/bash'], {}, input_text=f'{first.home}/{script}\n')
     status = exit_status(job.tasks[shell])
     kill_tasks(job)
     for mom in others:

@@ -12,6 +12,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from stand_in_mom import Job, Mom, exit_status, kill_tasks, run_job
 
@@ -21,6 +22,23 @@ NO_ROOM = (15046, 'Resource temporarily unavailable MSG=job allocation request e
 
 class Refusal(Exception):
     pass
+
+
+class Share(NamedTuple):
+    mom: Mom
+    slots: int
+    gpus: int
+
+    def fits(self) -> bool:
+        return len(self.mom.jobs) + self.slots <= self.mom.slots and len(self.mom.gpu_jobs) + self.gpus <= self.mom.gpus
+
+    def give_to(self, job: Job) -> None:
+        slots = [slot for slot in range(self.mom.slots) if slot not in self.mom.jobs][:self.slots]
+        gpus = [gpu for gpu in range(self.mom.gpus) if gpu not in self.mom.gpu_jobs][:self.gpus]
+        self.mom.jobs.update(dict.fromkeys(slots, job.name))
+        self.mom.gpu_jobs.update(dict.fromkeys(gpus, job.name))
+        job.hosts += [self.mom.name] * self.slots
+        job.gpus += [(self.mom.name, gpu) for gpu in gpus]
 
 
 def listing(objects: dict[str, dict[str, str]]) -> Fields:
@@ -80,6 +98,7 @@ class Server:
                       'free' if len(mom.jobs) < mom.slots else 'job-exclusive'),
             'np': str(mom.slots),
             'properties': mom.properties,
+            'gpus': str(mom.gpus),
             'jobs': ','.join(f'{slots_of(mom, job)}/{job}' for job in dict.fromkeys(mom.jobs.values())),
             **mom.report} for mom in self.moms.values() if name in ('', mom.name)})
 
@@ -95,7 +114,8 @@ class Server:
     def submit(self, script: str, *pairs: str) -> Fields:
         number = len(self.jobs)
         given = dict(zip(pairs[::2], pairs[1::2]))
-        given['Output_Path'] += str(number)
+        if given['Output_Path'].endswith('/'):
+            given['Output_Path'] += f'{given["Job_Name"]}.o{number}'
         queue = self.queues[given.setdefault('queue', 'batch')]
         for key, value in [*queue.items(), *self.attributes.items()]:
             if key.startswith('resources_default.'):
@@ -105,9 +125,12 @@ class Server:
         if 'features_required' in queue:
             features = [given.get('Resource_List.feature'), queue['features_required']]
             given['Resource_List.feature'] = ','.join(filter(None, features))
-        job = self.jobs[f'{number}.n1'] = Job(f'{number}.n1', script, {'qtime': now(), **given})
+        # An array must be a list of indices, such as 2,4.
+        indices = given.pop('job_array_request', '')
+        for name in [f'{number}[{index}].n1' for index in indices.split(',')] if indices else [f'{number}.n1']:
+            self.jobs[name] = Job(name, script, {'qtime': now(), **given})
         call_scheduler()
-        return [job.name]
+        return [f'{number}[].n1' if indices else f'{number}.n1']
 
     def release(self, name: str) -> Fields:
         self.job(name).attributes.update(Hold_Types='n', job_state='Q', etime=now())
@@ -123,15 +146,27 @@ class Server:
         return []
 
     def signal(self, name: str, action: str) -> Fields:
-        """Only the server's side of suspend and resume."""
+        """Suspend and resume change only the server's side."""
         job = self.job(name)
-        job.attributes['job_state'] = {'suspend': 'S', 'resume': 'R'}[action]
-        self.free_slots(job)
+        if action in ('suspend', 'resume'):
+            job.attributes['job_state'] = 'S' if action == 'suspend' else 'R'
+            self.free_slots(job)
+        elif job.attributes['job_state'] == 'R':
+            kill_tasks(job, int(action))
+        else:
+            raise Refusal(15018, 'Request invalid for state of job')
         return []
 
     def free_slots(self, job: Job) -> None:
         for mom in self.moms.values():
             mom.jobs = {slot: holder for slot, holder in mom.jobs.items() if holder != job.name}
+            mom.gpu_jobs = {gpu: holder for gpu, holder in mom.gpu_jobs.items() if holder != job.name}
+
+    def share(self, part: str) -> Share:
+        """Reads a part of a location, such as n1:ppn=4:gpus=1."""
+        host, *fields = part.split(':')
+        counts = dict(field.split('=') for field in fields)
+        return Share(self.moms[host], int(counts['ppn']), int(counts.get('gpus', 0)))
 
     def runjob(self, name: str, location: str) -> Fields:
         """The server answers only when the job's first mom has, but serves other requests meanwhile."""
@@ -155,21 +190,22 @@ class Server:
             self.delete(job.name)
         if job.attributes['job_state'] not in 'QH':
             raise Refusal(15018, 'Request invalid for state of job')
-        parts = (part.split(':ppn=') for part in location.split('+'))
-        shares = [(self.moms[host], int(count)) for host, count in parts]
-        if fault == 'refuse' or any(len(mom.jobs) + count > mom.slots for mom, count in shares):
+        shares = [self.share(part) for part in location.split('+')]
+        if fault == 'refuse' or not all(share.fits() for share in shares):
             raise Refusal(*NO_ROOM)
-        for mom, count in shares:
-            free = [slot for slot in range(mom.slots) if slot not in mom.jobs]
-            mom.jobs.update(dict.fromkeys(free[:count], job.name))
-        job.hosts = [mom.name for mom, count in shares for _ in range(count)]
+        job.hosts, job.gpus = [], []
+        for share in shares:
+            share.give_to(job)
+        moms = [share.mom for share in shares]
         job.attributes.update(job_state='R', substate='40', start_time=now(),
                               start_count=str(int(job.attributes.get('start_count', 0)) + 1),
-                              exec_host='+'.join(f'{mom.name}/{slots_of(mom, job.name)}' for mom, _ in shares))
-        return [mom for mom, _ in shares]
+                              exec_host='+'.join(f'{mom.name}/{slots_of(mom, job.name)}' for mom in moms))
+        if job.gpus:
+            job.attributes['exec_gpus'] = '+'.join(f'{host}-gpu/{gpu}' for host, gpu in job.gpus)
+        return moms
 
     def see_through(self, job: Job, moms: list[Mom]) -> None:
-        records = [mom.file(f'mom_priv/jobs/{job.name}.JB') for mom in moms]
+        records = [mom.file(f'mom_priv/jobs/{job.file_name()}.JB') for mom in moms]
         for record in records:
             record.touch()
         status = run_job(job, moms)
@@ -218,7 +254,8 @@ class Server:
     def manage(self, verb: str, kind: str, *words: str) -> None:
         """qmgr's create, set and unset, with one attribute at a time."""
         if kind == 'node':
-            self.moms[words[0]].properties = words[2]
+            node, name, setting = words
+            setattr(self.moms[node], name, int(setting) if name == 'gpus' else setting)
             return
         attributes = self.attributes if kind == 'server' else self.queues.setdefault(words[0], {})
         name, *value = words if kind == 'server' else words[1:]
