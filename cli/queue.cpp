@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
 #include "queue/engines/slurm/batch_script.hpp"
+#include "queue/engines/torque/submission.hpp"
 #include "queue/sched/server_calls.hpp"
 #include "queue/server/server.hpp"
 #include "queue/server/shepherd.hpp"
@@ -42,6 +43,16 @@ int batch(const Arguments& arguments) {
   slurm::run_batch_script(line.operands.front());
 }
 
+int torque_batch(const Arguments& arguments) {
+  const CommandLine line = parse({.synopsis = "berth queue torque-batch SCRIPT",
+                                  .summary = "Become the job whose script berth's qsub has given to Torque.",
+                                  .example = "qsub -l select=2:ncpus=8 job.sh",
+                                  .fewest_operands = 1,
+                                  .most_operands = 1},
+                                 arguments);
+  torque::run_batch_script(line.operands.front());
+}
+
 int torque_calls(const Arguments& arguments) {
   const CommandLine line =
       parse({.synopsis = "berth queue torque-calls TORQUE_PREFIX",
@@ -57,9 +68,12 @@ int torque_calls(const Arguments& arguments) {
 }  // namespace
 
 int queue(const Arguments& arguments) {
-  static constexpr std::array<Subcommand, 4> processes = {
-      {{"server", server}, {"shepherd", shepherd}, {"batch", batch}, {"torque-calls", torque_calls}}};
-  return dispatch({.synopsis = "berth queue server|shepherd|batch|torque-calls",
+  static constexpr std::array<Subcommand, 5> processes = {{{"server", server},
+                                                           {"shepherd", shepherd},
+                                                           {"batch", batch},
+                                                           {"torque-batch", torque_batch},
+                                                           {"torque-calls", torque_calls}}};
+  return dispatch({.synopsis = "berth queue server|shepherd|batch|torque-batch|torque-calls",
                    .summary = summary,
                    .example = "berth up"},
                   processes, arguments);

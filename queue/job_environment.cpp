@@ -24,7 +24,8 @@ void add_lsf_variables(Environment& environment, const Job& job) {
 // Under nodes= a host has a line in the node file for each slot, and under select= one for each of mpiprocs.
 std::int64_t node_file_lines(const ExecHost& host, const Request& request) {
   if (!request.is_select) return host.slots.count;
-  if (request.parts.size() > 1) return host.consumables[resource::ranks];
+  if (const std::int64_t ranks = host.consumables[resource::ranks]; ranks > 0 || request.parts.size() > 1)
+    return ranks;
   const RequestPart& chunk = request.parts.front();
   return host.slots / chunk.slots_each() * chunk.mpiprocs.value_or(1);
 }

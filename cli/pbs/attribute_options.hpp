@@ -35,6 +35,8 @@ class AttributeOptions {
 
   // Whether -W block=true was given.
   bool blocks() const { return blocks_; }
+  // Whether -k asks for a stream to be written to its file while the job runs.
+  bool keeps_streams() const { return !kept_streams_.empty(); }
 
  private:
   bool blocks_ = false;

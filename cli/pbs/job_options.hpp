@@ -27,6 +27,7 @@ class JobOptions {
   JobSpec finish(std::string script, const std::filesystem::path& script_file = {}) const;
   Environment job_variables() const;
   bool blocks() const { return attributes_.blocks(); }
+  bool keeps_streams() const { return attributes_.keeps_streams(); }
 
  private:
   std::string login_shell() const;

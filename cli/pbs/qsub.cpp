@@ -5,12 +5,14 @@
 
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
+#include "cli/pbs/dialect.hpp"
 #include "cli/pbs/interactive.hpp"
 #include "cli/pbs/job_options.hpp"
 #include "cli/pbs/job_script.hpp"
 #include "jdl/blah.hpp"
 #include "managers/site_file.hpp"
 #include "queue/engines/open_engine.hpp"
+#include "queue/engines/torque/submission.hpp"
 #include "queue/job_mail.hpp"
 
 namespace berth::cli {
@@ -95,6 +97,32 @@ JobScript read_script(const CommandLine& line, const std::filesystem::path& file
   return script;
 }
 
+// Torque gives -J and -P other meanings, which a job that berth submits cannot have.
+void refuse_ambiguous_options(const CommandLine& all) {
+  if (chosen_dialect() == Dialect::pbs_pro) return;
+  if (all.has("range"))
+    throw Error("-J is a job's id to Torque, and an array to PBS Pro.",
+                "For an array, use -t or set BERTH_DIALECT=pbspro.");
+  if (all.has("project"))
+    throw Error("-P is a proxy user to Torque, and a project to PBS Pro.",
+                "For a project, use -A or set BERTH_DIALECT=pbspro.");
+}
+
+// `all` has the options of the script and of the command line.
+void check_options(const CommandLine& all, Manager manager) {
+  if (manager == Manager::torque) refuse_ambiguous_options(all);
+  if (!all.has("interactive")) {
+    if (all.has("execute")) throw Error("-x is only for an interactive job.", "Add -I.");
+    return;
+  }
+  if (manager == Manager::slurm) throw Error("-I is not supported on Slurm.", "Use salloc, or srun --pty.");
+  if (manager == Manager::torque)
+    throw Error("-I is not supported on Torque with msub, or in PBS Pro's dialect.",
+                "Use Torque's own: BERTH_DIALECT=torque qsub -I -l nodes=1:ppn=4.");
+  if (all.has("array") || all.has("range"))
+    throw Error("an array cannot be interactive.", "Leave out -t or -I.");
+}
+
 int submit(const Arguments& arguments, const Usage& usage, std::string_view usual_prefix) {
   const auto separator = std::ranges::find(arguments, "--");
   const CommandLine line = parse(usage, {arguments.begin(), separator});
@@ -117,11 +145,8 @@ int submit(const Arguments& arguments, const Usage& usage, std::string_view usua
     all.options.emplace_back(option, value);
   });
   const bool interactive = all.has("interactive");
-  if (all.has("execute") && !interactive) throw Error("-x is only for an interactive job.", "Add -I.");
-  const bool on_slurm = engine_site().manager == Manager::slurm;
-  if (interactive && on_slurm) throw Error("-I is not supported on Slurm.", "Use salloc, or srun --pty.");
-  if (interactive && (all.has("array") || all.has("range")))
-    throw Error("an array cannot be interactive.", "Leave out -t or -I.");
+  const SiteFile site = engine_site();
+  check_options(all, site.manager);
   if (interactive) {
     for (const char* const stream : {"output", "error"}) options.apply(stream, "/dev/null");
     if (!all.has("execute")) script.text.clear();
@@ -130,12 +155,16 @@ int submit(const Arguments& arguments, const Usage& usage, std::string_view usua
   JobSpec spec = options.finish(std::move(script.text), script_source(line.operands));
   if (!executable.empty()) spec.arguments = executable;
   if (command) spec.arguments = {"-c", line.operands.front()};
-  if (!spec.attributes.mail_points.value_or("").empty() && !on_slurm && find_sendmail().empty())
+  if (!spec.attributes.mail_points.value_or("").empty() && site.manager == Manager::embedded &&
+      find_sendmail().empty())
     report("qsub", "-m has no effect: this machine has no sendmail.");
 
   if (interactive) return run_interactive(*open_job_control(IfDown::start), std::move(spec));
   const auto engine = open_engine(IfDown::start);
-  const std::string id = engine->submit(spec);
+  // The other engines always write a job's output straight to its files.
+  const std::string id = site.manager == Manager::torque && options.keeps_streams()
+                             ? torque::submit_job(site, spec, torque::OutputDelivery::direct)
+                             : engine->submit(spec);
   if (!all.has("quiet")) fmt::print("{}\n", id);
   if (!options.blocks()) return 0;
   // Whoever reads the id must get it while the job runs.
@@ -148,9 +177,6 @@ int submit(const Arguments& arguments, const Usage& usage, std::string_view usua
 int qsub(const Arguments& arguments) { return submit(arguments, qsub_usage(), pbs_prefix); }
 
 int msub(const Arguments& arguments) {
-  if (engine_site().manager == Manager::torque)
-    throw Error("msub is not supported on Torque.",
-                "Use qsub, with -C '#MSUB' if the script has such lines.");
   Usage usage = qsub_usage();
   usage.synopsis = "msub [OPTION...] [SCRIPT]";
   usage.summary =

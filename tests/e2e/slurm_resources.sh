@@ -25,6 +25,9 @@ source "$source_dir/tests/support/gpu_cases.sh"
 
 same "$(ann_runs 'echo $NCPUS $(mpirun hostname | wc -l) $(uniq $PBS_NODEFILE | wc -l)' \
   -l select=2:ncpus=4:mpiprocs=2:mem=100mb,place=scatter)" '4 4 2'
+same "$(ann_runs "srun $show_gpus" -l nodes=n2+n3)" 'n2:: n3::'
+same "$(ann_runs 'echo $NCPUS $PBS_NP $(uniq -c $PBS_NODEFILE | awk "{ print \$1 }") $(mpirun hostname | wc -l)' \
+  -l select=1:ncpus=2:mem=200mb+2:ncpus=4:mpiprocs=3,place=scatter)" '2 10 1 3 3 7'
 exits 1 'the most that a node has is 2 GPUs' ann_submits true -l select=1:ngpus=3
 
 running=$(ann_holds true -l gres=matlab:2)

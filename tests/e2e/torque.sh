@@ -133,14 +133,19 @@ same "$(ann_runs "$prefix/lib/tmrsh n2 \"$detach\"; timeout 60 sh -c 'until [ -e
 same "$(ann_runs 'mpirun.openmpi --bind-to none --host n2 sh -c "ps -o args= -p \$PPID" | grep -c -e --daemonize
   true' -l nodes=n1+n2)" 0
 
-# The stand-in has no GPUs, and passes no signal on.
-if [[ -n $real_torque ]]; then
-  qmgr 'set node '{n2,n3}' gpus = 2'
-  # shellcheck source=tests/support/gpu_cases.sh
-  source "$source_dir/tests/support/gpu_cases.sh"
-  # The job's login shell gets the signal too, and would die of most others.
-  same "$(ann_runs 'trap "echo warned; exit 0" WINCH; sleep 600 & wait' -l walltime=10:00,signal=WINCH@9:55,opsys=linux)" warned
-fi
+qmgr 'set node '{n2,n3}' gpus = 2'
+# shellcheck source=tests/support/gpu_cases.sh
+source "$source_dir/tests/support/gpu_cases.sh"
+# A job with a GPU on one node sees none on another, even if the server keeps the job's record from the prologue.
+for may_look in ${real_torque:+false} true; do
+  qmgr "set server query_other_jobs = $may_look"
+  same "$(ann_runs "mpirun $show_gpus" -l nodes=n2+n3:gpus=1)" 'n2:: n3:0:unset'
+  same "$(ann_runs "mpirun $show_gpus" -l nodes=n2+n3 -v CUDA_VISIBLE_DEVICES=1)" 'n2:: n3::'
+done
+# The job's login shell gets the signal too, and would die of most others.
+same "$(ann_runs 'trap "echo warned; exit 0" WINCH; sleep 600 & wait' -l walltime=10:00,signal=WINCH@9:57,opsys=linux)" warned
+# shellcheck source=tests/support/torque_pbs_pro_cases.sh
+source "$source_dir/tests/support/torque_pbs_pro_cases.sh"
 
 # Torque 2.5 starts a job's other processes without the job starter.
 if [[ -z $real_torque ]]; then

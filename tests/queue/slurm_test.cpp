@@ -36,6 +36,30 @@ TEST_CASE("Slurm is asked for what the policy means") {
   CHECK(asked("nodes=24", cluster, test::pack) == "2-4:24");
 }
 
+TEST_CASE("several kinds of chunk take the room of the largest, and use their own") {
+  const Cluster cluster = test::cluster_of("n[1-3] np=8 mem=8gb gpus=1");
+  const auto used = [](std::string_view resources, const std::vector<Slots>& given) {
+    std::string text;
+    for (const auto [slots, ranks] : used_shares(given, parse_resource_list(resources)))
+      text += fmt::format("{}/{} ", slots, ranks);
+    return text;
+  };
+  const std::string mixed = "select=1:ncpus=1+2:ncpus=4:mpiprocs=3";
+  CHECK(asked(mixed, cluster, test::exact_node) == "2x8");
+  CHECK(used(mixed, {{8}, {8}}) == "5/4 4/3 ");
+  CHECK(asked(mixed + ",place=scatter", cluster, test::pack) == "3x4");
+  CHECK(used(mixed + ",place=scatter", {{4}, {4}, {4}}) == "1/1 4/3 4/3 ");
+  const std::string packed = "select=1:ncpus=1:ngpus=1+2:ncpus=3:mpiprocs=2,place=pack";
+  CHECK(asked(packed, cluster, test::pack) == "1x7");
+  CHECK(used(packed, {{7}}) == "7/5 ");
+  // No rank is lost where Slurm has split a chunk.
+  CHECK(used("select=3:ncpus=4:mpiprocs=2", {{6}, {6}}) == "4/2 6/4 ");
+  CHECK(geometry_of(parse_resource_list("select=1:mem=4gb+1:ncpus=2:mem=1gb"), cluster, test::pack)
+            .memory_per_task == Bytes{std::int64_t{2} << 30});
+  CHECK_FAILS(asked("select=1:ngpus=1+1", cluster, test::pack), "differ in GPUs");
+  CHECK_FAILS(asked("select=1:ncpus=8+3", cluster, test::pack), "so this job is select=4:ncpus=8");
+}
+
 TEST_CASE("Slurm counts the contexts that the node would grant") {
   Cluster cluster = test::cluster_of("n[1-2] np=8\nn3 np=16");
   for (Node& node : cluster) node.fabric = {{4}, {4}, {4}};

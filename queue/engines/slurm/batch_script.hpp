@@ -7,8 +7,7 @@
 
 namespace berth::slurm {
 
-// The script that sbatch gets. Its first lines run `berth queue batch` and hold the job's data, and the
-// user's script follows them.
+// The script that sbatch gets; see wrapped_script.hpp.
 std::string batch_script(const Job& job, JobSpec spec);
 
 // Runs on the job's first node. It sets up Torque's variables and the node file, and then replaces this

@@ -21,11 +21,6 @@ Slots common_chunk_size(const Request& request, const ResolvedRequest& resolved,
     return host.slots == chunk_size &&
            (resolved.chunk_specs.empty() || resolved.chunk_specs.front().suits(cluster[host.node]));
   };
-  if (request.is_select && request.parts.size() > 1) {
-    throw Error(fmt::format("{} is not supported on Slurm, because it has several kinds of chunk.",
-                            short_form(request)),
-                "Ask for one kind, as in select=4:ncpus=8:mpiprocs=8.");
-  }
   if (resolved.chunk_specs.size() > 1 || !resolved.is_uniform ||
       !std::ranges::all_of(resolved.named, is_alike)) {
     throw Error(fmt::format("{} is not supported on Slurm, because its parts differ.", short_form(request)),
@@ -102,10 +97,24 @@ std::vector<NodeIndex> unsuitable_nodes(const ResolvedRequest& resolved, const C
   return nodes;
 }
 
+Geometry geometry_of_mixed_chunks(const Request& request, const Cluster& cluster,
+                                  const PlacementPolicy& policy) {
+  const Request enlarged = with_largest_chunks(request);
+  try {
+    return geometry_of(enlarged, cluster, policy);
+  } catch (const PbsError& refusal) {
+    throw PbsError(refusal.code,
+                   fmt::format("on Slurm each chunk takes as much as the largest, so this job is {}.",
+                               short_form(enlarged)),
+                   refusal.what());
+  }
+}
+
 }  // namespace
 
 Geometry geometry_of(const Request& request, const Cluster& cluster, const PlacementPolicy& policy) {
   if (differ_only_in_size(request)) return geometry_of(with_equal_chunks(request), cluster, policy);
+  if (has_mixed_chunks(request)) return geometry_of_mixed_chunks(request, cluster, policy);
   if (!request.gres.empty() || !request.software.empty()) {
     // These become licences, which only Slurm counts.
     Request without = request;
@@ -174,6 +183,10 @@ std::vector<Slots> used_slots(std::vector<Slots> given, const Request& request) 
     }
     return given;
   }
+  if (request.is_select && request.parts.size() > 1) {
+    std::ranges::transform(used_shares(given, request), given.begin(), &HostShare::slots);
+    return given;
+  }
   const Slots chunk_size = request.procs ? Slots{1} : request.parts.front().slots_each();
   Slots spare = std::accumulate(given.begin(), given.end(), Slots{}) - request.slots();
   for (std::size_t host = given.size(); host-- > 0;) {
@@ -182,6 +195,11 @@ std::vector<Slots> used_slots(std::vector<Slots> given, const Request& request) 
     spare -= cut;
   }
   return given;
+}
+
+std::vector<HostShare> used_shares(const std::vector<Slots>& given, const Request& request) {
+  if (has_mixed_chunks(request)) return deal_chunks(used_slots(given, with_largest_chunks(request)), request);
+  return deal_chunks(request.parts.size() == 1 ? used_slots(given, request) : given, request);
 }
 
 }  // namespace berth::slurm

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "maui_policy/available_slots.hpp"
+#include "queue/engines/slurm/mixed_chunks.hpp"
 
 namespace berth::slurm {
 
@@ -34,5 +35,7 @@ Geometry geometry_of(const Request& request, const Cluster& cluster, const Place
 // Slurm may give a job more slots than it asked for. This returns how many it uses on each host, so that the
 // total is what it asked for. It keeps chunks whole where it can.
 std::vector<Slots> used_slots(std::vector<Slots> given, const Request& request);
+// The same for a request with select=, and with each host's ranks.
+std::vector<HostShare> used_shares(const std::vector<Slots>& given, const Request& request);
 
 }  // namespace berth::slurm
