@@ -15,6 +15,7 @@ namespace berth {
 namespace {
 
 constexpr std::string_view job_data_mark = "\n#berth ";
+constexpr std::string_view node_file_stem = ".nodes.";
 
 // A directory that goes when the job does, if berth has made one. The site's own TMPDIR may outlast the job.
 std::filesystem::path job_directory(const std::string& node) {
@@ -24,7 +25,7 @@ std::filesystem::path job_directory(const std::string& node) {
 }
 
 std::string write_node_file(const Job& job, const std::string& node) {
-  std::string path = job_directory(node) / ".nodes.XXXXXX";
+  std::string path = job_directory(node) / fmt::format("{}XXXXXX", node_file_stem);
   write_all(Fd(::mkstemp(path.data())).get(), node_file_text(job), path);
   return path;
 }
@@ -63,6 +64,11 @@ Environment wrapped_job_environment(const Job& job, const JobSpec& spec, const M
   change.apply_to(environment);
   if (!change.notice.empty()) report("berth", change.notice);
   return environment;
+}
+
+bool is_in_wrapped_job() {
+  const std::filesystem::path node_file = variable("PBS_NODEFILE").value_or("");
+  return node_file.filename().native().starts_with(node_file_stem);
 }
 
 void exec_job_script(const Job& job, const JobSpec& spec, const Environment& environment) {

@@ -43,6 +43,9 @@ struct ManagerStart {
 // this node's grant. `job` must have its id and hosts.
 Environment wrapped_job_environment(const Job& job, const JobSpec& spec, const ManagerStart& start);
 
+// Whether PBS_NODEFILE is one that wrapped_job_environment has written.
+bool is_in_wrapped_job();
+
 // Replaces this process with the user's script.
 [[noreturn]] void exec_job_script(const Job& job, const JobSpec& spec, const Environment& environment);
 

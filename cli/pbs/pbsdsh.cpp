@@ -61,6 +61,22 @@ std::vector<TaskSlot> choose_slots(std::vector<TaskSlot> slots, const CommandLin
   return slots;
 }
 
+// On Torque, a task is an mpirun of one rank. A bare TM task would write to Torque's own streams, which are
+// not the script's if the job writes its files itself.
+Arguments through_mpirun(const Arguments& program, const TaskSlot& slot) {
+  std::string line = fmt::format("export PBS_VNODENUM={}; exec", slot.number);
+  for (const std::string& word : program) line += " " + shell_word(word);
+  return {
+      install_prefix() / "bin/mpirun", "-mpi", "berth", "-np", "1", "-H", slot.host, "/bin/sh", "-c", line};
+}
+
+void number_task(Environment& environment, const TaskSlot& slot, std::size_t task) {
+  environment["PBS_NODENUM"] = std::to_string(slot.node);
+  environment["PBS_VNODENUM"] = std::to_string(slot.number);
+  // The job's script is task 1.
+  environment["PBS_TASKNUM"] = std::to_string(task + 2);
+}
+
 void await_tasks(std::map<pid_t, std::size_t>& tasks, bool verbose) {
   while (!tasks.empty()) {
     const EndedChild child = await_child();
@@ -97,7 +113,8 @@ int pbsdsh(const Arguments& arguments) {
   const auto job = variable("PBS_JOBID");
   const auto node_file = variable("PBS_NODEFILE");
   const bool on_slurm = variable("BERTH_ENGINE") == "slurm";
-  if (!job || !node_file || !(launch::on_virtual_nodes() || on_slurm))
+  const bool on_torque = variable("BERTH_ENGINE") == "torque";
+  if (!job || !node_file || !(launch::on_virtual_nodes() || on_slurm || on_torque))
     throw Error("this is not a job of berth's queue.", "Call pbsdsh in a job's script.");
   Environment environment = current_environment();
   add_variables(line.value("variables").value_or(""), current_environment(), environment);
@@ -110,7 +127,10 @@ int pbsdsh(const Arguments& arguments) {
   std::map<pid_t, std::size_t> tasks;
   for (std::size_t task = 0; task < slots.size(); ++task) {
     const TaskSlot& slot = slots[task];
-    if (on_slurm) {
+    if (on_torque) {
+      command.arguments = through_mpirun(line.operands, slot);
+      command.environment = environment;
+    } else if (on_slurm) {
       command.arguments = slurm::step_command(this_site(), slot.host, 1);
       command.arguments.insert(command.arguments.end(), line.operands.begin(), line.operands.end());
       command.environment = environment;
@@ -118,10 +138,8 @@ int pbsdsh(const Arguments& arguments) {
       command.environment =
           launch::node_environment(environment, slot.host, own_grant(*job, slot.host), "pbsdsh");
     }
-    command.environment["PBS_NODENUM"] = std::to_string(slot.node);
-    command.environment["PBS_VNODENUM"] = std::to_string(slot.number);
-    // The job's script is task 1.
-    command.environment["PBS_TASKNUM"] = std::to_string(task + 2);
+    // pbs_mom numbers its own tasks, and ignores a TM request that gives another number.
+    if (!on_torque) number_task(command.environment, slot, task);
     tasks[spawn(command)] = task;
     if (line.has("serial") || task + 1 == slots.size()) await_tasks(tasks, line.has("verbose"));
   }

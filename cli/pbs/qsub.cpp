@@ -77,9 +77,14 @@ void add_directives(JobScript& script, const JobScript& other) {
 constexpr std::string_view command_runner = "#!/bin/sh\nexec \"$@\"\n";
 
 // For -W block=true. As in PBS Pro, 3 stands for a job that has no exit status of its own.
-int exit_status_of(const Job& job) {
+int exit_status_of(const Job& job, Manager manager) {
   if (!job.exit_status || *job.exit_status < 0) {
-    report("qsub", fmt::format("job {}: {}", job.id, job.comment));
+    // On Torque, the comment is the scheduler's, from before the job ended.
+    const std::string cause = manager != Manager::torque ? job.comment
+                              : job.exit_status
+                                  ? fmt::format("Torque has ended it, with exit status {}.", *job.exit_status)
+                                  : "It was deleted before it ran.";
+    report("qsub", fmt::format("job {}: {}", job.id, cause));
     return 3;
   }
   const int signal = *job.exit_status - exit_status::signal_base;
@@ -169,7 +174,7 @@ int submit(const Arguments& arguments, const Usage& usage, std::string_view usua
   if (!options.blocks()) return 0;
   // Whoever reads the id must get it while the job runs.
   std::fflush(stdout);
-  return exit_status_of(engine->wait_for(id));
+  return exit_status_of(engine->wait_for(id), site.manager);
 }
 
 }  // namespace

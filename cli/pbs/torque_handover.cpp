@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "cli/pbs/dialect.hpp"
 #include "cli/pbs/job_script.hpp"
+#include "queue/wrapped_script.hpp"
 
 namespace berth::cli {
 namespace {
@@ -111,6 +112,8 @@ bool is_pbs_pro_job(const Arguments& arguments) {
 }  // namespace
 
 bool is_in_pbs_pro_dialect(std::string_view command, const Arguments& arguments) {
+  // Torque's pbsdsh needs a node file with a line for each slot, where PBS Pro's has one for each rank.
+  if (command == "pbsdsh") return is_in_wrapped_job();
   if (command != "qsub" && command != "qstat") return false;
   if (chosen_dialect() == Dialect::pbs_pro) return true;
   return command == "qsub" ? is_pbs_pro_job(arguments)

@@ -8,12 +8,13 @@ ranks='echo $NCPUS/$OMP_NUM_THREADS $(mpirun sh -c "echo \$(hostname)/\$OMP_NUM_
 # The jobs are submitted together, and then checked.
 scattered=$(ann_submits "#PBS -l select=2:ncpus=4:mpiprocs=2:ompthreads=2:ngpus=1:mem=1gb
 $ranks" -l place=scatter)
-mixed=$(ann_submits "$ranks" -l select=1:ncpus=3:mpiprocs=1:host=n1+1:ncpus=3:mpiprocs=3:fat=true)
+mixed=$(ann_submits "$ranks"'; pbsdsh -u sh -c "echo \$(hostname)=\$PBS_VNODENUM"' \
+  -l select=1:ncpus=3:mpiprocs=1:host=n1+1:ncpus=3:mpiprocs=3:fat=true)
 printf '%s\n' '#MSUB -l nodes=n1:ppn=2' '#PBS -j oe' 'echo $PBS_NP $LOGIN_SHELL $WORD' >"$HOME/moab.sh"
 moab=$(as_ann msub -v 'WORD=$(id)' moab.sh)
 array=$(pbs_pro qsub -J 2-4:2 -N member -j oe <<<'echo $PBS_ARRAY_INDEX')
 same "$(output_of "$scattered")" '2/2 n2/2 n2/2 n3/2 n3/2'
-same "$(output_of "$mixed")" '3/3 n1/3 n3/3 n3/3 n3/3'
+same "$(output_of "$mixed")" '3/3 n1/3 n3/3 n3/3 n3/3 n1=0 n3=1'
 same "$(output_of "$moab")" '2 yes $(id)'
 as_ann berth wait "$array"
 same "$(cat "$HOME/member.o${array%%[*}".{2,4} | xargs)" '2 4'
