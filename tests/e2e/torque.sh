@@ -206,6 +206,9 @@ if [[ -z $real_torque ]]; then
   done
 fi
 
+# A restarted server has a node as down until its mom reports, and this scheduler has no timer to notice that.
+all_are_up() { [[ -z $(pbsnodes -l) ]]; }
+eventually all_are_up
 job=$(ann_holds true -l nodes=n2)
 kill "$scheduler" && wait "$scheduler"
 
