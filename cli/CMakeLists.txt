@@ -16,6 +16,8 @@ endif()
 set_target_properties(berth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 foreach(name
     pbsdsh pbsnodes qalter qdel qhold qmove qorder qrerun qrls qrun qselect qsig qstat qsub
+    qdisable qenable qmgr qstart qstop tracejob
+    checknode diagnose runjob setspri showbf showconfig showstats
     canceljob checkjob msub releaseres setres showq showres showstart
     bsub mpic++ mpicc mpicxx mpiexec mpif77 mpif90 mpifort mpirun mpirun.lsf oshc++ oshcc oshrun)
   add_custom_command(TARGET berth POST_BUILD

@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "cli/common/commands.hpp"
+#include "cli/pbs/torque_handover.hpp"
 #include "managers/site_file.hpp"
 #include "queue/engines/open_engine.hpp"
 #include "queue/pbs_error.hpp"
@@ -35,6 +36,7 @@ int berth(const Arguments& arguments) {
       {"policy", policy, "show or set the live policy"},
       {"jdl", jdl_command, "turn a JDL file into a request, or submit it"},
       {"simulate", simulate, "replay a workload trace under one policy or several"},
+      {"usage", usage, "report what jobs have used, by user, group, account or queue"},
       {"top", top, "show who has each core and context"},
       {"serve", serve, "serve the same as a page, JSON and metrics"},
       {"doctor", doctor, "check this node and the site's files"},
@@ -50,8 +52,9 @@ int berth(const Arguments& arguments) {
        .summary =
            "Node placement, adapter sharing and MPI for PBS-style clusters. Each command has --help.\n"
            "From Torque: qsub, qstat, qdel, qselect, qalter, qmove, qorder, qhold, qrls, qrun, qrerun,\n"
-           "qsig, pbsnodes, pbsdsh.\n"
-           "From Maui and Moab: showq, showstart, checkjob, canceljob, msub, setres, showres, releaseres.\n"
+           "qsig, pbsnodes, pbsdsh, qmgr, qstart, qstop, qenable, qdisable, tracejob.\n"
+           "From Maui and Moab: showq, showstart, checkjob, canceljob, msub, setres, showres, releaseres,\n"
+           "setspri, runjob, diagnose, checknode, showbf, showconfig, showstats.\n"
            "Also bsub, mpirun, mpirun.lsf, mpicc, mpicxx, mpifort, oshrun, oshcc and oshc++.",
        .example = "berth up && echo hostname | qsub"},
       subcommands, arguments);
@@ -84,7 +87,10 @@ constexpr auto programs = std::to_array<Program>({
     {"pbsnodes", pbsnodes, torque},
     {"qalter", qalter, torque},
     {"qdel", qdel, torque},
+    {"qdisable", qdisable, torque},
+    {"qenable", qenable, torque},
     {"qhold", qhold, torque},
+    {"qmgr", qmgr, torque},
     {"qmove", qmove, torque},
     {"qorder", qorder, torque},
     {"qrerun", qrerun, torque},
@@ -92,16 +98,26 @@ constexpr auto programs = std::to_array<Program>({
     {"qrun", qrun, torque},
     {"qselect", qselect, torque},
     {"qsig", qsig, torque},
+    {"qstart", qstart, torque},
     {"qstat", qstat, torque},
+    {"qstop", qstop, torque},
     {"qsub", qsub, torque},
+    {"tracejob", tracejob, torque},
     {"canceljob", canceljob, maui},
     {"checkjob", checkjob, maui},
+    {"checknode", checknode, maui},
+    {"diagnose", diagnose, maui},
     {"msub", msub, maui},
     {"releaseres", releaseres, maui},
+    {"runjob", runjob, maui},
     {"setres", setres, maui},
+    {"setspri", setspri, maui},
+    {"showbf", showbf, maui},
+    {"showconfig", showconfig, maui},
     {"showq", showq, maui},
     {"showres", showres, maui},
     {"showstart", showstart, maui},
+    {"showstats", showstats, maui},
     {"bsub", bsub, lsf},
     compiler("mpic++", mpicxx),
     compiler("mpicc", mpicc),
@@ -126,11 +142,14 @@ void occupy_standard_descriptors() {
   }
 }
 
-// Where Torque is the engine, its own commands are the right ones, even with berth's first in PATH.
+// Where Torque is the engine, its own commands are the right ones, even with berth's first in PATH. They do
+// not know PBS Pro's dialect, though.
 void defer_to_torque(const Program& program, Arguments arguments) {
   if (!program.convention.torque_numbers && program.name != "pbsdsh") return;
   const SiteFile site = engine_site();
-  if (site.manager != Manager::torque) return;
+  if (site.manager != Manager::torque || is_in_pbs_pro_dialect(program.name, arguments)) return;
+  // Torque installs tracejob only with its server's tools, and berth's reads the same accounting logs.
+  if (program.name == "tracejob" && !site.find_command(program.name)) return;
   arguments.insert(arguments.begin(), site.command(program.name));
   replace_process(arguments);
 }

@@ -1,4 +1,5 @@
 #include "maui_policy/simulation/simulate.hpp"
+#include "queue/accounting/job_usage.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -33,9 +34,14 @@ Simulation simulate_with_progress(const Trace& trace, const Site& site, Slots le
   return berth::simulate(trace, site, least_ppn, [&](std::size_t started) {
     if (Clock::now() < next_report) return;
     next_report = Clock::now() + interval;
-    report("berth", fmt::format("{}: {} of {} jobs have started ({}%).", title(site.policy.placement.match),
+    report("berth", fmt::format("{}: {} of {} jobs have ended ({}%).", title(site.policy.placement.match),
                                 started, trace.jobs.size(), 100 * started / trace.jobs.size()));
   });
+}
+
+Trace read_trace(const std::string& file) {
+  const std::string text = read_file(file, mebibytes(1024));
+  return is_accounting_log(text) ? parse_accounting_trace(text, file) : parse_trace(text, file);
 }
 
 Json simulation_json(const Simulation& simulation) {
@@ -43,7 +49,8 @@ Json simulation_json(const Simulation& simulation) {
   return {{"policy", to_string(simulation.policy)}, {"jobs", simulation.jobs.size()},
           {"never_ran", simulation.never_ran},      {"utilization", summary.utilization},
           {"mean_wait_s", summary.mean_wait},       {"median_wait_s", summary.median_wait},
-          {"max_wait_s", summary.longest_wait},     {"mean_hosts_per_job", summary.mean_hosts}};
+          {"max_wait_s", summary.longest_wait},     {"mean_hosts_per_job", summary.mean_hosts},
+          {"preemptions", simulation.preemptions}};
 }
 
 // The file is opened before the run, so that a bad path does not waste a long one. It is not emptied yet, so
@@ -64,7 +71,9 @@ void print_comparison(std::span<const Simulation> simulations) {
 int simulate(const Arguments& arguments) {
   const CommandLine line = parse(
       {.synopsis = "berth simulate TRACE.swf --nodes FILE [OPTION...]",
-       .summary = "Replay a trace in the Standard Workload Format through the scheduler. No queue is needed.",
+       .summary = "Replay a trace through the scheduler. It is in the Standard Workload Format, or is an "
+                  "accounting log\n"
+                  "of Torque's or of `berth usage --records`. No queue is needed.",
        .example = "berth simulate trace.swf --nodes nodes --compare pack,exactnode --html report.html",
        .options = {nodes_option,
                    config_option,
@@ -86,7 +95,7 @@ int simulate(const Arguments& arguments) {
   const auto policies = compared ? compared_policies(*compared) : std::vector{site.policy.placement.match};
   const Slots least_ppn{parse_count(line.value("ppn").value_or("1"), "--ppn")};
   const std::string& file = line.operands.front();
-  const Trace trace = parse_trace(read_file(file, mebibytes(1024)), file);
+  const Trace trace = read_trace(file);
   if (trace.unusable > 0) {
     report("berth", fmt::format("{}: left out {} without a run time or a size.", file,
                                 counted(static_cast<std::int64_t>(trace.unusable), "record")));

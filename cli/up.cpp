@@ -12,6 +12,7 @@
 #include "queue/engines/embedded/client.hpp"
 #include "queue/engines/embedded/queue_config.hpp"
 #include "queue/engines/open_engine.hpp"
+#include "queue/site_sources.hpp"
 
 namespace berth::cli {
 namespace {
@@ -25,10 +26,14 @@ void print_queue_state(Engine& queue, std::string_view news) {
 }
 
 // The queue keeps the sysfs of `last`, unless the environment names another.
-void configure_queue(const SiteSources& sources, const embedded::QueueConfig& last,
-                     embedded::LastSite last_site, std::string_view news) {
+void configure_queue(SiteSources sources, const embedded::QueueConfig& last, embedded::LastSite last_site,
+                     std::string_view news) {
   // The files are parsed here first, so that a bad one starts no server.
-  report_findings(embedded::site_of({sources}));
+  const Site site = embedded::site_of({sources});
+  check_access_is_enforced(site);
+  report_findings(site);
+  // Without --config, the queue goes on with the text that it has stored, and the directory may be gone.
+  reporting_faults("berth", [&] { read_fair_share_files(sources); });
   const std::string sysfs = variable("BERTH_SYSFS") ? sysfs_root().native() : last.sysfs;
   embedded::Client queue({berth_home()}, {with_absolute_paths(sources), sysfs}, last_site);
   print_queue_state(queue, news);

@@ -59,7 +59,7 @@ std::optional<std::string> grant_job(const SiteFile& site, const PlacedJob& plac
   const Agent agent(site.state, this_node());
   Machine machine = machine_in_slots(probe_machine(), placed.slots, placed.node_slots);
   const Claim claim{Slots{std::ssize(placed.slots)}, false, placed.spans_nodes, placed.shares_contexts};
-  ReserveOptions options{.owner = placed.owner};
+  ReserveOptions options{.owner = placed.owner, .suspended_jobs = placed.suspended_jobs};
   if (placed.alone) {
     options.allotted = contexts_when_alone(agent, machine, claim);
     machine.threads.clear();

@@ -25,6 +25,8 @@ struct PlacedJob {
   // The job has the node to itself, so no contexts need be kept for others.
   bool alone = false;
   ManagerGpus gpus = ManagerGpus::not_counted;
+  // The jobs that are still on the node, but whose slots the manager has freed.
+  std::set<std::string> suspended_jobs;
 };
 
 // Describes the machine with one core for each of the manager's slots, of which the job may get only `slots`.

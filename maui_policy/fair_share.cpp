@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace berth {
 
@@ -10,9 +11,16 @@ void ShareHistory::charge(const FairSharePolicy& policy, double procs, Time from
   for (from = std::max(from, to - policy.history_length()); from < to;) {
     const std::int64_t interval = from.time_since_epoch() / policy.interval;
     const Time until = std::min(to, Time(policy.interval * (interval + 1)));
-    used_[interval] += procs * static_cast<double>((until - from).count());
+    add(policy, from, procs * static_cast<double>((until - from).count()));
     from = until;
   }
+}
+
+void ShareHistory::add(const FairSharePolicy& policy, Time time, double proc_seconds) {
+  const std::int64_t interval = time.time_since_epoch() / policy.interval;
+  used_[interval] += proc_seconds;
+  weight_ += proc_seconds;
+  if (weighed_in_ != interval) weighed_in_.reset();
 }
 
 std::vector<double> ShareHistory::by_interval(const FairSharePolicy& policy, Time now) const {
@@ -27,11 +35,12 @@ std::vector<double> ShareHistory::by_interval(const FairSharePolicy& policy, Tim
 
 double ShareHistory::weigh(const FairSharePolicy& policy, Time now) {
   const std::int64_t current = now.time_since_epoch() / policy.interval;
+  if (std::exchange(weighed_in_, current) == current) return weight_;
   used_.erase(used_.begin(), used_.upper_bound(current - policy.depth));
-  double sum = 0;
+  weight_ = 0;
   for (const auto& [interval, used] : used_)
-    sum += used * std::pow(policy.decay, std::max<std::int64_t>(0, current - interval));
-  return sum;
+    weight_ += used * std::pow(policy.decay, std::max<std::int64_t>(0, current - interval));
+  return weight_;
 }
 
 double share_shortfall(const FairSharePolicy& policy, ShareTarget target, double used, double total) {

@@ -36,9 +36,7 @@ struct PastUsage {
 class ShareHistory {
  public:
   void charge(const FairSharePolicy& policy, double procs, Time from, Time to);
-  void add(const FairSharePolicy& policy, Time time, double proc_seconds) {
-    used_[time.time_since_epoch() / policy.interval] += proc_seconds;
-  }
+  void add(const FairSharePolicy& policy, Time time, double proc_seconds);
   // The usage in each of the last FSDEPTH intervals, the current one first.
   std::vector<double> by_interval(const FairSharePolicy& policy, Time now) const;
   // Returns the total usage, in which each interval counts for `decay` times as much as the next. It forgets
@@ -47,6 +45,10 @@ class ShareHistory {
 
  private:
   std::map<std::int64_t, double> used_;
+  // What weigh() has last returned, with the usage since, and the interval in which it did. Every cycle asks
+  // for it.
+  double weight_ = 0;
+  std::optional<std::int64_t> weighed_in_;
 };
 
 // How far the usage is below its target. The result is negative if `used`, out of `total`, is above it.

@@ -42,6 +42,16 @@ struct PriorityWeights {
   bool can_fall_with_time() const;
 };
 
+// What an administrator has set with setspri.
+struct SystemPriority {
+  // 0 is none.
+  int value = 0;
+  // The value is added to the job's priority. Otherwise it puts the job ahead of all that have none.
+  bool is_relative = false;
+
+  bool operator==(const SystemPriority&) const = default;
+};
+
 // The values of one job that the weights multiply.
 struct PriorityFactors {
   PerCredential<double> credentials;

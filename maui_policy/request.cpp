@@ -86,6 +86,30 @@ Slots Request::slots() const {
   return total;
 }
 
+std::int64_t Request::gpus() const {
+  Consumables total;
+  for (const RequestPart& part : parts) {
+    if (const auto each = part.resources.find(std::string(resource::gpus)); each != part.resources.end())
+      total.add(resource::gpus, parse_integer(each->second).value_or(0), part.count);
+  }
+  return total[resource::gpus];
+}
+
+std::optional<Bytes> Request::total_memory() const {
+  Consumables total;
+  if (!is_select) total.add(resource::memory, pmem.value_or(Bytes{}).count, slots().count);
+  for (const RequestPart& part : is_select ? parts : std::vector<RequestPart>{}) {
+    Consumables chunk;
+    chunk.add(resource::memory, pmem.value_or(Bytes{}).count, part.slots_each().count);
+    if (const auto given = part.resources.find(std::string(resource::memory)); given != part.resources.end())
+      chunk.raise_to({{resource::memory, parse_size(given->second, "mem").count}});
+    if (chunk.empty()) return std::nullopt;
+    total.add(chunk, part.count);
+  }
+  const Bytes all = std::max(Bytes{total[resource::memory]}, mem.value_or(Bytes{}));
+  return all > Bytes{} ? std::optional(all) : std::nullopt;
+}
+
 Bytes Request::memory_per_slot(Slots total) const {
   return std::max(pmem.value_or(Bytes{}), Bytes{mem.value_or(Bytes{}).count / total.count});
 }

@@ -107,6 +107,9 @@ struct Request {
   std::optional<Seconds> pcput;
 
   Slots slots() const;
+  std::int64_t gpus() const;
+  // The memory that all of the job's processes may have together. There is none if any chunk asks for none.
+  std::optional<Bytes> total_memory() const;
   // The amounts of gres= and software= together.
   Consumables generic_resources() const;
   // The memory that each slot needs if the job has `total` slots.

@@ -58,7 +58,8 @@ struct SchedulerPolicy {
   FairSharePolicy fair_share;
   BackfillPolicy backfill;
   PerCredential<RulesByName> rules;
-  // SYSCFG, which gives every job its partitions, QOSs and flags.
+  // SYSCFG, which gives every job its partitions, QOSs and flags. Its limit on jobs is the server's
+  // max_running.
   CredentialRules system;
   JobCaps caps;
   // PREEMPTPOLICY. It is absent if the site has asked for one that berth lacks, and no job is preempted then.
@@ -67,6 +68,11 @@ struct SchedulerPolicy {
   std::vector<UsageRule> usage_rules;
   // JOBMAXOVERRUN: how long a job may run past its walltime before the scheduler cancels it.
   std::optional<Seconds> overrun;
+  // ADMIN1
+  std::vector<std::string> administrators;
+  // What qstop and `set server scheduling = false` have stopped on the embedded queue.
+  std::set<std::string> stopped_queues;
+  bool is_scheduling = true;
 
   const CredentialRules* rules_for(const Credentials& credentials, Credential kind) const {
     return rules[kind].find(credentials[kind]);

@@ -90,7 +90,7 @@ std::variant<Grant, Refusal> Agent::record(std::string_view job, const Claim& cl
                 "Release it first.");
   }
   set_lease_limits(options, lease);
-  NodeUsage node_usage = ledger().node_usage();
+  NodeUsage node_usage = ledger().node_usage(options.suspended_jobs);
   estimate_held_outside(node_usage, machine.units);
   auto answer = existing ? *existing : plan_grant(machine, node_usage, claim, options.allotted);
   auto* const grant = std::get_if<Grant>(&answer);

@@ -27,7 +27,7 @@
 //     it, Agent::reap() does so once the grant has lapsed.
 //
 // These always hold:
-//  - No core or context is in two grants of one ledger.
+//  - No core or context is in two grants of one ledger, except the cores of a suspended job.
 //  - A tempdir is recorded before it is made, and stays recorded until its removal has been tried.
 //  - A call may be killed at any point. The ledger then has all of a change or none of it.
 //
@@ -48,6 +48,8 @@ struct ReserveOptions {
   // How many contexts the scheduler has planned for the job. See plan_grant().
   std::optional<Contexts> allotted;
   Paths roots = scratch_roots();
+  // The jobs that the engine has suspended. Their cores may be granted again, but not their contexts or GPUs.
+  std::set<std::string> suspended_jobs;
 };
 
 // What an engine may know when a job ends.

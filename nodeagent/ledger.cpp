@@ -52,6 +52,13 @@ constexpr std::array migrations = {R"(
 )",
                                    R"(
   ALTER TABLE gpus ADD COLUMN is_amd INTEGER NOT NULL DEFAULT 0;
+  CREATE TABLE shared_cores (
+    core INTEGER NOT NULL,
+    job TEXT NOT NULL REFERENCES grants ON DELETE CASCADE,
+    PRIMARY KEY (job, core));
+  INSERT INTO shared_cores SELECT core, job FROM cores;
+  DROP TABLE cores;
+  ALTER TABLE shared_cores RENAME TO cores;
 )"};
 
 ContextsByUnit contexts_by_unit(Rows rows) {
@@ -71,12 +78,19 @@ std::vector<int> numbers(Rows rows) {
 // No job outlives a power cut, so no grant needs to.
 Ledger::Ledger(const std::filesystem::path& file) : database_(file, migrations, Survives::crash) {}
 
-NodeUsage Ledger::node_usage() {
-  const auto cores = numbers(database_.query("SELECT core FROM cores"));
+NodeUsage Ledger::node_usage(const std::set<std::string>& suspended) {
+  std::set<CoreId> cores;
+  bool exclusive = false;
+  for (Rows row = database_.query("SELECT job, core, exclusive FROM cores JOIN grants USING (job)");
+       row.next();) {
+    if (suspended.contains(std::string(row.bytes(0)))) continue;
+    cores.insert(static_cast<CoreId>(row.integer(1)));
+    exclusive = exclusive || row.integer(2) != 0;
+  }
   const auto last = numbers(database_.query("SELECT unit FROM units WHERE granted_last"));
   const auto gpus = numbers(database_.query("SELECT number FROM gpus"));
-  return {.cores = {cores.begin(), cores.end()},
-          .exclusive = database_.query("SELECT 1 FROM grants WHERE exclusive").next(),
+  return {.cores = cores,
+          .exclusive = exclusive,
           .granted = contexts_by_unit(database_.query("SELECT unit, sum(count) FROM contexts GROUP BY unit")),
           .held_outside = contexts_by_unit(database_.query("SELECT unit, held_outside FROM units")),
           .last_unit = last.empty() ? -1 : last.front(),

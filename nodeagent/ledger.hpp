@@ -35,7 +35,8 @@ class Ledger {
   // Begins a transaction, so that nobody writes between a read and the write that depends on it.
   Transaction lock() { return Transaction(database_); }
 
-  NodeUsage node_usage();
+  // The cores of the `suspended` jobs count as free.
+  NodeUsage node_usage(const std::set<std::string>& suspended = {});
   std::vector<std::string> jobs();
   std::optional<Grant> find(std::string_view job);
   // `seen` is what the grant was planned against.

@@ -85,6 +85,9 @@ bool run_prologue(const SiteFile& site, const std::string& job, const std::strin
 
   // A user can set the hint too, but gains nothing that qsub would not give.
   const std::string hint = variable(given, hint_variable).value_or("");
+  // The server takes a suspended job off the node's list.
+  std::set<std::string> suspended = jobs_of_mom(site);
+  for (const auto& [id, slots] : jobs) suspended.erase(id);
   const PlacedJob placed{.job = job,
                          .owner = owner_named(user),
                          .slots = own->second,
@@ -92,7 +95,8 @@ bool run_prologue(const SiteFile& site, const std::string& job, const std::strin
                          .spans_nodes = spans_nodes(given),
                          .shares_contexts = hint.find(unshared_hint) == std::string::npos,
                          .alone = jobs.size() == 1 && hint.find(alone_hint) != std::string::npos,
-                         .gpus = gpus_given(server, node, job, given)};
+                         .gpus = gpus_given(server, node, job, given),
+                         .suspended_jobs = suspended};
   const auto shortage = grant_job(site, placed, [&](const std::vector<std::string>& /*granted*/) {
     std::set<std::string> ids = jobs_of_mom(site);
     for (const auto& [id, slots] : parse_node_jobs(server.nodes(node.name).at(0)["jobs"])) ids.insert(id);

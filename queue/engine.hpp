@@ -5,10 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "maui_policy/schedule/reports.hpp"
 #include "maui_policy/schedule/start_estimate.hpp"
 #include "queue/job.hpp"
 #include "queue/job_query.hpp"
 #include "queue/pbs_error.hpp"
+#include "queue/server_attributes.hpp"
 
 // queue/ has the job as users see it, and the interface through which commands reach a resource manager. Such
 // a manager, behind that interface, is an engine: berth's own embedded queue, Torque or Slurm. engines/ has
@@ -86,12 +88,18 @@ struct NodeStatus {
   Consumables consumables;
   Consumables consumables_in_use;
   std::map<std::string, std::string> traits;
+  // As in Node.
+  std::optional<double> load_average;
+  Overload overload;
 };
 
 struct QueueStatus {
   std::string name;
   JobCaps caps;
   std::optional<std::int64_t> most_running;
+  // Whether it takes new jobs, and whether it starts any.
+  bool is_enabled = true;
+  bool is_started = true;
 };
 
 struct ReservationStatus {
@@ -154,16 +162,31 @@ class JobControlEngine : public virtual Engine {
   virtual void mark_nodes(const std::map<std::string, NodeMark>& marks) = 0;
 };
 
-// The embedded queue, which alone also serves qrun, qorder, setres and releaseres.
-class EmbeddedEngine : public JobControlEngine {
+// An engine whose jobs berth's own scheduler places, and which therefore serves Maui's commands for an
+// administrator: the embedded queue, or Torque.
+class SchedulingEngine : public virtual Engine {
  public:
+  virtual PriorityReport priorities() = 0;
+  virtual FairShareReport fair_share() = 0;
+  virtual std::vector<BackfillWindow> backfill_windows(const BackfillQuery& query) = 0;
+
   // Starts the job now. If `hosts` is not empty, the job uses no other nodes.
   virtual void run(const std::string& id, const std::vector<std::string>& hosts) = 0;
-  // Exchanges the places of two waiting jobs.
-  virtual void swap_order(const std::string& first, const std::string& second) = 0;
+  // For a whole array, this applies to each member that waits.
+  virtual void set_system_priority(const std::string& id, const SystemPriority& priority) = 0;
   // Returns the new reservation, whose name has a number added.
   virtual ReservationStatus reserve(const ReservationRules& rules) = 0;
   virtual void unreserve(const std::string& name) = 0;
+};
+
+// The embedded queue, which alone also serves qrun, qorder, qmgr, and qstart and its like.
+class EmbeddedEngine : public JobControlEngine, public SchedulingEngine {
+ public:
+  // Exchanges the places of two waiting jobs.
+  virtual void swap_order(const std::string& first, const std::string& second) = 0;
+  virtual ServerAttributes attributes() = 0;
+  // Makes all of the changes, or none.
+  virtual void change_attributes(const std::vector<AttributeChange>& changes) = 0;
 };
 
 // Torque's default kill_delay.

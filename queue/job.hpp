@@ -139,7 +139,7 @@ struct Job {
   std::string directory;
   bool interactive = false;
   bool rerunnable = true;
-  // qrerun has ended an earlier run, whose output must be kept.
+  // qrerun or preemption has ended an earlier run, whose output must be kept.
   bool has_run_before = false;
   bool is_pbs_pro_array = false;
   std::string mail_points;
@@ -148,6 +148,7 @@ struct Job {
   std::string holds;
   std::optional<Time> not_before;
   int user_priority = 0;
+  SystemPriority system_priority;
   // A member of an array has no dependencies of its own. Those of the array apply to it.
   std::vector<Dependency> dependencies;
   // The N of depend=on:N, less the jobs that have since named this one in a `before`.
@@ -165,8 +166,12 @@ struct Job {
   std::string mpi_type;
   pid_t session = 0;
   bool suspended = false;
+  // This is set while the job is suspended to make room for another. `time_suspended` adds up the earlier
+  // such times, which count neither towards its walltime nor as usage.
+  std::optional<Time> preempted_at;
+  Seconds time_suspended{};
   Time submitted;
-  // When the job's last hold was released.
+  // When the job's last hold was released, or it was requeued.
   std::optional<Time> released;
   // The place that qorder has given the job, in place of its own.
   std::optional<QueueOrder> order;

@@ -15,6 +15,7 @@ enum class PbsCode {
   job_is_running = 15017,
   wrong_state = 15018,
   unknown_queue = 15020,
+  queue_disabled = 15023,
   no_room = 15046,
   bad_dependency = 15056,
   unknown_node = 15064,

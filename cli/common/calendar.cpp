@@ -85,4 +85,22 @@ Time parse_maui_time(std::string_view text, Time now, std::string_view what) {
   return *result;
 }
 
+TimeSpan parse_day(std::string_view text, std::string_view what) {
+  const auto fields = split(text, '-');
+  if (fields.size() == 3 && fields[0].size() == 4) {
+    const std::tm day{.tm_mday = calendar_field(fields[2]),
+                      .tm_mon = calendar_field(fields[1]) - 1,
+                      .tm_year = tm_year_of(calendar_field(fields[0]))};
+    if (const auto start = on_local_clock(day)) return {*start, on_local_clock(day, 1).value()};
+  }
+  throw Error(fmt::format("{} is {}.", what, quote(text)), "Give a date like 2026-11-30.");
+}
+
+TimeSpan last_days(std::int64_t count) {
+  constexpr std::int64_t most_days = 20'000;
+  const std::tm now = fmt::localtime(seconds_now().time_since_epoch().count());
+  const std::tm midnight{.tm_mday = now.tm_mday, .tm_mon = now.tm_mon, .tm_year = now.tm_year};
+  return {on_local_clock(midnight, 1 - static_cast<int>(std::min(count, most_days))).value()};
+}
+
 }  // namespace berth::cli

@@ -4,8 +4,8 @@
 
 // cli/ has every command: each parses its arguments, calls another module, and prints the result. All are one
 // program, which acts on the name that it is called by. common/ has what the commands share. pbs/ and maui/
-// have Torque's and Maui's commands, mpirun/ the launcher's, setup/ `berth setup`, and status/ `berth top`
-// and `berth serve`.
+// have Torque's and Maui's commands, admin/ qmgr and its like, accounting/ the reports on ended jobs, mpirun/
+// the launcher's, setup/ `berth setup`, and status/ `berth top` and `berth serve`.
 //
 // One qsub takes this path:
 //  1. main.cpp finds the name in its table. If Torque is the engine, it runs Torque's own qsub instead.
@@ -43,6 +43,7 @@ int shellenv(const Arguments& arguments);
 int simulate(const Arguments& arguments);
 int top(const Arguments& arguments);
 int up(const Arguments& arguments);
+int usage(const Arguments& arguments);
 int wait(const Arguments& arguments);
 int why(const Arguments& arguments);
 
@@ -53,6 +54,12 @@ int qdel(const Arguments& arguments);
 int qhold(const Arguments& arguments);
 int qrls(const Arguments& arguments);
 int qrun(const Arguments& arguments);
+int qdisable(const Arguments& arguments);
+int qenable(const Arguments& arguments);
+int qmgr(const Arguments& arguments);
+int qstart(const Arguments& arguments);
+int qstop(const Arguments& arguments);
+int tracejob(const Arguments& arguments);
 int qmove(const Arguments& arguments);
 int qorder(const Arguments& arguments);
 int qrerun(const Arguments& arguments);
@@ -65,6 +72,13 @@ int msub(const Arguments& arguments);
 
 int canceljob(const Arguments& arguments);
 int checkjob(const Arguments& arguments);
+int checknode(const Arguments& arguments);
+int diagnose(const Arguments& arguments);
+int runjob(const Arguments& arguments);
+int setspri(const Arguments& arguments);
+int showbf(const Arguments& arguments);
+int showconfig(const Arguments& arguments);
+int showstats(const Arguments& arguments);
 int releaseres(const Arguments& arguments);
 int setres(const Arguments& arguments);
 int showq(const Arguments& arguments);

@@ -53,7 +53,8 @@ Json explanation_json(const Explanation& explanation) {
 }
 
 Seconds elapsed(const Job& job, Time now) {
-  return job.started ? std::max(job.ended.value_or(now) - *job.started, Seconds{}) : Seconds{};
+  const Time until = job.preempted_at.value_or(job.ended.value_or(now));
+  return job.started ? std::max(until - *job.started - job.time_suspended, Seconds{}) : Seconds{};
 }
 
 }  // namespace berth::cli

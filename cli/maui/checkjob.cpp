@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
 #include "cli/common/job_views.hpp"
-#include "cli/maui/maui_text.hpp"
+#include "cli/common/maui_text.hpp"
 #include "maui_policy/resource_list.hpp"
 #include "queue/engines/open_engine.hpp"
 

@@ -9,7 +9,7 @@
 #include "cli/common/commands.hpp"
 #include "cli/common/job_actions.hpp"
 #include "cli/common/job_views.hpp"
-#include "cli/maui/maui_text.hpp"
+#include "cli/common/maui_text.hpp"
 #include "maui_policy/request.hpp"
 #include "queue/engines/open_engine.hpp"
 
@@ -134,8 +134,7 @@ int setres(const Arguments& arguments) {
        .most_operands = 1},
       arguments);
   const ReservationRules rules = reservation_rules(line);
-  const auto engine =
-      open_embedded_engine({"setres", "Add SRCFG lines to maui.cfg.", "Use `scontrol create reservation`."});
+  const auto engine = open_scheduling_engine("setres", "Use `scontrol create reservation`.");
   const ReservationStatus made = engine->reserve(rules);
   const std::int64_t tasks =
       rules.task_size ? reserved_slots(made) / *rules.task_size : std::ssize(made.hosts);
@@ -175,8 +174,7 @@ int releaseres(const Arguments& arguments) {
                                   .fewest_operands = 1,
                                   .most_operands = any_number},
                                  arguments);
-  const auto engine = open_embedded_engine(
-      {"releaseres", "Take its SRCFG lines out of maui.cfg.", "Use `scontrol delete reservation`."});
+  const auto engine = open_scheduling_engine("releaseres", "Use `scontrol delete reservation`.");
   return for_each_operand("releaseres", line.operands, [&](const std::string& name) {
     engine->unreserve(name);
     fmt::print("released User reservation '{}'\n", name);

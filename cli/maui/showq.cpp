@@ -4,9 +4,10 @@
 #include <utility>
 
 #include "base/json.hpp"
+#include "cli/accounting/usage_report.hpp"
 #include "cli/common/commands.hpp"
 #include "cli/common/job_views.hpp"
-#include "cli/maui/maui_text.hpp"
+#include "cli/common/maui_text.hpp"
 #include "maui_policy/resource_list.hpp"
 #include "queue/engines/open_engine.hpp"
 
@@ -36,7 +37,7 @@ struct Sections {
   // A job is blocked if something other than a lack of resources keeps it waiting.
   Section& of(JobState state, std::string_view rule) {
     if (std::ranges::count(active_states, state) > 0) return active;
-    return state != JobState::queued || rule == "limit" || rule == "never" ? blocked : idle;
+    return state != JobState::queued || rule == "limit" || rule == "hold" || rule == "never" ? blocked : idle;
   }
   bool all_wanted() const { return active.wanted && idle.wanted && blocked.wanted; }
 };
@@ -133,9 +134,11 @@ int showq(const Arguments& arguments) {
        .options = {{"active,r", nullptr, "only those that run"},
                    {"idle,i", nullptr, "only those that wait for room"},
                    {"blocked,b", nullptr, "only those that are blocked"},
+                   {"completed,c", nullptr, "list instead the jobs that have ended today or yesterday"},
                    {"user,u", "NAME", "only this user's"},
                    json_option}},
       arguments);
+  if (line.has("completed")) return show_completed_jobs(line.value("user"), line.has("json"));
   const auto engine = open_engine();
   const auto wanted = [&](const char* section) {
     return line.has(section) || !(line.has("active") || line.has("idle") || line.has("blocked"));

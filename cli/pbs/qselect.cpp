@@ -50,9 +50,14 @@ int qselect(const Arguments& arguments) {
     check_server(queue->substr(queue->find('@') + 1));
   // As in PBS Pro, jobs that have finished must there be asked for by their state.
   const bool hides_finished = chosen_dialect() == Dialect::pbs_pro && !line.has("states");
-  for (const Job& job : open_engine()->jobs({})) {
-    if (is_selected(job, line) && !(hides_finished && job.ended)) fmt::print("{}\n", job.id);
+  JobQuery query;
+  if (const auto users = line.value("users")) {
+    for (const std::string_view user : split(*users, ','))
+      query.owners.emplace_back(split(user, '@').front());
   }
+  open_engine()->for_each_job(query, [&](const Job& job) {
+    if (is_selected(job, line) && !(hides_finished && job.ended)) fmt::print("{}\n", job.id);
+  });
   return 0;
 }
 

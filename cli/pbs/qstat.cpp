@@ -42,12 +42,15 @@ int show_server(Engine& engine, const CommandLine& line) {
     throw Error("-B prints only text.", "Use -B or -B -f.");
   for (const std::string& server : line.operands) check_server(server);
   std::map<JobState, std::int64_t> counts;
-  for (const Job& job : engine.jobs({.members = true})) ++counts[job.state];
+  for (const JobCount& each : engine.job_counts(CountBy::state)) counts[each.state] += each.count;
   const QueueStatus whole_server;
   const QueueCounts all{whole_server, counts};
+  auto* const embedded = dynamic_cast<EmbeddedEngine*>(&engine);
+  const bool is_scheduling = embedded == nullptr || embedded->attributes().is_scheduling();
+  const char* const state = is_scheduling ? "Active" : "Idle";
   if (line.has("full")) {
-    const Attributes attributes = {{"server_state", "Active"},
-                                   {"scheduling", "True"},
+    const Attributes attributes = {{"server_state", state},
+                                   {"scheduling", is_scheduling ? "True" : "False"},
                                    {"total_jobs", std::to_string(all.total())},
                                    {"state_count", state_counts(all)},
                                    {"pbs_version", "berth " BERTH_VERSION}};
@@ -60,7 +63,7 @@ int show_server(Engine& engine, const CommandLine& line) {
              std::string(10, '-'));
   fmt::print(row, host_name(), 0, all.total(), all.count(JobState::queued), all.running(),
              all.count(JobState::held), all.count(JobState::waiting), 0, 0, all.count(JobState::complete),
-             "Active");
+             state);
   return 0;
 }
 
@@ -74,12 +77,14 @@ Attributes queue_attributes(const QueueCounts& each) {
                 {"resources_max.nodect", text(caps.nodes)},
                 {"resources_max.procct", text(caps.procs)},
                 {"resources_max.walltime", caps.walltime ? clock_text(*caps.walltime) : ""},
-                {"enabled", "True"},
-                {"started", "True"}});
+                {"enabled", each.queue.is_enabled ? "True" : "False"},
+                {"started", each.queue.is_started ? "True" : "False"}});
 }
 
 Json queue_json(const QueueCounts& each) {
   return {{"name", each.queue.name},
+          {"enabled", each.queue.is_enabled},
+          {"started", each.queue.is_started},
           {"queued", each.count(JobState::queued)},
           {"held", each.count(JobState::held)},
           {"waiting", each.count(JobState::waiting)},
@@ -95,7 +100,7 @@ int list_queues(Engine& engine, const CommandLine& line) {
   if (line.has("format")) throw Error("-F for queues is not supported.", "Use --json.");
   if (line.has("xml")) throw Error("-x for queues is not supported.", "Use --json.");
   std::map<std::string, std::map<JobState, std::int64_t>> counts;
-  for (const Job& job : engine.jobs({.members = true})) ++counts[job.queue][job.state];
+  for (const JobCount& each : engine.job_counts(CountBy::state)) counts[each.queue][each.state] += each.count;
   std::vector<QueueCounts> queues;
   const int status = for_each_operand("qstat", line.operands.empty() ? Arguments{""} : line.operands,
                                       [&](const std::string& name) {
@@ -111,6 +116,16 @@ int list_queues(Engine& engine, const CommandLine& line) {
     line.has("queues") ? print_queue_table(queues) : print_queue_limits(queues);
   }
   return status;
+}
+
+// Spares the engine from sending most of the jobs that filter_jobs would drop.
+void add_filters(JobQuery& query, const CommandLine& line) {
+  if (line.has("running")) query.states.assign(active_states.begin(), active_states.end());
+  if (line.has("idle")) query.states.assign(waiting_states.begin(), waiting_states.end());
+  if (const auto users = line.value("users")) {
+    for (const std::string_view user : split(*users, ','))
+      query.owners.emplace_back(split(user, '@').front());
+  }
 }
 
 void filter_jobs(std::vector<Job>& jobs, const CommandLine& line) {
@@ -193,7 +208,9 @@ int qstat(const Arguments& arguments) {
         const bool is_job = std::isdigit(static_cast<unsigned char>(operand.front())) != 0;
         const std::string queue = is_job ? "" : operand.substr(0, operand.find('@'));
         if (!is_job && operand != "@") queues_at(*engine, operand);
-        for (Job& job : engine->jobs({is_job ? operand : "", line.has("members"), reasons})) {
+        JobQuery query{is_job ? operand : "", line.has("members"), reasons};
+        if (!is_job) add_filters(query, line);
+        for (Job& job : engine->jobs(query)) {
           // A finished member of an array is listed if it, or its array, is asked for by id.
           const bool is_hidden = hides_finished && job.ended && !(is_job && index_of(job.key));
           if (is_hidden && is_job)

@@ -82,7 +82,8 @@ void print_queue_table(const std::vector<QueueCounts>& queues) {
   fmt::print(row, "----------------", "---", "----", "--", "--", "---", "---", "---", "---", "---", "---",
              "-", "---");
   for (const QueueCounts& each : queues) {
-    fmt::print(row, each.queue.name, each.queue.most_running.value_or(0), each.total(), "yes", "yes",
+    fmt::print(row, each.queue.name, each.queue.most_running.value_or(0), each.total(),
+               each.queue.is_enabled ? "yes" : "no", each.queue.is_started ? "yes" : "no",
                each.count(JobState::queued), each.running(), each.count(JobState::held),
                each.count(JobState::waiting), 0, 0, "E", each.count(JobState::complete));
   }
@@ -98,9 +99,10 @@ void print_queue_limits(const std::vector<QueueCounts>& queues) {
   std::int64_t not_started = 0;
   for (const QueueCounts& each : queues) {
     const QueueStatus& queue = each.queue;
-    fmt::print("{:16} {:^6} {:^8} {:^8} {:^5} {:3} {:3} {:>2}   E R\n", queue.name, no_value, no_value,
+    fmt::print("{:16} {:^6} {:^8} {:^8} {:^5} {:3} {:3} {:>2}   {} {}\n", queue.name, no_value, no_value,
                cell(queue.caps.walltime, clock_text), count_cell(queue.caps.nodes), each.running(),
-               each.not_started(), trim(count_cell(queue.most_running)));
+               each.not_started(), trim(count_cell(queue.most_running)), queue.is_enabled ? 'E' : 'D',
+               queue.is_started ? 'R' : 'S');
     running += each.running();
     not_started += each.not_started();
   }

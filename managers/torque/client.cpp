@@ -14,7 +14,7 @@ namespace {
 
 // The layouts of the library's attrl and batch_status.
 struct AttributeLink {
-  enum Operation { set = 0, add = 2 };
+  enum Operation { set = 0, add = 2, at_least = 6 };
   AttributeLink* next;
   const char* name;
   const char* resource;
@@ -114,6 +114,14 @@ std::vector<Status> Client::jobs(const std::string& id) const {
   return status("pbs_statjob", id, id.empty() ? "exec_queue_only" : nullptr);
 }
 
+std::vector<Status> Client::jobs_modified_since(Time time) const {
+  const std::string seconds = std::to_string(time.time_since_epoch().count());
+  AttributeLink condition{nullptr, "mtime", nullptr, seconds.c_str(), AttributeLink::at_least};
+  *last_fault_ = 0;
+  return take_status_list(function<void*(int, AttributeLink*, const char*)>(site_, "pbs_selstat")(
+      connection_, &condition, "exec_queue_only"));
+}
+
 void Client::alter(const std::string& job, const Attributes& changes) const {
   std::deque<AttributeLink> links;
   for (const auto& [name, value] : changes) {
@@ -129,9 +137,31 @@ void Client::run(const std::string& job, const std::string& location) const {
       connection_, job.c_str(), location.c_str(), nullptr));
 }
 
-void Client::signal(const std::string& job, int number) const {
+void Client::signal(const std::string& job, const std::string& signal) const {
   check(function<int(int, const char*, const char*, const char*)>(site_, "pbs_sigjob")(
-      connection_, job.c_str(), std::to_string(number).c_str(), nullptr));
+      connection_, job.c_str(), signal.c_str(), nullptr));
+}
+
+void Client::rerun(const std::string& job) const {
+  check(
+      function<int(int, const char*, const char*)>(site_, "pbs_rerunjob")(connection_, job.c_str(), nullptr));
+}
+
+void Client::remove(const std::string& job, const std::string& message) const {
+  check(function<int(int, const char*, const char*)>(site_, "pbs_deljob")(connection_, job.c_str(),
+                                                                          message.c_str()));
+}
+
+void Client::set_server_attribute(const std::string& name, const std::string& value) const {
+  // These are MGR_CMD_SET and MGR_OBJ_SERVER.
+  constexpr int set_command = 2;
+  constexpr int server_object = 0;
+  const auto dot = name.find('.');
+  const std::string list = name.substr(0, dot);
+  AttributeLink link{nullptr, list.c_str(), dot == std::string::npos ? nullptr : name.c_str() + dot + 1,
+                     value.c_str(), AttributeLink::set};
+  check(function<int(int, int, int, const char*, AttributeLink*, const char*)>(site_, "pbs_manager")(
+      connection_, set_command, server_object, "", &link, nullptr));
 }
 
 SlotList parse_exec_host(std::string_view text) {

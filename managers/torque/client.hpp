@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/time.hpp"
 #include "managers/site_file.hpp"
 
 // managers/torque/ talks to Torque through its own library, which library.hpp loads at run time. This
@@ -62,12 +63,18 @@ class Client {
   // With no id, those in execution queues, and arrays as their members.
   std::vector<Status> jobs(const std::string& id = {}) const;
 
+  // Those of jobs() whose mtime is this or later.
+  std::vector<Status> jobs_modified_since(Time time) const;
   // Changes the job's attributes, as qalter does. Variables in a Variable_List are added to the job's own.
   void alter(const std::string& job, const Attributes& changes) const;
   // Starts the job, as qrun does, on a location such as "n1:ppn=8+n2:ppn=8".
   void run(const std::string& job, const std::string& location) const;
-  // Signals the job, as qsig does.
-  void signal(const std::string& job, int number) const;
+  // Signals the job, as qsig does. The signal is a number, "suspend" or "resume".
+  void signal(const std::string& job, const std::string& signal) const;
+  // These three do what qrerun, qdel -m and qmgr do.
+  void rerun(const std::string& job) const;
+  void remove(const std::string& job, const std::string& message) const;
+  void set_server_attribute(const std::string& name, const std::string& value) const;
 
  private:
   std::vector<Status> status(const char* call, const std::string& name,

@@ -45,17 +45,11 @@ Verdict read_nodes_setting(const Setting& setting, Cluster& cluster, const NodeN
   return verdict;
 }
 
-// As in Maui the last value wins, except that lists add up.
 void note_overridden(const std::vector<Setting>& settings, Findings& findings) {
   std::map<std::string, const Setting*> latest;
   for (const Setting& setting : settings) {
-    if (setting.attribute.ends_with("LIST") || setting.attribute == "GRES" ||
-        setting.attribute.ends_with("FLAGS") || setting.parameter == "RESOURCELIMITPOLICY" ||
-        setting.parameter == "NODEAVAILABILITYPOLICY" || read_irrelevant_setting(setting))
-      continue;
-    const std::string key = fmt::format("{}[{}][{}]", setting.label(),
-                                        setting.index == "0" ? "" : setting.index, setting.qualifier);
-    const Setting* const earlier = std::exchange(latest[key], &setting);
+    if (setting.adds_up() || read_irrelevant_setting(setting)) continue;
+    const Setting* const earlier = std::exchange(latest[setting.key()], &setting);
     if (earlier != nullptr && !same_ignoring_case(earlier->value, setting.value))
       findings.add(
           earlier->where, earlier->label(),
@@ -90,6 +84,10 @@ Verdict read_setting(const Setting& setting, SchedulerPolicy& policy, Cluster& c
                : read_nodes_setting(setting, cluster, names);
   }
   if (setting.parameter == "STATDIR") return honoured;
+  if (setting.parameter == "ADMIN1") {
+    std::ranges::move(setting.list(), std::back_inserter(policy.administrators));
+    return honoured;
+  }
   OptionalVerdict verdict = read_credential_setting(setting, policy);
   if (!verdict) verdict = read_feature_header(setting, cluster);
   return verdict ? *verdict : read_global_setting(setting, policy);

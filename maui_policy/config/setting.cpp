@@ -67,6 +67,15 @@ bool Setting::is_default() const {
   return may_be_a_name ? index == "DEFAULT" : same_ignoring_case(index, "DEFAULT");
 }
 
+std::string Setting::key() const {
+  return fmt::format("{}[{}][{}]", label(), index == "0" ? "" : index, qualifier);
+}
+
+bool Setting::adds_up() const {
+  return attribute.ends_with("LIST") || attribute.ends_with("FLAGS") || attribute == "GRES" ||
+         parameter == "ADMIN1" || parameter == "RESOURCELIMITPOLICY" || parameter == "NODEAVAILABILITYPOLICY";
+}
+
 void Setting::refuse(std::string_view remedy) const {
   throw Error(where,
               value.empty() ? label() + " has no value." : fmt::format("{} is {}.", label(), quote(value)),
@@ -145,6 +154,11 @@ std::vector<Setting> read_settings(std::string_view text, const std::string& fil
     }
   }
   return settings;
+}
+
+bool may_hold_a_key(std::string_view parameter) {
+  return std::ranges::any_of(std::array{"CLIENTCFG", "AMCFG", "RMCFG", "SCHEDCFG", "BANK"},
+                             [&](const char* name) { return parameter.starts_with(name); });
 }
 
 }  // namespace berth

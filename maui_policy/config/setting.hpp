@@ -26,6 +26,9 @@ struct Setting {
   std::string label() const;
   // Whether the index is DEFAULT, which stands for every user, queue or node.
   bool is_default() const;
+  // As in Maui, a later setting with the same key overrides this one, unless the two add up as lists do.
+  std::string key() const;
+  bool adds_up() const;
   [[noreturn]] void refuse(std::string_view remedy) const;
 
   double number() const;
@@ -43,6 +46,9 @@ std::vector<std::pair<SourcePosition, std::string>> logical_lines(std::string_vi
                                                                   const std::string& file);
 
 std::vector<Setting> read_settings(std::string_view text, const std::string& file);
+
+// Whether a line or a parameter, in upper case, is about another server, and so may hold a secret key.
+bool may_hold_a_key(std::string_view parameter);
 
 // What a reader returns. It is empty if the setting belongs to another reader's topic.
 using OptionalVerdict = std::optional<Verdict>;

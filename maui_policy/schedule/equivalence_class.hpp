@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "maui_policy/schedule/class_ranking.hpp"
 #include "maui_policy/schedule/request_cache.hpp"
 #include "maui_policy/schedule/timeline.hpp"
 #include "maui_policy/schedule/usage_tracker.hpp"
@@ -45,6 +46,8 @@ struct EquivalenceKey {
   const ResolvedRequest& resolved() const { return fit_key.shared->resolved; }
 
   friend auto operator<=>(const EquivalenceKey&, const EquivalenceKey&) = default;
+  // This finds all the classes that have one FitKey.
+  friend auto operator<=>(const EquivalenceKey& key, const FitKey& other) { return key.fit_key <=> other; }
 };
 
 // A job's place within its equivalence class, in which the oldest job comes first.
@@ -71,13 +74,15 @@ class EquivalenceClass {
   bool empty() const { return positions_.empty(); }
   const QueuePosition& front() const { return *positions_.begin(); }
 
+  Seconds shortest_walltime() const { return positions_.node_begin().get_metadata(); }
   // The first job after `after` whose walltime is at most `longest`. This takes logarithmic time.
   std::optional<QueuePosition> next(const QueuePosition& after, Seconds longest) const {
     return search(positions_.node_begin(), after, longest);
   }
 
+  ClassRanking::Rank rank;
+
  private:
-  // Keeps the shortest walltime of each subtree. The names are those that the tree asks for.
   template <class ConstNode, class Subtree, class Compare, class Allocator>
   // Keeps the shortest walltime of each subtree in its root. The member names are those that pb_ds requires.
   struct KeepShortest {

@@ -12,6 +12,16 @@ ResourceCounts idle_counts_of(const Schedule& schedule, const Schedule::Entry& e
 
 }  // namespace
 
+IdleLimits::IdleLimits(const std::map<JobKey, Time>& idle_since, Time updated) : updated_(updated) {
+  for (const auto& [job, since] : idle_since) idle_[job] = {since};
+}
+
+std::map<JobKey, Time> IdleLimits::idle_jobs() const {
+  std::map<JobKey, Time> jobs;
+  for (const auto& [job, idle] : idle_) jobs[job] = idle.since;
+  return jobs;
+}
+
 void IdleLimits::update(const Schedule& schedule, Time now) {
   // The order of priority depends on the earlier decisions, so they stay in place until the end.
   IdleLimits fresh;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -16,6 +17,12 @@ class Schedule;
 // submitting many jobs early. Jobs that have a job reservation are never blocked.
 class IdleLimits {
  public:
+  IdleLimits() = default;
+  // Takes over what idle_jobs() of another has given. update() must follow.
+  IdleLimits(const std::map<JobKey, Time>& idle_since, Time updated);
+  // For each job that is within the limits, the time from which its queue time counts.
+  std::map<JobKey, Time> idle_jobs() const;
+
   // Decides afresh which jobs are within the limits. This visits those jobs, and one more of each class.
   void update(const Schedule& schedule, Time now);
 

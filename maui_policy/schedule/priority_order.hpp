@@ -10,7 +10,7 @@ namespace berth {
 // during the visit, but none may be added.
 class PriorityOrder {
  public:
-  // For `backfill`, jobs that need more than all the free slots are left out, and under BESTFIT the largest
+  // For `backfill`, most jobs that do not fit now are left out, and under BESTFIT the largest
   // job comes first. For `idle_limits`, jobs that have no such limits are left out.
   enum class Purpose { priority, backfill, idle_limits, preemptors };
 
@@ -36,9 +36,19 @@ class PriorityOrder {
 
   Head head(const EquivalenceKey& equivalence_key, const QueuePosition& position, Seconds longest) const;
 
+  void take_backfill_classes();
+  Seconds longest_fitting(JobKey example) const;
+  void take_next_of_class(const QueuePosition& last, Seconds longest);
+  // Adds to the heap every class that might have a higher priority than the first job in it.
+  void take_ranked_classes();
+
   const Schedule& schedule_;
   Time now_;
   bool largest_first_;
+  double slack_;
+  // The first class of the schedule's ranking that is not in the heap yet. It is absent if the ranking is not
+  // used.
+  std::optional<ClassRanking::Ranks::const_iterator> next_rank_;
   // A heap that holds the next job of each equivalence class.
   std::vector<Head> heads_;
 };

@@ -35,6 +35,10 @@ class ReasonFinder {
     if (schedule_.awaiting_victims().contains(pending_.job)) return preempting();
     if (entry_.state == Schedule::State::over_cap)
       return {"never", "It cannot run: " + schedule_.cap_exceeded_by(pending_.job)};
+    if (entry_.state == Schedule::State::in_stopped_queue) {
+      return {"hold", schedule_.policy().is_scheduling ? "Its queue is stopped. qstart starts it."
+                                                       : "Scheduling is turned off on the server."};
+    }
     if (!fits_when_idle(pending_.resolved, cluster_)) return never();
     if (entry_.state == Schedule::State::before_start_time)
       return {"start_time", fmt::format("It may not start before {}.", date_text(entry_.position.eligible))};

@@ -10,7 +10,7 @@ namespace berth {
 
 // Why a job waits.
 struct Reason {
-  // One of start_time, never, limit, offline, resources, load, preemption, reservation, backfill and
+  // One of hold, start_time, never, limit, offline, resources, load, preemption, reservation, backfill and
   // priority.
   std::string rule;
   std::string text;

@@ -79,9 +79,10 @@ std::string Schedule::refusal(const PendingJob& pending) const {
 void Schedule::separate_classes_by_user() {
   users_matter_ = true;
   equivalence_classes_.clear();
+  ranking_ = {};
   for (auto& [key, entry] : jobs_) {
     entry.equivalence_key.fit_key.user = entry.user;
-    if (entry.state == State::eligible) equivalence_classes_[entry.equivalence_key].add(entry.position);
+    if (entry.state == State::eligible) join_class(entry);
   }
 }
 
@@ -108,8 +109,8 @@ EquivalenceKey Schedule::equivalence_key_of(const PendingJob& pending, UserId us
         pending.slot_limit > 0 ? std::optional(Limit{pending.slot_limit, pending.slot_limit}) : std::nullopt;
     key.usage_ids.push_back(usage_.record_named("array " + pending.array, Limits{{limit}}));
   }
-  if (pending.site_limits[LimitedResource::jobs])
-    key.usage_ids.push_back(usage_.record_named("the site", pending.site_limits));
+  if (policy_->system.limits[LimitedResource::jobs])
+    key.usage_ids.push_back(usage_.record_named("the site", policy_->system.limits));
 
   if (order_depends_on_walltime(*policy_) || usage_.has_limits_on_time())
     key.walltime = pending.request.walltime.value_or(no_walltime);
@@ -130,13 +131,25 @@ void Schedule::enqueue(const PendingJob& pending) {
       !cap.empty()) {
     entry.state = State::over_cap;
     caps_exceeded_[pending.key] = std::move(cap);
+  } else if (!policy_->is_scheduling ||
+             policy_->stopped_queues.contains(pending.credentials[Credential::queue])) {
+    entry.state = State::in_stopped_queue;
   } else if (pending.eligible > now_) {
     entry.state = State::before_start_time;
     future_jobs_.emplace(pending.eligible, pending.key);
   } else {
-    equivalence_classes_[entry.equivalence_key].add(entry.position);
+    join_class(entry);
   }
   jobs_.emplace(pending.key, std::move(entry));
+}
+
+void Schedule::join_class(const Entry& entry) {
+  EquivalenceClass& equivalents = equivalence_classes_[entry.equivalence_key];
+  const bool was_empty = equivalents.empty();
+  equivalents.add(entry.position);
+  if (equivalents.front().job != entry.position.job) return;
+  if (!was_empty) ranking_.remove(equivalents.rank);
+  equivalents.rank = ranking_.add(entry.position.job);
 }
 
 void Schedule::leave_queue(Entry& entry) {
@@ -149,10 +162,15 @@ void Schedule::leave_queue(Entry& entry) {
     future_jobs_.erase({entry.position.eligible, job});
   } else if (entry.state == State::over_cap) {
     caps_exceeded_.erase(job);
-  } else {
+  } else if (entry.state == State::eligible) {
     const auto equivalents = equivalence_classes_.find(entry.equivalence_key);
     equivalents->second.remove(entry.position);
-    if (equivalents->second.empty()) equivalence_classes_.erase(equivalents);
+    if (equivalents->second.empty()) {
+      ranking_.remove(equivalents->second.rank);
+      equivalence_classes_.erase(equivalents);
+    } else if (entry.position < equivalents->second.front()) {
+      ranking_.replace_first(equivalents->second.rank, equivalents->second.front().job);
+    }
   }
 }
 
@@ -261,7 +279,7 @@ void Schedule::requeue(JobKey job, Time time) {
   entry.state = State::eligible;
   entry.position.eligible = time;
   if (policy_->weights.can_fall_with_time()) entry.equivalence_key.eligible = time;
-  equivalence_classes_[entry.equivalence_key].add(entry.position);
+  join_class(entry);
 }
 
 void Schedule::reserve(JobKey job, Time time, std::vector<HostAllocation> hosts) {
@@ -304,7 +322,7 @@ void Schedule::advance(Time now) {
        future_jobs_.erase(future_jobs_.begin())) {
     Entry& entry = jobs_.at(future_jobs_.begin()->second);
     entry.state = State::eligible;
-    equivalence_classes_[entry.equivalence_key].add(entry.position);
+    join_class(entry);
   }
   // A suspended job cannot end before it has had the rest of its walltime.
   for (const auto& [job, preemptee] : preemptees_) {
@@ -316,6 +334,9 @@ void Schedule::advance(Time now) {
   }
   usage_.update_fair_share(now);
   if (usage_.has_idle_limits()) idle_limits_.update(*this, now);
+  ranking_.renew(*this, now, [this](JobKey job, ClassRanking::Rank rank) {
+    equivalence_classes_.at(jobs_.at(job).equivalence_key).rank = rank;
+  });
 }
 
 Time Schedule::next_event(Time now) const {
@@ -355,14 +376,24 @@ PriorityFactors Schedule::priority_factors(const EquivalenceKey& equivalence_key
   return factors;
 }
 
-double Schedule::priority_of(const EquivalenceKey& equivalence_key, const QueuePosition& position,
-                             Time now) const {
+double Schedule::priority_from(const EquivalenceKey& equivalence_key, const PriorityFactors& factors) const {
   constexpr double system_priority_base = 1e9;
   if (equivalence_key.system_priority > 0) return system_priority_base + equivalence_key.system_priority;
-  // As in Maui, no other job reaches that base.
-  return std::min(system_priority_base,
-                  priority(policy_->weights, priority_factors(equivalence_key, position, now)) +
-                      equivalence_key.added_priority);
+  // As in Maui, no other job passes that base.
+  return std::min(system_priority_base, priority(policy_->weights, factors) + equivalence_key.added_priority);
+}
+
+double Schedule::priority_of(const EquivalenceKey& equivalence_key, const QueuePosition& position,
+                             Time now) const {
+  return priority_from(equivalence_key, priority_factors(equivalence_key, position, now));
+}
+
+double Schedule::priority_bound(JobKey job, Time until) const {
+  const Entry& entry = jobs_.at(job);
+  PriorityFactors factors = priority_factors(entry.equivalence_key, entry.position, until);
+  // An idle limit can only shorten the queue time.
+  factors.queued = until - entry.position.eligible;
+  return priority_from(entry.equivalence_key, factors);
 }
 
 double Schedule::priority_of(JobKey job, Time now) const {

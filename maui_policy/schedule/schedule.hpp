@@ -17,15 +17,6 @@
 
 namespace berth {
 
-// What an administrator has set with setspri.
-struct SystemPriority {
-  int value = 0;
-  // The value is added to the job's priority. Otherwise it puts the job ahead of all that have none.
-  bool is_relative = false;
-
-  bool operator==(const SystemPriority&) const = default;
-};
-
 // What an engine tells the scheduler about a job. A job with a hold or an unmet dependency is left out.
 struct PendingJob {
   JobKey key = 0;
@@ -38,8 +29,6 @@ struct PendingJob {
   // The name of the job's array, of which at most `slot_limit` jobs may run at once. 0 is no limit.
   std::string array;
   std::int64_t slot_limit = 0;
-  // Limits on all of the site's jobs together, such as max_running on a Torque server.
-  Limits site_limits;
   // See QueuePosition::rank.
   std::optional<JobKey> rank;
   SystemPriority system_priority;
@@ -65,6 +54,8 @@ class Schedule {
     before_start_time,
     // The job asks for more than a cap on single jobs allows, so no cycle considers it.
     over_cap,
+    // The job's queue is stopped, so no cycle considers it.
+    in_stopped_queue,
     // The job is in its equivalence class, and may start. Maui calls such a job idle.
     eligible,
     running
@@ -117,6 +108,11 @@ class Schedule {
   void replace_allocation(JobKey job, Allocation allocation);
 
   void update(NodeIndex index, const Node& node);
+  // These two make the schedule take over the fair share and the idle jobs of another.
+  void replace_usage(const std::vector<PastUsage>& usage) { usage_.replace_history(usage, *policy_); }
+  void replace_idle_jobs(const std::map<JobKey, Time>& idle_since, Time updated) {
+    idle_limits_ = IdleLimits(idle_since, updated);
+  }
   void set_utc_offset(Seconds offset) { timeline_.utc_offset = offset; }
 
   // Makes the jobs whose start time has come eligible, and brings fair share and the idle limits up to date.
@@ -130,7 +126,8 @@ class Schedule {
   const SchedulerPolicy& policy() const { return *policy_; }
   const Timeline& timeline() const { return timeline_; }
   const UsageTracker& usage() const { return usage_; }
-  const std::map<EquivalenceKey, EquivalenceClass>& equivalence_classes() const {
+  const ClassRanking& ranking() const { return ranking_; }
+  const std::map<EquivalenceKey, EquivalenceClass, std::less<>>& equivalence_classes() const {
     return equivalence_classes_;
   }
   const IdleLimits& idle_limits() const { return idle_limits_; }
@@ -147,8 +144,12 @@ class Schedule {
   }
 
   PendingJobView view_of(JobKey job) const;
+  // It is 0 for a user who has had no job.
+  UserId user_id(const std::string& name) const { return users_.contains(name) ? users_.at(name) : 0; }
   double priority_of(const EquivalenceKey& equivalence_key, const QueuePosition& position, Time now) const;
   double priority_of(JobKey job, Time now) const;
+  // The most that a waiting job's priority can be until then, if fair share does not change.
+  double priority_bound(JobKey job, Time until) const;
   PriorityFactors priority_factors(const EquivalenceKey& equivalence_key, const QueuePosition& position,
                                    Time now) const;
   // What a job counts for against the limits when it starts.
@@ -157,9 +158,11 @@ class Schedule {
  private:
   EquivalenceKey equivalence_key_of(const PendingJob& pending, UserId user);
   void separate_classes_by_user();
+  void join_class(const Entry& entry);
   void leave_queue(Entry& entry);
   void allocate(Entry& entry, Time time, bool running, std::vector<HostAllocation> hosts);
   void end_run(Entry& entry, Time time);
+  double priority_from(const EquivalenceKey& equivalence_key, const PriorityFactors& factors) const;
   Charge charge_of(const Entry& entry) const;
 
   std::shared_ptr<const SchedulerPolicy> policy_;
@@ -169,7 +172,8 @@ class Schedule {
   double slots_per_memory_ = 0;
 
   std::unordered_map<JobKey, Entry> jobs_;
-  std::map<EquivalenceKey, EquivalenceClass> equivalence_classes_;
+  std::map<EquivalenceKey, EquivalenceClass, std::less<>> equivalence_classes_;
+  ClassRanking ranking_;
   std::set<std::pair<Time, JobKey>> future_jobs_;
   std::set<JobKey> reserved_jobs_;
   std::set<JobKey> awaiting_victims_;

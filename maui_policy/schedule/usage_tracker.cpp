@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
 #include "base/text.hpp"
 
 namespace berth {
@@ -62,6 +66,12 @@ void UsageTracker::inherit(const PastUsage& usage, const SchedulerPolicy& policy
                                                                       usage.proc_seconds);
 }
 
+void UsageTracker::replace_history(const std::vector<PastUsage>& all, const SchedulerPolicy& policy) {
+  for (Record& record : records_) record.history = {};
+  everyone_.history = {};
+  for (const PastUsage& usage : all) inherit(usage, policy);
+}
+
 UsageIds UsageTracker::records_for(const Credentials& credentials, const SchedulerPolicy& policy) {
   UsageIds ids;
   for (const Credential kind : all_credentials) {
@@ -118,10 +128,15 @@ void UsageTracker::update_fair_share(Time now) {
   if (fair_share_.metric == FairSharePolicy::Metric::none) return;
   count_up_to(now);
   const double total = everyone_.history.weigh(fair_share_, now);
+  double largest_change = 0;
   for (Record& record : records_) {
     const double used = record.history.weigh(fair_share_, now);
-    if (record.share) record.shortfall = share_shortfall(fair_share_, *record.share, used, total);
+    if (!record.share) continue;
+    const double shortfall = share_shortfall(fair_share_, *record.share, used, total);
+    largest_change =
+        std::max(largest_change, std::abs(shortfall - std::exchange(record.shortfall, shortfall)));
   }
+  shortfall_drift_ += largest_change;
 }
 
 void UsageTracker::fill_in(PriorityFactors& factors, std::span<const UsageId> ids) const {

@@ -79,6 +79,8 @@ class UsageTracker {
 
   // Adds usage from before berth took over.
   void inherit(const PastUsage& usage, const SchedulerPolicy& policy);
+  // Makes this the only usage so far.
+  void replace_history(const std::vector<PastUsage>& all, const SchedulerPolicy& policy);
 
   // These two note that a job has started or ended. The time may lie in the past.
   void begin(std::span<const UsageId> ids, const Charge& charge, Time time) { change(ids, charge, time, +1); }
@@ -86,6 +88,8 @@ class UsageTracker {
 
   // Works out again how far each record is below its fair-share target.
   void update_fair_share(Time now);
+  // Each update adds the largest change of any shortfall to this, so none has changed by more than this has.
+  double shortfall_drift() const { return shortfall_drift_; }
   void fill_in(PriorityFactors& factors, std::span<const UsageId> ids) const;
   // These say what the records so far have.
   bool has_soft_limits() const { return has_soft_limits_; }
@@ -105,6 +109,7 @@ class UsageTracker {
   std::vector<Record> records_;
   std::map<std::string, UsageId> by_title_;
   Record everyone_;
+  double shortfall_drift_ = 0;
   bool has_soft_limits_ = false;
   bool has_idle_limits_ = false;
   bool has_limits_on_time_ = false;

@@ -25,8 +25,14 @@ Credentials credentials_of(const TraceJob& job, const SchedulerPolicy& policy) {
       policy);
 }
 
-}  // namespace
+// The job was allowed its QOS when it ran.
+PendingJob as_recorded(JobKey key, const TracedRequest& own, const SchedulerPolicy& policy) {
+  PendingJob pending{key, own.request, with_defaults(own.credentials, "", policy)};
+  if (!own.request.qos.empty()) pending.credentials[Credential::qos] = own.request.qos;
+  return pending;
+}
 
+}  // namespace
 Simulation simulate(const Trace& trace, const Site& site, Slots least_ppn,
                     const std::function<void(std::size_t)>& progress) {
   Simulation result{site.policy.placement.match};
@@ -39,9 +45,12 @@ Simulation simulate(const Trace& trace, const Site& site, Slots least_ppn,
   for (JobKey key = 0; const TraceJob& job : trace.jobs) {
     const auto [known, is_new] = requests.try_emplace(job.slots);
     if (is_new) known->second = request_for(job.slots, least_ppn, site.cluster);
-    PendingJob pending{key++, known->second, credentials_of(job, site.policy), trace.start + job.submitted};
+    PendingJob pending = job.own ? as_recorded(key, *job.own, site.policy)
+                                 : PendingJob{key, known->second, credentials_of(job, site.policy)};
+    ++key;
+    pending.eligible = trace.start + job.submitted;
     pending.request.walltime = job.walltime;
-    if (memory_counts) pending.request.pmem = job.memory_per_slot;
+    if (memory_counts && !job.own) pending.request.pmem = job.memory_per_slot;
     if (job.slots <= result.cluster_slots) schedule.enqueue(pending);
   }
 

@@ -1,15 +1,24 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/time.hpp"
+#include "maui_policy/credentials.hpp"
+#include "maui_policy/request.hpp"
 #include "resources/memory_size.hpp"
 
 namespace berth {
+
+// An accounting log tells these, which the Standard Workload Format does not.
+struct TracedRequest {
+  Request request;
+  Credentials credentials;
+};
 
 struct TraceJob {
   // This counts from the start of the trace.
@@ -22,6 +31,8 @@ struct TraceJob {
   std::int64_t user;
   std::int64_t group;
   std::int64_t queue;
+  // If this is set, it takes the place of the four members above.
+  std::shared_ptr<const TracedRequest> own;
 };
 
 struct Trace {

@@ -64,6 +64,14 @@ std::unique_ptr<JobControlEngine> open_job_control(IfDown if_down) {
   return connect_to_embedded_queue(if_down);
 }
 
+std::unique_ptr<SchedulingEngine> open_scheduling_engine(std::string_view command,
+                                                         std::string_view remedy_on_slurm) {
+  const SiteFile site = engine_site();
+  if (site.manager == Manager::slurm) throw unsupported_on(site.manager, command, remedy_on_slurm);
+  if (site.manager == Manager::torque) return torque::open_engine(site);
+  return connect_to_embedded_queue(IfDown::fail);
+}
+
 std::unique_ptr<EmbeddedEngine> open_embedded_engine(const EmbeddedOnlyCommand& command) {
   const Manager manager = engine_site().manager;
   if (manager == Manager::embedded) return connect_to_embedded_queue(IfDown::fail);

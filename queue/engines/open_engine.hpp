@@ -35,6 +35,10 @@ std::unique_ptr<Engine> open_engine(IfDown if_down = IfDown::fail);
 // Opens the same engine for a command that changes jobs or nodes. It throws on Torque.
 std::unique_ptr<JobControlEngine> open_job_control(IfDown if_down = IfDown::fail);
 
+// Opens the same engine for a command that asks or steers berth's own scheduler. It throws on Slurm.
+std::unique_ptr<SchedulingEngine> open_scheduling_engine(std::string_view command,
+                                                         std::string_view remedy_on_slurm);
+
 // A command that only the embedded queue serves, and what users of the other engines should do instead.
 struct EmbeddedOnlyCommand {
   std::string_view name;

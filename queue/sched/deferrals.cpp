@@ -24,7 +24,7 @@ void Deferrals::update(const Snapshot& snapshot, Time now) {
     // refuses, so a job that is deferred already is not deferred again.
     if (job.state == JobState::queued && reported.starts > 0 &&
         std::exchange(deferrals_[job.key].starts, reported.starts) < reported.starts &&
-        deferrals_[job.key].until <= now) {
+        deferrals_[job.key].until <= now && !std::exchange(deferrals_[job.key].is_excused, false)) {
       add(job,
           reported.was_requeued_by_prologue
               ? "A node sent it back to the queue. If contexts were short, that node's hooks.log says so."

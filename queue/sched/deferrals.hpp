@@ -21,8 +21,13 @@ class Deferrals {
   // When the next deferral ends, or `forever`.
   Time next_end(Time now) const;
 
+  // The job is about to be requeued on purpose, so its return is no reason to defer it.
+  void excuse(JobKey job) { deferrals_[job].is_excused = true; }
+
  private:
   struct Deferral {
+    // The scheduler itself is sending the job back to the queue.
+    bool is_excused = false;
     Seconds delay{1};
     Time until;
     std::string cause;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "maui_policy/resource_list.hpp"
 #include "queue/sched/connection_probes.hpp"
 
 namespace berth::torque {
@@ -15,12 +14,12 @@ Time EarlySignals::send_due(const Snapshot& snapshot, Time now) {
   Time next = forever;
   for (const TorqueJob& reported : snapshot.jobs) {
     const Job& job = reported.job;
-    if (!job.started || job.ended || job.resources.find(",signal=") == std::string::npos) continue;
-    const Request request = parse_resource_list(job.resources);
-    if (!request.signal || !request.walltime) continue;
-    const Time due = *job.started + *request.walltime - request.signal->before_end;
+    if (!job.started || job.ended || !reported.signal) continue;
+    const Time due = *job.started + job.time_suspended + reported.signal->after_start;
     if (const auto sent = earlier.find(job.key); sent != earlier.end() && sent->second == job.started) {
       signalled_.insert(*sent);
+    } else if (job.suspended) {
+      continue;
     } else if (due > now || calls_.is_full() || calls_.has_call_for(job.id)) {
       next = std::min(next, std::max(due, now + Seconds(1)));
     } else {
@@ -30,7 +29,8 @@ Time EarlySignals::send_due(const Snapshot& snapshot, Time now) {
           log_line(fmt::format("Job {} did not get its signal: {}", id, result.text));
       };
       const auto overdue = [id = job.id] { log_line(fmt::format("Job {}'s signal has had no answer.", id)); };
-      calls_.make({.job = job.id, .signal = request.signal->number}, {finished, overdue});
+      calls_.make({job.id, {}, JobCall::Kind::signal, std::to_string(reported.signal->number)},
+                  {finished, overdue});
     }
   }
   return next;

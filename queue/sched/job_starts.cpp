@@ -89,6 +89,12 @@ void JobStarts::withdraw_if(const std::function<bool(const Job&)>& should_withdr
   });
 }
 
+bool JobStarts::withdraw(JobKey job) {
+  const std::size_t before = unsent_.size();
+  withdraw_if([&](const Job& each) { return each.key == job; });
+  return unsent_.size() < before;
+}
+
 void JobStarts::withdraw_from_hung_nodes() {
   withdraw_if([&](const Job& job) {
     return std::ranges::any_of(job.hosts, [&](const ExecHost& host) { return is_hung(host.name); });
@@ -112,6 +118,7 @@ void JobStarts::amend(Snapshot& snapshot) {
     }
   }
 
+  if (unsent_.empty() && sent_.empty()) return;
   std::map<JobKey, Job*> queued;
   for (TorqueJob& reported : snapshot.jobs) {
     if (reported.job.state == JobState::queued) queued[reported.job.key] = &reported.job;

@@ -34,6 +34,8 @@ class JobStarts {
 
   // Queues a start. `job` must have its start time and its hosts.
   void add(Job job, JobCall call);
+  // Takes back a start that has not been sent, and returns whether there was one.
+  bool withdraw(JobKey job);
   // Sends the starts that can go now.
   void send_ready();
 

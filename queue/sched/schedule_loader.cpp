@@ -6,8 +6,14 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "queue/site_sources.hpp"
 
 namespace berth::torque {
+
+ScheduleLoader::ScheduleLoader(std::function<SiteSources()> read_sources)
+    : read_sources_(std::move(read_sources)), sources_(read_sources_()) {
+  check_access_is_enforced(read_site(sources_));
+}
 
 void ScheduleLoader::reload_if_changed(const Snapshot& snapshot, Time now, std::optional<UsageLog>& usage) {
   try {
@@ -24,11 +30,16 @@ void ScheduleLoader::reload_if_changed(const Snapshot& snapshot, Time now, std::
 void ScheduleLoader::load(const SiteSources& sources, const Snapshot& snapshot, Time now,
                           std::optional<UsageLog>& usage) {
   if (tracked_ && tracked_->is_built_for(snapshot, sources)) return;
-  const FairSharePolicy fair_share = site_of(snapshot, sources).policy.fair_share;
+  const Site site = site_of(snapshot, sources);
+  check_access_is_enforced(site);
+  SiteSources with_history = sources;
+  reporting_faults("berth", [&] { read_fair_share_files(with_history); });
   auto fresh = std::make_unique<TrackedSchedule>(
-      snapshot, sources, now, usage ? usage->history(fair_share, now) : std::vector<Job>{});
+      snapshot, std::move(with_history), now,
+      usage ? usage->history(site.policy.fair_share, now) : std::vector<Job>{});
   for (const Finding& finding : fresh->site().findings) {
-    if (finding.needs_attention() && (!tracked_ || sources.maui.text != sources_.maui.text))
+    if (finding.needs_attention() &&
+        (!tracked_ || sources.maui != sources_.maui || sources.includes != sources_.includes))
       log_line(to_string(finding));
   }
   tracked_ = std::move(fresh);

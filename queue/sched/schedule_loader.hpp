@@ -16,9 +16,8 @@ namespace berth::torque {
 class ScheduleLoader {
  public:
   // `read_sources` reads the site's files as they are now. It is called here too, so that a scheduler whose
-  // files cannot be read does not start.
-  explicit ScheduleLoader(std::function<SiteSources()> read_sources)
-      : read_sources_(std::move(read_sources)), sources_(read_sources_()) {}
+  // files cannot be read, or restrict access in a way that it cannot enforce, does not start.
+  explicit ScheduleLoader(std::function<SiteSources()> read_sources);
 
   bool is_loaded() const { return tracked_ != nullptr; }
   // The reference is valid until the next reload_if_changed.

@@ -2,27 +2,29 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <future>
 #include <optional>
 #include <utility>
 
+#include "base/environment.hpp"
+#include "base/error.hpp"
 #include "base/event_loop.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "managers/torque/library.hpp"
-#include "maui_policy/resource_list.hpp"
 #include "maui_policy/schedule/cycle.hpp"
+#include "queue/administrative_reservations.hpp"
+#include "queue/engines/embedded/records.hpp"
+#include "queue/sched/command_listener.hpp"
 #include "queue/sched/cycle_timer.hpp"
-#include "queue/sched/deferrals.hpp"
 #include "queue/sched/dry_run.hpp"
-#include "queue/sched/early_signals.hpp"
-#include "queue/sched/job_comments.hpp"
-#include "queue/sched/job_starts.hpp"
+#include "queue/sched/job_cache.hpp"
+#include "queue/sched/missed_ends.hpp"
 #include "queue/sched/schedule_loader.hpp"
 #include "queue/sched/server_listener.hpp"
+#include "queue/sched/torque_backend.hpp"
 #include "queue/sched/usage_log.hpp"
 #include "queue/site_sources.hpp"
 
@@ -31,7 +33,7 @@ namespace {
 
 // Nothing can be scheduled without the server's state, so the scheduler waits for it. A second thread tells
 // the log if that takes long.
-Snapshot await_snapshot(const SiteFile& site) {
+Snapshot await_snapshot(const std::function<Snapshot()>& take) {
   std::future<void> watchdog;
   // However this function ends, the promise ends first, and that releases the thread.
   std::promise<void> taking;
@@ -43,12 +45,13 @@ Snapshot await_snapshot(const SiteFile& site) {
     ended.wait();
     log_line("The wait for Torque's server is over.");
   });
-  return take_snapshot(Client(site));
+  return take();
 }
 
 // The site file as it is now, with the command line's overrides.
 SiteFile current_site(const SchedulerOptions& options) {
   SiteFile site = this_site();
+  site.manager = Manager::torque;
   if (!options.prefix.empty()) site.prefix = options.prefix;
   if (!options.config.empty()) site.config = options.config;
   return site;
@@ -61,9 +64,14 @@ class Scheduler {
     // This throws now, and not in every cycle, if Torque's library cannot be loaded.
     find_symbol(site_, "pbs_connect");
     if (!options_.dry_run) {
-      listener_.emplace(loop_, options_.address, [this] { timer_.request(); });
+      listener_.emplace(
+          loop_, options_.address,
+          ServerListener::Handlers{[this] { timer_.request(); }, [this] { return framed_state(); }});
       std::filesystem::create_directories(site_.state);
-      usage_.emplace(std::filesystem::path(site_.state) / "usage.db");
+      steering_ = usage_.emplace(std::filesystem::path(site_.state) / "usage.db").steering();
+      commands_.emplace(loop_, site_,
+                        CommandListener::Handlers{std::bind_front(&Scheduler::is_manager, this),
+                                                  std::bind_front(&Scheduler::perform, this)});
     }
     loop_.on_signals({SIGINT, SIGTERM}, [this](int) { loop_.stop(); });
     loop_.on_signals({SIGHUP}, [this](int) { timer_.request(); });
@@ -93,92 +101,139 @@ class Scheduler {
 
   Seconds cycle() {
     while (reap_child()) continue;
-    Snapshot snapshot = await_snapshot(site_);
-    starts_.amend(snapshot);
+    Snapshot snapshot = await_snapshot([this] { return read_server(); });
     const Time now = seconds_now();
-    record_usage(snapshot, now);
+    managers_ = snapshot.managers;
+    backend_.amend(snapshot, now);
+    if (usage_) record_usage(snapshot, now);
     loader_.reload_if_changed(snapshot, now, usage_);
-    TrackedSchedule& tracked = loader_.tracked();
     if (options_.dry_run) {
-      dry_run_.step(tracked, snapshot, now);
+      dry_run_.step(loader_.tracked(), snapshot, now);
       return options_.interval;
     }
+    const Time next = backend_.run_cycle(snapshot, now);
+    forget_priorities_of_gone_jobs(snapshot);
+    if (loader_.tracked().site().policy.fair_share.history_length() > Seconds{})
+      reporting_faults("berth", [this] { usage_->note_running(loader_.tracked().running_jobs()); });
+    return std::min(next, now + options_.interval) - now;
+  }
 
-    deferrals_.update(snapshot, now);
-    tracked.update(snapshot, now, deferrals_.reasons(now));
-    const Time next_signal = signals_.send_due(snapshot, now);
-    start_jobs(tracked, now);
-    const bool all_commented = comments_.renew(tracked, snapshot, now);
-    make_calls();
-    const Time next = std::min({deferrals_.next_end(now), tracked.schedule().next_event(now), next_signal});
-    return all_commented ? std::min(next, now + options_.interval) - now : Seconds{};
+  Snapshot read_server() {
+    const Client server(site_);
+    Snapshot snapshot = take_snapshot(server, [&] { return jobs_.current_jobs(server); });
+    if (listener_ && snapshot.scheduler_contact != to_string(listener_->contact()))
+      announce(server, snapshot.scheduler_contact);
+    return snapshot;
+  }
+
+  // Tells commands how to reach this scheduler. A fault here must not stop the scheduling.
+  void announce(const Client& server, const std::string& present_value) {
+    try {
+      if (!present_value.empty() && !parse_contact(present_value))
+        throw Error("the site uses it for something else.");
+      server.set_server_attribute(contact_attribute, to_string(listener_->contact()));
+    } catch (const Error& fault) {
+      if (std::exchange(has_failed_to_announce_, true)) return;
+      log_line(fmt::format(
+          "Commands such as showq cannot reach this scheduler, because it cannot set {} on the server: {}",
+          contact_attribute, first_line(fault.what())));
+    }
   }
 
   // This must come before a reload, because only the old schedule knows which jobs were running.
   void record_usage(const Snapshot& snapshot, Time now) {
-    if (!usage_ || !loader_.is_loaded()) return;
+    if (!loader_.is_loaded())
+      return usage_->add(missed_ends(usage_->last_seen_running(), snapshot, site_, now), Time{});
     const TrackedSchedule& tracked = loader_.tracked();
     usage_->record(tracked.ended_jobs(snapshot, now), tracked.site().policy.fair_share, now);
   }
 
-  void start_jobs(TrackedSchedule& tracked, Time now) {
-    for (const JobKey key : run_cycle(tracked.schedule(), now).started) {
-      tracked.confirm_start(key, now);
-      const Job& job = tracked.job(key);
-      starts_.add(job, {job.id, start_attributes(tracked.schedule(), key), location_of(job.hosts)});
+  void forget_priorities_of_gone_jobs(const Snapshot& snapshot) {
+    std::map<JobKey, SystemPriority> kept;
+    for (const TorqueJob& reported : snapshot.jobs) {
+      if (!reported.job.ended && reported.job.system_priority.value != 0)
+        kept[reported.job.key] = reported.job.system_priority;
     }
+    if (std::exchange(steering_.priorities, kept) != kept)
+      reporting_faults("berth", [this] { usage_->save(steering_); });
   }
 
-  void make_calls() {
-    starts_.send_ready();
-    comments_.send_next();
+  // The job itself, or the waiting members of an array. It throws if there are none.
+  std::vector<JobKey> waiting_jobs(JobKey named) {
+    std::vector<JobKey> keys;
+    for (const TorqueJob& reported : jobs_.current_jobs(Client(site_))) {
+      const Job& job = reported.job;
+      if ((job.key == named || job_key(number_of(job.key)) == named) && !job.started && !job.ended)
+        keys.push_back(job.key);
+    }
+    if (keys.empty()) throw Error(fmt::format("there is no waiting job {}.", short_id(named)));
+    return keys;
   }
 
-  void start_finished(const Job& job, const CallResult& result) {
-    const std::string location = location_of(job.hosts);
-    if (result.kind == CallResult::Kind::done) {
-      // The next cycle learns from the server when the job's signal is due.
-      if (parse_resource_list(job.resources).signal) timer_.request();
-      return log_line(fmt::format("Started job {} on {}.", job.id, location));
-    }
-    if (result.kind == CallResult::Kind::failed) {
-      // The next snapshot shows whether the job has started all the same.
-      deferrals_.add(job, fmt::format("Its start on {} failed: {}", location, first_line(result.text)),
-                     seconds_now());
-    } else if (result.code == unknown_job || result.code == wrong_state) {
-      log_line(fmt::format("Job {} was deleted or changed before it could start.", job.id));
+  std::string framed_state() {
+    if (!loader_.is_loaded()) return {};
+    SchedulerState state = loader_.tracked().state(seconds_now());
+    state.steering = steering_;
+    return frame(state);
+  }
+
+  bool is_manager(const std::string& user) const {
+    const auto& admins =
+        loader_.is_loaded() ? loader_.tracked().site().policy.administrators : std::vector<std::string>{};
+    return std::ranges::count(admins, user) > 0 || std::ranges::count(admins, "ALL") > 0 ||
+           is_listed_manager(managers_, user, host_name());
+  }
+
+  // Carries out a command of scheduler_link.hpp, between two cycles. The first gives it the server's present
+  // state, and the second makes the change show in the very next command.
+  Json perform(const std::string& user, const std::string& name, const Json& arguments) {
+    cycle();
+    Steering changed = steering_;
+    if (name == "reserve") {
+      add_reservation(changed.reservations, arguments.get<ReservationRules>(), loader_.tracked().site(),
+                      seconds_now());
+    } else if (name == "unreserve") {
+      remove_reservation(changed.reservations, arguments.get<std::string>());
+    } else if (name == "set_system_priority") {
+      for (const JobKey job : waiting_jobs(arguments.at("job").get<JobKey>()))
+        changed.priorities[job] = arguments.at("priority").get<SystemPriority>();
+    } else if (name == "run") {
+      backend_.force_start(arguments.at("job").get<JobKey>(),
+                           arguments.at("hosts").get<std::vector<std::string>>(), seconds_now());
     } else {
-      deferrals_.add(job, fmt::format("The server refused to start it on {}: {}.", location, result.text),
-                     seconds_now());
+      throw Error(fmt::format("the running `berth sched` does not know the command {}.", quote(name)),
+                  "Restart it.");
     }
-    undo_start(job);
-  }
-
-  // Removes the job as of its start, so that it is charged nothing, and offers its slots to other jobs.
-  void undo_start(const Job& job) {
-    loader_.tracked().forget(job.key, job.started.value());
-    timer_.request();
+    usage_->save(changed);
+    steering_ = std::move(changed);
+    log_line(fmt::format("{} has given the command {} {}", user, name,
+                         arguments.dump(-1, ' ', false, Json::error_handler_t::replace)));
+    timer_.request(try_cycle());
+    return name == "reserve" ? Json(steering_.reservations.back().name) : Json();
   }
 
   SchedulerOptions options_;
   SiteFile site_ = current_site(options_);
   ScheduleLoader loader_{[this] { return sources_of(current_site(options_)); }};
-  // A dry run has neither of these two. The listener's socket must outlive the loop that watches it.
-  std::optional<ServerListener> listener_;
-  std::optional<UsageLog> usage_;
   EventLoop loop_;
+  // A dry run has none of these three.
+  std::optional<UsageLog> usage_;
+  std::optional<ServerListener> listener_;
+  std::optional<CommandListener> commands_;
   CycleTimer timer_{loop_, [this] { return std::min(try_cycle(), options_.interval); }};
-  Deferrals deferrals_;
-  ServerCalls calls_{loop_, site_.prefix, [this] { make_calls(); }};
-  JobStarts starts_{
-      loop_,
-      calls_,
-      {.finished = [this](const Job& job, const CallResult& result) { start_finished(job, result); },
-       .withdrawn = [this](const Job& job) { undo_start(job); },
-       .nodes_changed = [this] { timer_.request(); }}};
-  JobComments comments_{calls_};
-  EarlySignals signals_{calls_};
+  Steering steering_;
+  JobCache jobs_;
+  TorqueBackend backend_{loop_,
+                         site_.prefix,
+                         loader_,
+                         steering_,
+                         {.request_cycle = [this] { timer_.request(); },
+                          .job_changed = [this](const std::string& job) { jobs_.note_change(job); },
+                          .save_steering = [this] { usage_->save(steering_); }}};
   DryRun dry_run_;
+  // The server's attribute of that name.
+  std::string managers_;
+  bool has_failed_to_announce_ = false;
   // The fault that was logged last, so that it is not logged again in every cycle.
   std::string fault_;
 };

@@ -9,7 +9,7 @@
 
 namespace berth::torque {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobCall, job, changes, location, signal)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobCall, job, changes, kind, argument)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallResult, kind, code, text)
 
 namespace {
@@ -20,12 +20,17 @@ constexpr std::ptrdiff_t most_calls_at_once = 8;
 constexpr Seconds longest_idle_time{1};
 
 void carry_out(const Client& server, const JobCall& call) {
-  if (call.signal) return server.signal(call.job, *call.signal);
   // The server would start a held job too, and a user may have held this one since the cycle.
-  if (call.location && server.jobs(call.job).at(0)["job_state"] != "Q")
+  if (call.kind == JobCall::Kind::start && server.jobs(call.job).at(0)["job_state"] != "Q")
     throw Refused(wrong_state, "It is no longer queued");
-  server.alter(call.job, call.changes);
-  if (call.location) server.run(call.job, *call.location);
+  if (!call.changes.empty()) server.alter(call.job, call.changes);
+  switch (call.kind) {
+    case JobCall::Kind::none: break;
+    case JobCall::Kind::start: return server.run(call.job, call.argument);
+    case JobCall::Kind::signal: return server.signal(call.job, call.argument);
+    case JobCall::Kind::requeue: return server.rerun(call.job);
+    case JobCall::Kind::cancel: return server.remove(call.job, call.changes.at("comment"));
+  }
 }
 
 }  // namespace

@@ -17,12 +17,14 @@
 namespace berth::torque {
 
 struct JobCall {
+  // What follows the changes. A job is started only if it is still queued.
+  enum class Kind { none, start, signal, requeue, cancel };
+
   std::string job;
   Attributes changes;
-  // If present, the job is also started there, provided that it is still queued. See Client::run.
-  std::optional<std::string> location;
-  // If present, the call only sends the job this signal.
-  std::optional<int> signal;
+  Kind kind = Kind::none;
+  // The location of a start, as in Client::run, or the name or number of a signal.
+  std::string argument;
 };
 
 struct CallResult {

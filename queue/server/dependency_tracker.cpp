@@ -29,6 +29,7 @@ void DependencyTracker::track(const Job& job) {
   BlockedJob blocked{.expects_more = job.announced_dependencies > 0};
   for (const Dependency& dependency : job.dependencies) {
     const Condition condition = condition_of(dependency);
+    named_by_[number_of(condition.target)].insert(number_of(job.key));
     const Fulfilment state = dependents_.contains(condition) ? Fulfilment::pending : fulfilment_of(condition);
     if (state == Fulfilment::pending) blocked.unmet.insert(condition);
     if (state == Fulfilment::impossible && !blocked.impossible) blocked.impossible = condition;
@@ -38,6 +39,16 @@ void DependencyTracker::track(const Job& job) {
   for (const Condition& condition : blocked.unmet) dependents_[condition].insert(number);
   if (!blocked.unmet.empty() || blocked.expects_more || blocked.impossible)
     blocked_.emplace(number, std::move(blocked));
+}
+
+void DependencyTracker::untrack(const Job& job) {
+  forget(number_of(job.key));
+  for (const Dependency& dependency : job.dependencies) {
+    const auto named = named_by_.find(number_of(condition_of(dependency).target));
+    if (named == named_by_.end()) continue;
+    named->second.erase(number_of(job.key));
+    if (named->second.empty()) named_by_.erase(named);
+  }
 }
 
 void DependencyTracker::forget(JobNumber number) {

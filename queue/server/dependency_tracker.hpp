@@ -24,6 +24,10 @@ class DependencyTracker {
       : stored_(stored), release_(std::move(release)) {}
 
   bool blocks(JobNumber number) const { return blocked_.contains(number); }
+  // Whether any job that has not ended has had a dependency on this one, met or not.
+  bool is_named(JobNumber target) const { return named_by_.contains(target); }
+  // Call this when a job or a whole array has ended.
+  void untrack(const Job& job);
   std::vector<Dependency> unmet(const Job& job) const;
 
   // Takes note of the dependencies of a job that is new or has changed.
@@ -63,6 +67,7 @@ class DependencyTracker {
   std::map<JobNumber, BlockedJob> blocked_;
   // For each condition that is still pending, the jobs that wait for it.
   std::map<Condition, std::set<JobNumber>> dependents_;
+  std::map<JobNumber, std::set<JobNumber>> named_by_;
 };
 
 }  // namespace berth::embedded

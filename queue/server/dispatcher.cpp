@@ -34,6 +34,7 @@ bool Dispatcher::is_running(const std::string& id) const {
 
 void Dispatcher::apply_config(const QueueConfig& config) {
   Site site = site_of(config);
+  check_access_is_enforced(site);
   auto pool = std::make_unique<NodePool>(home_.root, config, site.cluster);
   // A copy is refreshed only to make sure that the adapters and ledgers can be read.
   NodePool(*pool).refresh([](const std::string&) { return true; });
@@ -46,6 +47,8 @@ void Dispatcher::apply_config(const QueueConfig& config) {
   pool_ = std::move(pool);
   if (std::exchange(job_table_, std::move(job_table)) == nullptr) {
     for (const auto& [key, job] : std::map(job_table_->running())) watch(key, store_.shepherd(key));
+    reporting_faults("queue", [this] { repeat_suspensions(home_, *job_table_); });
+    loop_.after({}, [this] { archive_old_jobs(); });
     // A server that died in the middle of a start has left grants for a job that does not run.
     pool_->release_stale([this](const std::string& id) {
       const auto job = job_table_->stored().find(id);
@@ -55,6 +58,14 @@ void Dispatcher::apply_config(const QueueConfig& config) {
   job_table_->check_dependencies();
   refresh_nodes();
   changed_ = true;
+}
+
+void Dispatcher::archive_old_jobs() {
+  bool has_more = false;
+  reporting_faults("queue",
+                   [&] { has_more = archiver_.move_some(home_, store_, *job_table_, seconds_now()); });
+  loop_.after(has_more ? std::chrono::milliseconds(100) : std::chrono::hours(6),
+              [this] { archive_old_jobs(); });
 }
 
 void Dispatcher::refresh_nodes() {
@@ -69,12 +80,40 @@ void Dispatcher::schedule() {
   Schedule& schedule = job_table_->schedule();
   const Time now = seconds_now();
   schedule.set_utc_offset(utc_offset(now));
-  while (std::exchange(changed_, false)) {
-    for (const JobKey key : run_cycle(schedule, now).started)
-      reporting_faults("job " + short_id(key), [&] { start(key); });
-  }
+  Time next_measurement = now + retry_interval;
+  reporting_faults("queue", [&] {
+    next_measurement = monitor_.check(home_, *job_table_, config_.sources.nodes.path.empty(), now);
+  });
+  while (std::exchange(changed_, false)) run_cycle(schedule, now, *this);
   const bool must_look_again = pool_->held_from_outside() && !schedule.equivalence_classes().empty();
-  wake_at(std::min(schedule.next_event(now), must_look_again ? now + retry_interval : forever));
+  wake_at(std::min(
+      {schedule.next_event(now), next_measurement, must_look_again ? now + retry_interval : forever}));
+}
+
+void Dispatcher::start(JobKey key) {
+  reporting_faults("job " + short_id(key), [&] { try_start(key); });
+}
+
+void Dispatcher::preempt(JobKey key, JobAction action, JobKey preemptor) {
+  changed_ = true;
+  // The same cycle may have failed to start it.
+  if (!job_table_->running().contains(key)) return;
+  try {
+    stop_job(home_, *job_table_, key, action, "to make room for job " + short_id(preemptor), true);
+  } catch (const Error& fault) {
+    report("job " + short_id(key), fault.what());
+    job_table_->schedule().spare(key);
+  }
+}
+
+void Dispatcher::resume(JobKey key) {
+  try {
+    resume_job(home_, *job_table_, key);
+  } catch (const Error& fault) {
+    report("job " + short_id(key), fault.what());
+    job_table_->reschedule(Job(job_table_->running().at(key)));
+    wake_at(seconds_now() + retry_interval);
+  }
 }
 
 void Dispatcher::wake_at(Time time) {
@@ -113,14 +152,20 @@ void Dispatcher::mark_running(Job& job) const {
   job.mpi_type = mpi_type(request, pool_->cluster()[allocation.hosts.front().node], policy);
 }
 
-bool Dispatcher::start(JobKey key) {
+bool Dispatcher::try_start(JobKey key) {
   const Schedule& schedule = job_table_->schedule();
   const Job waiting = job_table_->stored().job(key);
   const std::vector<HostAllocation> hosts = schedule.allocation_of(key).hosts;
   Job job = waiting;
   WaitingShepherd shepherd;
   try {
-    auto granted = pool_->reserve(job.id, hosts, schedule.jobs().at(key).resolved().shares_contexts);
+    std::set<std::string> suspended;
+    for (const auto& [other, preemptee] : schedule.preemptees()) {
+      if (preemptee.phase == Preemptee::Phase::suspended)
+        suspended.insert(job_table_->running().at(other).id);
+    }
+    auto granted =
+        pool_->reserve(job.id, hosts, schedule.jobs().at(key).resolved().shares_contexts, suspended);
     if (!granted) {
       retry_after_refusal(waiting);
       return false;
@@ -195,6 +240,11 @@ void Dispatcher::shepherd_ended(JobKey key, const ProcessIdentity& shepherd) {
   if (recorded && (!recorded->began || recorded->must_rerun)) {
     release();
     job.has_run_before = job.has_run_before || recorded->must_rerun;
+    if (recorded->must_rerun) {
+      // As in Maui, its queue time begins again.
+      job.released = seconds_now();
+      job.order.reset();
+    }
     return job_table_->record_requeue(job);
   }
 

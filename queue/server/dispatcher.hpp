@@ -6,15 +6,18 @@
 #include <string>
 
 #include "base/event_loop.hpp"
+#include "maui_policy/schedule/backend.hpp"
 #include "queue/engines/embedded/home.hpp"
+#include "queue/server/archive.hpp"
 #include "queue/server/job_table.hpp"
 #include "queue/server/node_pool.hpp"
+#include "queue/server/running_jobs.hpp"
 
 namespace berth::embedded {
 
 // Runs the scheduling cycles, starts the jobs that they choose, and watches those jobs until they end. It
 // also finds the running jobs of an earlier server again.
-class Dispatcher {
+class Dispatcher final : SchedulerBackend {
  public:
   Dispatcher(EventLoop& loop, Home home, std::function<void(const Job&)> job_ended);
 
@@ -27,7 +30,7 @@ class Dispatcher {
   void note_change() { changed_ = true; }
   // Starts a job that the schedule already counts as running. Returns false if a node has refused it, in
   // which case the job is back in the queue.
-  bool start(JobKey key);
+  bool try_start(JobKey key);
   void refresh_nodes();
 
   const Home& home() const { return home_; }
@@ -41,6 +44,11 @@ class Dispatcher {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void start(JobKey key) override;
+  void preempt(JobKey key, JobAction action, JobKey preemptor) override;
+  void resume(JobKey key) override;
+
+  void archive_old_jobs();
   bool is_running(const std::string& id) const;
   void retry_after_refusal(const Job& job);
   void mark_running(Job& job) const;
@@ -57,6 +65,8 @@ class Dispatcher {
   std::unique_ptr<NodePool> pool_;
   std::unique_ptr<JobTable> job_table_;
   std::map<JobKey, std::string> start_faults_;
+  UsageMonitor monitor_;
+  Archiver archiver_;
   bool changed_ = false;
   Clock::time_point next_wake_ = Clock::time_point::max();
 };

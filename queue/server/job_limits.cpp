@@ -16,24 +16,6 @@ std::string rough_size_text(Bytes size) {
 
 }  // namespace
 
-std::optional<Bytes> memory_limit_of(const Request& request) {
-  const Bytes for_each_slot = request.pmem.value_or(Bytes{});
-  Bytes limit;
-  if (!request.is_select) {
-    limit = std::max(request.mem.value_or(Bytes{}), for_each_slot * request.slots().count);
-    return limit > Bytes{} ? std::optional(limit) : std::nullopt;
-  }
-  for (const RequestPart& part : request.parts) {
-    const auto given = part.resources.find(std::string(resource::memory));
-    const Bytes for_each_chunk =
-        std::max(given == part.resources.end() ? Bytes{} : parse_size(given->second, "mem"),
-                 for_each_slot * part.slots_each().count);
-    if (for_each_chunk == Bytes{}) return std::nullopt;
-    limit += for_each_chunk * part.count;
-  }
-  return limit;
-}
-
 std::optional<ExceededLimit> exceeded_limit(const Request& request, const JobContainer& container,
                                             const ResourceUse& use) {
   if (container.is_over_limit() || container.was_killed_at_limit()) {

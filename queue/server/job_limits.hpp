@@ -9,9 +9,6 @@
 // The limits on a whole job that its shepherd enforces. Those on each process are in job_environment.hpp.
 namespace berth::embedded {
 
-// The memory that all of the job's processes may have together. There is no limit if any chunk asks for none.
-std::optional<Bytes> memory_limit_of(const Request& request);
-
 // Why a job is ended.
 struct ExceededLimit {
   int exit_status;

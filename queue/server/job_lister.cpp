@@ -33,17 +33,8 @@ Reason JobLister::add_reason(Job& job, Detail detail) {
   job.binding_rule = reason.rule;
   if (const auto entry = schedule_.jobs().find(job.key); entry != schedule_.jobs().end())
     job.priority = schedule_.priority_of(entry->second.equivalence_key, entry->second.position, now_);
-  if (schedule_.reserved_jobs().contains(job.key)) job.reservation = reservation_of(job.key);
+  job.reservation = reservation_of(schedule_, job.key, now_);
   return reason;
-}
-
-JobReservation JobLister::reservation_of(JobKey key) const {
-  const Allocation& allocation = schedule_.allocation_of(key);
-  JobReservation reservation;
-  if (is_foreseeable(allocation.span.start, now_)) reservation.start = allocation.span.start;
-  for (const HostAllocation& host : allocation.hosts)
-    reservation.hosts.push_back({schedule_.timeline().cluster()[host.node].name, host.slots, host.contexts});
-  return reservation;
 }
 
 Reason JobLister::why_held(const Job& job) {

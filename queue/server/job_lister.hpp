@@ -35,7 +35,6 @@ class JobLister {
 
  private:
   Reason why_held(const Job& job);
-  JobReservation reservation_of(JobKey key) const;
 
   Dispatcher& dispatcher_;
   JobTable& job_table_;

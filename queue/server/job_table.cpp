@@ -54,7 +54,7 @@ void JobTable::add_to_schedule(const Job& job, Time not_before) {
   schedule_.enqueue(pending);
   if (!job.started) return;
 
-  schedule_.start(job.key, *job.started, host_allocations_of(job, node_names_));
+  enter_start(schedule_, job, node_names_);
   if (job.ended) {
     schedule_.remove(job.key, *job.ended);
   } else {
@@ -63,8 +63,7 @@ void JobTable::add_to_schedule(const Job& job, Time not_before) {
 }
 
 void JobTable::reschedule(const Job& job, Time not_before) {
-  // A running job is removed as of its start, which takes back what fair share has charged it.
-  schedule_.remove(job.key, job.started.value_or(seconds_now()));
+  schedule_.withdraw(job.key);
   add_to_schedule(job, not_before);
   update_index(job);
 }
@@ -94,8 +93,10 @@ void JobTable::record_start(const Job& job, const ProcessIdentity& shepherd) {
 }
 
 void JobTable::record_requeue(Job job) {
-  schedule_.remove(job.key, job.started.value());
+  schedule_.withdraw(job.key);
   job.state = JobState::queued;
+  job.preempted_at.reset();
+  job.time_suspended = {};
   job.hosts.clear();
   job.started.reset();
   job.suspended = false;
@@ -114,7 +115,7 @@ void JobTable::record_ends(std::vector<Job> jobs, std::function<void()> once_sav
     for (const Job& job : saved) {
       schedule_.remove(job.key, job.ended.value());
       running_.erase(job.key);
-      if (!index_of(job.key)) dependencies_.forget(number_of(job.key));
+      if (!index_of(job.key)) dependencies_.untrack(job);
       update_index(job);
       targets.insert({job.key, job_key(number_of(job.key))});
       job_ended_(job);

@@ -71,8 +71,10 @@ std::vector<NodeIndex> NodePool::refresh(const std::function<bool(const std::str
 
 // On this machine's own hardware, the job gets cores and GPUs that no other queue's job has, if it can.
 std::variant<Grant, Refusal> NodePool::reserve_on_node(const std::string& job, const HostAllocation& host,
-                                                       const Claim& claim, Fd& pinned_cores) const {
-  const ReserveOptions options{.allotted = host.contexts};
+                                                       const Claim& claim,
+                                                       const std::set<std::string>& suspended_jobs,
+                                                       Fd& pinned_cores) const {
+  const ReserveOptions options{.allotted = host.contexts, .suspended_jobs = suspended_jobs};
   Machine machine = probe(host.node);
   if (real_cores_.cores.empty()) return agent(host.node).reserve(job, claim, machine, options);
   // Another try is needed only if two queues choose the same core or GPU at the same moment.
@@ -102,14 +104,15 @@ std::variant<Grant, Refusal> NodePool::reserve_on_node(const std::string& job, c
 
 std::optional<NodePool::GrantedHosts> NodePool::reserve(const std::string& job,
                                                         std::span<const HostAllocation> host_allocations,
-                                                        bool shares_contexts) const {
+                                                        bool shares_contexts,
+                                                        const std::set<std::string>& suspended_jobs) const {
   std::vector<ExecHost> hosts;
   Fd pinned_cores;
   try {
     for (const HostAllocation& host : host_allocations) {
       const Claim claim{host.slots, host.access == Access::single_job, host_allocations.size() > 1,
                         shares_contexts, host.consumables[resource::gpus]};
-      const auto answer = reserve_on_node(job, host, claim, pinned_cores);
+      const auto answer = reserve_on_node(job, host, claim, suspended_jobs, pinned_cores);
       const auto* const grant = std::get_if<Grant>(&answer);
       if (grant == nullptr) break;
       hosts.push_back(

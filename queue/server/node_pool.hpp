@@ -36,8 +36,8 @@ class NodePool {
   };
   // Gets a grant on each of the job's hosts. If any host refuses, it releases the others and returns nothing.
   std::optional<GrantedHosts> reserve(const std::string& job,
-                                      std::span<const HostAllocation> host_allocations,
-                                      bool shares_contexts) const;
+                                      std::span<const HostAllocation> host_allocations, bool shares_contexts,
+                                      const std::set<std::string>& suspended_jobs) const;
   void release(const std::string& job, const std::vector<ExecHost>& hosts,
                const ReleaseOptions& options = {}) const;
   // Releases the grants that have lapsed and those of jobs that the predicate picks, and sweeps orphans.
@@ -51,7 +51,9 @@ class NodePool {
   std::filesystem::path sysfs_of(NodeIndex node) const;
   Machine probe(NodeIndex node) const;
   std::variant<Grant, Refusal> reserve_on_node(const std::string& job, const HostAllocation& host,
-                                               const Claim& claim, Fd& pinned_cores) const;
+                                               const Claim& claim,
+                                               const std::set<std::string>& suspended_jobs,
+                                               Fd& pinned_cores) const;
 
   std::filesystem::path home_;
   std::filesystem::path sysfs_;

@@ -29,6 +29,7 @@ class Service : public EmbeddedEngine {
   void run(const std::string& id, const std::vector<std::string>& hosts) override;
   void rerun(const std::string& id) override;
   void swap_order(const std::string& first, const std::string& second) override;
+  void set_system_priority(const std::string& id, const SystemPriority& priority) override;
   void signal(const std::string& id, const int& number) override;
 
   JobPage job_page(const JobQuery& query);
@@ -49,6 +50,11 @@ class Service : public EmbeddedEngine {
   void unreserve(const std::string& name) override;
   std::vector<ReservationStatus> reservations() override;
 
+  PriorityReport priorities() override;
+  FairShareReport fair_share() override;
+  std::vector<BackfillWindow> backfill_windows(const BackfillQuery& query) override;
+  ServerAttributes attributes() override { return dispatcher_.config().attributes; }
+  void change_attributes(const std::vector<AttributeChange>& changes) override;
   SiteSources sources() override { return dispatcher_.config().sources; }
   PlacementPolicy policy() override { return job_table().site().policy.placement; }
   std::vector<ImpossibleJob> impossible_under(const MatchPolicy& policy) override;
@@ -71,6 +77,7 @@ class Service : public EmbeddedEngine {
   std::vector<Job> select(const Selection& selection) const;
   // Throws if the job could never run. It also gives the job the default walltime, if it has none.
   void check(Job& job) const;
+  void check_queue_is_enabled(const std::string& queue) const;
   // Gives the job the dependencies in `list`. Returns the other jobs that a `before` has changed.
   std::vector<Job> set_dependencies(Job& job, const std::string& list) const;
   void change(std::vector<Job> jobs, const std::function<void(Job&)>& edit);

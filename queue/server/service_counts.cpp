@@ -34,7 +34,10 @@ class RuleCounter {
 
   // A queued job is before its start time if a node has just refused it.
   bool has_own_reason(JobKey key) const {
-    return schedule_.reserved_jobs().contains(key) || !dispatcher_.start_fault(key).empty() ||
+    const bool is_within_idle_limits = schedule_.jobs().at(key).equivalence_key.has_idle_limits &&
+                                       !schedule_.idle_limits().violation(schedule_, key, &Limit::hard);
+    return is_within_idle_limits || schedule_.reserved_jobs().contains(key) ||
+           !dispatcher_.start_fault(key).empty() ||
            schedule_.jobs().at(key).state == Schedule::State::before_start_time;
   }
 

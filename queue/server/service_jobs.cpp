@@ -14,9 +14,7 @@
 namespace berth::embedded {
 namespace {
 
-PbsError wrong_state(const Job& job, std::string_view state) {
-  return {PbsCode::wrong_state, fmt::format("Request invalid for state of job: {} is {}", job.id, state)};
-}
+PbsError wrong_state(const Job& job, std::string_view state) { return invalid_for_state(job.id, state); }
 
 bool runs(const Job& job) { return job.state == JobState::running && !job.members; }
 
@@ -91,6 +89,12 @@ void Service::check(Job& job) const {
     throw PbsError(PbsCode::impossible, refusal);
 }
 
+void Service::check_queue_is_enabled(const std::string& queue) const {
+  if (!dispatcher_.config().attributes.is_enabled(queue))
+    throw PbsError(PbsCode::queue_disabled, "Queue is not enabled: " + queue,
+                   "qenable lets it take jobs again.");
+}
+
 std::vector<Job> Service::set_dependencies(Job& job, const std::string& list) const {
   if (index_of(job.key))
     throw Error("a member of an array cannot have dependencies of its own.", "Name the whole array.");
@@ -130,7 +134,9 @@ std::string Service::submit(const JobSpec& spec) {
   const JobNumber number = dispatcher_.store().next_number();
   const Time now = seconds_now();
   Job whole = new_job(job_key(number), !array.indices.empty(), spec, now);
+  whole.queue = dispatcher_.config().attributes.default_queue();
   apply(spec.attributes, whole, spec.environment);
+  check_queue_is_enabled(whole.queue);
   check(whole);
   whole.slot_limit = array.slot_limit.value_or(0);
   whole.array_request = spec.array;
@@ -142,6 +148,7 @@ std::string Service::submit(const JobSpec& spec) {
   JobAttributes common = spec.attributes;
   common.resource_lists.clear();
   common.slot_limit = whole.slot_limit;
+  common.queue = whole.queue;
   for (const ArrayIndex index : array.indices) {
     Job& member = jobs.emplace_back(new_job(job_key(number, index), false, spec, now));
     member.resources = whole.resources;
@@ -203,6 +210,7 @@ void Service::alter(const Selection& jobs, const JobAttributes& changes) {
     const Job before = job;
     apply(changes, job, environment);
     if (runs(job)) check_change_while_running(before, job);
+    if (job.queue != before.queue) check_queue_is_enabled(job.queue);
     if (std::tie(job.resources, job.queue, job.account_or_project(), job.group) ==
         std::tie(before.resources, before.queue, before.account_or_project(), before.group))
       return;
@@ -236,26 +244,27 @@ void Service::run(const std::string& id, const std::vector<std::string>& hosts) 
   const Job job = known_job(id);
   if (job.members) throw wrong_state(job, "a whole array");
   if (job.state != JobState::queued) throw wrong_state(job, job.ended ? "complete" : "running");
-  NodeSet allowed(hosts.empty() ? 0 : dispatcher_.pool().cluster().size());
-  for (const std::string& host : hosts) {
-    const auto node = dispatcher_.pool().names().find(host);
-    if (!node) throw PbsError(PbsCode::unknown_node, "Unknown node " + quote(host));
-    allowed.set(*node);
-  }
   Schedule& schedule = job_table().schedule();
   const Time now = seconds_now();
   const bool is_held = !schedule.jobs().contains(job.key);
   if (is_held) schedule.enqueue(job_table().pending_job(job));
   dispatcher_.note_change();
-  if (force_start(schedule, job.key, now, allowed)) {
-    if (dispatcher_.start(job.key)) return;
+  try {
+    start_now(schedule, job.key, job.id, hosts, now);
+  } catch (const PbsError&) {
+    if (is_held) schedule.remove(job.key, now);
+    throw;
+  }
+  if (!dispatcher_.try_start(job.key))
     throw PbsError(PbsCode::no_room,
                    "Resource temporarily unavailable: something outside the queue holds its nodes.");
-  }
-  const std::string why = hosts.empty() ? reason_for_no_room(schedule, job.key, now, short_id).text
-                                        : fmt::format("It does not fit on {} now.", listed(hosts));
-  if (is_held) schedule.remove(job.key, now);
-  throw PbsError(PbsCode::no_room, "Resource temporarily unavailable for " + job.id, why);
+}
+
+void Service::set_system_priority(const std::string& id, const SystemPriority& priority) {
+  std::vector<Job> jobs = select({id, ""});
+  std::erase_if(jobs, std::not_fn(is_waiting));
+  if (jobs.empty()) throw wrong_state(known_job(id), "running");
+  change(std::move(jobs), [&](Job& job) { job.system_priority = priority; });
 }
 
 void Service::rerun(const std::string& id) {
@@ -283,6 +292,10 @@ void Service::signal(const std::string& id, const int& number) {
   std::vector<Job> jobs = select({id, ""});
   std::erase_if(jobs, std::not_fn(runs));
   if (jobs.empty()) throw wrong_state(known_job(id), "not running");
+  if (const auto job =
+          std::ranges::find_if(jobs, [](const Job& each) { return each.preempted_at.has_value(); });
+      number == SIGCONT && job != jobs.end())
+    throw wrong_state(*job, "preempted, and resumes by itself when its slots are free");
   for (const Job& job : jobs) tell_shepherd(dispatcher_.home(), job.key, {ShepherdRequest::signal, number});
   if (number == SIGSTOP || number == SIGCONT)
     change(jobs, [&](Job& job) { job.suspended = number == SIGSTOP; });

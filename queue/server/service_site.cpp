@@ -3,22 +3,10 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "queue/administrative_reservations.hpp"
 #include "queue/server/service.hpp"
 
 namespace berth::embedded {
-namespace {
-
-// Reservations are stored, so a malformed one would make the queue fail again at every start.
-bool could_come_from_setres(const ReservationRules& rules) {
-  const auto is_credential = [](const AclEntry& each) {
-    return std::ranges::count(all_credentials, each.kind) > 0;
-  };
-  return rules.tasks.value_or(1) > 0 && rules.task_size.value_or(Slots{1}) > Slots{} &&
-         rules.weekly.empty() && rules.time_limit == Seconds{} &&
-         std::ranges::all_of(rules.acl, is_credential);
-}
-
-}  // namespace
 
 void Service::configure(const QueueConfig& given) {
   QueueConfig config = dispatcher_.store().config().value_or(QueueConfig{});
@@ -48,14 +36,17 @@ std::vector<NodeStatus> Service::nodes() {
                      .free_contexts = std::max(Contexts{}, fabric.usable - node.load.contexts),
                      .mark = mark == dispatcher_.config().marks.end() ? NodeMark{} : mark->second,
                      .consumables = node.consumables,
-                     .traits = node.traits});
+                     .traits = node.traits,
+                     .load_average = node.load_average,
+                     .overload = node.overload});
   }
   for (const auto& [key, job] : job_table().running()) {
     for (const ExecHost& host : job.hosts) {
       const auto index = dispatcher_.pool().names().find(host.name);
       if (!index) continue;
       NodeStatus& node = nodes[*index];
-      node.jobs.push_back({job.id, host.cores});
+      // As on Torque, a preempted job's cores are those of the job that has taken its place.
+      if (!job.preempted_at) node.jobs.push_back({job.id, host.cores});
       node.consumables_in_use.add(host.consumables);
       node.free_contexts = std::max(Contexts{}, node.free_contexts - host.contexts);
     }
@@ -72,8 +63,39 @@ void Service::mark_nodes(const std::map<std::string, NodeMark>& marks) {
 std::vector<QueueStatus> Service::queues() {
   const Site& site = job_table().site();
   std::vector<QueueStatus> queues;
-  for (const std::string& name : queue_names(site)) queues.push_back(queue_status(name, site.policy));
+  for (const std::string& name : queue_names(site)) {
+    QueueStatus& queue = queues.emplace_back(queue_status(name, site.policy));
+    queue.is_enabled = dispatcher_.config().attributes.is_enabled(name);
+    queue.is_started = dispatcher_.config().attributes.is_started(name);
+  }
   return queues;
+}
+
+void Service::change_attributes(const std::vector<AttributeChange>& changes) {
+  QueueConfig config = dispatcher_.config();
+  const std::vector<JobCount> counts = job_counts(CountBy::state);
+  for (const AttributeChange& change : changes) {
+    const auto is_in_it = [&](const JobCount& each) {
+      return each.queue == change.queue && each.state != JobState::complete;
+    };
+    if (change.operation == AttributeChange::Operation::remove && std::ranges::any_of(counts, is_in_it))
+      throw Error(fmt::format("the queue {} still has jobs.", change.queue),
+                  "Move them with qmove, or wait for them.");
+    apply(change, config.attributes, queue_names(job_table().site()));
+  }
+  dispatcher_.apply_config(config);
+}
+
+PriorityReport Service::priorities() {
+  // Fair share moves on even while no cycle runs.
+  job_table().schedule().advance(seconds_now());
+  return priority_report(job_table().schedule(), seconds_now());
+}
+
+FairShareReport Service::fair_share() { return fair_share_report(job_table().schedule(), seconds_now()); }
+
+std::vector<BackfillWindow> Service::backfill_windows(const BackfillQuery& query) {
+  return berth::backfill_windows(job_table().schedule(), query, seconds_now());
 }
 
 std::vector<ReservationStatus> Service::reservations() {
@@ -82,46 +104,15 @@ std::vector<ReservationStatus> Service::reservations() {
 }
 
 ReservationStatus Service::reserve(const ReservationRules& rules) {
-  if (!could_come_from_setres(rules)) throw Error("the reservation has rules that setres does not give.");
   QueueConfig config = dispatcher_.config();
-  std::erase_if(config.reservations,
-                [](const ReservationRules& each) { return each.span.end <= seconds_now(); });
-  const Site& site = job_table().site();
-  ReservationRules added = rules;
-  const auto is_taken = [&](const ReservationRules& each) { return each.name == added.name; };
-  // As in Maui, the name gets a number.
-  for (int number = 0; number == 0 || std::ranges::any_of(site.reservations, is_taken); ++number)
-    added.name = fmt::format("{}.{}", rules.name, number);
-  if (added.span.end <= seconds_now()) throw Error("the reservation would be over already.");
-
-  // The hosts are chosen once and stored, so that the reservation does not move when another is released.
-  std::vector<ReservationRules> all = site.reservations;
-  all.push_back(added);
-  const Placement placement =
-      place_reservations(all, site.cluster, site.policy.placement.allocation).back().placement;
-  std::int64_t tasks = 0;
-  std::vector<std::string> hosts;
-  for (const HostSlots& host : placement) {
-    tasks += host.slots / added.task_size.value_or(host.slots);
-    hosts.push_back(site.cluster[host.node].name);
-  }
-  if (tasks < added.tasks.value_or(1))
-    throw PbsError(PbsCode::impossible,
-                   fmt::format("the nodes that it names have room for {}.", counted(tasks, "task")),
-                   "pbsnodes lists the nodes.");
-  added.hosts = fmt::to_string(fmt::join(hosts, ","));
-  config.reservations.push_back(added);
+  add_reservation(config.reservations, rules, job_table().site(), seconds_now());
   dispatcher_.apply_config(config);
   return reservations().back();
 }
 
 void Service::unreserve(const std::string& name) {
   QueueConfig config = dispatcher_.config();
-  if (std::erase_if(config.reservations, [&](const ReservationRules& each) { return each.name == name; }) ==
-      0) {
-    throw PbsError(PbsCode::impossible, fmt::format("setres has made no reservation {}.", quote(name)),
-                   "showres lists them. A standing one goes with its SRCFG lines.");
-  }
+  remove_reservation(config.reservations, name);
   dispatcher_.apply_config(config);
 }
 

@@ -40,6 +40,7 @@ constexpr std::chrono::milliseconds shortest_sampling_interval{200};
 fs::path script_file(const Home& home, JobKey job) { return home.spool(job) / "script"; }
 fs::path control_file(const Home& home, JobKey job) { return home.spool(job) / "control"; }
 fs::path use_file(const Home& home, JobKey job) { return home.spool(job) / "use"; }
+fs::path reason_file(const Home& home, JobKey job) { return home.spool(job) / "reason"; }
 fs::path outcome_file(const Home& home, JobKey job) { return home.spool(job) / "ending"; }
 
 // Retries until the disk has space. Otherwise a full disk would make the job count as lost.
@@ -139,21 +140,26 @@ class Shepherd {
     loop_.after(shortest_sampling_interval, [this] { sample(); });
   }
 
-  // qalter calls this again. The timers that were set for the old walltime then do nothing.
+  // qalter and a resumption call this again. The timers that were set earlier then do nothing.
   void set_walltime(Seconds walltime) {
-    walltime_ = walltime;
+    if (std::exchange(walltime_, walltime) != walltime) has_had_signal_ = false;
+    const int generation = ++timer_generation_;
     const auto at = [&](Seconds since_start, const std::function<void()>& action) {
       loop_.after(std::chrono::ceil<std::chrono::milliseconds>(began_ + since_start - Clock::now()),
-                  [this, walltime, action] {
-                    if (walltime == walltime_ && !cancelled_) action();
+                  [this, generation, action] {
+                    if (generation == timer_generation_ && !clock_stopped_at_ && !cancelled_) action();
                   });
     };
     at(walltime, [this] {
       end_at_limit({exit_status::over_walltime, "Killed at its walltime of " + clock_text(walltime_) + "."},
                    usual_grace);
     });
-    if (const auto& signal = request_.signal)
-      at(walltime - signal->before_end, [this, number = signal->number] { send_signal(number); });
+    if (const auto& signal = request_.signal; signal && !has_had_signal_) {
+      at(walltime - signal->before_end, [this, number = signal->number] {
+        has_had_signal_ = true;
+        send_signal(number);
+      });
+    }
   }
 
   // The next sample waits a hundred times as long as this one took, up to ten seconds, so that sampling uses
@@ -193,13 +199,30 @@ class Shepherd {
   void send_signal(int number) {
     leftovers_.add_used_by_descendants();
     signal_descendants(number);
+    if (number != SIGCONT || !clock_stopped_at_) return;
+    began_ += Clock::now() - *std::exchange(clock_stopped_at_, std::nullopt);
+    if (walltime_ > Seconds{}) set_walltime(walltime_);
+  }
+
+  // The scheduler's reason for ending the job, if it has left one. The user is told it too.
+  std::optional<std::string> take_reason() {
+    const fs::path file = reason_file(home_, job_.key);
+    if (cancelled_ || !fs::exists(file)) return std::nullopt;
+    std::string reason = read_file(file);
+    tell_user(reason);
+    return reason;
   }
 
   void await_requests(Fd control) {
     loop_.when_readable(std::move(control), [this](Fd ready) {
       for (ShepherdRequest request{}; ::read(ready.get(), &request, sizeof request) == sizeof request;) {
         switch (request.action) {
-          case ShepherdRequest::cancel: cancel("Deleted with qdel.", Seconds(request.value)); break;
+          case ShepherdRequest::cancel:
+            cancel(take_reason().value_or("Deleted with qdel."), Seconds(request.value));
+            break;
+          case ShepherdRequest::stop_clock:
+            clock_stopped_at_ = clock_stopped_at_.value_or(Clock::now());
+            break;
           case ShepherdRequest::signal: send_signal(static_cast<int>(request.value)); break;
           case ShepherdRequest::rerun: rerun(Seconds(request.value)); break;
           case ShepherdRequest::walltime: set_walltime(Seconds(request.value)); break;
@@ -221,8 +244,9 @@ class Shepherd {
 
   void rerun(Seconds grace) {
     if (cancelled_) return;
-    tell_user("Ended by qrerun, to run again.");
-    cancel("Ended by qrerun.", grace);
+    const auto reason = take_reason();
+    if (!reason) tell_user("Ended by qrerun, to run again.");
+    cancel(reason.value_or("Ended by qrerun."), grace);
     outcome_.must_rerun = true;
   }
 
@@ -261,13 +285,16 @@ class Shepherd {
   JobSpec spec_;
   std::string notice_;
   Request request_ = parse_resource_list(job_.resources);
-  JobContainer container_{memory_limit_of(request_)};
+  JobContainer container_{request_.total_memory()};
   ResourceUse reported_use_;
   EventLoop loop_;
   Fd errors_;
   pid_t script_ = 0;
   Clock::time_point began_;
   Seconds walltime_{};
+  std::optional<Clock::time_point> clock_stopped_at_;
+  int timer_generation_ = 0;
+  bool has_had_signal_ = false;
   bool cancelled_ = false;
   // The job's exit status, if it has been ended for passing a limit.
   std::optional<int> limit_status_;
@@ -287,6 +314,7 @@ WaitingShepherd start_shepherd(const Home& home, const Job& job, JobSpec spec, c
   const Fd spool = lock(open_file(home.spool(job.key), O_RDONLY | O_DIRECTORY), home.spool(job.key));
   fs::remove(outcome_file(home, job.key));
   fs::remove(use_file(home, job.key));
+  fs::remove(reason_file(home, job.key));
   // The server writes these files, because a full disk then leaves the job waiting. In the shepherd, it would
   // make the job fail.
   write_file(script_file(home, job.key), spec.script, 0700);
@@ -324,6 +352,10 @@ void tell_shepherd(const Home& home, JobKey job, ShepherdRequest request) {
   if (!control && (errno == ENXIO || errno == ENOENT)) return;
   if (!control || (::write(control.get(), &request, sizeof request) < 0 && errno != EPIPE))
     throw_errno("reach the job's shepherd");
+}
+
+void leave_reason(const Home& home, JobKey job, const std::string& reason) {
+  write_file(reason_file(home, job), reason);
 }
 
 ResourceUse read_use(const Home& home, JobKey job) {

@@ -25,7 +25,7 @@ struct JobOutcome {
   Time time;
   Bytes memory;
   Bytes virtual_memory;
-  // qrerun has ended the script, so the job goes back to the queue.
+  // qrerun or preemption has ended the script, so the job goes back to the queue.
   bool must_rerun = false;
 };
 
@@ -42,15 +42,19 @@ struct WaitingShepherd {
 WaitingShepherd start_shepherd(const Home& home, const Job& job, JobSpec spec, const Grant& grant,
                                const Fd& pinned_cores);
 
-// What the server writes to a shepherd's control FIFO, for qdel, qsig, qalter and qrerun.
+// What the server writes to a shepherd's control FIFO, for qdel, qsig, qalter, qrerun and preemption.
 struct ShepherdRequest {
-  enum Action : std::int64_t { cancel, signal, walltime, rerun };
+  // After `stop_clock`, the job's walltime stands still until it gets SIGCONT.
+  enum Action : std::int64_t { cancel, signal, walltime, rerun, stop_clock };
   Action action;
   // Depending on the action, the seconds of grace, a signal's number, or the seconds of walltime.
-  std::int64_t value;
+  std::int64_t value = 0;
 };
 // Does nothing if the shepherd is gone.
 void tell_shepherd(const Home& home, JobKey job, ShepherdRequest request);
+
+// Gives the shepherd the sentence with which to explain the next `cancel` or `rerun`.
+void leave_reason(const Home& home, JobKey job, const std::string& reason);
 
 // What a running job has used, as of its shepherd's last report.
 ResourceUse read_use(const Home& home, JobKey job);

@@ -4,9 +4,9 @@
 source "$(dirname "$0")/lib.sh"
 
 # Each with its exit status for bad input.
-commands=('2 berth' '2 berth '{up,reload,down,wait,why,place,policy,simulate,doctor,top,serve,probe,shellenv,agent,setup,sched,jdl} '2 berth jdl '{submit,filter}
-  '2 berth agent '{reserve,env,release,sweep,serve,launch} '2 '{qsub,qstat,qdel,qalter,qhold,qrls,qrun,qsig,pbsnodes,mpirun,mpiexec}
-  '1 '{pbsdsh,showq,showstart,checkjob,setres,showres,releaseres} '255 bsub')
+commands=('2 berth' '2 berth '{up,reload,down,wait,why,place,policy,simulate,doctor,top,serve,probe,shellenv,agent,setup,sched,jdl,usage} '2 berth jdl '{submit,filter}
+  '2 berth agent '{reserve,env,release,sweep,serve,launch} '2 '{qsub,qstat,qdel,qalter,qhold,qrls,qrun,qsig,pbsnodes,qmgr,qstart,qstop,qenable,qdisable,tracejob,mpirun,mpiexec}
+  '1 '{pbsdsh,showq,showstart,checkjob,setres,showres,releaseres,setspri,runjob,diagnose,checknode,showbf,showconfig,showstats} '255 bsub')
 for command in "${commands[@]}"; do
   read -ra words <<<"$command"
   holds "$("${words[@]:1}" --help)" 'Example:'

@@ -111,7 +111,7 @@ same "$(events_of -m e)" 'ending mail queue.db-wal scratch'
 
 # A store from a later release is refused, and left as it is.
 berth down
-same "$(sqlite3 "$BERTH_HOME/queue.db" 'PRAGMA user_version') $(sqlite3 "$BERTH_HOME/nodes/n1/ledger.db" 'PRAGMA user_version')" '1 2'
+same "$(sqlite3 "$BERTH_HOME/queue.db" 'PRAGMA user_version') $(sqlite3 "$BERTH_HOME/nodes/n1/ledger.db" 'PRAGMA user_version')" '1 3'
 sqlite3 "$BERTH_HOME/queue.db" 'PRAGMA user_version = 99'
 exits 2 'has format 99' berth up
 same "$(sqlite3 "$BERTH_HOME/queue.db" 'SELECT count(*) FROM jobs')" 11

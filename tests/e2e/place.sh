@@ -4,7 +4,7 @@
 source "$(dirname "$0")/lib.sh"
 
 printf 'n[1-3] np=8\r\nn4 np=4 ib\r\n' >nodes
-printf 'JOBNODEMATCHPOLICY EXACTNODE\nNODEALLOCATIONPOLICY FIRSTAVAILABLE\nPREEMPTPOLICY REQUEUE\n' >maui.cfg
+printf 'JOBNODEMATCHPOLICY EXACTNODE\nNODEALLOCATIONPOLICY FIRSTAVAILABLE\nPREEMPTPOLICY CHECKPOINT\n' >maui.cfg
 answer() { berth place --json --nodes nodes "$@" 2>/dev/null | jq -c '[.outcome, .hosts]' || true; }
 
 same "$(answer -l nodes=2:ppn=4)" '["run",[{"name":"n3","slots":8}]]'

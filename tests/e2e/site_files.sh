@@ -10,9 +10,9 @@ exits 1 '' berth doctor --config maui.cfg
 report=$(berth doctor --nodes nodes --config maui.cfg || true)
 holds "$report" 'maui.cfg:6: RMPOLLINTERVAL is irrelevant'
 holds "$report" 'maui.cfg:10: JOBNODEMATCHPOLICY is honoured'
-holds "$report" 'maui.cfg:36: NODECFG PARTITION (2 times) is unsupported'
+holds "$report" 'maui.cfg:36: NODECFG PARTITION (2 times) is honoured'
 same "$(berth doctor --config maui.cfg --json | jq -c '[.ok, (.findings[] | select(.support == "unsupported").line)]' || true)" \
-  '[false,13,14,32,36,46]'
+  '[false,46]'
 exits 0 'maui.cfg:46: BACKFILPOLICY is unsupported' berth up --nodes nodes --config maui.cfg
 same "$(berth policy) $(showres --json | jq -c 'map(.name)')" 'exactnode ["debug","night"]'
 

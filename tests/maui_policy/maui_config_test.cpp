@@ -4,6 +4,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "maui_policy/config/settings_in_force.hpp"
 #include "tests/maui_policy/support.hpp"
 
 namespace berth {
@@ -69,6 +70,25 @@ TEST_CASE("an unsupported line that restricts access stops the scheduler, and na
     CHECK_FAILS(check_access_is_enforced(test::site_of("n1", line)), "maui.cfg:1: ");
     CHECK_FAILS(check_access_is_enforced(test::site_of("n1", line)), "LIST");
   }
+}
+
+TEST_CASE("the defaults that showconfig prints are the real ones") {
+  std::string text;
+  for (const Setting& setting : settings_in_force({}, true))
+    text += fmt::format("{} {}\n", setting.parameter, setting.value);
+  const auto facts = [](const SchedulerPolicy& policy) {
+    const auto& [backfill, shares, weights, load] =
+        std::tie(policy.backfill, policy.fair_share, policy.weights, policy.load);
+    const double of_a_job = priority(weights, {.queued = Seconds(6000), .walltime = Seconds(60)});
+    return std::tuple(policy.placement, backfill.order, backfill.metric, backfill.reservation_policy,
+                      backfill.depth, backfill.backfill_depth, shares.metric, shares.interval, shares.depth,
+                      shares.decay, of_a_job, weights.credential.times, weights.fair_share.times,
+                      weights.resource.times, weights.shortest_walltime, weights.may_be_negative,
+                      load.counts_procs, load.counts_memory, load.adjusts_procs, load.max_load,
+                      policy.preemption, policy.overrun, policy.caps.walltime, policy.caps.procs);
+  };
+  CHECK(text.find("FSDEPTH 8") != std::string::npos);
+  CHECK((facts(test::site_of("n1", text).policy) == facts({})));
 }
 
 TEST_CASE("an included file is read after the one that names it") {

@@ -30,7 +30,7 @@ std::vector<JobNumber> run_once(TrackedSchedule& tracked, Snapshot& snapshot, Ti
   tracked.update(snapshot, now);
   std::vector<JobNumber> started;
   for (const JobKey key : run_cycle(tracked.schedule(), now).started) {
-    tracked.confirm_start(key, now);
+    tracked.confirm_start(key);
     Job& job = std::ranges::find(snapshot.jobs, key, [](const TorqueJob& reported) {
                  return reported.job.key;
                })->job;

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Callable
 
-QSUB_ATTRIBUTES = {'-j': 'Join_Path', '-N': 'Job_Name', '-q': 'queue', '-t': 'job_array_request'}
+QSUB_ATTRIBUTES = {'-A': 'Account_Name', '-j': 'Join_Path', '-N': 'Job_Name', '-q': 'queue', '-t': 'job_array_request'}
 
 
 def call(*fields: str) -> list[str]:
@@ -31,7 +31,7 @@ def qsub(arguments: list[str]) -> None:
     user = pwd.getpwuid(os.getuid()).pw_name
     job = {'Job_Name': 'STDIN', 'euser': user, 'egroup': user, 'job_state': 'Q', 'Hold_Types': 'n',
            'Variable_List': f'PBS_O_WORKDIR={os.getcwd()}'}
-    options, script = getopt.getopt(arguments, 'd:e:j:l:hnN:o:q:t:v:W:')
+    options, script = getopt.getopt(arguments, 'A:d:e:j:l:hnN:o:q:t:v:W:')
     for option, value in options:
         if option == '-l':
             job.update(('Resource_List.' + item).partition('=')[::2] for item in value.split(','))

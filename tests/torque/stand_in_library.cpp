@@ -139,6 +139,25 @@ Status* pbs_statjob(int /*connection*/, const char* id, Attribute* /*wanted*/, c
   return ask_status({"statjob", id});
 }
 
+// The scheduler selects only by the earliest mtime.
+Status* pbs_selstat(int /*connection*/, const Attribute* condition, const char* /*extension*/) {
+  return ask_status({"selstat", condition->value});
+}
+
+int pbs_manager(int /*connection*/, int /*command*/, int /*object*/, const char* /*name*/,
+                const Attribute* change, const char* /*extension*/) {
+  Fields fields = {
+      "control", std::string("set server ") + change->name + "." + change->resource + " = " + change->value};
+  return pbs_errno = call(fields);
+}
+int pbs_rerunjob(int /*connection*/, const char* id, const char* /*extension*/) {
+  Fields fields = {"rerun", id};
+  return pbs_errno = call(fields);
+}
+int pbs_deljob(int /*connection*/, const char* id, const char* /*message*/) {
+  Fields fields = {"delete", id};
+  return pbs_errno = call(fields);
+}
 int pbs_alterjob(int /*connection*/, const char* id, const Attribute* change, const char* /*extension*/) {
   Fields fields = {"alterjob", id};
   for (; change != nullptr; change = change->next)

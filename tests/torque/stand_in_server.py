@@ -17,6 +17,7 @@ from typing import NamedTuple
 from stand_in_mom import Job, Mom, exit_status, kill_tasks, run_job
 
 Fields = list[str]
+COUNTED_STATES = [('Queued', 'Q'), ('Held', 'H'), ('Running', 'RS'), ('Complete', 'C')]
 NO_ROOM = (15046, 'Resource temporarily unavailable MSG=job allocation request exceeds currently available nodes')
 
 
@@ -73,6 +74,7 @@ class Server:
         self.lock = threading.Lock()
         self.is_up = True
         self.next_run = ''
+        self.rerunning: set[str] = set()
         self.attributes = {'scheduling': 'True', 'query_other_jobs': 'True', 'pbs_version': 'stand-in'}
         self.queues = {'batch': {'queue_type': 'Execution', 'started': 'True'}}
 
@@ -88,7 +90,11 @@ class Server:
         return listing({'n1': self.attributes})
 
     def statque(self) -> Fields:
-        return listing(self.queues)
+        def state_count(queue: str) -> str:
+            states = [job.attributes['job_state'] for job in self.jobs.values() if job.attributes['queue'] == queue]
+            return ' '.join(f'{name}:{sum(state in letters for state in states)}' for name, letters in COUNTED_STATES)
+
+        return listing({name: {**queue, 'state_count': state_count(name)} for name, queue in self.queues.items()})
 
     def statnode(self, name: str) -> Fields:
         if name and name not in self.moms:
@@ -105,8 +111,14 @@ class Server:
     def statjob(self, name: str) -> Fields:
         return listing({job.name: job.attributes for job in ([self.job(name)] if name else self.jobs.values())})
 
+    def selstat(self, earliest: str) -> Fields:
+        """Here only a submission and a change of attributes renew mtime, which is less than Torque does."""
+        return listing({job.name: job.attributes for job in self.jobs.values()
+                        if int(job.attributes['mtime']) >= int(earliest)})
+
     def alterjob(self, name: str, *changes: str) -> Fields:
         attributes = self.job(name).attributes
+        attributes['mtime'] = now()
         for key, operation, value in zip(changes[::3], changes[1::3], changes[2::3]):
             attributes[key] = f'{attributes[key]},{value}' if operation == '2' else value
         return []
@@ -128,7 +140,7 @@ class Server:
         # An array must be a list of indices, such as 2,4.
         indices = given.pop('job_array_request', '')
         for name in [f'{number}[{index}].n1' for index in indices.split(',')] if indices else [f'{number}.n1']:
-            self.jobs[name] = Job(name, script, {'qtime': now(), **given})
+            self.jobs[name] = Job(name, script, {'qtime': now(), 'mtime': now(), **given})
         call_scheduler()
         return [f'{number}[].n1' if indices else f'{number}.n1']
 
@@ -139,18 +151,32 @@ class Server:
 
     def delete(self, name: str) -> Fields:
         job = self.job(name)
-        if job.attributes['job_state'] == 'R':
+        if job.attributes['job_state'] in 'RS':
             kill_tasks(job)
         else:
             job.attributes.update(job_state='C', comp_time=now())
         return []
 
+    def rerun(self, name: str) -> Fields:
+        self.rerunning.add(self.job(name).name)
+        kill_tasks(self.job(name))
+        return []
+
     def signal(self, name: str, action: str) -> Fields:
-        """Suspend and resume change only the server's side."""
+        """A suspended job has no slots on the server, and gets them again when it resumes."""
         job = self.job(name)
-        if action in ('suspend', 'resume'):
-            job.attributes['job_state'] = 'S' if action == 'suspend' else 'R'
+        if action == 'suspend':
+            job.attributes['job_state'] = 'S'
             self.free_slots(job)
+            kill_tasks(job, signal.SIGSTOP)
+        elif action == 'resume':
+            shares = [Share(self.moms[host], job.hosts.count(host), 0) for host in dict.fromkeys(job.hosts)]
+            if not all(share.fits() for share in shares):
+                raise Refusal(*NO_ROOM)
+            job.attributes['job_state'], job.hosts = 'R', []
+            for share in shares:
+                share.give_to(job)
+            kill_tasks(job, signal.SIGCONT)
         elif job.attributes['job_state'] == 'R':
             kill_tasks(job, int(action))
         else:
@@ -214,12 +240,25 @@ class Server:
         with self.lock:
             self.free_slots(job)
             job.attributes['exit_status'] = str(status)
-            if status == -3:
+            if status == -3 or job.name in self.rerunning:
+                self.rerunning.discard(job.name)
                 del job.attributes['exec_host']
                 job.attributes['job_state'] = 'Q' if job.attributes['Hold_Types'] == 'n' else 'H'
             else:
                 job.attributes.update(job_state='C', comp_time=now())
+                self.account_for(job, moms[0].home)
         call_scheduler()
+
+    def account_for(self, job: Job, home: Path) -> None:
+        own = job.attributes
+        run_time = time.strftime('%H:%M:%S', time.gmtime(int(own['comp_time']) - int(own['start_time'])))
+        log = home / 'server_priv/accounting' / time.strftime('%Y%m%d')
+        log.parent.mkdir(exist_ok=True)
+        with log.open('a') as stream:
+            print(f'{time.strftime("%m/%d/%Y %H:%M:%S")};E;{job.name};user={own["euser"]} group={own["egroup"]}',
+                  f'queue={own["queue"]} qtime={own["qtime"]} etime={own["qtime"]} start={own["start_time"]}',
+                  f'exec_host={own["exec_host"]} total_execution_slots={len(job.hosts)} end={own["comp_time"]}',
+                  f'resources_used.walltime={run_time}', file=stream)
 
     def tm_slots(self, name: str) -> Fields:
         return [str(slot) for slot in range(len(self.job(name).hosts))]

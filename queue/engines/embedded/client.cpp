@@ -113,6 +113,18 @@ void Client::unreserve(const std::string& name) { call("unreserve", name); }
 std::vector<ReservationStatus> Client::reservations() {
   return call<std::vector<ReservationStatus>>("reservations");
 }
+void Client::set_system_priority(const std::string& id, const SystemPriority& priority) {
+  call("set_system_priority", id, priority);
+}
+PriorityReport Client::priorities() { return call<PriorityReport>("priorities"); }
+FairShareReport Client::fair_share() { return call<FairShareReport>("fair_share"); }
+std::vector<BackfillWindow> Client::backfill_windows(const BackfillQuery& query) {
+  return call<std::vector<BackfillWindow>>("backfill_windows", query);
+}
+ServerAttributes Client::attributes() { return call<ServerAttributes>("attributes"); }
+void Client::change_attributes(const std::vector<AttributeChange>& changes) {
+  call("change_attributes", changes);
+}
 SiteSources Client::sources() { return call<SiteSources>("sources"); }
 PlacementPolicy Client::policy() { return call<PlacementPolicy>("policy"); }
 std::vector<ImpossibleJob> Client::impossible_under(const MatchPolicy& policy) {

@@ -19,11 +19,12 @@
 //
 // These always hold:
 //  - Client and server are the same user, which each of them checks.
-//  - Only the server changes jobs in the database (store.hpp). A client reads it only for stored_config().
+//  - Only the server changes jobs in the database (store.hpp). A client reads it only for stored_config() and
+//  for accounting.
 //  - A newer berth can read what an older one has stored; tests/stores/ has samples.
 namespace berth::embedded {
 
-// What becomes of the offline marks and the reservations when the queue is given a site.
+// What becomes of the offline marks, the reservations and qmgr's settings when the queue is given a site.
 enum class LastSite { keep, forget };
 
 // The configuration that the queue had last, whether or not it is running. Nothing if it has never been up.
@@ -57,6 +58,12 @@ class Client : public EmbeddedEngine {
   std::vector<QueueStatus> queues() override;
   ReservationStatus reserve(const ReservationRules& rules) override;
   void unreserve(const std::string& name) override;
+  void set_system_priority(const std::string& id, const SystemPriority& priority) override;
+  PriorityReport priorities() override;
+  FairShareReport fair_share() override;
+  std::vector<BackfillWindow> backfill_windows(const BackfillQuery& query) override;
+  ServerAttributes attributes() override;
+  void change_attributes(const std::vector<AttributeChange>& changes) override;
   std::vector<ReservationStatus> reservations() override;
   SiteSources sources() override;
   PlacementPolicy policy() override;

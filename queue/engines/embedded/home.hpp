@@ -14,6 +14,8 @@ struct Home {
 
   std::filesystem::path database() const { return root / "queue.db"; }
   std::filesystem::path log() const { return root / "queue.log"; }
+  // The accounting logs of the jobs that have left the database.
+  std::filesystem::path accounting() const { return root / "accounting"; }
   // A client holds this while it starts a server.
   std::filesystem::path start_lock() const { return root / "start.lock"; }
   // Each running job has a spool directory, which holds its script, its node file and its outcome.

@@ -26,6 +26,7 @@ Site site_of(const QueueConfig& config) {
     node.up = mark == config.marks.end() || !mark->second.offline;
   }
   site.reservations.insert(site.reservations.end(), config.reservations.begin(), config.reservations.end());
+  apply(config.attributes, site);
   return site;
 }
 

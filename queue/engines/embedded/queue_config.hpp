@@ -18,6 +18,7 @@ struct QueueConfig {
   std::map<std::string, NodeMark> marks;
   // The reservations that setres has made.
   std::vector<ReservationRules> reservations;
+  ServerAttributes attributes;
 };
 
 // The nodes have this machine's memory, unless the nodes file says otherwise.

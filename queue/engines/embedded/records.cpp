@@ -58,6 +58,7 @@ BERTH_MEMBERS(JobAttributes, name, resource_lists, queue, account, group, output
 BERTH_MEMBERS(JobSpec, attributes, array, script, arguments, shell, directory, environment, umask, lsf,
               terminal, submitter, is_pbs_pro_array)
 BERTH_MEMBERS(ExecHost, name, slots, contexts, cores, consumables, gpus)
+BERTH_MEMBERS(SystemPriority, value, is_relative)
 BERTH_MEMBERS(JobReservation, start, hosts)
 BERTH_MEMBERS(QueueOrder, eligible, rank)
 BERTH_MEMBERS(Dependency, event, target, count)
@@ -67,18 +68,21 @@ BERTH_MEMBERS(Job, key, id, name, owner, group, account, queue, resources, outpu
               dependencies, announced_dependencies, array_request, members, slot_limit, state, comment, hosts,
               mpi_type, session, suspended, submitted, released, started, ended, cpu_time, exit_status,
               binding_rule, priority, output_pattern, error_pattern, project, is_pbs_pro_array, memory,
-              virtual_memory, order, has_run_before, reservation)
+              virtual_memory, order, has_run_before, reservation, system_priority, preempted_at,
+              time_suspended)
 
 BERTH_MEMBERS(MatchPolicy, exact_node, exact_proc)
 BERTH_MEMBERS(SourceText, path, text)
-BERTH_MEMBERS(SiteSources, nodes, maui, lsf_conf, lsf_shared, lsf_cluster, mpi_types, match)
+BERTH_MEMBERS(SiteSources, nodes, maui, lsf_conf, lsf_shared, lsf_cluster, mpi_types, match, includes,
+              fair_share_files)
+BERTH_MEMBERS(ServerAttributes, server, queues)
 BERTH_MEMBERS(NodeMark, offline, note)
 BERTH_MEMBERS(TimeSpan, start, end)
 BERTH_MEMBERS(AclEntry, kind, name, affinity)
 BERTH_MEMBERS(ReservationRules, name, hosts, features, tasks, task_size, span, weekly, acl, time_limit)
 
 namespace embedded {
-BERTH_MEMBERS(QueueConfig, sources, sysfs, marks, reservations)
+BERTH_MEMBERS(QueueConfig, sources, sysfs, marks, reservations, attributes)
 }
 
 // The types from here on are only sent, and never stored.
@@ -89,11 +93,13 @@ BERTH_MEMBERS(StartEstimate, uncertainty, start)
 BERTH_MEMBERS(Explanation, job, nodes, jobs, estimate)
 BERTH_MEMBERS(ImpossibleJob, id, reason)
 BERTH_MEMBERS(PlacementPolicy, match, allocation, access, mpi_types, global_resources)
+BERTH_MEMBERS(AttributeChange, operation, queue, name, value)
+BERTH_MEMBERS(Overload, slots, memory)
 BERTH_MEMBERS(NodeJob, id, cores)
 BERTH_MEMBERS(NodeStatus, name, cores, free, properties, memory, contexts, usable_contexts, free_contexts,
-              jobs, mark, consumables, consumables_in_use, traits)
+              jobs, mark, consumables, consumables_in_use, traits, load_average, overload)
 BERTH_MEMBERS(JobCaps, walltime, procs, nodes)
-BERTH_MEMBERS(QueueStatus, name, caps, most_running)
+BERTH_MEMBERS(QueueStatus, name, caps, most_running, is_enabled, is_started)
 BERTH_MEMBERS(ReservationStatus, rules, standing, window, hosts)
 
 namespace embedded {

@@ -3,6 +3,7 @@
 #include "base/json.hpp"
 #include "queue/engines/embedded/job_page.hpp"
 #include "queue/engines/embedded/queue_config.hpp"
+#include "queue/scheduler_records.hpp"
 
 // Declares the conversions to and from JSON of the values that the queue stores or sends. records.cpp lists
 // the members of each.
@@ -12,7 +13,12 @@
 
 namespace berth {
 
+BERTH_RECORD(AttributeChange)
+BERTH_RECORD(ExecHost)
 BERTH_RECORD(Explanation)
+BERTH_RECORD(Overload)
+BERTH_RECORD(ServerAttributes)
+BERTH_RECORD(SystemPriority)
 BERTH_RECORD(Job)
 BERTH_RECORD(JobAttributes)
 BERTH_RECORD(JobCount)

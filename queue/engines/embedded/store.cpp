@@ -98,6 +98,29 @@ void Store::for_each_job(Time since, bool with_members, const Visitor& visit) {
             visit);
 }
 
+void Store::for_each_ended(TimeSpan period, const Visitor& visit) {
+  visit_all(database_.query("SELECT record FROM jobs WHERE ended >= ? AND ended < ? ORDER BY ended, key",
+                            {period.start.time_since_epoch().count(), period.end.time_since_epoch().count()}),
+            visit);
+}
+
+std::vector<Job> Store::ended_before(Time time, JobKey after, std::int64_t count) {
+  std::vector<Job> jobs;
+  // Without the index, a queue that has no old jobs would read all of its waiting ones.
+  visit_all(
+      database_.query("SELECT record FROM jobs WHERE key IN (SELECT key FROM jobs INDEXED BY jobs_by_end "
+                      "WHERE ended < ? AND key > ? ORDER BY key LIMIT ?) ORDER BY key",
+                      {time.time_since_epoch().count(), after, count}),
+      [&](Job job) { jobs.push_back(std::move(job)); });
+  return jobs;
+}
+
+void Store::erase(const std::vector<JobKey>& keys) {
+  Transaction all_or_none = transaction();
+  for (const JobKey key : keys) database_.execute("DELETE FROM jobs WHERE key = ?", {key});
+  all_or_none.commit();
+}
+
 void Store::for_each_member(JobNumber array, const Visitor& visit) {
   visit_all(database_.query("SELECT record FROM jobs WHERE key > ? AND key < ? ORDER BY key",
                             {job_key(array), job_key(array + 1)}),

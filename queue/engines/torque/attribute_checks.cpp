@@ -24,6 +24,8 @@ constexpr auto shared_meanings = std::to_array<AttributeMeaning>({
     // The server checks these two when a job is submitted.
     {"resources_available.nodect"},
     {"resources_available.procct"},
+    // `berth sched` itself sets this one.
+    {"resources_available.other"},
     {"resources_available.", {}, "Set MAXPROC or MAXMEM in maui.cfg, and unset it."},
 });
 
@@ -98,7 +100,7 @@ std::vector<Check> check_server_attributes(const Status& server) {
 
 std::vector<Check> check_queue_attributes(const Status& queue, const SchedulerPolicy& policy) {
   // The server alone deals with a routing queue.
-  if (lower_case(queue["queue_type"]).starts_with('r')) return {};
+  if (is_routing_queue(queue)) return {};
   AttributeReport report("queue " + queue.name, queue);
   report.add_all(shared_meanings);
   report.add_all(queue_meanings);

@@ -1,38 +1,78 @@
 #include "queue/engines/torque/engine.hpp"
 
-#include "base/process.hpp"
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "base/text.hpp"
-#include "maui_policy/resource_list.hpp"
 #include "queue/cluster_engine.hpp"
+#include "queue/engines/torque/scheduler_link.hpp"
 #include "queue/engines/torque/submission.hpp"
 #include "queue/engines/torque/tracked_schedule.hpp"
 
 namespace berth::torque {
 namespace {
 
-// The server still has a node with a hung mom as up, so only the scheduler's comment on the job shows it.
-bool waits_for_hung_mom(const Job& job) { return job.comment.find(hung_mom_remark) != std::string::npos; }
+// The server's snapshot, with the schedule that `berth sched` has for it.
+struct SchedulerView {
+  Snapshot snapshot;
+  SiteSources sources;
+  Time now;
+  std::optional<TrackedSchedule> tracked;
+  // Why the scheduler's state is not in it. This is empty if it is.
+  std::string why_alone;
+};
 
-class TorqueEngine final : public ClusterEngine {
+// Returns why the state cannot be had, if so.
+std::string fetch_state_into(std::optional<SchedulerState>& state, const Snapshot& snapshot) {
+  const auto contact = parse_contact(snapshot.scheduler_contact);
+  if (!contact) return "`berth sched` has not run on this server";
+  try {
+    state = fetch_state(*contact);
+    return {};
+  } catch (const std::exception& fault) {
+    return fmt::format("`berth sched` does not answer ({})", first_line(fault.what()));
+  }
+}
+
+SchedulerView take_view(const SiteFile& site) {
+  SchedulerView view{take_snapshot(Client(site))};
+  std::optional<SchedulerState> state;
+  view.why_alone = fetch_state_into(state, view.snapshot);
+  view.now = seconds_now();
+  if (state) {
+    view.sources = {.maui = {"maui.cfg", state->config}, .match = state->match};
+    apply(state->steering, view.snapshot);
+    for (TorqueNode& reported : view.snapshot.nodes) {
+      reported.is_hung = std::ranges::count(state->hung_nodes, reported.node.name) > 0;
+      reported.node.up = reported.node.up && !reported.is_hung;
+    }
+  } else {
+    view.sources = sources_of(site);
+  }
+  TrackedSchedule& tracked = view.tracked.emplace(view.snapshot, view.sources, view.now);
+  tracked.update(view.snapshot, view.now, state ? state->deferred : std::map<JobKey, std::string>{});
+  if (state) tracked.adopt(*state, view.now);
+  tracked.schedule().advance(view.now);
+  return view;
+}
+
+class TorqueEngine final : public ClusterEngine, public SchedulingEngine {
  public:
   using ClusterEngine::ClusterEngine;
 
   std::string submit(const JobSpec& spec) override { return submit_job(site, spec); }
 
-  // The reason is the comment that `berth sched` has written. The estimate is made here, and so lacks the
-  // history of fair share.
   Explanation explain(const std::string& id) override {
     Explanation explanation{first_waiting(id)};
     const JobKey key = explanation.job.key;
-    const Schedule& schedule = tracked().schedule();
-    if (explanation.job.started || !schedule.jobs().contains(key)) return explanation;
-    if (waits_for_hung_mom(explanation.job)) {
-      explanation.estimate = StartEstimate{StartEstimate::Uncertainty::undisclosed};
-      return explanation;
-    }
-    explanation.estimate = snapshot().shows_all_jobs ? estimate_start(schedule, key, now_)
-                                                     : StartEstimate{StartEstimate::Uncertainty::undisclosed};
-    const Reason reason = reason_for_waiting(schedule, key, now_, Detail::full, short_id);
+    if (explanation.job.started || !schedule().jobs().contains(key)) return explanation;
+    const Reason reason = reason_for_waiting(schedule(), key, view().now, Detail::full, short_id);
+    const bool waits_for_hung_mom = explanation.job.comment.find(hung_mom_remark) != std::string::npos;
+    explanation.estimate = snapshot().shows_all_jobs && !waits_for_hung_mom
+                               ? estimate_start(schedule(), key, view().now)
+                               : StartEstimate{StartEstimate::Uncertainty::undisclosed};
+    if (knows_all() && !waits_for_hung_mom) explanation.job.comment = reason.text;
     for (const NodeIndex node : reason.nodes) explanation.nodes.push_back(snapshot().nodes[node].node.name);
     for (const JobKey other : reason.jobs) explanation.jobs.push_back(tracked().job(other).id);
     return explanation;
@@ -40,24 +80,31 @@ class TorqueEngine final : public ClusterEngine {
 
   std::vector<NodeStatus> nodes() override {
     std::vector<NodeStatus> all;
+    const Timeline& timeline = schedule().timeline();
     for (const TorqueNode& reported : snapshot().nodes) {
-      const Node& node = reported.node;
+      const NodeIndex index = all.size();
+      const Node& node = timeline.cluster()[index];
       const ContextReport contexts = reported.report.value_or(ContextReport{});
-      NodeStatus& status = all.emplace_back(NodeStatus{node.name,
-                                                       node.cores,
-                                                       node.free(),
-                                                       node.properties,
-                                                       node.memory,
-                                                       contexts.installed,
-                                                       contexts.usable,
-                                                       contexts.free,
-                                                       {},
-                                                       {reported.offline, reported.note},
-                                                       !node.up && !reported.offline,
-                                                       node.consumables});
+      NodeStatus& status = all.emplace_back(NodeStatus{.name = node.name,
+                                                       .cores = node.cores,
+                                                       .free = reported.node.free(),
+                                                       .properties = node.properties,
+                                                       .memory = node.memory,
+                                                       .contexts = contexts.installed,
+                                                       .usable_contexts = contexts.usable,
+                                                       .free_contexts = contexts.free,
+                                                       .mark = {reported.offline, reported.note},
+                                                       .down = !node.up && !reported.offline,
+                                                       .consumables = node.consumables,
+                                                       .traits = node.traits,
+                                                       .load_average = reported.measurement.load_average,
+                                                       .overload = node.overload});
       for (const auto& [job, slots] : reported.jobs) {
         status.jobs.push_back({job, {slots.begin(), slots.end()}});
         status.free = std::max(Slots{}, status.free - Slots{std::ssize(slots)});
+      }
+      for (const Timeline::AllocationOnNode& on_node : timeline.allocations_on(index)) {
+        if (on_node.running) status.consumables_in_use.add(on_node.host.consumables);
       }
     }
     return all;
@@ -65,17 +112,20 @@ class TorqueEngine final : public ClusterEngine {
 
   std::vector<QueueStatus> queues() override {
     std::vector<QueueStatus> all;
-    for (const auto& [name, queue] : snapshot().rules.queues)
+    for (const auto& [name, queue] : snapshot().rules.queues) {
       all.push_back(queue_status(name, tracked().site().policy));
+      all.back().is_started = queue.started;
+    }
     return all;
   }
 
   std::vector<ReservationStatus> reservations() override {
-    const Timeline& timeline = tracked().schedule().timeline();
-    return reservations_in(timeline, timeline.reservations().size());
+    const Timeline& timeline = scheduler_schedule().timeline();
+    return reservations_in(timeline, timeline.reservations().size() - snapshot().reservations.size());
   }
 
-  PlacementPolicy policy() override { return site_of(snapshot(), sources()).policy.placement; }
+  SiteSources sources() override { return view().sources; }
+  PlacementPolicy policy() override { return site_of(snapshot(), sources_for_policy()).policy.placement; }
 
   std::vector<ImpossibleJob> impossible_under(const MatchPolicy& policy) override {
     ImpossibleJobFinder impossible(tracked().site(), policy);
@@ -83,7 +133,39 @@ class TorqueEngine final : public ClusterEngine {
     return impossible.found;
   }
 
+  PriorityReport priorities() override { return priority_report(scheduler_schedule(), view().now); }
+  FairShareReport fair_share() override { return fair_share_report(scheduler_schedule(), view().now); }
+  std::vector<BackfillWindow> backfill_windows(const BackfillQuery& query) override {
+    return berth::backfill_windows(scheduler_schedule(), query, view().now);
+  }
+
+  ReservationStatus reserve(const ReservationRules& rules) override {
+    const auto name = send_command(site, "reserve", rules).get<std::string>();
+    view_.reset();
+    for (const ReservationStatus& each : reservations()) {
+      if (each.rules.name == name) return each;
+    }
+    throw Error(fmt::format("the reservation {} has been made, but cannot be shown.", name));
+  }
+
+  void unreserve(const std::string& name) override { send_command(site, "unreserve", name); }
+
+  void set_system_priority(const std::string& id, const SystemPriority& priority) override {
+    send_command(site, "set_system_priority", {{"job", key_of(id)}, {"priority", priority}});
+  }
+
+  void run(const std::string& id, const std::vector<std::string>& hosts) override {
+    send_command(site, "run", {{"job", key_of(id)}, {"hosts", hosts}});
+  }
+
  private:
+  // The scheduler looks the job up, since a manager in ADMIN1 may not be allowed to see it on the server.
+  static JobKey key_of(const std::string& id) {
+    const auto parsed = parse_job_id(id);
+    if (!parsed) throw PbsError(PbsCode::unknown_job, "Unknown Job Id " + quote(id));
+    return parsed->key;
+  }
+
   std::vector<Job> list(std::optional<JobNumber> number, bool reasons) override {
     std::vector<Job> jobs;
     if (number && !reasons) {
@@ -95,45 +177,57 @@ class TorqueEngine final : public ClusterEngine {
         // The number may be that of an array, which the full listing below covers.
       }
     }
-    snapshot_.reset();
-    tracked_.reset();
-    const Schedule& schedule = tracked().schedule();
-    BriefReasons brief(schedule, now_);
+    view_.reset();
+    BriefReasons brief(reasons ? scheduler_schedule() : schedule(), view().now);
     for (const TorqueJob& reported : snapshot().jobs) {
-      const auto entry = schedule.jobs().find(reported.job.key);
       Job& job = jobs.emplace_back(reported.job);
-      if (entry != schedule.jobs().end()) job.hosts = tracked().job(job.key).hosts;
-      if (!reasons || job.started || job.ended) continue;
-      const Reason reason =
-          entry == schedule.jobs().end() ? *tracked().exclusion(job.key) : brief.of(job.key);
-      job.binding_rule = waits_for_hung_mom(job) ? "offline" : reason.rule;
-      if (job.comment.empty()) job.comment = reason.text;
-      if (entry != schedule.jobs().end())
-        job.priority = schedule.priority_of(entry->second.equivalence_key, entry->second.position, now_);
+      if (schedule().jobs().contains(job.key)) job.hosts = tracked().job(job.key).hosts;
+      if (reasons && !job.started && !job.ended) add_reason(job, brief);
     }
     return jobs;
   }
 
-  const Snapshot& snapshot() {
-    if (!snapshot_) snapshot_ = take_snapshot(Client(site));
-    return *snapshot_;
+  // A user who may not see all jobs gets the reason that the scheduler has last written into the comment.
+  void add_reason(Job& job, BriefReasons& brief) {
+    const bool is_entered = schedule().jobs().contains(job.key);
+    job.binding_rule = (is_entered ? brief.of(job.key) : *tracked().exclusion(job.key)).rule;
+    if (knows_all() || job.comment.empty()) job.comment = tracked().waiting_reason(job.key, brief);
+    if (!is_entered) return;
+    job.priority = schedule().priority_of(job.key, view().now);
+    job.reservation = reservation_of(schedule(), job.key, view().now);
   }
 
-  TrackedSchedule& tracked() {
-    if (tracked_) return *tracked_;
-    now_ = seconds_now();
-    tracked_.emplace(snapshot(), sources(), now_).update(snapshot(), now_);
-    tracked_->schedule().advance(now_);
-    return *tracked_;
+  // `berth policy` changes the site file, which the scheduler reads only in its next cycle.
+  SiteSources sources_for_policy() {
+    SiteSources current = sources();
+    if (!site.policy.empty()) current.match = parse_match_policy(site.policy);
+    return current;
   }
 
-  std::optional<Snapshot> snapshot_;
-  std::optional<TrackedSchedule> tracked_;
-  Time now_;
+  SchedulerView& view() {
+    if (!view_) view_ = take_view(site);
+    return *view_;
+  }
+  const Snapshot& snapshot() { return view().snapshot; }
+  const TrackedSchedule& tracked() { return view().tracked.value(); }
+  const Schedule& schedule() { return tracked().schedule(); }
+  bool knows_all() { return view().why_alone.empty() && snapshot().shows_all_jobs; }
+
+  // For an answer that would be wrong without the scheduler's state. The user is told if it is missing.
+  const Schedule& scheduler_schedule() {
+    if (!view().why_alone.empty() && !std::exchange(has_warned_, true))
+      report("berth", view().why_alone + ", so this leaves out fair share's history, setres and setspri.");
+    return schedule();
+  }
+
+  std::optional<SchedulerView> view_;
+  bool has_warned_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> open_engine(const SiteFile& site) { return std::make_unique<TorqueEngine>(site); }
+std::unique_ptr<SchedulingEngine> open_engine(const SiteFile& site) {
+  return std::make_unique<TorqueEngine>(site);
+}
 
 }  // namespace berth::torque

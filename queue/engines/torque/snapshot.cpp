@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "maui_policy/resource_list.hpp"
 #include "nodeagent/grant_environment.hpp"
+#include "queue/engines/torque/scheduler_link.hpp"
 
 namespace berth::torque {
 namespace {
@@ -109,6 +110,19 @@ void read_exec_gpus(std::string_view list, std::vector<ExecHost>& hosts) {
   }
 }
 
+// "1234kb"
+std::optional<Bytes> kibibytes_of(std::string_view text) {
+  const auto count = parse_integer(text.substr(0, text.find("kb")));
+  return count >= 0 && *count < 1LL << 50 ? std::optional(Bytes{*count << 10}) : std::nullopt;
+}
+
+NodeMeasurement read_measurement(std::string_view status) {
+  const auto total = kibibytes_of(item_of(status, "totmem"));
+  const auto available = kibibytes_of(item_of(status, "availmem"));
+  return {parse_number(item_of(status, "loadave")),
+          total && available ? std::optional(*total - *available) : std::nullopt};
+}
+
 void read_progress(const Status& status, Job& job) {
   const std::string& letter = status["job_state"];
   // A job that is exiting still has its slots, so it counts as running. One in transit cannot be started, so
@@ -141,6 +155,26 @@ std::optional<ContextReport> read_report(const Status& node) {
     if (resource.starts_with("berth:")) return parse_context_report(resource.substr(resource.find(':') + 1));
   }
   return std::nullopt;
+}
+
+// Preemption and RESOURCELIMITPOLICY need some of these. berth's qstat shows them all in PBS Pro's dialect.
+void read_listed_attributes(const Status& status, Job& job) {
+  const std::string& join = status["Join_Path"];
+  job.join = join == "oe" ? Join::into_output : join == "eo" ? Join::into_error : Join::none;
+  job.rerunnable = status["Rerunable"].empty() || status.is_true("Rerunable");
+  job.interactive = !status["interactive"].empty() && !same_ignoring_case(status["interactive"], "false");
+  job.mail_points = status["Mail_Points"] == "n" ? "" : status["Mail_Points"];
+  job.mail_users = status["Mail_Users"];
+  try {
+    if (const std::string& time = status["resources_used.cput"]; !time.empty())
+      job.cpu_time = parse_duration(time, "cput");
+    if (const std::string& size = status["resources_used.mem"]; !size.empty())
+      job.memory = parse_size(size, "mem");
+    if (const std::string& size = status["resources_used.vmem"]; !size.empty())
+      job.virtual_memory = parse_size(size, "vmem");
+  } catch (const Error&) {
+    // A figure that cannot be read must not stop the scheduler.
+  }
 }
 
 }  // namespace
@@ -179,8 +213,12 @@ std::optional<TorqueJob> read_job(const Status& status) {
   if (const auto index = index_of(job.key); index && job.name.ends_with(fmt::format("-{}", *index)))
     job.name.erase(job.name.rfind('-'));
   read_progress(status, job);
+  read_listed_attributes(status, job);
   try {
-    job.resources = to_resource_list(read_request(status));
+    const Request request = read_request(status);
+    job.resources = to_resource_list(request);
+    if (request.signal && request.walltime)
+      reported.signal = {request.signal->number, *request.walltime - request.signal->before_end};
   } catch (const Error& fault) {
     reported.why_impossible = first_line(fault.what());
     job.resources = to_resource_list(stand_in_request(status, job));
@@ -202,10 +240,9 @@ TorqueNode read_node(const Status& status) {
     if (const std::string value = item_of(status["status"], name); !value.empty())
       reported.node.traits[name] = value;
   }
-  const std::string memory = item_of(status["status"], "physmem");
-  if (const auto kibibytes = parse_integer(memory.substr(0, memory.find("kb")));
-      kibibytes > 0 && *kibibytes < 1LL << 50)
-    reported.node.memory = Bytes{*kibibytes << 10};
+  if (const auto memory = kibibytes_of(item_of(status["status"], "physmem")); memory > Bytes{})
+    reported.node.memory = memory;
+  reported.measurement = read_measurement(status["status"]);
   const auto states = split(status["state"], ',');
   reported.node.up = std::ranges::all_of(
       states, [](std::string_view state) { return state == "free" || state.starts_with("job-"); });
@@ -232,12 +269,15 @@ std::string location_of(const std::vector<ExecHost>& hosts) {
   return location;
 }
 
-Snapshot take_snapshot(const Client& server) {
+Snapshot take_snapshot(const Client& server, const std::function<std::vector<TorqueJob>()>& read_jobs) {
   const Status own = server.server();
   Snapshot snapshot{own.is_true("scheduling"), own.is_true("query_other_jobs") || ::geteuid() == 0,
                     read_server(own, server.queues())};
+  snapshot.managers = own["managers"];
+  snapshot.scheduler_contact = own[contact_attribute];
   // The jobs are read before the nodes, so that a job that starts in between still shows as slots in use.
-  for (const Status& status : server.jobs()) {
+  if (read_jobs) snapshot.jobs = read_jobs();
+  for (const Status& status : read_jobs ? std::vector<Status>{} : server.jobs()) {
     if (auto reported = read_job(status)) snapshot.jobs.push_back(*std::move(reported));
   }
   for (const Status& node : server.nodes()) snapshot.nodes.push_back(read_node(node));
@@ -249,6 +289,8 @@ Site site_of(const Snapshot& snapshot, const SiteSources& sources) {
   for (const TorqueNode& reported : snapshot.nodes) cluster.push_back(reported.node);
   Site site = read_site(sources, std::move(cluster));
   apply_rules(snapshot.rules, site);
+  site.reservations.insert(site.reservations.end(), snapshot.reservations.begin(),
+                           snapshot.reservations.end());
   return site;
 }
 

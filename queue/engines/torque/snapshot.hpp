@@ -7,11 +7,18 @@
 
 #include "managers/context_report.hpp"
 #include "managers/torque/client.hpp"
-#include "queue/engines/torque/server_rules.hpp"
+#include "maui_policy/schedule/node_load.hpp"
 #include "queue/job.hpp"
+#include "queue/server_rules.hpp"
 
 // A Torque server's state, in berth's terms.
 namespace berth::torque {
+
+// What signal= asks for, if the job also has a walltime.
+struct DueSignal {
+  int number = 0;
+  Seconds after_start{};
+};
 
 // A job as the server reports it.
 struct TorqueJob {
@@ -23,6 +30,7 @@ struct TorqueJob {
   Time modified;
   // A prologue ended the job's last start, and asked for the job to be requeued.
   bool was_requeued_by_prologue = false;
+  std::optional<DueSignal> signal;
 };
 
 // A node as the server reports it.
@@ -35,6 +43,7 @@ struct TorqueNode {
   std::string mom_port;
   // The server has it as up, but the scheduler has found that its pbs_mom does not answer.
   bool is_hung = false;
+  NodeMeasurement measurement;
 };
 
 // The server's state at one moment.
@@ -45,6 +54,11 @@ struct Snapshot {
   ServerRules rules;
   std::vector<TorqueNode> nodes;
   std::vector<TorqueJob> jobs;
+  // The values of the server's managers and of its contact_attribute.
+  std::string managers;
+  std::string scheduler_contact;
+  // The administrative reservations, which the scheduler adds.
+  std::vector<ReservationRules> reservations;
 };
 
 // Returns nothing for a job whose id berth cannot read.
@@ -52,7 +66,8 @@ std::optional<TorqueJob> read_job(const Status& status);
 TorqueNode read_node(const Status& status);
 // Writes a job's hosts in the form that the server takes: "n1:ppn=8+n2:ppn=8".
 std::string location_of(const std::vector<ExecHost>& hosts);
-Snapshot take_snapshot(const Client& server);
+// If `read_jobs` is set, it takes the place of asking the server for all its jobs.
+Snapshot take_snapshot(const Client& server, const std::function<std::vector<TorqueJob>()>& read_jobs = {});
 
 // The site that results from applying maui.cfg to the server's nodes and queues.
 Site site_of(const Snapshot& snapshot, const SiteSources& sources);

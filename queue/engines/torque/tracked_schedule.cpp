@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "base/text.hpp"
 #include "maui_policy/admission.hpp"
@@ -16,23 +17,31 @@ bool is_running(const Job& job) { return job.started && !job.ended; }
 
 bool same_to_the_schedule(const Job& a, const Job& b) {
   const auto facts = [](const Job& job) {
-    return std::tuple(
-        std::tie(job.resources, job.owner, job.group, job.account, job.queue, job.user_priority),
-        job.started ? Time{} : job.eligible());
+    return std::tuple(std::tie(job.resources, job.owner, job.group, job.account, job.queue, job.user_priority,
+                               job.system_priority, job.rerunnable, job.preempted_at, job.time_suspended),
+                      job.started ? Time{} : job.eligible());
   };
   const auto fields = [](const ExecHost& host) { return std::tie(host.name, host.slots, host.contexts); };
   return facts(a) == facts(b) && std::ranges::equal(a.hosts, b.hosts, {}, fields, fields);
 }
 
-}  // namespace
+std::vector<std::pair<std::string, Time>> reservation_names(const Snapshot& snapshot) {
+  std::vector<std::pair<std::string, Time>> names;
+  names.reserve(snapshot.reservations.size());
+  for (const ReservationRules& rules : snapshot.reservations)
+    names.emplace_back(rules.name, rules.span.start);
+  return names;
+}
 
+}  // namespace
 TrackedSchedule::TrackedSchedule(const Snapshot& snapshot, SiteSources sources, Time now,
                                  const std::vector<Job>& history)
     : sources_(std::move(sources)),
       rules_(snapshot.rules),
       site_(site_of(snapshot, sources_)),
       names_(site_.cluster),
-      schedule_(site_, now, utc_offset(now)) {
+      schedule_(site_, now, utc_offset(now)),
+      reservations_(reservation_names(snapshot)) {
   for (const TorqueNode& reported : snapshot.nodes) nodes_.push_back(reported.node);
   for (const Job& job : history) {
     schedule_.enqueue(pending_job_of(job, site_.policy));
@@ -45,7 +54,10 @@ bool TrackedSchedule::is_built_for(const Snapshot& snapshot, const SiteSources& 
   const auto hardware = [](const Node& node) {
     return std::tie(node.name, node.cores, node.properties, node.memory, node.consumables, node.traits);
   };
-  return sources.maui.text == sources_.maui.text && sources.match == sources_.match &&
+  const auto config = [](const SiteSources& each) {
+    return std::tie(each.maui, each.includes, each.match, each.mpi_types);
+  };
+  return config(sources) == config(sources_) && reservation_names(snapshot) == reservations_ &&
          snapshot.rules == rules_ &&
          std::ranges::equal(
              snapshot.nodes, nodes_, {}, [&](const TorqueNode& reported) { return hardware(reported.node); },
@@ -99,58 +111,73 @@ void TrackedSchedule::enter(const Job& job) {
   // The server accepts any QOS, so it is checked here. This throws if the job may not have it.
   if (!job.started)
     with_defaults({{job.owner, job.group, job.account, job.queue, ""}}, pending.request.qos, site_.policy);
-  if (const auto most = rules_.shared.most_running)
-    pending.site_limits[LimitedResource::jobs] = Limit{*most, *most};
   schedule_.enqueue(pending);
   entered_[job.key] = job;
-  if (!job.started) return;
-  schedule_.start(job.key, *job.started, host_allocations_of(job, names_));
+  if (job.started) enter_start(schedule_, job, names_);
 }
 
 std::vector<Job> TrackedSchedule::ended_jobs(const Snapshot& snapshot, Time now) const {
-  std::map<JobKey, const Job*> latest;
-  for (const TorqueJob& reported : snapshot.jobs) latest[reported.job.key] = &reported.job;
+  std::map<JobKey, Time> ends;
+  for (const Job* const job : running_jobs()) ends[job->key] = now;
+  for (const TorqueJob& reported : snapshot.jobs) {
+    const auto end = ends.find(reported.job.key);
+    if (end == ends.end()) continue;
+    end->second = reported.job.ended.value_or(now);
+    if (is_running(reported.job)) ends.erase(end);
+  }
   std::vector<Job> ended;
-  for (const auto& [key, job] : entered_) {
-    const Job* const reported = latest[key];
-    if (job.started && (reported == nullptr || !is_running(*reported)))
-      ended.emplace_back(job).ended =
-          std::max(*job.started, reported != nullptr ? reported->ended.value_or(now) : now);
+  for (const auto& [key, end] : ends) {
+    // The time for which the job was suspended is not charged.
+    Job& job = ended.emplace_back(entered_.at(key));
+    job.started = job.started.value() + job.time_suspended;
+    job.ended = std::max(*job.started, job.preempted_at.value_or(end));
   }
   return ended;
+}
+
+std::vector<const Job*> TrackedSchedule::running_jobs() const {
+  std::vector<const Job*> jobs;
+  for (const auto& [end, allocation] : schedule_.timeline().allocations()) {
+    if (allocation.running) jobs.push_back(&entered_.at(end.second));
+  }
+  return jobs;
 }
 
 void TrackedSchedule::update(const Snapshot& snapshot, Time now,
                              const std::map<JobKey, std::string>& deferred) {
   for (const Job& job : ended_jobs(snapshot, now)) forget(job.key, job.ended.value());
   exclusions_.clear();
-  std::map<JobKey, Job> current;
+  // The snapshot's own jobs are not copied, because most of them are entered already.
+  std::map<JobKey, const Job*> current;
+  std::deque<Job> running;
   for (const TorqueJob& reported : snapshot.jobs) {
     const JobKey key = reported.job.key;
     if (reported.job.ended) continue;
     if (is_running(reported.job)) {
-      count_contexts(snapshot, current[key] = reported.job);
+      count_contexts(snapshot, running.emplace_back(reported.job));
+      current[key] = &running.back();
     } else if (auto reason = reason_to_exclude(snapshot, reported)) {
       exclusions_[key] = *std::move(reason);
     } else if (deferred.contains(key)) {
       exclusions_[key] = {"fault", deferred.at(key)};
     } else {
-      current.emplace(key, reported.job);
+      current.emplace_hint(current.end(), key, &reported.job);
     }
   }
 
   std::erase_if(entered_, [&](const auto& entry) {
     const auto& [key, job] = entry;
     const auto successor = current.find(key);
-    if (successor != current.end() && same_to_the_schedule(job, successor->second)) return false;
-    // A job that is still running is entered again from its start, so it is removed as of that time.
-    // Otherwise it would be charged twice.
-    schedule_.remove(key, job.started.value_or(now));
+    if (successor != current.end() && same_to_the_schedule(job, *successor->second)) {
+      current.erase(successor);
+      return false;
+    }
+    schedule_.withdraw(key);
     return true;
   });
   for (const auto& [key, job] : current) {
     try {
-      if (!entered_.contains(key)) enter(job);
+      enter(*job);
     } catch (const Error& fault) {
       exclusions_[key] = {"never", fmt::format("berth cannot place it: {}", first_line(fault.what()))};
     }
@@ -186,15 +213,68 @@ std::vector<ExecHost> TrackedSchedule::hosts_of(JobKey key) const {
   return hosts;
 }
 
-void TrackedSchedule::confirm_start(JobKey key, Time now) {
+void TrackedSchedule::confirm_start(JobKey key) {
   Job& job = entered_.at(key);
-  job.started = now;
+  job.started = schedule_.allocation_of(key).span.start;
   job.hosts = hosts_of(key);
 }
 
 void TrackedSchedule::forget(JobKey key, Time now) {
   schedule_.remove(key, now);
   entered_.erase(key);
+}
+
+void TrackedSchedule::withdraw(JobKey key) {
+  schedule_.withdraw(key);
+  entered_.erase(key);
+}
+
+SchedulerState TrackedSchedule::state(Time now) const {
+  SchedulerState state{.config = shareable_config(sources_),
+                       .match = sources_.match,
+                       .time = now,
+                       .fair_share = fair_share_report(schedule_, now),
+                       .idle_since = schedule_.idle_limits().idle_jobs(),
+                       .hung_nodes = hung_nodes_};
+  for (const JobKey job : schedule_.reserved_jobs()) {
+    ReservedJob& reserved = state.reserved_jobs.emplace_back(
+        ReservedJob{job, schedule_.allocation_of(job).span.start, hosts_of(job)});
+    for (const auto& [victim, preemptee] : schedule_.preemptees()) {
+      if (preemptee.phase == Preemptee::Phase::stopping && preemptee.preemptor == job)
+        reserved.victims.push_back(victim);
+    }
+  }
+  for (const Node& node : schedule_.timeline().cluster()) {
+    if (node.overload != Overload{}) state.overloads[node.name] = node.overload;
+  }
+  for (const auto& [job, reason] : exclusions_) {
+    if (reason.rule == "fault") state.deferred[job] = reason.text;
+  }
+  return state;
+}
+
+// The snapshot may be a little newer than the state, so each job is checked to be as the state has it.
+void TrackedSchedule::adopt(const SchedulerState& state, Time now) {
+  schedule_.replace_usage(past_usage_of(state.fair_share, state.time));
+  schedule_.replace_idle_jobs(state.idle_since, state.time);
+  for (const auto& [name, overload] : state.overloads) {
+    const auto index = names_.find(name);
+    if (!index) continue;
+    Node node = schedule_.timeline().cluster()[*index];
+    node.overload = overload;
+    schedule_.update(*index, node);
+  }
+  for (const ReservedJob& reserved : state.reserved_jobs) {
+    const auto entry = schedule_.jobs().find(reserved.job);
+    if (entry == schedule_.jobs().end() || entry->second.state != Schedule::State::eligible) continue;
+    schedule_.reserve(reserved.job, std::max(reserved.start, now + Seconds(1)),
+                      host_allocations_of({.hosts = reserved.hosts}, names_));
+    for (const JobKey victim : reserved.victims) {
+      if (!schedule_.preemptees().contains(victim) || schedule_.is_suspended(victim)) continue;
+      schedule_.await_victims(reserved.job);
+      schedule_.begin_preemption(victim, reserved.job);
+    }
+  }
 }
 
 std::string TrackedSchedule::waiting_reason(JobKey key, BriefReasons& reasons) const {

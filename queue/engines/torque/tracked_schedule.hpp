@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "queue/engines/torque/snapshot.hpp"
+#include "queue/engines/torque/scheduler_state.hpp"
 #include "queue/job_scheduling.hpp"
 
 namespace berth::torque {
@@ -31,9 +31,17 @@ class TrackedSchedule {
   void update(const Snapshot& snapshot, Time now, const std::map<JobKey, std::string>& deferred = {});
 
   // Notes that the start of a job that the cycle has chosen is under way.
-  void confirm_start(JobKey key, Time now);
+  void confirm_start(JobKey key);
   // Removes a job. If the server still has it, the next update() enters it again.
   void forget(JobKey key, Time now);
+  // The same, but it also takes back what the job has been charged.
+  void withdraw(JobKey key);
+
+  // All of the scheduler's state but its steering.
+  SchedulerState state(Time now) const;
+  // Takes over the scheduler's fair share and job reservations. It must follow update().
+  void adopt(const SchedulerState& state, Time now);
+  std::vector<const Job*> running_jobs() const;
 
   // Why a waiting job is not in the schedule. Returns null if it is in it.
   const Reason* exclusion(JobKey key) const;
@@ -62,6 +70,8 @@ class TrackedSchedule {
   std::map<JobKey, Job> entered_;
   std::map<JobKey, Reason> exclusions_;
   std::vector<std::string> hung_nodes_;
+  // The names of the administrative reservations, each with its start.
+  std::vector<std::pair<std::string, Time>> reservations_;
 };
 
 }  // namespace berth::torque

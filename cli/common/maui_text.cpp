@@ -1,4 +1,4 @@
-#include "cli/maui/maui_text.hpp"
+#include "cli/common/maui_text.hpp"
 
 #include <fmt/format.h>
 

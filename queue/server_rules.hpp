@@ -41,6 +41,7 @@ struct ServerRules {
   bool operator==(const ServerRules&) const = default;
 };
 
+bool is_routing_queue(const Status& queue);
 QueueRules read_queue(const Status& status);
 ServerRules read_server(const Status& server, const std::vector<Status>& queues);
 

@@ -1,4 +1,4 @@
-#include "queue/engines/torque/server_rules.hpp"
+#include "queue/server_rules.hpp"
 
 #include <fnmatch.h>
 
@@ -128,6 +128,8 @@ void apply_queue(const QueueRules& queue, CredentialRules& rules, const Cluster&
 
 }  // namespace
 
+bool is_routing_queue(const Status& queue) { return lower_case(queue["queue_type"]).starts_with('r'); }
+
 QueueRules read_queue(const Status& status) {
   return {
       .started = status.is_true("started"),
@@ -152,6 +154,7 @@ void apply_rules(const ServerRules& server, Site& site) {
   auto& rules = site.policy.rules;
   limit_jobs_of_each(rules[Credential::user], server.shared.most_running_for_a_user);
   limit_jobs_of_each(rules[Credential::group], server.shared.most_running_for_a_group);
+  limit_jobs(site.policy.system.limits, server.shared.most_running);
   if (server.one_job_to_a_node) {
     for (Node& node : site.cluster) node.access = Access::single_job;
   }

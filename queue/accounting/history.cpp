@@ -1,0 +1,58 @@
+#include "queue/accounting/history.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <set>
+
+#include "base/environment.hpp"
+#include "base/error.hpp"
+#include "queue/accounting/job_records.hpp"
+#include "queue/accounting/slurm_history.hpp"
+#include "queue/engines/embedded/home.hpp"
+#include "queue/engines/embedded/store.hpp"
+
+namespace berth {
+namespace {
+
+std::size_t read_torque_history(const SiteFile& site, TimeSpan period, const RecordVisitor& visit) {
+  const std::filesystem::path directory =
+      std::filesystem::path(site.torque_home) / "server_priv" / "accounting";
+  if (::access(directory.c_str(), R_OK | X_OK) != 0) {
+    throw Error(fmt::format("cannot read Torque's accounting logs in {}.", directory.native()),
+                "Run this as root, on the machine of pbs_server.");
+  }
+  return read_accounting_logs(directory, period, visit);
+}
+
+// The server moves old jobs from its database to the logs, and for a moment they are in both. So the database
+// is read first, and a job that was there is skipped in the logs.
+std::size_t read_embedded_history(TimeSpan period, const RecordVisitor& visit) {
+  const embedded::Home home{berth_home()};
+  home.check_not_used_elsewhere();
+  std::set<std::string> seen;
+  if (std::filesystem::exists(home.database())) {
+    embedded::Store(home.database()).for_each_ended(period, [&](const Job& job) {
+      if (job.members) return;
+      seen.insert(job.id);
+      for (const AccountingRecord& record : records_of(job)) visit(record);
+    });
+  }
+  if (!std::filesystem::exists(home.accounting())) return 0;
+  return read_accounting_logs(home.accounting(), period, [&](const AccountingRecord& record) {
+    if (!seen.contains(record.job)) visit(record);
+  });
+}
+
+}  // namespace
+
+std::size_t read_history(const SiteFile& site, TimeSpan period, const RecordVisitor& visit) {
+  if (site.manager == Manager::torque) return read_torque_history(site, period, visit);
+  if (site.manager == Manager::embedded) return read_embedded_history(period, visit);
+  for (const Job& job : slurm::ended_jobs(site, period)) {
+    for (const AccountingRecord& record : records_of(job)) visit(record);
+  }
+  return 0;
+}
+
+}  // namespace berth

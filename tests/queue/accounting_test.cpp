@@ -1,0 +1,73 @@
+#include "base/files.hpp"
+#include "queue/accounting/job_records.hpp"
+#include "queue/accounting/job_usage.hpp"
+#include "queue/accounting/log_files.hpp"
+#include "queue/sched/command_listener.hpp"
+#include "queue/sched/missed_ends.hpp"
+#include "tests/support/checks.hpp"
+
+namespace berth {
+namespace {
+
+constexpr Time began{std::chrono::days(20'000)};
+
+Job ended_job(JobNumber number) {
+  return {.key = job_key(number),
+          .id = fmt::format("{}.head", number),
+          .name = "a user=root\n;",
+          .owner = "ann",
+          .group = "lab",
+          .resources = "select=2:ncpus=3:mem=1gb:ngpus=1,walltime=01:00:00",
+          .hosts = {{"n1", Slots{3}}, {"n2", Slots{3}, {}, {5, 1, 2}}},
+          .time_suspended = Seconds(40),
+          .submitted = began - Seconds(30),
+          .started = began,
+          .ended = began + Seconds(100)};
+}
+
+}  // namespace
+
+TEST_CASE("a job's record gives its usage back, whatever its name holds") {
+  const std::string line = to_string(records_of(ended_job(1)).back());
+  CHECK(line.find(" jobname=a_user=root__ ") != std::string::npos);
+  const JobUsage usage = usage_of(parse_accounting_record(line).value()).value();
+  CHECK(usage.credentials[Credential::user] == "ann");
+  CHECK((usage.slots == Slots{6} && usage.gpus == 2 && usage.run_time == Seconds(60)));
+  CHECK(usage.started - usage.eligible == Seconds(30));
+  CHECK(usage.request.total_memory() == Bytes{2LL << 30});
+}
+
+TEST_CASE("a log that a crash has cut short gets each record once") {
+  const test::ScratchDirectory logs;
+  const std::string day = accounting_day(began);
+  const std::vector<AccountingRecord> records = records_of(ended_job(1));
+  add_to_accounting_log(logs.path, day, records);
+  const std::string whole = read_file(logs.path / day);
+  write_file(logs.path / day, whole.substr(0, whole.size() - 20));
+  add_to_accounting_log(logs.path, day, records);
+  CHECK(read_file(logs.path / day) == whole);
+}
+
+TEST_CASE("a job that ended while the scheduler was down is charged until its true end, if that is known") {
+  const test::ScratchDirectory home;
+  add_to_accounting_log(home.path / "server_priv/accounting", accounting_day(began + Seconds(100)),
+                        records_of(ended_job(2)));
+  std::vector<Job> were_running = {ended_job(1), ended_job(2), ended_job(3), ended_job(4)};
+  for (Job& job : were_running) job.ended.reset();
+  torque::Snapshot snapshot{.jobs = {{ended_job(1)}, {were_running[3]}}};
+  snapshot.jobs[0].job.ended = began + Seconds(7);
+  std::vector<Seconds> lengths;
+  for (const Job& job : torque::missed_ends(
+           were_running, snapshot, {.manager = Manager::torque, .torque_home = home.path}, began + week))
+    lengths.push_back(job.ended.value() - began);
+  CHECK(lengths == std::vector{Seconds(7), Seconds(100), Seconds(3600)});
+}
+
+TEST_CASE("Torque's managers count only on their own hosts") {
+  CHECK(torque::is_listed_manager("root@head, ann@*.example.org", "ann", "head.example.org"));
+  CHECK(torque::is_listed_manager("ann@head.example.org", "ann", "head"));
+  CHECK_FALSE(torque::is_listed_manager("ann@login,bob@head", "ann", "head"));
+  CHECK_FALSE(torque::is_listed_manager("", "", "head"));
+}
+
+}  // namespace berth
