@@ -67,7 +67,8 @@ AccountingRecord end_record(const Job& job, AccountingRecord record) {
   record.add("unique_node_count", std::to_string(job.hosts.size()));
   record.add("end", epoch_text(end));
   record.add("Exit_status", std::to_string(job.exit_status.value_or(exit_status::lost)));
-  record.add("resources_used.cput", clock_text(job.cpu_time));
+  // A job with neither figure was not measured.
+  if (job.memory || job.cpu_time > Seconds{}) record.add("resources_used.cput", clock_text(job.cpu_time));
   if (job.memory) record.add("resources_used.mem", kibibytes_text(*job.memory));
   if (job.virtual_memory) record.add("resources_used.vmem", kibibytes_text(*job.virtual_memory));
   record.add("resources_used.walltime",

@@ -71,6 +71,7 @@ is_noted() { [[ $(sqlite3 "$disk/state/usage.db" "SELECT count(*) FROM running W
 eventually is_noted
 stop_scheduler
 exits 0 'does not answer' showq
+sleep 2
 finish_jobs "$missed"
 sleep 2
 configure 'ADMIN1 root ann'

@@ -2,6 +2,7 @@
 #include "queue/accounting/job_records.hpp"
 #include "queue/accounting/job_usage.hpp"
 #include "queue/accounting/log_files.hpp"
+#include "queue/accounting/slurm_history.hpp"
 #include "queue/sched/command_listener.hpp"
 #include "queue/sched/missed_ends.hpp"
 #include "tests/support/checks.hpp"
@@ -37,6 +38,22 @@ TEST_CASE("a job's record gives its usage back, whatever its name holds") {
   CHECK(usage.request.total_memory() == Bytes{2LL << 30});
 }
 
+TEST_CASE("sacct's jobs take their memory from their steps") {
+  const std::vector<Job> jobs = slurm::parse_sacct(
+      "1#a|b#ann#lab#x#batch#90#95#100#105#n[1-2]#cpu=3,gres/gpu=2,mem=1.50G,node=2#5#01:05.004#0:0##\n"
+      "1.batch#batch###x##100#100#100#105#n1#cpu=2,mem=1.50G,node=1##01:05.004#0:0#mem=3000K,vmem=9000K#\n"
+      "2#b#ann#lab#x#batch#90#90#100#101#n1#cpu=1,mem=10M,node=1#UNLIMITED#1-00:00:00#0:9##\n"
+      "3#c#ann#lab#x#batch#90#Unknown#None#99#None assigned##5#00:00:00#0:0##\n",
+      "#");
+  REQUIRE(jobs.size() == 3);
+  const JobUsage first = usage_of(records_of(jobs[0]).back()).value();
+  CHECK((first.slots == Slots{3} && first.gpus == 2 && first.started - first.eligible == Seconds(5)));
+  CHECK((first.cpu_time == Seconds(65) && first.memory == Bytes{3000 << 10}));
+  CHECK(jobs[0].resources == "procs=3,mem=1536mb,walltime=00:05:00");
+  CHECK((jobs[1].exit_status == 265 && jobs[1].cpu_time == std::chrono::days(1)));
+  CHECK(!jobs[2].started);
+}
+
 TEST_CASE("a log that a crash has cut short gets each record once") {
   const test::ScratchDirectory logs;
   const std::string day = accounting_day(began);
@@ -54,7 +71,8 @@ TEST_CASE("a job that ended while the scheduler was down is charged until its tr
                         records_of(ended_job(2)));
   std::vector<Job> were_running = {ended_job(1), ended_job(2), ended_job(3), ended_job(4)};
   for (Job& job : were_running) job.ended.reset();
-  torque::Snapshot snapshot{.jobs = {{ended_job(1)}, {were_running[3]}}};
+  torque::Snapshot snapshot;
+  snapshot.jobs = {{ended_job(1)}, {were_running[3]}};
   snapshot.jobs[0].job.ended = began + Seconds(7);
   std::vector<Seconds> lengths;
   for (const Job& job : torque::missed_ends(

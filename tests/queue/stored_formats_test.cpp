@@ -89,6 +89,29 @@ TEST_CASE("a ledger of format 2 opens whole") {
   CHECK(ledger.node_usage().gpus == std::set{2});
 }
 
+TEST_CASE("a ledger of format 3 opens whole") {
+  const OldStore old("ledger", 3);
+  Ledger ledger(old.file());
+  const Grant grant = ledger.find("2.head").value();
+  CHECK(grant.cores == std::vector<CoreId>{0, 1});
+  CHECK(grant.gpus == std::vector<Gpu>{{.number = 2, .is_amd = true}});
+  CHECK(ledger.find("3.head").value().cores == std::vector<CoreId>{1});
+  CHECK(ledger.node_usage({"2.head"}).cores == std::set<CoreId>{1});
+}
+
+TEST_CASE("a usage log of format 2 opens whole") {
+  const OldStore old("usage", 2);
+  torque::UsageLog log(old.file());
+  Database stored = old.open();
+  for (Rows row = stored.query("SELECT record FROM steering"); row.next();)
+    check_nothing_lost(decode(row.bytes(0)), log.steering());
+  CHECK(log.steering().priorities.at(job_key(2)).value == 7);
+  CHECK(log.since(Time{}).at(0).owner == "ann");
+  const Job running = log.last_seen_running().at(0);
+  CHECK(running.key == job_key(1));
+  CHECK(running.started == Time(Seconds(1700)));
+}
+
 TEST_CASE("a usage log of format 1 opens whole") {
   const OldStore old("usage");
   const Job job = torque::UsageLog(old.file()).since(Time{}).at(0);

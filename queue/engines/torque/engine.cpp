@@ -48,7 +48,12 @@ SchedulerView take_view(const SiteFile& site) {
       reported.node.up = reported.node.up && !reported.is_hung;
     }
   } else {
-    view.sources = sources_of(site);
+    try {
+      view.sources = sources_of(site);
+    } catch (const Error& fault) {
+      throw Error(fmt::format("{}, and {}", view.why_alone, first_line(fault.what())),
+                  "Ask the site's administrator to start it.");
+    }
   }
   TrackedSchedule& tracked = view.tracked.emplace(view.snapshot, view.sources, view.now);
   tracked.update(view.snapshot, view.now, state ? state->deferred : std::map<JobKey, std::string>{});
@@ -169,12 +174,16 @@ class TorqueEngine final : public ClusterEngine, public SchedulingEngine {
   std::vector<Job> list(std::optional<JobNumber> number, bool reasons) override {
     std::vector<Job> jobs;
     if (number && !reasons) {
+      const Client client(site);
       try {
-        for (const Status& status : Client(site).jobs(std::to_string(*number)))
+        // The server knows a job only by its whole id.
+        for (const Status& status : client.jobs(fmt::format("{}.{}", *number, client.server().name)))
           jobs.push_back(read_job(status).value().job);
         return jobs;
       } catch (const Refused&) {
-        // The number may be that of an array, which the full listing below covers.
+        // The number may be that of an array, which only a listing of all jobs covers.
+        for (const TorqueJob& reported : take_snapshot(client).jobs) jobs.push_back(reported.job);
+        return jobs;
       }
     }
     view_.reset();
