@@ -98,7 +98,7 @@ std::string quote(std::string_view text) {
 std::string printable(std::string_view text) {
   std::string safe(text);
   std::ranges::replace_if(
-      safe, [](unsigned char c) { return std::iscntrl(c) != 0; }, '_');
+      safe, [](unsigned char c) { return c < ' ' || c == '\x7f'; }, '_');
   return safe;
 }
 

@@ -48,12 +48,13 @@ void JobComments::send_next() {
   calls_.make(call, {finished, overdue});
 }
 
-bool is_worth_writing(std::string reason, std::string comment, Seconds age) {
-  if (age < std::chrono::minutes(1)) {
-    for (std::string* const text : {&reason, &comment})
-      std::erase_if(*text, [](char c) { return c >= '0' && c <= '9'; });
-  }
-  return !reason.empty() && reason != comment;
+bool is_worth_writing(const std::string& reason, const std::string& comment, Seconds age) {
+  if (reason.empty() || reason == comment) return false;
+  const auto without_digits = [](std::string text) {
+    std::erase_if(text, [](char c) { return c >= '0' && c <= '9'; });
+    return text;
+  };
+  return age >= std::chrono::minutes(1) || without_digits(reason) != without_digits(comment);
 }
 
 }  // namespace berth::torque

@@ -27,6 +27,6 @@ class JobComments {
 // Whether a reason should replace a comment of this age. Some reasons hold a time that changes with every
 // cycle, and the server writes a job to disk for each change. So within a minute, changed digits do not
 // count.
-bool is_worth_writing(std::string reason, std::string comment, Seconds age);
+bool is_worth_writing(const std::string& reason, const std::string& comment, Seconds age);
 
 }  // namespace berth::torque
