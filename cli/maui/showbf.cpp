@@ -74,12 +74,12 @@ int showbf(const Arguments& arguments) {
              query.credentials[Credential::user], query.credentials[Credential::group],
              line.value("partition").value_or("ALL"), maui_date(seconds_now()));
   if (windows.empty()) fmt::print("no procs available\n");
-  for (auto window = windows.rbegin(); window != windows.rend(); ++window) {
+  for (const BackfillWindow& window : std::vector(windows.rbegin(), windows.rend())) {
     fmt::print(
-        "{:>9} available {}\n", counted(window->slots.count, "proc"),
-        window->duration ? fmt::format("for {:>11}", maui_duration(window->duration)) : "with no timelimit");
+        "{:>9} available {}\n", counted(window.slots.count, "proc"),
+        window.duration ? fmt::format("for {:>11}", maui_duration(window.duration)) : "with no timelimit");
     if (!line.has("hosts")) continue;
-    for (const auto& [name, slots] : window->hosts) fmt::print("    {}:{}\n", name, slots);
+    for (const auto& [name, slots] : window.hosts) fmt::print("    {}:{}\n", name, slots);
   }
   return 0;
 }

@@ -164,6 +164,12 @@ void print_jobs(const std::vector<Job>& jobs, const CommandLine& line) {
   }
 }
 
+// Whether the chosen form of output has each job's reason.
+bool shows_reasons(const CommandLine& line) {
+  return line.has("json") || line.has("xml") || line.has("full") || line.has("comments") ||
+         line.has("format");
+}
+
 }  // namespace
 
 int qstat(const Arguments& arguments) {
@@ -198,8 +204,6 @@ int qstat(const Arguments& arguments) {
   if (line.has("server")) return show_server(*engine, line);
   if (line.has("queues") || line.has("limits")) return list_queues(*engine, line);
 
-  const bool reasons =
-      line.has("json") || line.has("xml") || line.has("full") || line.has("comments") || line.has("format");
   std::vector<Job> jobs;
   const int status = for_each_operand(
       "qstat", line.operands.empty() ? Arguments{"@"} : line.operands, [&](const std::string& operand) {
@@ -208,7 +212,7 @@ int qstat(const Arguments& arguments) {
         const bool is_job = std::isdigit(static_cast<unsigned char>(operand.front())) != 0;
         const std::string queue = is_job ? "" : operand.substr(0, operand.find('@'));
         if (!is_job && operand != "@") queues_at(*engine, operand);
-        JobQuery query{is_job ? operand : "", line.has("members"), reasons};
+        JobQuery query{is_job ? operand : "", line.has("members"), shows_reasons(line)};
         if (!is_job) add_filters(query, line);
         for (Job& job : engine->jobs(query)) {
           // A finished member of an array is listed if it, or its array, is asked for by id.

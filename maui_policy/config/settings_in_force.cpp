@@ -57,9 +57,10 @@ std::vector<Setting> settings_in_force(const SiteSources& sources, bool with_def
 
   std::vector<Setting> kept;
   std::set<std::string> later;
-  for (auto setting = all.rbegin(); setting != all.rend(); ++setting) {
-    if (!may_hold_a_key(setting->parameter) && (setting->adds_up() || later.insert(setting->key()).second))
-      kept.push_back(*setting);
+  std::ranges::reverse(all);
+  for (const Setting& setting : all) {
+    if (!may_hold_a_key(setting.parameter) && (setting.adds_up() || later.insert(setting.key()).second))
+      kept.push_back(setting);
   }
   std::ranges::reverse(kept);
   return kept;

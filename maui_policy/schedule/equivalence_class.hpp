@@ -45,6 +45,7 @@ struct EquivalenceKey {
 
   const ResolvedRequest& resolved() const { return fit_key.shared->resolved; }
 
+  // NOLINTNEXTLINE(readability-implicit-bool-conversion): it is in the code that the compiler writes.
   friend auto operator<=>(const EquivalenceKey&, const EquivalenceKey&) = default;
   // This finds all the classes that have one FitKey.
   friend auto operator<=>(const EquivalenceKey& key, const FitKey& other) { return key.fit_key <=> other; }

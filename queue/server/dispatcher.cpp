@@ -48,7 +48,8 @@ void Dispatcher::apply_config(const QueueConfig& config) {
   if (std::exchange(job_table_, std::move(job_table)) == nullptr) {
     for (const auto& [key, job] : std::map(job_table_->running())) watch(key, store_.shepherd(key));
     reporting_faults("queue", [this] { repeat_suspensions(home_, *job_table_); });
-    loop_.after({}, [this] { archive_old_jobs(); });
+    // The command that has started the server is answered first.
+    loop_.after(std::chrono::milliseconds(100), [this] { archive_old_jobs(); });
     // A server that died in the middle of a start has left grants for a job that does not run.
     pool_->release_stale([this](const std::string& id) {
       const auto job = job_table_->stored().find(id);
@@ -119,8 +120,9 @@ void Dispatcher::resume(JobKey key) {
 void Dispatcher::wake_at(Time time) {
   if (time == forever) return;
   // The calendar may jump, and the timer does not follow it. So a long sleep is taken in pieces.
+  const auto now = std::chrono::system_clock::now();
   const auto delay = std::chrono::ceil<std::chrono::milliseconds>(
-      std::min(time, seconds_now() + longest_sleep) - std::chrono::system_clock::now());
+      std::min(time, std::chrono::floor<Seconds>(now) + longest_sleep) - now);
   const Clock::time_point wake = Clock::now() + delay;
   if (wake + std::chrono::milliseconds(100) >= next_wake_) return;
   next_wake_ = wake;

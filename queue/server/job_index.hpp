@@ -31,6 +31,7 @@ class JobIndex {
     // The index does not follow the state of a whole array until that is complete.
     bool whole_array = false;
 
+    // NOLINTNEXTLINE(readability-implicit-bool-conversion): it is in the code that the compiler writes.
     friend auto operator<=>(const Category&, const Category&) = default;
   };
   // Queued jobs that ask for the same resources with the same credentials, and so wait for the same reason.

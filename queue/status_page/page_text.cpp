@@ -27,7 +27,7 @@ std::string brief_time(Time time, Time now) {
   const auto day = [](Time moment) {
     return std::chrono::floor<std::chrono::days>(moment + utc_offset(moment));
   };
-  const std::string date = date_text(time);
+  std::string date = date_text(time);
   if (std::chrono::abs(time - now) > std::chrono::days(180)) return date;
   const std::string to_the_minute = date.substr(0, date.rfind(':'));
   return day(time) == day(now) ? to_the_minute.substr(to_the_minute.rfind(' ') + 1) : to_the_minute;

@@ -15,7 +15,7 @@ TEST_CASE("among many classes, jobs are visited exactly in order of priority") {
     for (int job = 0; job < 120; ++job) {
       const int procs = dice.between(1, 8);
       const std::string resources = fmt::format("procs={},walltime={}", procs, 20 * dice.between(1, 20));
-      trial.add(resources, 10 * job, {{fmt::format("user{}", dice.between(1, 9))}});
+      trial.add(resources, std::int64_t{10} * job, {{fmt::format("user{}", dice.between(1, 9))}});
     }
     Schedule& schedule = trial.schedule();
     std::size_t most_classes = 0;
