@@ -4,7 +4,7 @@
 #include <iostream>
 
 #include "base/environment.hpp"
-#include "base/message.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "cli/admin/qmgr_directive.hpp"
 #include "cli/common/command_line.hpp"

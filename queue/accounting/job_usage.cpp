@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "managers/torque/client.hpp"
+#include "maui_policy/reservation.hpp"
 #include "maui_policy/resource_list.hpp"
 
 namespace berth {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "queue/sched/connection_probes.hpp"
 
 namespace berth::torque {
 namespace {

@@ -57,8 +57,8 @@ holds "$(tracejob --json "$victim" | jq -r '.[-1].fields["resources_used.walltim
 rm go
 
 configure 'RESOURCELIMITPOLICY SWAP:ALWAYS:CANCEL'
-greedy=$(submit 'for each in 1 2 3 4 5 6 7 8 9 10 11 12; do sleep 1000 & done; wait' -l vmem=16mb)
-if ! ldd "$build/bin/berth" | grep -q libasan; then
+if [[ $(ldd "$build/bin/berth") != *libasan* ]]; then
+  greedy=$(submit 'for each in 1 2 3 4 5 6 7 8 9 10 11 12; do sleep 1000 & done; wait' -l vmem=16mb)
   exits 1 'killed by signal 15' berth wait "$greedy"
   holds "$(field "$greedy" comment)" 'of virtual memory, and asked for 16mb.'
 fi
