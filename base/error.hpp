@@ -11,7 +11,7 @@
 //  errors and text   error, text, arguments, host_pattern, time, quantity, nesting
 //  files             fd, files, database (SQLite)
 //  processes         environment, process (start and wait), process_tree (find and kill), forked_task
-//  communication     event_loop, connection, tcp, message, json, rank_record
+//  communication     event_loop, connection, tcp, unix_socket, message, json, rank_record
 //
 // What they have in common is this header. A failure takes this path:
 //  1. The code that notices it throws an Error, or calls throw_errno() after a failed system call.

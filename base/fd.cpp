@@ -74,14 +74,19 @@ void write_all(int descriptor, std::string_view bytes, std::string_view name) {
   }
 }
 
+void limit_reads(const Fd& socket, std::chrono::seconds timeout) {
+  const timeval limit{.tv_sec = timeout.count()};
+  ::setsockopt(socket.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+}
+
 std::string read_up_to(int descriptor, std::size_t most, std::string_view name) {
   std::string bytes;
   std::array<char, 65536> chunk;
   while (bytes.size() < most) {
     const std::size_t wanted = std::min(chunk.size(), most - bytes.size());
     const ssize_t got = TEMP_FAILURE_RETRY(::read(descriptor, chunk.data(), wanted));
-    if (got < 0) throw_errno(fmt::format("read {}", name));
-    if (got == 0) break;
+    if (got < 0 && errno != ECONNRESET) throw_errno(fmt::format("read {}", name));
+    if (got <= 0) break;
     bytes.append(chunk.data(), static_cast<std::size_t>(got));
   }
   return bytes;

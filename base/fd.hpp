@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <cstddef>
 #include <filesystem>
 #include <string>
@@ -51,7 +52,10 @@ void allow_open_files(std::size_t count);
 
 // `name` says in an error what the descriptor is.
 void write_all(int descriptor, std::string_view bytes, std::string_view name);
-// Stops at the end of input or after `most` bytes.
+// Makes a read from this socket fail if it has to wait longer.
+void limit_reads(const Fd& socket, std::chrono::seconds timeout);
+// Stops at the end of input or after `most` bytes. A peer that dies with bytes unread resets its socket, and
+// that also counts as the end.
 std::string read_up_to(int descriptor, std::size_t most, std::string_view name);
 
 }  // namespace berth

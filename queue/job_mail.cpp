@@ -34,8 +34,7 @@ void send_job_mail(const Job& job, std::string_view points, std::string_view new
                         job.id, display_name(job), news),
             "sendmail");
   // Wait for sendmail to take the message. Otherwise it would be killed with the job's leftover processes.
-  const timeval patience{.tv_sec = 10};
-  ::setsockopt(ours.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  limit_reads(ours, std::chrono::seconds(10));
   ::shutdown(ours.get(), SHUT_WR);
   read_up_to(ours.get(), 1, "sendmail");
 }

@@ -20,7 +20,7 @@ std::string_view counted_as(const TorqueJob& reported) {
 
 }  // namespace
 
-std::vector<TorqueJob> JobCache::current_jobs(const Client& server, std::vector<TorqueJob> spare) {
+std::vector<TorqueJob> JobCache::current_jobs(const Client& server) {
   // If anything below throws, the next call reads all jobs.
   const Clock::time_point due = std::exchange(next_full_read_, {});
   if (Clock::now() < due && read_changes(server)) {
@@ -30,10 +30,10 @@ std::vector<TorqueJob> JobCache::current_jobs(const Client& server, std::vector<
     next_full_read_ = Clock::now() + longest_reuse;
   }
   changed_.clear();
-  spare.resize(jobs_.size());
-  std::ranges::transform(jobs_, spare.begin(),
-                         [](const auto& each) -> const TorqueJob& { return each.second; });
-  return spare;
+  std::vector<TorqueJob> jobs;
+  jobs.reserve(jobs_.size());
+  for (const auto& [id, job] : jobs_) jobs.push_back(job);
+  return jobs;
 }
 
 // Returns false if the result cannot be trusted.

@@ -17,8 +17,7 @@ namespace berth::torque {
 // own, and in any case every 30 seconds.
 class JobCache {
  public:
-  // `spare` may be an earlier result. Copying into its memory costs a fraction of a new copy.
-  std::vector<TorqueJob> current_jobs(const Client& server, std::vector<TorqueJob> spare = {});
+  std::vector<TorqueJob> current_jobs(const Client& server);
   // The next call reads this job again, whatever its mtime.
   void note_change(const std::string& job) { changed_.insert(job); }
 

@@ -115,14 +115,12 @@ class Scheduler {
     forget_priorities_of_gone_jobs(snapshot);
     if (loader_.tracked().site().policy.fair_share.history_length() > Seconds{})
       reporting_faults("berth", [this] { usage_->note_running(loader_.tracked().running_jobs()); });
-    spare_jobs_ = std::move(snapshot.jobs);
     return std::min(next, now + options_.interval) - now;
   }
 
   Snapshot read_server() {
     const Client server(site_);
-    Snapshot snapshot =
-        take_snapshot(server, [&] { return jobs_.current_jobs(server, std::exchange(spare_jobs_, {})); });
+    Snapshot snapshot = take_snapshot(server, [&] { return jobs_.current_jobs(server); });
     if (listener_ && snapshot.scheduler_contact != to_string(listener_->contact()))
       announce(server, snapshot.scheduler_contact);
     return snapshot;
@@ -225,7 +223,6 @@ class Scheduler {
   CycleTimer timer_{loop_, [this] { return std::min(try_cycle(), options_.interval); }};
   Steering steering_;
   JobCache jobs_;
-  std::vector<TorqueJob> spare_jobs_;
   TorqueBackend backend_{loop_,
                          site_.prefix,
                          loader_,

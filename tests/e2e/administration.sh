@@ -112,6 +112,16 @@ same "$(hosts "$long")" n2=1
 same "$(showconfig -v | awk '$1 == "FSINTERVAL" || $1 == "FSDEPTH" || /secret/ { print $2 }' | xargs)" '8 24:00:00'
 clear_queue
 
+# `berth up` starts a new server if the one that took its request dies before it answers.
+dying=$(server_pid)
+kill -STOP "$dying"
+berth up >/dev/null &
+starter=$!
+has_connected() { [[ $(ss -Hxp state established) == *"pid=$starter,"* ]]; }
+eventually has_connected
+kill -KILL "$dying"
+wait "$starter"
+
 # qmgr's own output sets up the same queue again.
 configure
 qmgr <<'END'

@@ -69,11 +69,11 @@ same "$(output "$(submit 'trap "echo warned; exit" USR1; sleep 600 & wait' -l wa
 # qorder and qrerun.
 rm go
 running=$(submit 'echo run; until [ -e go ]; do sleep 0.02; done' -l nodes=3:ppn=8)
-for name in a b c; do queued+=("$(submit "echo $name >>order" -l nodes=3:ppn=8)"); done
 has_run() { [[ -e $(field "$running" output_path) && $(grep -cx run "$(field "$running" output_path)") == "$1" ]]; }
 eventually has_run 1
 qrerun "$running"
 eventually has_run 2
+for name in a b c; do queued+=("$(submit "echo $name >>order" -l nodes=3:ppn=8)"); done
 qorder "${queued[0]}" "${queued[2]}"
 exits 170 'is running' qorder "$running" "${queued[0]}"
 exits 170 'is not running' qrerun "${queued[0]}"

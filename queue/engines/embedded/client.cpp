@@ -16,6 +16,11 @@
 namespace berth::embedded {
 namespace {
 
+class ServerStopped : public Error {
+ public:
+  using Error::Error;
+};
+
 Fd start_server(const Home& home) {
   auto [ours, theirs] = socket_pair();
   const Fd no_input = open_file("/dev/null", O_RDONLY);
@@ -46,8 +51,8 @@ Json Client::exchange(std::string_view request_name, Json arguments) {
       ::send(socket_.get(), request.data(), request.size(), MSG_NOSIGNAL) == std::ssize(request);
   auto reply = sent ? receive_message(socket_.get(), "from the queue") : std::nullopt;
   if (!reply) {
-    throw Error("the queue stopped before it answered.",
-                fmt::format("Start it with `berth up`. Its log is {}.", home_.log().native()));
+    throw ServerStopped("the queue stopped before it answered.",
+                        fmt::format("Start it with `berth up`. Its log is {}.", home_.log().native()));
   }
   if (reply->contains("code"))
     throw PbsError(reply->at("code").get<PbsCode>(), reply->at("error").get<std::string>());
@@ -78,7 +83,13 @@ void Client::connect_or_start(std::string_view first_request, const QueueConfig&
   make_private_directory(home_.root);
   const Fd only_starter = lock_file(home_.start_lock());
   socket_ = home_.connect();
-  if (!socket_) socket_ = start_server(home_);
+  try {
+    if (socket_) return call(first_request, config);
+  } catch (const ServerStopped&) {
+    // A server that has just been killed or told to stop still accepts connections for a moment. The first
+    // request may safely be repeated.
+  }
+  socket_ = start_server(home_);
   call(first_request, config);
 }
 

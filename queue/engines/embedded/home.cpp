@@ -4,8 +4,6 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -18,6 +16,7 @@
 #include "base/files.hpp"
 #include "base/process_tree.hpp"
 #include "base/text.hpp"
+#include "base/unix_socket.hpp"
 
 namespace berth::embedded {
 namespace {
@@ -52,16 +51,6 @@ Fd try_lock_file(const std::filesystem::path& path) {
   if (::flock(file.get(), LOCK_EX | LOCK_NB) == 0) return file;
   if (errno != EWOULDBLOCK) throw_errno("lock " + path.string());
   return {};
-}
-
-// An address holds only 108 bytes, so the socket is reached through its open directory.
-int at_socket(int (*call)(int, const sockaddr*, socklen_t), const Fd& socket,
-              const std::filesystem::path& root) {
-  const Fd directory = open_file(root, O_PATH | O_DIRECTORY);
-  sockaddr_un address{.sun_family = AF_UNIX};
-  fmt::format_to_n(address.sun_path, sizeof address.sun_path - 1, "/proc/self/fd/{}/{}", directory.get(),
-                   socket_name);
-  return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
 }
 
 }  // namespace
@@ -120,25 +109,11 @@ Home::ServerLocks Home::lock_for_server() const {
   return {std::move(only_server), mark_in_use()};
 }
 
-Fd Home::listen() const {
-  std::filesystem::remove(root / socket_name);
-  Fd socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  // Nobody can connect before listen(), so the mode is in place in time.
-  if (at_socket(::bind, socket, root) != 0 || ::chmod((root / socket_name).c_str(), 0600) != 0 ||
-      ::listen(socket.get(), SOMAXCONN) != 0) {
-    throw_errno("listen on " + (root / socket_name).string());
-  }
-  return socket;
-}
+Fd Home::listen() const { return listen_at(root / socket_name, 0600); }
 
 Fd Home::connect() const {
-  if (!std::filesystem::exists(root)) return {};
-  Fd socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (at_socket(::connect, socket, root) != 0) {
-    if (errno == ENOENT || errno == ECONNREFUSED) return {};
-    throw_errno("connect to " + (root / socket_name).string());
-  }
-  if (own_peer(socket) == 0) {
+  Fd socket = connect_at(root / socket_name);
+  if (socket && own_peer(socket) == 0) {
     throw Error(fmt::format("the queue in {} is another user's.", root.native()),
                 "Set BERTH_HOME to a directory of your own.");
   }
