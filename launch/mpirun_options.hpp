@@ -38,6 +38,8 @@ struct Timeouts {
 struct MpirunOptions {
   std::vector<AppContext> app_contexts;
   std::optional<Slots> per_node;
+  // For a job that MPI_Comm_spawn starts, how many of the first slots are in use.
+  std::optional<Slots> slots_of_parents;
   Timeouts timeouts;
   Binding binding;
   std::set<Statistic> statistics;

@@ -100,6 +100,8 @@ RankMap map_ranks(const MpirunOptions& options, const JobHosts& job_hosts) {
   RankMap rank_map;
   std::unordered_map<std::string, std::size_t> position_of;
   RoundRobinHosts common(checked_hosts(options.app_contexts.front().hosts, options, job_hosts));
+  if (options.slots_of_parents && options.app_contexts.front().hosts.empty())
+    common.take(options.slots_of_parents);
   for (std::size_t index = 0; index < options.app_contexts.size(); ++index) {
     const AppContext& app = options.app_contexts[index];
     std::optional<RoundRobinHosts> own;

@@ -10,6 +10,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/common/command_line.hpp"
+#include "launch/linkage.hpp"
 #include "maui_policy/request.hpp"
 
 namespace berth::cli {
@@ -49,6 +50,7 @@ Usage mpirun_usage() {
                   {"listen-addr", "HOST", "the address of this machine that nodes connect back to"},
                   {"ssh", "COMMAND", "reach other machines with this, even inside a job"},
                   {"mpi", "TYPE", "use this MPI, whatever the program is linked to"},
+                  {"spawn", "SLOTS", "for MPI_Comm_spawn: start after so many slots, which the parents have"},
                   {"explain", nullptr,
                    "say which MPI and hosts the job would get, and why, and start nothing"}},
       .fewest_operands = 1,
@@ -164,6 +166,10 @@ class SettingsReader {
     if (name == "listen-addr") settings_.listen_address = value;
     if (name == "ssh") settings_.ssh = split_arguments(value).words;
     if (name == "mpi") settings_.mpi_type = lower_case(value);
+    if (name == "spawn") {
+      settings_.slots_of_parents = Slots{parse_count(value, "-spawn")};
+      settings_.mpi_type = launch::own_mpi;
+    }
     if (name == "explain") settings_.explain = true;
     if (settings_.ssh && settings_.ssh->empty()) throw Error("-ssh is empty.");
   }
@@ -174,14 +180,24 @@ class SettingsReader {
   launch::Program for_all_;
 };
 
+// MPI_Comm_spawn must be able to pass any argument. So it adds a colon to a word that has only colons, which
+// keeps a lone one from ending the program's part of the line.
+Arguments without_escapes(Arguments words) {
+  for (std::string& word : words) {
+    if (!word.empty() && word.find_first_not_of(':') == std::string::npos) word.pop_back();
+  }
+  return words;
+}
+
 }  // namespace
 
 launch::MpirunOptions read_mpirun_options(const Arguments& arguments) {
   SettingsReader reader;
   for (const fs::path& file : defaults_files()) reader.read_defaults(file);
+  const bool is_spawn = !arguments.empty() && arguments.front() == "-spawn";
   for (auto start = arguments.begin();; ++start) {
     const auto end = std::find(start, arguments.end(), ":");
-    reader.read_part({start, end});
+    reader.read_part(is_spawn ? without_escapes({start, end}) : Arguments{start, end});
     if (end == arguments.end()) return reader.result();
     start = end;
   }

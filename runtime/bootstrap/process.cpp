@@ -88,9 +88,18 @@ void Process::release() {
 std::unique_ptr<shm::Segment> Process::open_segment(ProgrammingModel model) {
   const ProcessId leader = machines.here.front();
   auto made = pmi.rank() == leader ? std::make_unique<shm::Segment>(machines.here) : nullptr;
-  const auto offer =
+  struct Announcement {
+    shm::MemoryExchange::OfferId offer;
+    JobId job_id;
+  };
+  const auto [offer, job_id] =
       pmi.bcast_value(model == ProgrammingModel::mpi ? "berth-segment" : "berth-shmem-segment",
-                      made ? memory_exchange.offer(made->memory(), machines.here.size() - 1) : 0, leader);
+                      made ? Announcement{memory_exchange.offer(made->memory(), machines.here.size() - 1),
+                                          random_value<JobId>()}
+                           : Announcement{},
+                      leader);
+  // A job on one machine draws no network keys, and a broadcast for the id alone would delay its start.
+  if (machines.is_one() && model == ProgrammingModel::mpi) keys_.job_id = job_id;
   return made ? std::move(made) : std::make_unique<shm::Segment>(machines.here, memory_exchange.take(offer));
 }
 

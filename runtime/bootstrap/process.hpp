@@ -27,12 +27,16 @@ namespace berth::runtime {
 
 enum class ProgrammingModel : std::uint8_t { mpi, shmem };
 
+// A random number that all processes of a job know. It tells them from the processes of other jobs.
+using JobId = std::uint64_t;
+
 // These are random, and the same for all processes of a job. Rank 0 draws them, and the launcher hands them
 // to the other ranks through PMI, so they are in no command line, environment or file. No part can be derived
 // from another.
 struct NetworkKeys {
   Secret secret;
   std::uint64_t tag;
+  JobId job_id;
   // Other users can see this one, since PSM puts it in the name of a file.
   PsmJobKey psm;
 
@@ -54,6 +58,9 @@ class Process {
   Network* open_network(ProgrammingModel model);
   // Keeps the network moving until all processes have made this call, so that none closes it too early.
   void drain_network(ProgrammingModel model);
+
+  // This is known once open_segment() and open_network() have been called.
+  JobId job_id() const { return keys_.job_id; }
 
   PmiClient pmi;
   LauncherSupport launcher = ask_launcher(pmi);

@@ -20,3 +20,4 @@ add_library(berth_shmem SHARED
   splits.cpp symmetric_memory.cpp team.cpp team_table.cpp waits.cpp)
 target_link_libraries(berth_shmem PRIVATE berth_shmem_generated)
 runtime_library(berth_shmem ${CMAKE_CURRENT_SOURCE_DIR}/bindings/exports.map OUTPUT_NAME berth-shmem SOVERSION 1 UNITY_BUILD_BATCH_SIZE 0)
+target_include_directories(berth_shmem PUBLIC ${include})

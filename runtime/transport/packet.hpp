@@ -10,11 +10,13 @@
 //   network/  packets and direct transfers between machines. Start at network/network.hpp.
 //   psm/      the network driver for InfiniPath.
 //   ofi/      the network driver for libfabric.
+//   tcp/      connections to the processes of other jobs.
 //
 // Every transport delivers the packets of one sender whole, once, and in the order of sending.
 namespace berth::runtime {
 
-// A process's rank in the whole job, which is its rank in MPI_COMM_WORLD.
+// A process's rank in the whole job, which is its rank in MPI_COMM_WORLD. MPI gives the higher numbers to the
+// processes of other jobs.
 using ProcessId = int;
 // A cell of a ring has 24 bits for its sender.
 inline constexpr std::uint32_t max_job_size = 1U << 24;

@@ -5,13 +5,13 @@
 
 namespace berth::runtime::mpi {
 
-void api::op_create(MPI_User_function* function, bool commutative, MPI_Op& op) {
-  if (function == nullptr) fail(MPI_ERR_ARG, "the function is a null pointer");
+void api::op_create(UserFunction function, bool commutative, MPI_Op& op) {
+  if (!function) fail(MPI_ERR_ARG, "the function is a null pointer");
   op = world().handles.ops.add(Op{.function = function, .commutative = commutative}).handle;
 }
 
 void api::op_free(MPI_Op& op) {
-  if (op_of(op).function == nullptr) fail(MPI_ERR_OP, "a predefined operation cannot be freed");
+  if (!op_of(op).function) fail(MPI_ERR_OP, "a predefined operation cannot be freed");
   world().handles.ops.remove(std::exchange(op, MPI_OP_NULL));
 }
 

@@ -44,18 +44,20 @@ void api::reduce_scatter_block(const Operands& operands, const Op& op, Comm& com
                        operands.in_place(), comm, schedule);
 }
 
-void api::reduce_scatter(const void* input, void* output, const int* counts, MPI_Datatype type, const Op& op,
+void api::reduce_scatter(const void* input, void* output, CountArray counts, MPI_Datatype type, const Op& op,
                          Comm& comm, Schedule& schedule) {
   begin_reduction({input, output, 0, type}, op, comm, schedule);
   Blocks parts;
   MPI_Aint start = 0;
-  for (const int count : checked_span(counts, comm.own_side().size(), "the size")) {
+  if (!counts) fail(MPI_ERR_ARG, "the array of counts is a null pointer");
+  for (std::size_t rank = 0; rank < comm.own_side().peers.size(); ++rank) {
+    const MPI_Count count = counts[rank];
     const Data part = Operands{input, output, count, type}.in();
     parts.push_back(part.slice(start, part.count));
     start += count;
   }
-  reduce_scatter_parts(parts, checked_data(output, counts[comm.rank], type), is_in_place(input), comm,
-                       schedule);
+  reduce_scatter_parts(parts, checked_data(output, counts[static_cast<std::size_t>(comm.rank)], type),
+                       is_in_place(input), comm, schedule);
 }
 
 void api::scan(const Operands& operands, const Op& op, Comm& comm, Schedule& schedule) {

@@ -65,27 +65,34 @@ struct Rule {
 template <class Algorithm, class... Condition>
 Rule(Algorithm*, Condition...) -> Rule<Algorithm>;
 
-constexpr std::size_t kib = 1024;
-// Up to this many ranks, it is quickest for each to talk to all the others in one round.
-constexpr std::size_t few_ranks = 8;
-// A shorter broadcast or reduce is better off as eager messages, which let the senders run far ahead.
-constexpr std::size_t min_rooted_in_region = 4 * kib;
+// base/mpi_thresholds.hpp explains the thresholds that a user can set.
+bool has_few_ranks(const Call& c) { return c.ranks() <= threshold(Threshold::few_ranks); }
+bool is_short_for_region(const Call& c) { return c.bytes() < threshold(Threshold::shm_rooted_min); }
+
 // From this much for each rank, the ring's saved copies outweigh its extra steps.
 constexpr std::size_t min_ring_part = shm::staging_buffer_size / 2;
 
-// While all operands together are this short, the flat reduction's repeated work costs less than a step.
-bool suits_flat_reduction(const Call& c) { return c.ranks() == 2 || c.bytes() * c.ranks() <= 8 * kib; }
-
-// For a long message to one rank, one copy by cross-memory attach beats two through a staging buffer.
-bool suits_bcast_in_region(const Call& c) {
-  return c.bytes() >= min_rooted_in_region && (c.ranks() > 2 || c.bytes() < 256 * kib);
+bool suits_flat_reduction(const Call& c) {
+  return c.ranks() == 2 || c.bytes() * c.ranks() <= threshold(Threshold::shm_flat_reduce_max);
 }
 
-// The same holds for long blocks. And beyond 128 ranks, a block that needs several steps would go in such
+bool suits_bcast_in_region(const Call& c) {
+  return !is_short_for_region(c) && (c.ranks() > 2 || c.bytes() < threshold(Threshold::shm_bcast_pair_limit));
+}
+
+bool suits_direct_allgather(const Call& c) {
+  return has_few_ranks(c) || c.bytes() >= threshold(Threshold::allgather_direct_min);
+}
+
+bool suits_reduce_scatter(const Call& c) {
+  return c.bytes() >= c.ranks() * threshold(Threshold::allreduce_scatter_min) && c.data->count >= c.ranks();
+}
+
+// Beyond 128 ranks, a block that needs several steps would go in such
 // short fragments that a packet for each block costs less.
 bool suits_alltoall_in_region(const Call& c) {
   const std::size_t fragment = shm::staging_buffer_size / c.ranks();
-  return c.bytes() < 64 * kib && (c.bytes() <= fragment || fragment >= 512);
+  return c.bytes() < threshold(Threshold::shm_alltoall_limit) && (c.bytes() <= fragment || fragment >= 512);
 }
 
 // The first rule of a collective whose condition holds is taken.
@@ -94,7 +101,7 @@ bool suits_alltoall_in_region(const Call& c) {
 constexpr std::array barrier_rules{
     Rule{in_shm::barrier_flat,                 WHEN(c.has_region())},
     Rule{composed::barrier_hierarchical,       WHEN(c.has_hierarchy())},
-    Rule{by_messages::barrier_direct,          WHEN(c.ranks() <= few_ranks)},
+    Rule{by_messages::barrier_direct,          WHEN(has_few_ranks(c))},
     Rule{by_messages::barrier_knomial}};
 
 constexpr std::array bcast_rules{
@@ -105,7 +112,7 @@ constexpr std::array bcast_rules{
 constexpr std::array allgather_rules{
     Rule{in_shm::allgather_flat,               WHEN(c.has_region())},
     Rule{composed::allgather_hierarchical,     WHEN(c.has_hierarchy_in_rank_order())},
-    Rule{by_messages::allgather_direct,        WHEN(c.ranks() <= few_ranks || c.bytes() >= kib)},
+    Rule{by_messages::allgather_direct,        WHEN(suits_direct_allgather(c))},
     Rule{by_messages::allgather_gather_bcast}};
 
 constexpr std::array allgatherv_rules{
@@ -118,7 +125,7 @@ constexpr std::array alltoall_rules{
 
 constexpr std::array reduce_rules{
     Rule{composed::reduce_hierarchical,        WHEN(c.can_reduce_hierarchically())},
-    Rule{by_messages::reduce_knomial,          WHEN(c.bytes() < min_rooted_in_region || !c.can_reduce_in_region())},
+    Rule{by_messages::reduce_knomial,          WHEN(is_short_for_region(c) || !c.can_reduce_in_region())},
     Rule{in_shm::reduce_ring,                  WHEN(c.bytes() >= c.ranks() * min_ring_part)},
     Rule{in_shm::reduce_flat,                  WHEN(suits_flat_reduction(c))},
     Rule{in_shm::reduce_scatter_allgather}};
@@ -132,8 +139,8 @@ constexpr std::array allreduce_rules{
     Rule{in_shm::reduce_scatter_allgather,     WHEN(c.can_reduce_in_region())},
     Rule{composed::allreduce_hierarchical,     WHEN(c.can_reduce_hierarchically())},
     Rule{by_messages::allreduce_reduce_scatter_allgather,
-                                               WHEN(c.bytes() >= c.ranks() * 2 * kib && c.data->count >= c.ranks())},
-    Rule{by_messages::allreduce_direct,        WHEN(c.ranks() <= few_ranks)},
+                                               WHEN(suits_reduce_scatter(c))},
+    Rule{by_messages::allreduce_direct,        WHEN(has_few_ranks(c))},
     Rule{composed::allreduce_reduce_bcast}};
 #undef WHEN
 // clang-format on

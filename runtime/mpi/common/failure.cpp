@@ -26,10 +26,19 @@ Failure caught_failure() {
   }
 }
 
-int copy_text(std::string_view text, char* destination, std::size_t capacity) {
-  const std::size_t length = text.copy(destination, capacity - 1);
-  destination[length] = '\0';
+int copy_text(std::string_view text, TextBuffer destination) {
+  const std::size_t length = text.copy(destination.text, destination.capacity - 1);
+  destination.text[length] = '\0';
   return static_cast<int>(length);
+}
+
+void copy_text(std::string_view text, SizedText destination) {
+  if (destination.size == nullptr) return;
+  if (*destination.size < 0)
+    reject(MPI_ERR_ARG, "the buffer's length", *destination.size, "which is negative");
+  if (destination.text != nullptr && *destination.size > 0)
+    copy_text(text, TextBuffer{destination.text, static_cast<std::size_t>(*destination.size)});
+  *destination.size = static_cast<int>(text.size()) + 1;
 }
 
 }  // namespace berth::runtime::mpi

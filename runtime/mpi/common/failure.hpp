@@ -1,11 +1,11 @@
 #pragma once
 
-#include <mpi.h>
-
 #include <cstddef>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+
+#include "runtime/mpi/common/types.hpp"
 
 namespace berth::runtime::mpi {
 
@@ -35,6 +35,14 @@ void check_callback(int code, const char* callback);
 Failure caught_failure();
 
 // Copies as much of the text as fits, adds a NUL, and returns the length of the copy.
-int copy_text(std::string_view text, char* destination, std::size_t capacity);
+int copy_text(std::string_view text, TextBuffer destination);
+
+// A buffer for a string, as the newer calls take it. `size` gives its capacity, and returns the size that the
+// whole string needs, with its NUL. If that capacity is zero, only the size is returned.
+struct SizedText {
+  char* text;
+  int* size;
+};
+void copy_text(std::string_view text, SizedText destination);
 
 }  // namespace berth::runtime::mpi

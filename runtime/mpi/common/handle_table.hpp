@@ -12,11 +12,13 @@ namespace berth::runtime::mpi {
 // Holds the objects of one kind that a program names by handles. A handle is `base` plus an index, and the
 // top bits of `base` show the kind, as in MPICH. The objects never move. A freed slot is used again, so a
 // program in a steady state allocates nothing.
-template <class Object, std::uint32_t base>
+template <class Object, auto base>
 class HandleTable {
  public:
+  using Handle = decltype(base);
+
   struct Entry {
-    int handle;
+    Handle handle;
     Object& object;
   };
 
@@ -37,14 +39,21 @@ class HandleTable {
     return {slot.handle, object};
   }
 
-  Object* find(int handle) const {
-    const std::uint32_t index = static_cast<std::uint32_t>(handle) - base;
+  Object* find(Handle handle) const {
+    const std::uint32_t index = number_of(handle) - number_of(base);
     return index < size_ && slots_[index]->object ? &*slots_[index]->object : nullptr;
   }
 
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const auto& slot : slots_) {
+      if (slot->object) visit(*slot->object);
+    }
+  }
+
   // The handle must be one that find() knows.
-  void remove(int handle) {
-    Slot& slot = *slots_[static_cast<std::uint32_t>(handle) - base];
+  void remove(Handle handle) {
+    Slot& slot = *slots_[number_of(handle) - number_of(base)];
     slot.object.reset();
     slot.next_free = first_free_;
     first_free_ = &slot;
@@ -53,7 +62,7 @@ class HandleTable {
  private:
   struct Slot {
     std::optional<Object> object;
-    int handle = 0;
+    Handle handle{};
     Slot* next_free = nullptr;
   };
 
@@ -61,7 +70,7 @@ class HandleTable {
     constexpr std::uint32_t max_objects = 1 << 26;
     if (size_ == max_objects) fail(MPI_ERR_NO_MEM, "too many objects of one kind have not been freed");
     first_free_ = slots_.emplace_back(std::make_unique<Slot>()).get();
-    first_free_->handle = static_cast<int>(base + size_++);
+    first_free_->handle = Handle{number_of(base) + size_++};
   }
 
   std::vector<std::unique_ptr<Slot>> slots_;

@@ -1,14 +1,13 @@
 #include "runtime/mpi/communicators/constructors.hpp"
 
 #include <algorithm>
-#include <array>
+#include <cstddef>
 #include <limits>
 
 #include "runtime/mpi/api.hpp"
 #include "runtime/mpi/collectives/collectives.hpp"
 
 namespace berth::runtime::mpi {
-namespace {
 
 // No context is used again, so a late message for a freed communicator can never reach a new one.
 Member new_member() {
@@ -29,6 +28,8 @@ Comm make_intercomm(Members local, Members remote) {
   return {.peers = std::move(remote), .rank = side->rank, .context = side->context, .local = side};
 }
 
+namespace {
+
 // Only this process's context id is right in the copy. exchange_contexts() fills in the others.
 Comm copy_without_contexts(const Comm& comm) {
   Members local = comm.own_side().peers;
@@ -36,11 +37,21 @@ Comm copy_without_contexts(const Comm& comm) {
   return comm.is_inter() ? make_intercomm(std::move(local), comm.peers) : make_intracomm(std::move(local));
 }
 
+// Returns the context id in the first member, with a type whose extent leads to that of the next. The
+// ProcessIds in between must not be sent, because they differ between jobs.
+Data first_context_in(const Members& members) {
+  static const Datatype* const type = [] {
+    auto made = compose({{.displacement = offsetof(Member, context), .type = &datatype_of(MPI_UINT32_T)}});
+    set_bounds(*made, 0, sizeof(Member));
+    return made.detach();
+  }();
+  return {address_of(members.data()), 1, type};
+}
+
 void exchange_contexts(Comm& copy, const Comm& comm, Schedule& schedule) {
-  const Data first = raw_data(copy.own_side().peers.data(), sizeof(Member));
+  const Data first = first_context_in(copy.own_side().peers);
   intra::allgather(first, comm.own_side(), schedule);
-  if (comm.is_inter())
-    inter::allgather(first.block(comm.rank), raw_data(copy.peers.data(), sizeof(Member)), comm, schedule);
+  if (comm.is_inter()) inter::allgather(first.block(comm.rank), first_context_in(copy.peers), comm, schedule);
 }
 
 // Gives a duplicate the topology and the attributes. It is freed again if an attribute's callback fails.
@@ -74,6 +85,21 @@ struct SplitEntry {
   Member member;
 };
 
+// The ProcessIds that came with the entries may be another job's, so they are taken from `senders`.
+std::vector<SplitEntry> from(const Members& senders, std::vector<SplitEntry> entries) {
+  for (std::size_t rank = 0; rank < entries.size(); ++rank)
+    entries[rank].member.process = senders[rank].process;
+  return entries;
+}
+
+std::vector<SplitEntry> local_entries(const SplitEntry& own, Comm& comm) {
+  return from(comm.own_side().peers, allgather_values(own, comm));
+}
+
+std::vector<SplitEntry> remote_entries(const SplitEntry& own, Comm& comm) {
+  return from(comm.peers, allgather_remote_values(own, comm));
+}
+
 Members with_color(std::vector<SplitEntry> entries, int color) {
   std::ranges::stable_sort(entries, {}, &SplitEntry::key);
   Members members;
@@ -83,25 +109,31 @@ Members with_color(std::vector<SplitEntry> entries, int color) {
   return members;
 }
 
-// The two leaders of MPI_Intercomm_create exchange their groups.
-Members exchange_members(const Members& own, int other, const Comm& comm, int tag) {
-  Schedule schedule(comm, tag);
-  const auto swap = [&](const Data& outgoing, const Data& incoming) {
-    schedule.receive(incoming, other, comm);
-    schedule.send(outgoing, other, comm);
-    schedule.finish();
-  };
-  std::size_t size = 0;
-  swap(bytes_of(own.size()), bytes_of(size));
-  Members theirs(size);
-  swap(bytes_in(own), bytes_in(theirs));
-  return theirs;
+}  // namespace
+
+Comm comm_for_tagged_collectives(const Group& group) {
+  if (rank_in(group, world().self()) == MPI_UNDEFINED)
+    fail(MPI_ERR_GROUP, "this process is not in the group");
+  Members members;
+  for (const ProcessId process : group) members.push_back({process, context_for_groups});
+  return make_intracomm(std::move(members));
 }
 
-}  // namespace
+int tag_for(std::string_view string_tag) {
+  return static_cast<int>(std::hash<std::string_view>{}(string_tag) % std::numeric_limits<int>::max());
+}
+
+Comm tagged_copy(const Comm& comm, int tag) {
+  Comm copy = copy_without_contexts(comm);
+  Schedule schedule(comm, tag);
+  exchange_contexts(copy, comm, schedule);
+  schedule.finish();
+  return copy;
+}
 
 Comm private_copy(Comm& comm) {
   Comm copy = copy_without_contexts(comm);
+  copy.session = comm.session;
   Schedule schedule(comm);
   exchange_contexts(copy, comm, schedule);
   schedule.finish();
@@ -110,8 +142,8 @@ Comm private_copy(Comm& comm) {
 
 std::optional<Comm> split(Comm& comm, int color, int key) {
   const SplitEntry own{color, key, new_member()};
-  Members local = with_color(allgather_values(own, comm), color);
-  Members remote = comm.is_inter() ? with_color(allgather_remote_values(own, comm), color) : Members{};
+  Members local = with_color(local_entries(own, comm), color);
+  Members remote = comm.is_inter() ? with_color(remote_entries(own, comm), color) : Members{};
   if (color == MPI_UNDEFINED || (comm.is_inter() && remote.empty())) return std::nullopt;
   return comm.is_inter() ? make_intercomm(std::move(local), std::move(remote))
                          : make_intracomm(std::move(local));
@@ -120,6 +152,7 @@ std::optional<Comm> split(Comm& comm, int color, int key) {
 MPI_Comm handle_for(std::optional<Comm> comm, const Comm& parent) {
   if (!comm) return MPI_COMM_NULL;
   comm->errhandler = parent.errhandler;
+  comm->session = parent.session;
   const auto [handle, added] = world().handles.comms.add(std::move(*comm));
   return added.handle = handle;
 }
@@ -129,7 +162,10 @@ void api::comm_dup(Comm& comm, MPI_Comm& copy) {
   inherit(comm, copy);
 }
 
-void api::comm_dup_with_info(Comm& comm, const Info& /*hints*/, MPI_Comm& copy) { comm_dup(comm, copy); }
+void api::comm_dup_with_info(Comm& comm, const Info& hints, MPI_Comm& copy) {
+  comm_dup(comm, copy);
+  comm_set_info(comm_of(copy), hints);
+}
 
 void api::comm_idup(Comm& comm, MPI_Comm& copy, MPI_Request& request) {
   auto schedule = std::make_unique<NonblockingSchedule>(comm);
@@ -139,11 +175,18 @@ void api::comm_idup(Comm& comm, MPI_Comm& copy, MPI_Request& request) {
   request = start(std::move(schedule));
 }
 
+void api::comm_idup_with_info(Comm& comm, const Info& hints, MPI_Comm& copy, MPI_Request& request) {
+  comm_idup(comm, copy, request);
+  comm_set_info(comm_of(copy), hints);
+}
+
 // Ranks of an intracommunicator may give different groups, if those do not overlap.
 void api::comm_create(Comm& comm, const Group& group, MPI_Comm& made) {
   members_in(group, comm.own_side());
   const int rank = rank_in(group, world().self());
-  const int color = rank == MPI_UNDEFINED ? MPI_UNDEFINED : comm.is_inter() ? 0 : group.front();
+  const int color = rank == MPI_UNDEFINED ? MPI_UNDEFINED
+                    : comm.is_inter()     ? 0
+                                          : rank_in(group_of(comm.peers), group.front());
   made = handle_for(split(comm, color, rank), comm);
 }
 
@@ -151,12 +194,18 @@ void api::comm_create_group(Comm& comm, const Group& group, int tag, MPI_Comm& m
   Members members = members_in(group, checked_intra(comm));
   made = MPI_COMM_NULL;
   if (rank_in(group, world().self()) == MPI_UNDEFINED) return;
-  const Comm part = make_intracomm(std::move(members));
-  Comm copy = copy_without_contexts(part);
-  Schedule schedule(comm, tag);
-  exchange_contexts(copy, part, schedule);
-  schedule.finish();
-  made = handle_for(std::move(copy), comm);
+  Comm part = make_intracomm(std::move(members));
+  part.handle = comm.handle;
+  made = handle_for(tagged_copy(part, tag), comm);
+}
+
+void api::comm_create_from_group(const Group& group, std::string_view string_tag, const Info& hints,
+                                 MPI_Errhandler errhandler, MPI_Comm& made) {
+  const Comm model{.errhandler = checked_handler(errhandler, ObjectKind::comm), .session = group.session};
+  made = MPI_COMM_NULL;
+  if (group.empty()) return;
+  made = handle_for(tagged_copy(comm_for_tagged_collectives(group), tag_for(string_tag)), model);
+  comm_set_info(comm_of(made), hints);
 }
 
 void api::comm_split(Comm& comm, int color, int key, MPI_Comm& made) {
@@ -164,57 +213,15 @@ void api::comm_split(Comm& comm, int color, int key, MPI_Comm& made) {
   made = handle_for(split(comm, color, key), comm);
 }
 
-// The split is by node name as well as by machine, so that a virtual cluster behaves like a real one.
-void api::comm_split_type(Comm& comm, int type, int key, const Info& /*hints*/, MPI_Comm& made) {
-  if (type != MPI_COMM_TYPE_SHARED && type != MPI_UNDEFINED) {
-    reject(MPI_ERR_UNSUPPORTED_OPERATION, "the split type", type,
-           "and only MPI_COMM_TYPE_SHARED is supported");
-  }
-  struct Location {
-    ProcessId process;
-    ProcessId machine;
-    std::array<char, MPI_MAX_PROCESSOR_NAME> name;
-  };
-  Location own{world().self(), world().machines.here.front(), {}};
-  copy_text(node_name(), own.name.data(), own.name.size());
-  std::vector<Location> locations = allgather_values(own, comm);
-  if (comm.is_inter()) std::ranges::copy(allgather_remote_values(own, comm), std::back_inserter(locations));
-  ProcessId first_here = own.process;
-  for (const Location& location : locations) {
-    if (location.machine == own.machine && location.name == own.name)
-      first_here = std::min(first_here, location.process);
-  }
-  comm_split(comm, type == MPI_UNDEFINED ? MPI_UNDEFINED : first_here, key, made);
-}
-
-void api::intercomm_create(Comm& comm, int leader, MPI_Comm peer_comm, int remote_leader, int tag,
-                           MPI_Comm& made) {
-  if (!is_rank(leader, checked_intra(comm)))
-    reject(MPI_ERR_RANK, "the local leader", leader, "outside the communicator");
-  if (comm.rank == leader && !is_rank(remote_leader, comm_of(peer_comm)))
-    reject(MPI_ERR_RANK, "the remote leader", remote_leader, "outside the peer communicator");
-  Members local = allgather_values(new_member(), comm);
-  Members remote =
-      comm.rank == leader ? exchange_members(local, remote_leader, comm_of(peer_comm), tag) : Members{};
-  remote.resize(bcast_value(remote.size(), leader, comm));
-  Schedule schedule(comm);
-  intra::bcast(bytes_in(remote), leader, comm, schedule);
-  schedule.finish();
-  const std::vector<int> ranks = ranks_by_process(group_of(local));
-  for (const Member& member : remote) {
-    if (ranks[static_cast<std::size_t>(member.process)] != MPI_UNDEFINED)
-      fail(MPI_ERR_COMM, "the two groups have a process in common");
-  }
-  made = handle_for(make_intercomm(std::move(local), std::move(remote)), comm);
-}
-
 void api::intercomm_merge(Comm& comm, bool high, MPI_Comm& made) {
   if (!comm.is_inter()) fail(MPI_ERR_COMM, "it is not an intercommunicator");
   const SplitEntry own{0, high ? 1 : 0, new_member()};
-  std::vector<SplitEntry> first = allgather_values(own, comm);
-  std::vector<SplitEntry> second = allgather_remote_values(own, comm);
+  std::vector<SplitEntry> first = local_entries(own, comm);
+  std::vector<SplitEntry> second = remote_entries(own, comm);
   // This order holds if both sides give the same flag.
-  if (second.front().member.process < first.front().member.process) std::swap(first, second);
+  const Transports& transports = world().transports();
+  if (transports.name_of(second.front().member.process) < transports.name_of(first.front().member.process))
+    std::swap(first, second);
   first.insert(first.end(), second.begin(), second.end());
   made = handle_for(make_intracomm(with_color(std::move(first), 0)), comm);
 }

@@ -40,30 +40,32 @@ void api::group_size(const Group& group, int& size) { size = static_cast<int>(gr
 void api::group_rank(const Group& group, int& rank) { rank = rank_in(group, world().self()); }
 void api::group_compare(const Group& a, const Group& b, int& result) { result = compare(a, b); }
 
-void api::group_translate_ranks(const Group& from, std::span<const int> ranks, const Group& to,
-                                int* translated) {
+void api::group_translate_ranks(const Group& from, int count, InputArray<int> ranks, const Group& to,
+                                OutputArray<int> translated) {
+  if (count > 0 && (!ranks || !translated)) fail(MPI_ERR_ARG, "an array is a null pointer");
   const std::vector<int> there = ranks_by_process(to);
-  std::ranges::transform(ranks, translated, [&](int rank) {
-    return rank == MPI_PROC_NULL ? rank : there[static_cast<std::size_t>(member(from, rank))];
-  });
+  for (std::size_t index = 0; index < checked_count(count, "n"); ++index) {
+    const int rank = ranks[index];
+    translated.set(index, rank == MPI_PROC_NULL ? rank : there[static_cast<std::size_t>(member(from, rank))]);
+  }
 }
 
 void api::group_union(const Group& a, const Group& b, MPI_Group& result) {
   Group all = a;
   std::ranges::copy(filtered(b, a, false), std::back_inserter(all));
-  result = handle_for(std::move(all));
+  result = handle_for(std::move(all), a.empty() ? b.session : a.session);
 }
 
 void api::group_intersection(const Group& a, const Group& b, MPI_Group& result) {
-  result = handle_for(filtered(a, b, true));
+  result = handle_for(filtered(a, b, true), a.session);
 }
 
 void api::group_difference(const Group& a, const Group& b, MPI_Group& result) {
-  result = handle_for(filtered(a, b, false));
+  result = handle_for(filtered(a, b, false), a.session);
 }
 
 void api::group_incl(const Group& group, std::span<const int> ranks, MPI_Group& result) {
-  result = handle_for(selected(group, ranks));
+  result = handle_for(selected(group, ranks), group.session);
 }
 
 void api::group_excl(const Group& group, std::span<const int> ranks, MPI_Group& result) {

@@ -3,10 +3,11 @@
 #include <span>
 #include <string_view>
 
+#include "runtime/mpi/core/lasting_objects.hpp"
 #include "runtime/mpi/core/world.hpp"
 
 // The checks that turn an entry point's C arguments into those of its function in the namespace api. Each
-// throws a Failure that names the argument. bindings/table.py says which check goes with which parameter.
+// throws a Failure that names the argument. bindings/kinds.py says which check goes with which parameter.
 namespace berth::runtime::mpi {
 
 class Schedule;
@@ -15,6 +16,11 @@ template <class Value>
 Value& required(Value* pointer, const char* name) {
   if (pointer == nullptr) reject(MPI_ERR_ARG, name, 0, "a null pointer");
   return *pointer;
+}
+
+inline TextBuffer checked_text(TextBuffer buffer, const char* name) {
+  required(buffer.text, name);
+  return buffer;
 }
 
 template <class Object>
@@ -41,23 +47,28 @@ inline const Op& op_of(MPI_Op handle) {
   return found(world().handles.ops.find(handle), MPI_ERR_OP, "the operation is null, freed or no operation");
 }
 inline Info& info_of(MPI_Info handle) {
-  return found(world().handles.infos.find(handle), MPI_ERR_INFO,
+  return found(lasting().infos.find(handle), MPI_ERR_INFO,
                "the info object is null, freed or no info object");
 }
 inline const Info& hints_of(MPI_Info handle) {
-  return handle == MPI_INFO_NULL ? world().no_hints : info_of(handle);
+  return handle == MPI_INFO_NULL ? lasting().no_hints : info_of(handle);
 }
 inline Window& window_of(MPI_Win handle) {
   return *found(world().handles.windows.find(handle), MPI_ERR_WIN, "the window is null, freed or no window");
 }
-// This one is defined in io/, which knows the handles of files.
-File& file_of(MPI_File handle);
+inline File& file_of(MPI_File handle) {
+  return *found(world().handles.files.find(handle), MPI_ERR_FILE, "the file is null, closed or no file");
+}
+inline Session& session_of(MPI_Session handle) {
+  return found(world().handles.sessions.find(handle), MPI_ERR_SESSION,
+               "the session is null, finalized or no session");
+}
 inline Request& request_of(MPI_Request handle) {
   return found(world().handles.requests.find(handle), MPI_ERR_REQUEST,
                "the request is null, freed or no request");
 }
 
-inline std::size_t checked_count(int count, const char* name) {
+inline std::size_t checked_count(MPI_Count count, const char* name) {
   if (count < 0) reject(MPI_ERR_COUNT, name, count, "which is negative");
   return static_cast<std::size_t>(count);
 }
@@ -101,18 +112,14 @@ inline int checked_tag(int tag) {
   return tag;
 }
 
-// Returns null for MPI_STATUS_IGNORE.
-template <class Status>
-Status* wanted_status(Status* status) {
-  return address_of(status) == 1 ? nullptr : status;
-}
+inline bool is_in_place(const void* buffer) { return address_of(buffer) == MPI_IN_PLACE; }
 
-inline bool is_in_place(const void* buffer) { return address_of(buffer) == -1; }
-
-inline Data checked_data(const void* buffer, int count, MPI_Datatype handle) {
+inline Data checked_data(const void* buffer, MPI_Count count, MPI_Datatype handle) {
   // MPICH lets a program leave the type out when there is nothing to send.
   const Datatype& type = datatype_of(count == 0 && handle == MPI_DATATYPE_NULL ? MPI_BYTE : handle);
   const Data data{address_of(buffer), checked_count(count, "the count"), &type};
+  if (MPI_Count size = 0; __builtin_mul_overflow(count, type.size, &size))
+    reject(MPI_ERR_COUNT, "the count", count, "and that much data is more than an address can hold");
   if (!type.committed) fail(MPI_ERR_TYPE, "the datatype has not been committed");
   if ((buffer == nullptr || is_in_place(buffer)) && data.size() > 0) [[unlikely]] {
     if (buffer != nullptr) fail(MPI_ERR_BUFFER, "MPI_IN_PLACE is not allowed for this buffer");
@@ -128,7 +135,7 @@ inline Data raw_data(const void* bytes, std::size_t size) {
 // A buffer that matters only on some ranks, or that may be MPI_IN_PLACE. It is checked where it is used.
 struct UncheckedData {
   const void* buffer;
-  int count;
+  MPI_Count count;
   MPI_Datatype type;
 
   bool in_place() const { return is_in_place(buffer); }
@@ -139,12 +146,10 @@ struct UncheckedData {
 // `types` is given, the displacements count bytes, and otherwise they count elements.
 struct BlockList {
   const void* buffer;
-  const int* counts;
-  const int* displacements;
+  CountArray counts;
+  CountArray displacements;
   MPI_Datatype type;
-  const MPI_Datatype* types = nullptr;
-  // MPI_Neighbor_alltoallw has these instead of `displacements`.
-  const MPI_Aint* wide_displacements = nullptr;
+  InputArray<MPI_Datatype> types{};
 
   bool in_place() const { return is_in_place(buffer); }
 };
@@ -153,7 +158,7 @@ struct BlockList {
 struct Target {
   int rank;
   MPI_Aint displacement;
-  int count;
+  MPI_Count count;
   MPI_Datatype type;
 };
 
@@ -161,7 +166,7 @@ struct Target {
 struct Operands {
   const void* input;
   void* output;
-  int count;
+  MPI_Count count;
   MPI_Datatype type;
 
   bool in_place() const { return is_in_place(input); }

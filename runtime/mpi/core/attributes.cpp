@@ -7,7 +7,7 @@
 
 namespace berth::runtime::mpi {
 
-int Keyvals::add(ObjectKind kind, MPI_Copy_function* copy, MPI_Delete_function* erase, void* extra_state) {
+int Keyvals::add(ObjectKind kind, CopyFunction copy, DeleteFunction erase, void* extra_state) {
   if (next_number_ == 0) fail(MPI_ERR_INTERN, "no attribute keys are left");
   by_number_[next_number_] = std::make_shared<Keyval>(Keyval{next_number_, kind, copy, erase, extra_state});
   return next_number_++;
@@ -31,39 +31,40 @@ void Keyvals::forget_if_unused(int number) {
     by_number_.erase(found);
 }
 
-void Attributes::set(int owner, std::shared_ptr<Keyval> key, void* value) {
+void Attributes::set(AttributeOwner owner, std::shared_ptr<Keyval> key, void* value) {
   erase(owner, key->number);
   attributes_.push_back({std::move(key), value});
 }
 
-int Attributes::get(const Keyval& key, void*& value) const {
+int Attributes::get(const Keyval& key, AttributeValue& value) const {
   const auto found = std::ranges::find(attributes_, &key, [](const Attribute& a) { return a.key.get(); });
   if (found == attributes_.end()) return 0;
-  value = found->value;
+  value = {AttributeValue::pointer, found->value};
   return 1;
 }
 
 // The callback may read, set and delete attributes of the same object.
-void Attributes::erase(int owner, int number) {
+void Attributes::erase(AttributeOwner owner, int number) {
   const auto is_it = [number](const Attribute& attribute) { return attribute.key->number == number; };
   const auto found = std::ranges::find_if(attributes_, is_it);
   if (found == attributes_.end()) return;
-  if (const Keyval key = *found->key; key.erase != nullptr)
-    check_callback(key.erase(owner, number, found->value, key.extra_state), "an attribute's delete function");
+  if (const Keyval key = *found->key; key.erase)
+    check_callback(key.erase(owner.number, number, found->value, key.extra_state),
+                   "an attribute's delete function");
   std::erase_if(attributes_, is_it);
   world().keyvals.forget_if_unused(number);
 }
 
-void Attributes::erase_all(int owner) {
+void Attributes::erase_all(AttributeOwner owner) {
   while (!attributes_.empty()) erase(owner, attributes_.back().key->number);
 }
 
-void Attributes::copy_to(int owner, Attributes& copy) const {
+void Attributes::copy_to(AttributeOwner owner, Attributes& copy) const {
   for (const auto& [key, value] : std::vector(attributes_)) {
-    if (key->copy == nullptr) continue;
+    if (!key->copy) continue;
     void* copied = nullptr;
     int keep = 0;
-    check_callback(key->copy(owner, key->number, key->extra_state, value, &copied, &keep),
+    check_callback(key->copy(owner.number, key->number, key->extra_state, value, &copied, &keep),
                    "an attribute's copy function");
     if (keep != 0) copy.attributes_.push_back({key, copied});
   }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mpi.h>
-
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -14,8 +12,8 @@ namespace berth::runtime::mpi {
 struct Keyval {
   int number;
   ObjectKind kind;
-  MPI_Copy_function* copy;
-  MPI_Delete_function* erase;
+  CopyFunction copy;
+  DeleteFunction erase;
   void* extra_state;
   // The program has freed the key. It stays valid as long as any attribute has it.
   bool freed = false;
@@ -24,7 +22,7 @@ struct Keyval {
 // All attribute keys. No number is used twice.
 class Keyvals {
  public:
-  int add(ObjectKind kind, MPI_Copy_function* copy, MPI_Delete_function* erase, void* extra_state);
+  int add(ObjectKind kind, CopyFunction copy, DeleteFunction erase, void* extra_state);
   const std::shared_ptr<Keyval>& at(int number, ObjectKind kind) const;
   void free(int& number, ObjectKind kind);
   void forget_if_unused(int number);
@@ -34,16 +32,24 @@ class Keyvals {
   int next_number_ = static_cast<int>(0xa4000000);
 };
 
+// The handle of a communicator, a window or a datatype.
+struct AttributeOwner {
+  template <class Handle>
+  AttributeOwner(Handle handle) : number(number_of(handle)) {}
+
+  std::uint32_t number;
+};
+
 // The values that a program has cached on one object. `owner` is that object's handle, for the callbacks.
 class Attributes {
  public:
-  void set(int owner, std::shared_ptr<Keyval> key, void* value);
+  void set(AttributeOwner owner, std::shared_ptr<Keyval> key, void* value);
   // Returns 1 and sets the value if the attribute is there, and otherwise returns 0.
-  int get(const Keyval& key, void*& value) const;
-  void erase(int owner, int number);
+  int get(const Keyval& key, AttributeValue& value) const;
+  void erase(AttributeOwner owner, int number);
   // Deletes the newest first, as the standard requires of MPI_Finalize.
-  void erase_all(int owner);
-  void copy_to(int owner, Attributes& copy) const;
+  void erase_all(AttributeOwner owner);
+  void copy_to(AttributeOwner owner, Attributes& copy) const;
 
  private:
   struct Attribute {

@@ -7,6 +7,8 @@
 
 #include "runtime/mpi/core/attributes.hpp"
 #include "runtime/mpi/core/group.hpp"
+#include "runtime/mpi/core/info.hpp"
+#include "runtime/mpi/core/send_buffer.hpp"
 #include "runtime/mpi/messages/envelope.hpp"
 #include "runtime/transport/shm/collective_region.hpp"
 
@@ -30,6 +32,11 @@ struct Comm {
   std::shared_ptr<const Topology> topology;
   std::string name;
   Attributes attributes;
+  // The session that its group came from, if any.
+  MPI_Session session = MPI_SESSION_NULL;
+  // The hints that the program has set, of those that the library knows.
+  Info hints;
+  SendBuffer send_buffer;
   // How many collectives have been started. The count is the tag of the next one's messages.
   std::uint32_t collectives = 0;
   // These two are set by the first collective that could use them. The region is then null if the

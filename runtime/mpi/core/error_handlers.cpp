@@ -15,7 +15,7 @@ constexpr std::uint32_t first_user_handler = 0x94000000;
 
 // The index is the error class.
 // clang-format off
-constexpr std::array<std::string_view, MPI_ERR_RMA_FLAVOR + 1> meanings = {
+constexpr std::array<std::string_view, MPI_ERR_ABI + 1> meanings = {
     "No error", "Invalid buffer", "Invalid count", "Invalid datatype", "Invalid tag", "Invalid communicator",
     "Invalid rank", "Invalid root", "Invalid group", "Invalid operation",
     "Invalid topology", "Invalid dimension", "Invalid argument", "Unknown error", "Message truncated",
@@ -30,23 +30,42 @@ constexpr std::array<std::string_view, MPI_ERR_RMA_FLAVOR + 1> meanings = {
     "Invalid attribute key", "Conflicting accesses to a window",
     "Wrong synchronization of a window", "Invalid size", "Invalid displacement", "Invalid assertion",
     "Unused error class", "Access outside the window", "Memory cannot be attached", "Memory cannot be shared",
-    "Wrong flavor of window"};
+    "Wrong flavor of window", "The tools interface is out of memory", "The tools interface is not initialized",
+    "The tools interface cannot be initialized", "Invalid index", "Invalid item", "Invalid handle of a variable",
+    "No handles are left", "No sessions are left", "Invalid session of the tools interface",
+    "The variable cannot be set now", "The variable can never be set", "The variable cannot be started or stopped",
+    "The variable cannot be written", "The variable cannot be read and reset at once", "No such name",
+    "Invalid use of the tools interface", "Invalid session", "A process has aborted", "The value is too large",
+    "Not supported by the tools interface", "Not accessible through the tools interface",
+    "Invalid error handler", "The ABI does not allow it"};
 // clang-format on
 
 const Errors::Handler* user_handler(MPI_Errhandler handler) {
-  const std::uint32_t index = static_cast<std::uint32_t>(handler) - first_user_handler;
-  return index < world().errors.handlers.size() ? &world().errors.handlers[index] : nullptr;
+  const std::uint32_t index = number_of(handler) - first_user_handler;
+  return index < lasting().errors.handlers.size() ? &lasting().errors.handlers[index] : nullptr;
 }
 
 bool is_predefined(MPI_Errhandler handler) {
-  return handler == MPI_ERRORS_RETURN || handler == MPI_ERRORS_ARE_FATAL;
+  return handler == MPI_ERRORS_RETURN || handler == MPI_ERRORS_ARE_FATAL || handler == MPI_ERRORS_ABORT;
+}
+
+bool suits(MPI_Errhandler handler, ObjectKind kind) {
+  const Errors::Handler* const own = user_handler(handler);
+  return is_predefined(handler) || (own != nullptr && own->kind == kind);
+}
+
+template <class Handle>
+int pass_to_given_handler(MPI_Errhandler handler, ObjectKind kind, const char* function, Handle null) {
+  const CallGuard guard(function, CallGuard::anytime);
+  return suits(handler, kind) ? call_handler(handler, null, function, caught_failure())
+                              : handle_error(function, MPI_COMM_NULL);
 }
 
 }  // namespace
 
 Errors::Code* added_code(int code) {
-  if (running_world == nullptr || code <= MPI_ERR_LASTCODE || code > world().errors.last_code) return nullptr;
-  return &world().errors.codes[static_cast<std::size_t>(code - MPI_ERR_LASTCODE - 1)];
+  const auto added = lasting().errors.codes.find(code);
+  return added != lasting().errors.codes.end() ? &added->second : nullptr;
 }
 
 std::string describe_error(int code) {
@@ -58,43 +77,50 @@ std::string describe_error(int code) {
 bool is_handler(MPI_Errhandler handler) { return is_predefined(handler) || user_handler(handler) != nullptr; }
 
 MPI_Errhandler handle_for(Errors::Handler handler) {
-  if (handler.function == nullptr) fail(MPI_ERR_ARG, "the function is a null pointer");
-  std::vector<Errors::Handler>& handlers = world().errors.handlers;
+  if (!handler.function) fail(MPI_ERR_ARG, "the function is a null pointer");
+  std::vector<Errors::Handler>& handlers = lasting().errors.handlers;
   const auto index = static_cast<std::uint32_t>(std::ranges::find(handlers, handler) - handlers.begin());
   if (index == handlers.size()) handlers.push_back(handler);
   return static_cast<MPI_Errhandler>(first_user_handler + index);
 }
 
 MPI_Errhandler checked_handler(MPI_Errhandler handler, ObjectKind kind) {
-  const Errors::Handler* const own = user_handler(handler);
-  if (!is_predefined(handler) && (own == nullptr || own->kind != kind))
+  if (!suits(handler, kind))
     fail(MPI_ERR_ARG, "the error handler is null, or not one for this kind of object");
   return handler;
 }
 
-template <class Handle>
-int call_handler(MPI_Errhandler handler, Handle object, const char* function, const Failure& failure) {
-  int code = failure.code;
-  if (handler == MPI_ERRORS_ARE_FATAL) {
+int call_handler(MPI_Errhandler handler, std::uint32_t object, const char* function, const Failure& failure) {
+  const int code = failure.code;
+  if (handler == MPI_ERRORS_ARE_FATAL || handler == MPI_ERRORS_ABORT) {
     const std::string rank = running_world != nullptr ? "rank " + std::to_string(world().self()) + ": " : "";
     std::fprintf(stderr, "berth: %s%s: %s: %s.\n", rank.c_str(), function, describe_error(code).c_str(),
                  failure.what());
     abort_job(code);
   }
-  if (handler != MPI_ERRORS_RETURN)
-    reinterpret_cast<void (*)(Handle*, int*, ...)>(user_handler(handler)->function)(&object, &code);
-  return code;
+  if (code != MPI_SUCCESS && added_code(code) == nullptr)
+    lasting().errors.latest_causes[code] = std::string(function) + ": " + failure.what();
+  return handler == MPI_ERRORS_RETURN ? code : user_handler(handler)->function(object, code);
 }
-template int call_handler(MPI_Errhandler, int, const char*, const Failure&);
-template int call_handler(MPI_Errhandler, MPI_File, const char*, const Failure&);
 
+// An error that has no communicator belongs to MPI_COMM_SELF since MPI 4, and to MPI_COMM_WORLD before.
+// Programs of both ages must work, so the first of the two whose handler is not the default gets it.
 int handle_error(const char* function, MPI_Comm comm) {
   const CallGuard guard(function, CallGuard::anytime);
   const Failure failure = caught_failure();
+  if (running_world == nullptr) return call_handler(MPI_ERRORS_ARE_FATAL, comm, function, failure);
   if (failure.comm != MPI_COMM_NULL) comm = failure.comm;
-  if (find_comm(comm) == nullptr) comm = MPI_COMM_WORLD;
-  const Comm* const owner = find_comm(comm);
-  return call_handler(owner != nullptr ? owner->errhandler : MPI_ERRORS_ARE_FATAL, comm, function, failure);
+  if (find_comm(comm) == nullptr)
+    comm = comm_of(MPI_COMM_SELF).errhandler != MPI_ERRORS_ARE_FATAL ? MPI_COMM_SELF : MPI_COMM_WORLD;
+  return call_handler(comm_of(comm).errhandler, comm, function, failure);
+}
+
+int handle_error_with(MPI_Errhandler handler, const char* function, MPI_Comm null) {
+  return pass_to_given_handler(handler, ObjectKind::comm, function, null);
+}
+
+int handle_error_with(MPI_Errhandler handler, const char* function, MPI_Session null) {
+  return pass_to_given_handler(handler, ObjectKind::session, function, null);
 }
 
 }  // namespace berth::runtime::mpi

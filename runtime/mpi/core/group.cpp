@@ -1,11 +1,23 @@
 #include "runtime/mpi/core/group.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <iterator>
 
 #include "runtime/mpi/core/world.hpp"
 
 namespace berth::runtime::mpi {
+
+Group process_set(std::string_view name) {
+  const auto is_named = [&](std::string_view known) {
+    const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+    return std::ranges::equal(name, known, {}, lower, lower);
+  };
+  if (is_named("mpi://SELF")) return {world().self()};
+  if (is_named("mpi://WORLD")) return group_of(world().handles.comms.find(MPI_COMM_WORLD)->peers);
+  throw Failure(MPI_ERR_ARG,
+                "the process set " + std::string(name) + " is neither mpi://WORLD nor mpi://SELF");
+}
 
 Group filtered(const Group& group, const Group& other, bool in_other) {
   const std::vector<int> ranks = ranks_by_process(other);
@@ -17,7 +29,7 @@ Group filtered(const Group& group, const Group& other, bool in_other) {
 }
 
 std::vector<int> ranks_by_process(const Group& group) {
-  std::vector<int> ranks(static_cast<std::size_t>(world().pmi.size()), MPI_UNDEFINED);
+  std::vector<int> ranks(world().transports().process_count(), MPI_UNDEFINED);
   for (std::size_t rank = 0; rank < group.size(); ++rank)
     ranks[static_cast<std::size_t>(group[rank])] = static_cast<int>(rank);
   return ranks;
@@ -39,7 +51,8 @@ int compare(const Group& a, const Group& b) {
   return a.size() == b.size() && filtered(a, b, false).empty() ? MPI_SIMILAR : MPI_UNEQUAL;
 }
 
-MPI_Group handle_for(Group group) {
+MPI_Group handle_for(Group group, MPI_Session session) {
+  group.session = session;
   return group.empty() ? MPI_GROUP_EMPTY : world().handles.groups.add(std::move(group)).handle;
 }
 

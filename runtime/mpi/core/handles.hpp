@@ -15,8 +15,8 @@ struct Window;
 
 // A reduction operation.
 struct Op {
-  // The function is null for a predefined operation.
-  MPI_User_function* function = nullptr;
+  // A predefined operation has no function.
+  UserFunction function{};
   MPI_Op predefined = MPI_OP_NULL;
   bool commutative = true;
 };
@@ -27,18 +27,26 @@ struct MatchedMessage {
   MPI_Comm comm;
 };
 
-// The objects that the program names by handles, other than datatypes. The numbers are those of MPICH's ABI.
-// The predefined objects come first in their tables, so the World must add them in the order of their
-// handles.
+struct Session {
+  MPI_Session handle = MPI_SESSION_NULL;
+  MPI_Errhandler errhandler = MPI_ERRORS_ARE_FATAL;
+  // What MPI_Session_get_info reports.
+  Info hints;
+  SendBuffer send_buffer;
+};
+
+// The objects that the program names by handles, other than datatypes and those in lasting_objects.hpp. The
+// numbers are those of MPICH's ABI. The predefined objects come first in their tables, so the World must add
+// them in the order of their handles.
 struct Handles {
   HandleTable<Comm, MPI_COMM_WORLD> comms;
   HandleTable<Group, MPI_GROUP_EMPTY> groups;
   HandleTable<Op, MPI_MAX> ops;
-  HandleTable<Info, MPI_INFO_ENV> infos;
-  HandleTable<MatchedMessage, 0xb0000000> messages;
-  HandleTable<std::shared_ptr<Window>, 0xa0000000> windows;
-  HandleTable<std::shared_ptr<File>, 1> files;
-  HandleTable<Request, 0xac000000> requests;
+  HandleTable<MatchedMessage, MPI_Message{0xb0000000}> messages;
+  HandleTable<std::shared_ptr<Window>, MPI_Win{0xa0000000}> windows;
+  HandleTable<std::shared_ptr<File>, MPI_File{0x10000000}> files;
+  HandleTable<Session, MPI_Session{0xb8000000}> sessions;
+  HandleTable<Request, MPI_Request{0xac000000}> requests;
 };
 
 }  // namespace berth::runtime::mpi

@@ -1,5 +1,6 @@
 #include "runtime/mpi/core/hierarchy.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "runtime/mpi/core/world.hpp"
@@ -10,8 +11,12 @@ namespace {
 Hierarchy make_hierarchy(const Comm& comm) {
   const Comm empty{.context = comm.context, .handle = comm.handle};
   Hierarchy hierarchy{empty, empty};
-  const auto leader_of = [](ProcessId process) {
-    return world().machines.leader_of[static_cast<std::size_t>(process)];
+  // A process knows only its own job's machines, and all must agree. So where jobs are mixed, each process
+  // counts as a machine.
+  const bool mixes_jobs = std::ranges::any_of(
+      comm.peers, [](const Member& member) { return world().transports().is_in_other_job(member.process); });
+  const auto leader_of = [&](ProcessId process) {
+    return mixes_jobs ? process : world().machines.leader_of[static_cast<std::size_t>(process)];
   };
   std::unordered_map<ProcessId, Hierarchy::Location> next_location;
   for (int rank = 0; rank < comm.size(); ++rank) {
@@ -41,7 +46,7 @@ Hierarchy make_hierarchy(const Comm& comm) {
 }  // namespace
 
 bool spans_machines(const Comm& comm) {
-  return world().transports().network() != nullptr && cached_hierarchy(comm).leaders.size() > 1;
+  return world().transports().has_remote() && cached_hierarchy(comm).leaders.size() > 1;
 }
 
 const Hierarchy* hierarchy_of(const Comm& comm) {

@@ -1,8 +1,14 @@
 #include "runtime/mpi/core/info.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <charconv>
+#include <cstddef>
+#include <sstream>
 
-#include "runtime/mpi/core/world.hpp"
+#include "runtime/bootstrap/machines.hpp"
+#include "runtime/mpi/core/lasting_objects.hpp"
 
 namespace berth::runtime::mpi {
 
@@ -10,6 +16,18 @@ namespace {
 
 auto has_key(std::string_view key) {
   return [key](const auto& entry) { return entry.first == key; };
+}
+
+std::vector<std::string> comma_items(std::string_view list) {
+  std::vector<std::string> items;
+  std::istringstream stream{std::string(list)};
+  for (std::string item; std::getline(stream, item, ',');) items.push_back(item);
+  return items;
+}
+
+bool is_supported_memory_kind(const std::string& kind) {
+  return kind == "system" || kind == "mpi" || kind == "mpi:alloc_mem" || kind == "mpi:win_allocate" ||
+         kind == "mpi:win_allocate_shared";
 }
 
 }  // namespace
@@ -26,6 +44,41 @@ void Info::set(std::string_view key, std::string_view value) {
 
 bool Info::erase(std::string_view key) { return std::erase_if(entries, has_key(key)) > 0; }
 
-MPI_Info handle_for(Info info) { return world().handles.infos.add(std::move(info)).handle; }
+Info environment_info() {
+  return {{{"command", program_invocation_name},
+           {"host", node_name()},
+           {std::string(memory_kinds_key), supported_memory_kinds("")}}};
+}
+
+std::size_t minimum_alignment(const Info& hints) {
+  const std::string_view text = hints.get("mpi_minimum_memory_alignment").value_or("1");
+  std::size_t alignment = 0;
+  if (std::from_chars(text.begin(), text.end(), alignment).ptr != text.end() ||
+      !std::has_single_bit(alignment)) {
+    throw Failure(MPI_ERR_INFO_VALUE,
+                  "the hint mpi_minimum_memory_alignment is " + std::string(text) + ", not a power of two");
+  }
+  return std::max(alignment, alignof(std::max_align_t));
+}
+
+std::string supported_memory_kinds(std::string_view requested) {
+  std::vector<std::string> kinds = comma_items(requested);
+  for (const char* const own : {"mpi", "system"}) {
+    if (std::ranges::count(kinds, own) == 0) kinds.emplace_back(own);
+  }
+  std::string list;
+  for (const std::string& kind : kinds) {
+    if (is_supported_memory_kind(kind)) list += (list.empty() ? "" : ",") + kind;
+  }
+  return list;
+}
+
+void keep_asserted_memory_kinds(const Info& given, Info& kept) {
+  const auto asserted = given.get(asserted_memory_kinds_key);
+  if (asserted && std::ranges::all_of(comma_items(*asserted), is_supported_memory_kind))
+    kept.set(asserted_memory_kinds_key, *asserted);
+}
+
+MPI_Info handle_for(Info info) { return lasting().infos.add(std::move(info)).handle; }
 
 }  // namespace berth::runtime::mpi

@@ -5,13 +5,30 @@
 
 namespace berth::runtime::mpi {
 
-void CompoundOperation::report(MPI_Status* status) { set_empty_status(status); }
+void CompoundOperation::report(Status* status) { set_empty_status(status); }
 
 MPI_Request request_for(std::unique_ptr<CompoundOperation> operation) {
   const auto [handle, request] =
       world().handles.requests.add(RequestMode::standard, raw_data(nullptr, 0), Envelope{}, MPI_COMM_NULL);
   request.operation = std::move(operation);
   return handle;
+}
+
+MPI_Request persistent_request(std::unique_ptr<CompoundOperation> operation) {
+  const MPI_Request handle = request_for(std::move(operation));
+  request_of(handle).persistent_envelope.emplace();
+  request_of(handle).active = false;
+  return handle;
+}
+
+void await_abandoned_sends(const std::function<bool(const Request&)>& matters) {
+  const Request* pending = nullptr;
+  const auto is_pending = [&](MPI_Request handle) {
+    pending = &request_of(handle);
+    return pending->mode != RequestMode::receive && !pending->transfer.finished() && matters(*pending);
+  };
+  world().progress.wait_until([&] { return std::ranges::none_of(world().abandoned_requests, is_pending); },
+                              [&] { return describe_wait(pending->transfer); });
 }
 
 MPI_Request finished_request(std::size_t bytes) {

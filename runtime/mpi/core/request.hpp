@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,18 +9,22 @@
 
 namespace berth::runtime::mpi {
 
-// What a request stands for if that is not a single message: a nonblocking collective, a one-sided access or
-// a generalized request.
+// What a request stands for if that is not a single message: a nonblocking or persistent collective, a
+// partitioned message, a one-sided access or a generalized request.
 class CompoundOperation {
  public:
   virtual ~CompoundOperation() = default;
 
+  // MPI_Start calls this, so only a persistent operation needs it.
+  virtual void start() {}
   virtual bool finished() const = 0;
+  // An operation may have messages of its own in progress even while its request is inactive.
+  virtual bool can_be_destroyed() const { return true; }
   // Says in words what the operation is waiting for.
   virtual std::string awaited() const = 0;
   // Fills in the status, which may be null, of an operation that has finished. It throws the operation's
   // Failure, if it had one.
-  virtual void report(MPI_Status* status);
+  virtual void report(Status* status);
   // Is called when the program has let go of the request, whether or not it has finished. It may throw.
   virtual void release() {}
   virtual void cancel() { fail(MPI_ERR_REQUEST, "this kind of request cannot be cancelled"); }
@@ -48,10 +53,15 @@ struct Request {
 };
 
 // All operations that complete at once and have an empty status share this handle, so they allocate nothing.
-inline constexpr MPI_Request completed_request = 0x6c000001;
+inline constexpr MPI_Request completed_request{0x6c000001};
 
 MPI_Request request_for(std::unique_ptr<CompoundOperation> operation);
+// Makes an inactive request, which MPI_Start starts.
+MPI_Request persistent_request(std::unique_ptr<CompoundOperation> operation);
 // Makes a request that is already complete, and whose status shows that many bytes.
 MPI_Request finished_request(std::size_t bytes);
+
+// Waits for those sends that the program has freed while they were in progress, and that `matters` selects.
+void await_abandoned_sends(const std::function<bool(const Request&)>& matters);
 
 }  // namespace berth::runtime::mpi

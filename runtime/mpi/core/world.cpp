@@ -2,8 +2,9 @@
 
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdio>
+
+#include "runtime/mpi/core/lasting_objects.hpp"
 
 namespace berth::runtime::mpi {
 
@@ -14,10 +15,10 @@ World::World() {
   handles.comms.add(Comm{{{self(), contexts_per_comm}}, 0, contexts_per_comm, MPI_COMM_SELF}).object.name =
       "MPI_COMM_SELF";
   handles.groups.add();
-  for (MPI_Op op = MPI_MAX; op <= MPI_NO_OP; ++op) handles.ops.add(Op{.predefined = op});
-  handles.infos.add(Info{{{"command", program_invocation_name},
-                          {"maxprocs", std::to_string(pmi.size())},
-                          {"host", node_name()}}});
+  for (std::uint32_t op = number_of(MPI_MAX); op <= number_of(MPI_NO_OP); ++op)
+    handles.ops.add(Op{.predefined = MPI_Op{op}});
+  lasting().infos.find(MPI_INFO_ENV)->set("maxprocs", std::to_string(pmi.size()));
+  if (transports().record().wants_statistics != 0) call_times.emplace();
 }
 
 void abort_job(int code) {

@@ -1,43 +1,50 @@
 #pragma once
 
 #include <memory>
-#include <thread>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
 #include "runtime/bootstrap/process.hpp"
+#include "runtime/mpi/core/call_times.hpp"
 #include "runtime/mpi/core/error_handlers.hpp"
 #include "runtime/mpi/core/handles.hpp"
 #include "runtime/mpi/core/send_buffer.hpp"
 #include "runtime/mpi/messages/progress_engine.hpp"
 
-// mpi/ is the MPI library, libmpich.so. From the bottom up, it has:
+// mpi/ is the MPI library. From the bottom up, it has:
 //
 //   common/           exceptions, and the table behind handles
 //   datatype_engine/  datatypes, and the packing of data
 //   messages/         matching, the eager and rendezvous protocols, and progress
 //   core/             the objects that all chapters share, and the checks of arguments
 //   a folder for each chapter of the standard, whose api.txt lists its functions
-//   bindings/, fortran/   the generators that turn those lists into entry points
+//   abi/              the translation between a program's ABI and the core (abi/handles.hpp)
+//   bindings/, fortran/   the generators that turn the lists into entry points
 //
 // One call takes this path:
-//  1. The generated entry point, such as PMPI_Send, tries the fast path if the call has one
-//     (point_to_point/fast_paths.hpp). Otherwise it makes a CallGuard (call_guard.hpp).
-//  2. It checks the C arguments, and turns handles into objects (arguments.hpp).
+//  1. The ABI's entry point, such as PMPI_Send, translates the arguments and calls the core's generated
+//  entry.
+//     That tries the fast path if the call has one (point_to_point/fast_paths.hpp). Otherwise it makes a
+//     CallGuard (call_guard.hpp).
+//  2. It checks the arguments, and turns handles into objects (arguments.hpp).
 //  3. It calls the chapter's function of the same name, such as api::send. That starts messages with
 //     world().protocol, and waits for them with world().progress.
-//  4. If anything throws a Failure, the entry point passes it to an error handler (error_handlers.hpp).
+//  4. If anything throws a Failure, the entry passes it to an error handler (error_handlers.hpp).
 //
 // These always hold:
 //  - No exception leaves the library.
 //  - One thread at a time works in the library, so its objects need no locks of their own.
-//
-// docs/mpi.md lists the parts of the standard that are absent.
 namespace berth::runtime::mpi {
 
 class WindowServer;
 
-// Holds the parts of the library's state, from MPI_Init to MPI_Finalize.
+// The context ids of MPI_COMM_WORLD and MPI_COMM_SELF come first. These are next, and serve the calls that
+// make a communicator from a group alone.
+inline constexpr std::uint32_t context_for_groups = 2 * contexts_per_comm;
+
+// Holds the parts of the library's state while the process is in its job. initialization/lifetime.hpp says
+// how long that is.
 struct World {
   // This is collective.
   World();
@@ -57,19 +64,19 @@ struct World {
   std::vector<MPI_Request> abandoned_requests;
   SendBuffer send_buffer;
   std::weak_ptr<WindowServer> window_server;
-  Errors errors;
   Keyvals keyvals;
   std::unordered_map<MPI_Datatype, Attributes> type_attributes;
-  // What MPI_INFO_NULL stands for.
-  const Info no_hints;
+  // What MPI_Comm_get_parent returns.
+  MPI_Comm parent = MPI_COMM_NULL;
+  int last_partitioned_tag = 0;
+  // It is empty unless mpirun was asked for statistics.
+  std::optional<CallTimes> call_times;
 
   // The lowest context id that this process has never used.
-  std::uint32_t next_context = 2 * contexts_per_comm;
+  std::uint32_t next_context = context_for_groups + contexts_per_comm;
   // Whether this machine has more ranks than CPUs. All its ranks agree on this, so the choice of a
   // collective algorithm may depend on it.
   bool oversubscribed = std::ssize(machines.here) > transports().segment().header().cpus;
-  int thread_level = MPI_THREAD_SINGLE;
-  std::thread::id main_thread = std::this_thread::get_id();
 };
 
 // This is a plain pointer, because a program may call MPI_Finalize from an exit handler, after static objects

@@ -10,14 +10,6 @@
 
 namespace berth::runtime::mpi {
 
-// An address is an integer, because displacements may be added to MPI_BOTTOM, which is null.
-using Address = MPI_Aint;
-
-inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
-inline std::byte* pointer_to(Address address) {
-  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
-
 inline constexpr std::size_t max_plain_copy = 2048;
 void copy_long(std::byte* to, const std::byte* from, std::size_t length);
 

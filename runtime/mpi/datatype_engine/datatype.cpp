@@ -99,7 +99,8 @@ boost::intrusive_ptr<Datatype> compose(std::vector<TypeComponent> components, Pa
 
     std::size_t size = 0;
     component.packed_before = whole->size;
-    if (__builtin_mul_overflow(component.blocks * component.length, type.size, &size) ||
+    if (__builtin_mul_overflow(component.blocks, component.length, &size) ||
+        __builtin_mul_overflow(size, type.size, &size) ||
         __builtin_add_overflow(size, component.packed_before, &whole->size)) {
       fail(MPI_ERR_TYPE, "the type's size is more than an address can hold");
     }

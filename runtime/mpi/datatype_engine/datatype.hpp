@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mpi.h>
-
 #include <array>
 #include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
@@ -37,12 +35,14 @@ struct TypeComponent {
   std::size_t packed_before = 0;
 };
 
-// A constructor and its arguments, as MPI_Type_get_contents lists them.
+// A constructor and its arguments, as MPI_Type_get_contents lists them. A large-count constructor's are kept
+// in the same lists, and datatypes/decoding.cpp sorts them out.
 struct TypeContents {
   int combiner = MPI_COMBINER_NAMED;
-  std::vector<int> integers{};
+  std::vector<MPI_Count> integers{};
   std::vector<MPI_Aint> addresses{};
   std::vector<TypeRef> types{};
+  CountForm form = CountForm::small;
 };
 
 // As a tree, a type takes memory in proportion to its description, and not to its data. A program may nest
@@ -125,7 +125,7 @@ class Datatypes {
 
   // The low bits number the predefined types, and the top bit sets the pair types apart.
   static std::size_t slot_of(MPI_Datatype handle) {
-    const auto bits = static_cast<std::uint32_t>(handle);
+    const std::uint32_t bits = number_of(handle);
     return (bits & 0x7F) | (bits >> 31 << 7);
   }
 
@@ -137,11 +137,13 @@ class Datatypes {
   Datatype& define(Name name, const Datatype& model);
   template <class Value>
   void define(std::initializer_list<Name> names);
+  template <class Value>
+  void define(std::initializer_list<Name> names, Kernel (*kernels)(MPI_Op));
   template <class Value, class Index>
   void define_pair(Name name, MPI_Datatype value, MPI_Datatype index);
 
   std::array<Predefined, 256> predefined_;
-  HandleTable<boost::intrusive_ptr<Datatype>, 0xcc000000> derived_;
+  HandleTable<boost::intrusive_ptr<Datatype>, MPI_Datatype{0xcc000000}> derived_;
   std::vector<TypeRef> kinds_;
 };
 

@@ -12,7 +12,12 @@ namespace berth::runtime::mpi {
 // Values that have an integer's size but not its operations.
 enum class Opaque : std::uint8_t {};
 enum class Byte : std::uint8_t {};
-enum class FortranLogical : std::int32_t {};
+
+__extension__ using Int128 = __int128;
+
+template <class Value>
+constexpr bool is_integer =
+    (std::is_integral_v<Value> && !std::is_same_v<Value, bool>) || std::is_same_v<Value, Int128>;
 
 #if defined(__x86_64__)
 using Quad = __float128;
@@ -40,7 +45,7 @@ struct Located {
 
 template <class Value>
 Kernel logical_kernel_for([[maybe_unused]] MPI_Op op) {
-  if constexpr (std::is_integral_v<Value> || std::is_same_v<Value, FortranLogical>) {
+  if constexpr (is_integer<Value> || std::is_same_v<Value, bool>) {
     if (op == MPI_LAND)
       return elementwise<Value>([](Value a, Value b) { return a != Value{} && b != Value{}; });
     if (op == MPI_LOR)
@@ -53,7 +58,7 @@ Kernel logical_kernel_for([[maybe_unused]] MPI_Op op) {
 
 template <class Value>
 Kernel kernel_for(MPI_Op op) {
-  constexpr bool integer = std::is_integral_v<Value> && !std::is_same_v<Value, bool>;
+  constexpr bool integer = is_integer<Value>;
   constexpr bool ordered = integer || std::is_floating_point_v<Value> || std::is_same_v<Value, Quad>;
   if constexpr (ordered) {
     if (op == MPI_MAX) return elementwise<Value>([](Value a, Value b) { return a > b ? a : b; });
@@ -64,7 +69,9 @@ Kernel kernel_for(MPI_Op op) {
     if (op == MPI_PROD) return elementwise<Value>([](Value a, Value b) { return a * b; });
   }
   if constexpr (integer || std::is_same_v<Value, Byte>) {
-    using Bits = std::make_unsigned_t<Value>;
+    // Signed and unsigned types share their kernels.
+    using Bits = typename std::conditional_t<sizeof(Value) == sizeof(Int128), std::type_identity<Int128>,
+                                             std::make_unsigned<Value>>::type;
     if (op == MPI_BAND) return elementwise<Bits>([](Bits a, Bits b) { return a & b; });
     if (op == MPI_BOR) return elementwise<Bits>([](Bits a, Bits b) { return a | b; });
     if (op == MPI_BXOR) return elementwise<Bits>([](Bits a, Bits b) { return a ^ b; });

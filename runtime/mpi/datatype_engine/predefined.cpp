@@ -20,13 +20,18 @@ Datatype& Datatypes::define(Name name, const Datatype& model) {
 
 template <class Value>
 void Datatypes::define(std::initializer_list<Name> names) {
+  define<Value>(names, kernel_for<Value>);
+}
+
+template <class Value>
+void Datatypes::define(std::initializer_list<Name> names, Kernel (*kernels)(MPI_Op)) {
   Datatype model;
   model.size = sizeof(Value);
   model.extent = model.true_extent = sizeof(Value);
   model.alignment = alignof(Value);
   model.basic_elements = 1;
   model.element = names.begin()->handle;
-  model.kernel_for = kernel_for<Value>;
+  model.kernel_for = kernels;
   for (const Name name : names) define(name, model).basic = name.handle;
 }
 
@@ -45,7 +50,16 @@ Datatypes::Datatypes() {
   define<Byte>({NAMED(MPI_BYTE)});
   define<Opaque>({NAMED(MPI_PACKED)});
   define<bool>({NAMED(MPI_C_BOOL), NAMED(MPI_CXX_BOOL)});
-  define<FortranLogical>({NAMED(MPI_LOGICAL)});
+  // gfortran's LOGICAL is an integer that is 0 or 1.
+  define<std::int8_t>({NAMED(MPI_LOGICAL1)}, logical_kernel_for<std::int8_t>);
+  define<std::int16_t>({NAMED(MPI_LOGICAL2)}, logical_kernel_for<std::int16_t>);
+  define<std::int32_t>({NAMED(MPI_LOGICAL), NAMED(MPI_LOGICAL4)}, logical_kernel_for<std::int32_t>);
+  define<std::int64_t>({NAMED(MPI_LOGICAL8)}, logical_kernel_for<std::int64_t>);
+  define<Int128>({NAMED(MPI_LOGICAL16)}, logical_kernel_for<Int128>);
+  define<Int128>({NAMED(MPI_INTEGER16)});
+  // gfortran has no reals of half precision, so these can be sent but not reduced.
+  define<std::uint16_t>({NAMED(MPI_REAL2)}, nullptr);
+  define<std::array<std::uint16_t, 2>>({NAMED(MPI_COMPLEX4)}, nullptr);
   define<char>({NAMED(MPI_CHAR), NAMED(MPI_CHARACTER)});
   define<std::int8_t>({NAMED(MPI_SIGNED_CHAR), NAMED(MPI_INT8_T), NAMED(MPI_INTEGER1)});
   define<std::int16_t>({NAMED(MPI_SHORT), NAMED(MPI_INT16_T), NAMED(MPI_INTEGER2)});

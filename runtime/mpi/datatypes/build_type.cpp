@@ -18,8 +18,7 @@ NewType with_bounds(std::vector<TypeComponent> components, MPI_Aint lb, MPI_Aint
 }
 
 // If only one length or one type is given, it applies to all blocks. Displacements count in `unit` bytes.
-template <class Displacement>
-std::vector<TypeComponent> listed(std::span<const int> lengths, std::span<const Displacement> displacements,
+std::vector<TypeComponent> listed(std::span<const MPI_Count> lengths, std::span<const MPI_Aint> displacements,
                                   MPI_Aint unit, const std::vector<TypeRef>& types) {
   std::vector<TypeComponent> components;
   components.reserve(displacements.size());
@@ -34,7 +33,8 @@ std::vector<TypeComponent> listed(std::span<const int> lengths, std::span<const 
 // Builds the type of a subarray or a darray, one dimension at a time, from the fastest outwards.
 // `choose(axis, row)` selects the rows of that dimension, and the result gets the extent of all its rows.
 template <class Choose>
-NewType part_of_array(std::span<const int> sizes, int order, const TypeRef& element, Choose choose) {
+NewType part_of_array(std::span<const MPI_Count> sizes, MPI_Count order, const TypeRef& element,
+                      Choose choose) {
   if (order != MPI_ORDER_C && order != MPI_ORDER_FORTRAN)
     reject(MPI_ERR_ARG, "the order", order, "which is no order");
   if (sizes.empty()) fail(MPI_ERR_DIMS, "an array needs a dimension");
@@ -48,12 +48,12 @@ NewType part_of_array(std::span<const int> sizes, int order, const TypeRef& elem
   return array;
 }
 
-NewType subarray(std::span<const int> integers, const TypeRef& element) {
+NewType subarray(std::span<const MPI_Count> integers, const TypeRef& element) {
   const auto dimensions = static_cast<std::size_t>(integers[0]);
   const auto list = [&](std::size_t index) { return integers.subspan(1 + index * dimensions, dimensions); };
   return part_of_array(list(0), integers.back(), element, [&](std::size_t axis, const TypeRef& row) {
-    const int length = list(1)[axis];
-    const int start = list(2)[axis];
+    const MPI_Count length = list(1)[axis];
+    const MPI_Count start = list(2)[axis];
     if (length < 0 || start < 0 || start > list(0)[axis] - length) {
       reject(MPI_ERR_ARG, "a dimension", static_cast<long>(axis),
              "where the subarray does not lie within the array");
@@ -64,7 +64,7 @@ NewType subarray(std::span<const int> integers, const TypeRef& element) {
 }
 
 // Every distribution is block-cyclic, and they differ only in the length of a block, which this returns.
-MPI_Aint block_length(int distribution, int argument, MPI_Aint size, MPI_Aint processes) {
+MPI_Aint block_length(MPI_Count distribution, MPI_Count argument, MPI_Aint size, MPI_Aint processes) {
   if (distribution == MPI_DISTRIBUTE_NONE) {
     if (processes != 1)
       reject(MPI_ERR_ARG, "the grid's size", processes, "in a dimension that is not distributed");
@@ -79,16 +79,16 @@ MPI_Aint block_length(int distribution, int argument, MPI_Aint size, MPI_Aint pr
   return argument;
 }
 
-NewType distributed_array(std::span<const int> integers, const TypeRef& element) {
+NewType distributed_array(std::span<const MPI_Count> integers, const TypeRef& element) {
   const auto dimensions = static_cast<std::size_t>(integers[2]);
   const auto list = [&](std::size_t index) { return integers.subspan(3 + index * dimensions, dimensions); };
   const std::span grid = list(3);
-  int size = integers[0];
-  int rank = integers[1];
+  MPI_Count size = integers[0];
+  MPI_Count rank = integers[1];
   if (rank < 0 || rank >= size) reject(MPI_ERR_RANK, "the rank", rank, "outside the grid");
   // The grid is in row-major order, whatever the array's.
-  std::vector<int> coordinates;
-  for (const int processes : grid) {
+  std::vector<MPI_Count> coordinates;
+  for (const MPI_Count processes : grid) {
     if (processes < 1 || size % processes != 0) break;
     size /= processes;
     coordinates.push_back(rank / size);
@@ -115,7 +115,7 @@ NewType distributed_array(std::span<const int> integers, const TypeRef& element)
 NewType follow(const TypeContents& contents) {
   const std::span integers(contents.integers);
   const std::span addresses(contents.addresses);
-  const auto number = [&](std::size_t index) { return static_cast<std::size_t>(integers[index]); };
+  const auto number = [&](std::size_t index) { return checked_count(integers[index], "a count"); };
   if (contents.combiner == MPI_COMBINER_STRUCT)
     return compose(listed(integers.subspan(1), addresses, 1, contents.types), Padding::to_alignment);
   const TypeRef& old = contents.types.front();

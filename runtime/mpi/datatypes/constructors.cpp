@@ -9,18 +9,30 @@ namespace {
 
 MPI_Datatype define(TypeContents contents) { return world().datatypes.add(build(std::move(contents))); }
 
-// Returns the items of `first`, and then `count` items of each array.
-template <class Item>
-std::vector<Item> joined(std::vector<Item> first, std::size_t count,
-                         std::initializer_list<const Item*> arrays) {
-  for (const Item* const array : arrays) {
-    if (count > 0) first.insert(first.end(), &required(array, "an array"), array + count);
-  }
+using Numbers = std::vector<MPI_Count>;
+
+// Returns the numbers in `first`, and then `count` items of each array.
+template <class... Array>
+Numbers joined(Numbers first, MPI_Count count, const Array&... arrays) {
+  const auto append = [&](const auto& array) {
+    if (count > 0 && !array) fail(MPI_ERR_ARG, "an array is a null pointer");
+    for (std::size_t index = 0; index < checked_count(count, "the count"); ++index)
+      first.push_back(array[index]);
+  };
+  (append(arrays), ...);
   return first;
 }
 
-// The program gave each count as an int, so it fits.
-int as_given(std::size_t count) { return static_cast<int>(count); }
+template <class Lengths, class Displacements>
+TypeContents struct_contents(MPI_Count count, Lengths lengths, Displacements displacements,
+                             InputArray<MPI_Datatype> types, CountForm form) {
+  TypeContents contents{
+      MPI_COMBINER_STRUCT, joined({count}, count, lengths), joined({}, count, displacements), {}, form};
+  if (count > 0 && !types) fail(MPI_ERR_ARG, "the array of types is a null pointer");
+  for (std::size_t index = 0; index < contents.addresses.size(); ++index)
+    contents.types.emplace_back(&datatype_of(types[index]));
+  return contents;
+}
 
 // One of the kinds that Fortran's selected_real_kind chooses among.
 struct RealKind {
@@ -45,79 +57,71 @@ RealKind real_kind(int precision, int range) {
 
 }  // namespace
 
-void api::type_contiguous(std::size_t count, const Datatype& old, MPI_Datatype& made) {
-  made = define({MPI_COMBINER_CONTIGUOUS, {as_given(count)}, {}, {&old}});
+void api::type_contiguous(MPI_Count count, const Datatype& old, MPI_Datatype& made, CountForm form) {
+  made = define({MPI_COMBINER_CONTIGUOUS, {count}, {}, {&old}, form});
 }
 
-void api::type_vector(std::size_t count, std::size_t length, int stride, const Datatype& old,
-                      MPI_Datatype& made) {
-  made = define({MPI_COMBINER_VECTOR, {as_given(count), as_given(length), stride}, {}, {&old}});
+void api::type_vector(MPI_Count count, MPI_Count length, MPI_Count stride, const Datatype& old,
+                      MPI_Datatype& made, CountForm form) {
+  made = define({MPI_COMBINER_VECTOR, {count, length, stride}, {}, {&old}, form});
 }
 
-void api::type_create_hvector(std::size_t count, std::size_t length, MPI_Aint stride, const Datatype& old,
-                              MPI_Datatype& made) {
-  made = define({MPI_COMBINER_HVECTOR, {as_given(count), as_given(length)}, {stride}, {&old}});
+void api::type_create_hvector(MPI_Count count, MPI_Count length, MPI_Count stride, const Datatype& old,
+                              MPI_Datatype& made, CountForm form) {
+  made = define({MPI_COMBINER_HVECTOR, {count, length}, {stride}, {&old}, form});
 }
 
-void api::type_indexed(std::span<const int> lengths, const int* displacements, const Datatype& old,
-                       MPI_Datatype& made) {
-  const std::size_t count = lengths.size();
-  made = define(
-      {MPI_COMBINER_INDEXED, joined({as_given(count)}, count, {lengths.data(), displacements}), {}, {&old}});
+void api::type_indexed(MPI_Count count, CountArray lengths, CountArray displacements, const Datatype& old,
+                       MPI_Datatype& made, CountForm form) {
+  made = define({MPI_COMBINER_INDEXED, joined({count}, count, lengths, displacements), {}, {&old}, form});
 }
 
-void api::type_create_hindexed(std::span<const int> lengths, const MPI_Aint* displacements,
-                               const Datatype& old, MPI_Datatype& made) {
-  const std::size_t count = lengths.size();
+void api::type_create_hindexed(MPI_Count count, CountArray lengths, CountArray displacements,
+                               const Datatype& old, MPI_Datatype& made, CountForm form) {
   made = define({MPI_COMBINER_HINDEXED,
-                 joined({as_given(count)}, count, {lengths.data()}),
-                 joined({}, count, {displacements}),
-                 {&old}});
+                 joined({count}, count, lengths),
+                 joined({}, count, displacements),
+                 {&old},
+                 form});
 }
 
-void api::type_create_indexed_block(std::size_t count, std::size_t length, const int* displacements,
-                                    const Datatype& old, MPI_Datatype& made) {
-  made = define({MPI_COMBINER_INDEXED_BLOCK,
-                 joined({as_given(count), as_given(length)}, count, {displacements}),
-                 {},
-                 {&old}});
+void api::type_create_indexed_block(MPI_Count count, MPI_Count length, CountArray displacements,
+                                    const Datatype& old, MPI_Datatype& made, CountForm form) {
+  checked_count(length, "the block length");
+  made =
+      define({MPI_COMBINER_INDEXED_BLOCK, joined({count, length}, count, displacements), {}, {&old}, form});
 }
 
-void api::type_create_hindexed_block(std::size_t count, std::size_t length, const MPI_Aint* displacements,
-                                     const Datatype& old, MPI_Datatype& made) {
-  made = define({MPI_COMBINER_HINDEXED_BLOCK,
-                 {as_given(count), as_given(length)},
-                 joined({}, count, {displacements}),
-                 {&old}});
+void api::type_create_hindexed_block(MPI_Count count, MPI_Count length, CountArray displacements,
+                                     const Datatype& old, MPI_Datatype& made, CountForm form) {
+  checked_count(length, "the block length");
+  made =
+      define({MPI_COMBINER_HINDEXED_BLOCK, {count, length}, joined({}, count, displacements), {&old}, form});
 }
 
-void api::type_create_struct(std::span<const int> lengths, const MPI_Aint* displacements,
-                             const MPI_Datatype* types, MPI_Datatype& made) {
-  const std::size_t count = lengths.size();
-  TypeContents contents{MPI_COMBINER_STRUCT, joined({as_given(count)}, count, {lengths.data()}),
-                        joined({}, count, {displacements})};
-  for (const MPI_Datatype type : joined({}, count, {types})) contents.types.emplace_back(&datatype_of(type));
-  made = define(std::move(contents));
+void api::type_create_struct(MPI_Count count, CountArray lengths, CountArray displacements,
+                             InputArray<MPI_Datatype> types, MPI_Datatype& made, CountForm form) {
+  made = define(struct_contents(count, lengths, displacements, types, form));
 }
 
-void api::type_create_subarray(std::span<const int> sizes, const int* subsizes, const int* starts, int order,
-                               const Datatype& old, MPI_Datatype& made) {
-  std::vector integers = joined({as_given(sizes.size())}, sizes.size(), {sizes.data(), subsizes, starts});
+void api::type_create_subarray(int dimensions, CountArray sizes, CountArray subsizes, CountArray starts,
+                               int order, const Datatype& old, MPI_Datatype& made, CountForm form) {
+  Numbers integers = joined({dimensions}, dimensions, sizes, subsizes, starts);
   integers.push_back(order);
-  made = define({MPI_COMBINER_SUBARRAY, std::move(integers), {}, {&old}});
+  made = define({MPI_COMBINER_SUBARRAY, std::move(integers), {}, {&old}, form});
 }
 
-void api::type_create_darray(int size, int rank, std::span<const int> sizes, const int* distributions,
-                             const int* arguments, const int* grid, int order, const Datatype& old,
-                             MPI_Datatype& made) {
-  std::vector integers = joined({size, rank, as_given(sizes.size())}, sizes.size(),
-                                {sizes.data(), distributions, arguments, grid});
+void api::type_create_darray(int size, int rank, int dimensions, CountArray sizes,
+                             InputArray<int> distributions, InputArray<int> arguments, const int* grid,
+                             int order, const Datatype& old, MPI_Datatype& made, CountForm form) {
+  Numbers integers = joined({size, rank, dimensions}, dimensions, sizes, distributions, arguments, grid);
   integers.push_back(order);
-  made = define({MPI_COMBINER_DARRAY, std::move(integers), {}, {&old}});
+  made = define({MPI_COMBINER_DARRAY, std::move(integers), {}, {&old}, form});
 }
 
-void api::type_create_resized(const Datatype& old, MPI_Aint lb, MPI_Aint extent, MPI_Datatype& made) {
-  made = define({MPI_COMBINER_RESIZED, {}, {lb, extent}, {&old}});
+void api::type_create_resized(const Datatype& old, MPI_Count lb, MPI_Count extent, MPI_Datatype& made,
+                              CountForm form) {
+  made = define({MPI_COMBINER_RESIZED, {}, {lb, extent}, {&old}, form});
 }
 
 void api::type_dup(MPI_Datatype old, MPI_Datatype& made) {
@@ -126,13 +130,16 @@ void api::type_dup(MPI_Datatype old, MPI_Datatype& made) {
 }
 
 void api::type_create_f90_integer(int range, MPI_Datatype& made) {
-  for (const auto& [digits, model] :
-       {std::pair{2, MPI_INTEGER1}, {4, MPI_INTEGER2}, {9, MPI_INTEGER4}, {18, MPI_INTEGER8}}) {
+  for (const auto& [digits, model] : {std::pair{2, MPI_INTEGER1},
+                                      {4, MPI_INTEGER2},
+                                      {9, MPI_INTEGER4},
+                                      {18, MPI_INTEGER8},
+                                      {38, MPI_INTEGER16}}) {
     if (range > digits) continue;
     made = world().datatypes.of_kind({MPI_COMBINER_F90_INTEGER, {range}}, model);
     return;
   }
-  reject(MPI_ERR_ARG, "the range", range, "and no integer type has more than 18 digits");
+  reject(MPI_ERR_ARG, "the range", range, "and no integer type has more than 38 digits");
 }
 
 void api::type_create_f90_real(int precision, int range, MPI_Datatype& made) {
@@ -153,19 +160,19 @@ void api::type_free(MPI_Datatype& type) {
   type = MPI_DATATYPE_NULL;
 }
 
-void api::type_hvector(std::size_t count, std::size_t length, MPI_Aint stride, const Datatype& old,
-                       MPI_Datatype& made) {
-  type_create_hvector(count, length, stride, old, made);
+void api::type_hvector(int count, int length, MPI_Aint stride, const Datatype& old, MPI_Datatype& made) {
+  type_create_hvector(count, length, stride, old, made, CountForm::small);
 }
 
 void api::type_hindexed(int count, int* lengths, MPI_Aint* displacements, const Datatype& old,
                         MPI_Datatype& made) {
-  type_create_hindexed(checked_span(lengths, count, "count"), displacements, old, made);
+  made = define(
+      {MPI_COMBINER_HINDEXED, joined({count}, count, lengths), joined({}, count, displacements), {&old}});
 }
 
-void api::type_struct(int count, int* lengths, MPI_Aint* displacements, MPI_Datatype* types,
+void api::type_struct(int count, int* lengths, MPI_Aint* displacements, InputArray<MPI_Datatype> types,
                       MPI_Datatype& made) {
-  type_create_struct(checked_span(lengths, count, "count"), displacements, types, made);
+  made = define(struct_contents(count, lengths, displacements, types, CountForm::small));
 }
 
 }  // namespace berth::runtime::mpi

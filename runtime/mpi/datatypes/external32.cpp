@@ -76,6 +76,7 @@ Encoding encoding_of(MPI_Datatype basic) {
   switch (type.element) {
     case MPI_LONG_DOUBLE: return encoding_as<long double, Quad>(1);
     case MPI_C_LONG_DOUBLE_COMPLEX: return encoding_as<long double, Quad>(2);
+    case MPI_COMPLEX4: return encoding_as<std::uint16_t>(2);
     case MPI_C_FLOAT_COMPLEX: return encoding_as<std::uint32_t>(2);
     case MPI_C_DOUBLE_COMPLEX: return encoding_as<std::uint64_t>(2);
     case MPI_COMPLEX32: return encoding_as<Quad>(2);

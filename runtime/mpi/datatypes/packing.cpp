@@ -7,15 +7,14 @@ namespace berth::runtime::mpi {
 namespace {
 
 // Returns where `length` bytes go in a packed buffer, and moves `position` past them.
-template <class Position>
-std::byte* advance(const void* buffer, MPI_Aint size, Position& position, std::size_t length) {
+std::byte* advance(const void* buffer, MPI_Aint size, MPI_Count& position, std::size_t length) {
   const MPI_Aint start = position;
   if (start < 0) reject(MPI_ERR_COUNT, "the position", start, "which is negative");
   if (start > size || length > static_cast<std::size_t>(size - start))
     reject(MPI_ERR_TRUNCATE, "the end of the data", start + static_cast<long>(length),
            "past the packed buffer");
   if (buffer == nullptr && length > 0) fail(MPI_ERR_BUFFER, "the packed buffer is a null pointer");
-  position += static_cast<Position>(length);
+  position += static_cast<MPI_Count>(length);
   return pointer_to(address_of(buffer) + start);
 }
 
@@ -29,16 +28,17 @@ std::size_t external_size(std::string_view representation, std::size_t count, co
 
 }  // namespace
 
-void api::pack(const Data& data, void* buffer, std::size_t size, int& position, Comm& /*all pack alike*/) {
+void api::pack(const Data& data, void* buffer, std::size_t size, MPI_Count& position,
+               Comm& /*all pack alike*/) {
   data.pack(0, advance(buffer, static_cast<MPI_Aint>(size), position, data.size()), data.size());
 }
 
-void api::unpack(const void* buffer, std::size_t size, int& position, const Data& data,
+void api::unpack(const void* buffer, std::size_t size, MPI_Count& position, const Data& data,
                  Comm& /*all pack alike*/) {
   data.unpack(0, advance(buffer, static_cast<MPI_Aint>(size), position, data.size()), data.size());
 }
 
-void api::pack_size(std::size_t count, const Datatype& type, Comm& /*all pack alike*/, int& size) {
+void api::pack_size(std::size_t count, const Datatype& type, Comm& /*all pack alike*/, MPI_Count& size) {
   if (__builtin_mul_overflow(count, type.size, &size)) size = MPI_UNDEFINED;
 }
 

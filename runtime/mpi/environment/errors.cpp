@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <optional>
+
 #include "runtime/mpi/api.hpp"
 #include "runtime/mpi/core/error_handlers.hpp"
 
@@ -5,9 +8,23 @@
 namespace berth::runtime::mpi {
 namespace {
 
-int add_code(int error_class) {
-  world().errors.codes.push_back({error_class, ""});
-  return ++world().errors.last_code;
+// Without a class, the new code is a class itself.
+int add_code(std::optional<int> error_class) {
+  Errors& errors = lasting().errors;
+  const int code = ++errors.last_code;
+  errors.codes[code] = {error_class.value_or(code), ""};
+  return code;
+}
+
+Errors::Code& checked_added_code(int code) {
+  return found(added_code(code), MPI_ERR_ARG, "the program has not added that error code or class");
+}
+
+void remove_code(int code) {
+  if (!checked_added_code(code).text.empty()) fail(MPI_ERR_ARG, "its string must be removed first");
+  Errors& errors = lasting().errors;
+  errors.codes.erase(code);
+  errors.last_code = errors.codes.empty() ? MPI_ERR_LASTCODE : errors.codes.rbegin()->first;
 }
 
 }  // namespace
@@ -19,19 +36,35 @@ void api::error_class(int code, int& error_class) {
   error_class = added != nullptr ? added->error_class : code;
 }
 
-void api::error_string(int code, char* text, int& length) {
-  length = copy_text(describe_error(code), text, MPI_MAX_ERROR_STRING);
+void api::error_string(int code, TextBuffer text, int& length) {
+  const auto& causes = lasting().errors.latest_causes;
+  const auto cause = causes.find(code);
+  length = copy_text(
+      describe_error(code) + (cause != causes.end() ? ", most recently in " + cause->second : ""), text);
 }
 
-void api::add_error_class(int& error_class) { error_class = add_code(world().errors.last_code + 1); }
+void api::add_error_class(int& error_class) { error_class = add_code(std::nullopt); }
 void api::add_error_code(int error_class, int& code) { code = add_code(error_class); }
+void api::add_error_string(int code, std::string_view text) { checked_added_code(code).text = text; }
 
-void api::add_error_string(int code, std::string_view text) {
-  found(added_code(code), MPI_ERR_ARG, "only a code that the program has added can get a string").text = text;
+void api::remove_error_class(int error_class) {
+  const auto is_member = [&](const auto& entry) { return entry.second.error_class == error_class; };
+  if (checked_added_code(error_class).error_class != error_class)
+    fail(MPI_ERR_ARG, "it is a code, and not a class");
+  if (std::ranges::count_if(lasting().errors.codes, is_member) > 1)
+    fail(MPI_ERR_ARG, "its codes must be removed first");
+  remove_code(error_class);
 }
 
-void api::comm_create_errhandler(MPI_Comm_errhandler_function* function, MPI_Errhandler& handler) {
-  handler = handle_for({ObjectKind::comm, reinterpret_cast<void (*)()>(function)});
+void api::remove_error_code(int code) {
+  if (checked_added_code(code).error_class == code) fail(MPI_ERR_ARG, "it is a class, and not a code");
+  remove_code(code);
+}
+
+void api::remove_error_string(int code) { checked_added_code(code).text.clear(); }
+
+void api::comm_create_errhandler(ErrorFunction function, MPI_Errhandler& handler) {
+  handler = handle_for({ObjectKind::comm, function});
 }
 
 void api::comm_set_errhandler(Comm& comm, MPI_Errhandler handler) {
@@ -49,7 +82,7 @@ void api::errhandler_free(MPI_Errhandler& handler) {
   handler = MPI_ERRHANDLER_NULL;
 }
 
-void api::errhandler_create(MPI_Handler_function* function, MPI_Errhandler& handler) {
+void api::errhandler_create(ErrorFunction function, MPI_Errhandler& handler) {
   comm_create_errhandler(function, handler);
 }
 

@@ -14,12 +14,17 @@ std::string_view checked_key(std::string_view key) {
 }  // namespace
 
 void api::info_create(MPI_Info& info) { info = handle_for(Info{}); }
+
+void api::info_create_env(int /*argc*/, char** /*the library knows the command*/, MPI_Info& info) {
+  info = handle_for(info_of(MPI_INFO_ENV));
+}
+
 void api::info_dup(Info& info, MPI_Info& copy) { copy = handle_for(info); }
 
 void api::info_free(MPI_Info& info) {
   info_of(info);
   if (info == MPI_INFO_ENV) fail(MPI_ERR_INFO, "MPI_INFO_ENV cannot be freed");
-  world().handles.infos.remove(std::exchange(info, MPI_INFO_NULL));
+  lasting().infos.remove(std::exchange(info, MPI_INFO_NULL));
 }
 
 void api::info_set(Info& info, std::string_view key, std::string_view value) {
@@ -37,7 +42,14 @@ void api::info_get(Info& info, std::string_view key, int capacity, char* value, 
   if (capacity < 0) reject(MPI_ERR_ARG, "the value's length", capacity, "which is negative");
   const auto text = info.get(checked_key(key));
   flag = text ? 1 : 0;
-  if (text) copy_text(*text, value, static_cast<std::size_t>(capacity) + 1);
+  if (text) copy_text(*text, TextBuffer{value, static_cast<std::size_t>(capacity) + 1});
+}
+
+void api::info_get_string(Info& info, std::string_view key, int& size, char* value, int& flag) {
+  if (size > 0) required(value, "value");
+  const auto text = info.get(checked_key(key));
+  flag = text ? 1 : 0;
+  if (text) copy_text(*text, SizedText{value, &size});
 }
 
 void api::info_get_valuelen(Info& info, std::string_view key, int& length, int& flag) {
@@ -48,10 +60,10 @@ void api::info_get_valuelen(Info& info, std::string_view key, int& length, int& 
 
 void api::info_get_nkeys(Info& info, int& count) { count = static_cast<int>(info.entries.size()); }
 
-void api::info_get_nthkey(Info& info, int index, char* key) {
+void api::info_get_nthkey(Info& info, int index, TextBuffer key) {
   if (index < 0 || index >= std::ssize(info.entries))
     reject(MPI_ERR_ARG, "the key's number", index, "and there is no such key");
-  copy_text(info.entries[static_cast<std::size_t>(index)].first, key, MPI_MAX_INFO_KEY + 1);
+  copy_text(info.entries[static_cast<std::size_t>(index)].first, key);
 }
 
 }  // namespace berth::runtime::mpi

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "runtime/mpi/api.hpp"
+#include "runtime/mpi/collectives/agreement.hpp"
 #include "runtime/mpi/core/status.hpp"
-#include "runtime/mpi/io/agreement.hpp"
 #include "runtime/mpi/io/independent.hpp"
 #include "runtime/mpi/io/two_phase.hpp"
 
@@ -128,9 +128,9 @@ std::size_t access_ordered(File& file, Direction direction, const UncheckedData&
   return access->run_independently();
 }
 
-void report(MPI_Status* status, std::size_t bytes) { set_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, bytes); }
+void report(Status* status, std::size_t bytes) { set_status(status, MPI_ANY_SOURCE, MPI_ANY_TAG, bytes); }
 
-void end_split(File& file, MPI_Status* status) {
+void end_split(File& file, Status* status) {
   if (!file.split) throw Failure(MPI_ERR_IO, "no split collective on " + file.name + " has begun");
   report(status, *file.split);
   file.split.reset();
@@ -139,51 +139,51 @@ void end_split(File& file, MPI_Status* status) {
 }  // namespace
 }  // namespace io
 
-void api::file_read_at(File& file, MPI_Offset offset, const UncheckedData& buffer, MPI_Status* status) {
+void api::file_read_at(File& file, MPI_Offset offset, const UncheckedData& buffer, Status* status) {
   io::report(status, io::read(file, offset, buffer));
 }
 
-void api::file_write_at(File& file, MPI_Offset offset, const UncheckedData& buffer, MPI_Status* status) {
+void api::file_write_at(File& file, MPI_Offset offset, const UncheckedData& buffer, Status* status) {
   io::report(status, io::write(file, offset, buffer));
 }
 
-void api::file_read(File& file, const UncheckedData& buffer, MPI_Status* status) {
+void api::file_read(File& file, const UncheckedData& buffer, Status* status) {
   io::report(status, io::read(file, io::individual_pointer, buffer));
 }
 
-void api::file_write(File& file, const UncheckedData& buffer, MPI_Status* status) {
+void api::file_write(File& file, const UncheckedData& buffer, Status* status) {
   io::report(status, io::write(file, io::individual_pointer, buffer));
 }
 
-void api::file_read_shared(File& file, const UncheckedData& buffer, MPI_Status* status) {
+void api::file_read_shared(File& file, const UncheckedData& buffer, Status* status) {
   io::report(status, io::access_shared(file, io::Direction::read, buffer));
 }
 
-void api::file_write_shared(File& file, const UncheckedData& buffer, MPI_Status* status) {
+void api::file_write_shared(File& file, const UncheckedData& buffer, Status* status) {
   io::report(status, io::access_shared(file, io::Direction::write, buffer));
 }
 
-void api::file_read_at_all(File& file, MPI_Offset offset, const UncheckedData& buffer, MPI_Status* status) {
+void api::file_read_at_all(File& file, MPI_Offset offset, const UncheckedData& buffer, Status* status) {
   io::report(status, io::read_all(file, offset, buffer));
 }
 
-void api::file_write_at_all(File& file, MPI_Offset offset, const UncheckedData& buffer, MPI_Status* status) {
+void api::file_write_at_all(File& file, MPI_Offset offset, const UncheckedData& buffer, Status* status) {
   io::report(status, io::write_all(file, offset, buffer));
 }
 
-void api::file_read_all(File& file, const UncheckedData& buffer, MPI_Status* status) {
+void api::file_read_all(File& file, const UncheckedData& buffer, Status* status) {
   io::report(status, io::read_all(file, io::individual_pointer, buffer));
 }
 
-void api::file_write_all(File& file, const UncheckedData& buffer, MPI_Status* status) {
+void api::file_write_all(File& file, const UncheckedData& buffer, Status* status) {
   io::report(status, io::write_all(file, io::individual_pointer, buffer));
 }
 
-void api::file_read_ordered(File& file, const UncheckedData& buffer, MPI_Status* status) {
+void api::file_read_ordered(File& file, const UncheckedData& buffer, Status* status) {
   io::report(status, io::access_ordered(file, io::Direction::read, buffer));
 }
 
-void api::file_write_ordered(File& file, const UncheckedData& buffer, MPI_Status* status) {
+void api::file_write_ordered(File& file, const UncheckedData& buffer, Status* status) {
   io::report(status, io::access_ordered(file, io::Direction::write, buffer));
 }
 
@@ -254,25 +254,21 @@ void api::file_write_ordered_begin(File& file, const UncheckedData& buffer) {
   file.split = io::access_ordered(file, io::Direction::write, buffer);
 }
 
-void api::file_read_at_all_end(File& file, void* /*buffer*/, MPI_Status* status) {
+void api::file_read_at_all_end(File& file, void* /*buffer*/, Status* status) { io::end_split(file, status); }
+
+void api::file_write_at_all_end(File& file, const void* /*buffer*/, Status* status) {
   io::end_split(file, status);
 }
 
-void api::file_write_at_all_end(File& file, const void* /*buffer*/, MPI_Status* status) {
+void api::file_read_all_end(File& file, void* /*buffer*/, Status* status) { io::end_split(file, status); }
+
+void api::file_write_all_end(File& file, const void* /*buffer*/, Status* status) {
   io::end_split(file, status);
 }
 
-void api::file_read_all_end(File& file, void* /*buffer*/, MPI_Status* status) { io::end_split(file, status); }
+void api::file_read_ordered_end(File& file, void* /*buffer*/, Status* status) { io::end_split(file, status); }
 
-void api::file_write_all_end(File& file, const void* /*buffer*/, MPI_Status* status) {
-  io::end_split(file, status);
-}
-
-void api::file_read_ordered_end(File& file, void* /*buffer*/, MPI_Status* status) {
-  io::end_split(file, status);
-}
-
-void api::file_write_ordered_end(File& file, const void* /*buffer*/, MPI_Status* status) {
+void api::file_write_ordered_end(File& file, const void* /*buffer*/, Status* status) {
   io::end_split(file, status);
 }
 

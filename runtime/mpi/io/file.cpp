@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "runtime/mpi/api.hpp"
+#include "runtime/mpi/collectives/agreement.hpp"
 #include "runtime/mpi/communicators/constructors.hpp"
-#include "runtime/mpi/io/agreement.hpp"
 
 // Opening and closing, and the properties of a file as a whole.
 namespace berth::runtime::mpi {
@@ -71,13 +71,8 @@ void change_size(File& file, MPI_Offset size, void (PosixFile::*change)(MPI_Offs
 }  // namespace io
 
 File* find_file(MPI_File handle) {
-  if (running_world == nullptr || !std::in_range<int>(address_of(handle))) return nullptr;
-  const auto* const file = world().handles.files.find(api::file_c2f(handle));
+  const auto* const file = running_world != nullptr ? world().handles.files.find(handle) : nullptr;
   return file != nullptr ? file->get() : nullptr;
-}
-
-File& file_of(MPI_File handle) {
-  return found(find_file(handle), MPI_ERR_FILE, "the file is null, closed or no file");
 }
 
 void File::check_allows(io::Direction direction) const {
@@ -92,26 +87,24 @@ void File::check_not_sequential() const {
     throw Failure(MPI_ERR_UNSUPPORTED_OPERATION, name + " is open with MPI_MODE_SEQUENTIAL");
 }
 
-MPI_Fint api::file_c2f(MPI_File handle) { return static_cast<MPI_Fint>(address_of(handle)); }
-MPI_File api::file_f2c(int handle) { return reinterpret_cast<MPI_File>(pointer_to(handle)); }
-
 void api::file_open(Comm& comm, std::string_view name, int mode, MPI_Info hints, MPI_File& handle) {
   handle = MPI_FILE_NULL;
   checked_intra(comm);
   const auto file = std::make_shared<File>();
   file->comm = private_copy(comm);
   file->name = name;
-  file->errhandler = world().errors.default_file_handler;
+  file->errhandler = lasting().errors.default_file_handler;
   std::filesystem::path path;
-  io::agree_on("the mode", file->comm, [&] {
+  agree_on("the mode", file->comm, [&] {
     path = io::path_of(name);
     file->hints = file->hints.updated_by(hints_of(hints));
+    keep_asserted_memory_kinds(hints_of(hints), file->comm.hints);
     return file->mode = io::checked_mode(mode);
   });
   io::open_on_all_ranks(*file, path);
   file->shared = std::make_unique<io::SharedPointer>(file->comm, path.parent_path());
   file->shared->shift(file->position);
-  handle = file_f2c(world().handles.files.add(file).handle);
+  handle = world().handles.files.add(file).handle;
 }
 
 // After an error the handle stays valid, because the error handler needs it. It can be closed again.
@@ -120,15 +113,15 @@ void api::file_close(MPI_File& handle) {
   // The standard has this call sync the file first. For a file that is about to be deleted, nobody could
   // tell.
   const bool syncs = !file.has(MPI_MODE_RDONLY | MPI_MODE_DELETE_ON_CLOSE);
-  io::on_all_ranks(file.comm, [&] { syncs ? file.posix->flush_and_close() : file.posix->close(); });
-  io::on_all_ranks(file.comm, [&] {
+  on_all_ranks(file.comm, [&] { syncs ? file.posix->flush_and_close() : file.posix->close(); });
+  on_all_ranks(file.comm, [&] {
     file.shared->remove_counter();
     const bool deletes = file.comm.rank == 0 && file.has(MPI_MODE_DELETE_ON_CLOSE);
     file.mode &= ~MPI_MODE_DELETE_ON_CLOSE;
     // The file may be gone already, if another group of ranks has opened it with this mode too.
     if (deletes) io::remove_file(file.posix->path(), io::IfAbsent::pass);
   });
-  world().handles.files.remove(file_c2f(std::exchange(handle, MPI_FILE_NULL)));
+  world().handles.files.remove(std::exchange(handle, MPI_FILE_NULL));
 }
 
 void api::file_delete(std::string_view name, const Info& /*none applies*/) {
@@ -141,7 +134,9 @@ void api::file_preallocate(File& file, MPI_Offset size) {
 }
 void api::file_get_size(File& file, MPI_Offset& size) { size = file.posix->size(); }
 
-void api::file_get_group(File& file, MPI_Group& group) { group = handle_for(group_of(file.comm.peers)); }
+void api::file_get_group(File& file, MPI_Group& group) {
+  group = handle_for(group_of(file.comm.peers), file.comm.session);
+}
 void api::file_get_amode(File& file, int& mode) { mode = file.mode; }
 
 void api::file_set_info(File& file, const Info& hints) { file.hints = file.hints.updated_by(hints); }
@@ -149,11 +144,12 @@ void api::file_set_info(File& file, const Info& hints) { file.hints = file.hints
 void api::file_get_info(File& file, MPI_Info& used) {
   Info info = file.hints.in_use();
   if (file.name.size() < MPI_MAX_INFO_VAL) info.set("filename", file.name);
+  report_memory_kinds(file.comm, info);
   used = handle_for(std::move(info));
 }
 
 void api::file_set_atomicity(File& file, bool atomic) {
-  io::agree_on("the flag", file.comm, [&] { return atomic ? 1 : 0; });
+  agree_on("the flag", file.comm, [&] { return atomic ? 1 : 0; });
   file.atomic = atomic;
 }
 

@@ -22,7 +22,7 @@
 // These always hold:
 //  - The library caches no data. Every call, even a nonblocking one, has moved its data when it returns.
 //  - No rank writes a byte that the program did not ask it or another rank to write.
-//  - If a step that the ranks take together fails on one, it fails on all (agreement.hpp).
+//  - If a step that the ranks take together fails on one, it fails on all (collectives/agreement.hpp).
 namespace berth::runtime::mpi {
 
 struct File {

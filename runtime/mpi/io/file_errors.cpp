@@ -8,20 +8,20 @@ namespace berth::runtime::mpi {
 namespace {
 
 MPI_Errhandler& errhandler_of(MPI_File handle) {
-  return handle == MPI_FILE_NULL ? world().errors.default_file_handler : file_of(handle).errhandler;
+  return handle == MPI_FILE_NULL ? lasting().errors.default_file_handler : file_of(handle).errhandler;
 }
 
 }  // namespace
 
-int handle_file_error(const char* function, MPI_File file) {
+int handle_error(const char* function, MPI_File file) {
   const CallGuard guard(function, CallGuard::anytime);
   if (find_file(file) == nullptr) file = MPI_FILE_NULL;
   return call_handler(running_world != nullptr ? errhandler_of(file) : MPI_ERRORS_ARE_FATAL, file, function,
                       caught_failure());
 }
 
-void api::file_create_errhandler(MPI_File_errhandler_function* function, MPI_Errhandler& handler) {
-  handler = handle_for({ObjectKind::file, reinterpret_cast<void (*)()>(function)});
+void api::file_create_errhandler(ErrorFunction function, MPI_Errhandler& handler) {
+  handler = handle_for({ObjectKind::file, function});
 }
 
 void api::file_set_errhandler(MPI_File file, MPI_Errhandler handler) {

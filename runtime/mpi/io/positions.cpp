@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "runtime/mpi/api.hpp"
-#include "runtime/mpi/io/agreement.hpp"
+#include "runtime/mpi/collectives/agreement.hpp"
 #include "runtime/mpi/io/file.hpp"
 
 // Views, and the two pointers into them.
@@ -27,7 +27,7 @@ void api::file_set_view(File& file, MPI_Offset displacement, MPI_Datatype etype,
   const MPI_Offset shared = file.shared->collective_position(file.comm);
   io::View view;
   io::FileHints hints;
-  io::on_all_ranks(file.comm, [&] {
+  on_all_ranks(file.comm, [&] {
     if (displacement == MPI_DISPLACEMENT_CURRENT) {
       if (!file.has(MPI_MODE_SEQUENTIAL))
         fail(MPI_ERR_ARG, "MPI_DISPLACEMENT_CURRENT needs MPI_MODE_SEQUENTIAL");
@@ -44,11 +44,11 @@ void api::file_set_view(File& file, MPI_Offset displacement, MPI_Datatype etype,
 }
 
 void api::file_get_view(File& file, MPI_Offset& displacement, MPI_Datatype& etype, MPI_Datatype& filetype,
-                        char* representation) {
+                        TextBuffer representation) {
   displacement = file.view.displacement();
   etype = world().datatypes.handle_for(file.view.etype());
   filetype = world().datatypes.handle_for(file.view.filetype());
-  copy_text(file.view.representation().name, representation, MPI_MAX_DATAREP_STRING);
+  copy_text(file.view.representation().name, representation);
 }
 
 void api::file_get_type_extent(File& file, const Datatype& type, MPI_Aint& extent) {
@@ -71,7 +71,7 @@ void api::file_get_position(File& file, MPI_Offset& position) {
 void api::file_seek_shared(File& file, MPI_Offset offset, int whence) {
   const MPI_Offset current = file.shared->collective_position(file.comm);
   MPI_Offset target = 0;
-  io::agree_on("the new position", file.comm, [&] { return target = sought(file, current, offset, whence); });
+  agree_on("the new position", file.comm, [&] { return target = sought(file, current, offset, whence); });
   file.shared->shift(target - current);
 }
 

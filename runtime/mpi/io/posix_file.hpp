@@ -1,12 +1,11 @@
 #pragma once
 
-#include <mpi.h>
-#include <sys/types.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
+
+#include "runtime/mpi/common/types.hpp"
 
 namespace berth::runtime::mpi::io {
 

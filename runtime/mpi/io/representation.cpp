@@ -31,8 +31,7 @@ class External32 final : public Conversion {
 // copied as it is.
 class Registered final : public Conversion {
  public:
-  Registered(MPI_Datarep_conversion_function* read, MPI_Datarep_conversion_function* write,
-             MPI_Datarep_extent_function* extent, void* state)
+  Registered(ConversionFunction read, ConversionFunction write, ExtentFunction extent, void* state)
       : read_(read), write_(write), extent_(extent), state_(state) {}
 
   std::size_t size_of(const Datatype& type) const override {
@@ -42,7 +41,7 @@ class Registered final : public Conversion {
   }
 
   void encode(const Data& data, MPI_Datatype type, std::span<std::byte> encoded) const override {
-    if (write_ != nullptr) return call(write_, data, type, data.count * data.type->basic_elements, encoded);
+    if (write_) return call(write_, data, type, data.count * data.type->basic_elements, encoded);
     data.pack(0, encoded.data(), unchanged(encoded.size(), data.size()));
   }
 
@@ -59,8 +58,8 @@ class Registered final : public Conversion {
       in_file += count * extent;
       in_memory += count * datatype_of(basic).size;
     });
-    read_ != nullptr ? call(read_, data, type, elements, encoded)
-                     : data.unpack(0, encoded.data(), unchanged(in_file, in_memory));
+    read_ ? call(read_, data, type, elements, encoded)
+          : data.unpack(0, encoded.data(), unchanged(in_file, in_memory));
     return in_memory;
   }
 
@@ -78,8 +77,8 @@ class Registered final : public Conversion {
     return static_cast<std::size_t>(extent);
   }
 
-  void call(MPI_Datarep_conversion_function* convert, const Data& data, MPI_Datatype type,
-            std::size_t elements, std::span<std::byte> encoded) const {
+  void call(ConversionFunction convert, const Data& data, MPI_Datatype type, std::size_t elements,
+            std::span<std::byte> encoded) const {
     if (elements > std::numeric_limits<int>::max())
       reject(MPI_ERR_COUNT, "the number of basic elements", static_cast<long>(elements),
              "too many to convert in one call");
@@ -90,9 +89,9 @@ class Registered final : public Conversion {
       reject(MPI_ERR_CONVERSION, "what the conversion function returned", code, "not MPI_SUCCESS");
   }
 
-  MPI_Datarep_conversion_function* read_;
-  MPI_Datarep_conversion_function* write_;
-  MPI_Datarep_extent_function* extent_;
+  ConversionFunction read_;
+  ConversionFunction write_;
+  ExtentFunction extent_;
   void* state_;
 };
 
@@ -143,12 +142,11 @@ Representation representation_named(std::string_view name) {
 
 }  // namespace io
 
-void api::register_datarep(std::string_view name, MPI_Datarep_conversion_function* read,
-                           MPI_Datarep_conversion_function* write, MPI_Datarep_extent_function* extent,
-                           void* state) {
+void api::register_datarep(std::string_view name, ConversionFunction read, ConversionFunction write,
+                           ExtentFunction extent, void* state) {
   if (name.empty() || name.size() >= MPI_MAX_DATAREP_STRING)
     reject(MPI_ERR_ARG, "the name's length", std::ssize(name), "not from 1 to MPI_MAX_DATAREP_STRING - 1");
-  if (extent == nullptr) fail(MPI_ERR_ARG, "the extent function is a null pointer");
+  if (!extent) fail(MPI_ERR_ARG, "the extent function is a null pointer");
   if (!io::conversions().emplace(name, std::make_shared<io::Registered>(read, write, extent, state)).second)
     throw Failure(MPI_ERR_DUP_DATAREP, "there is a representation named " + std::string(name) + " already");
 }

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/mpi/io/agreement.hpp"
+#include "runtime/mpi/collectives/agreement.hpp"
 #include "runtime/mpi/io/independent.hpp"
 
 // Every rank is an aggregator. In each round it collects and writes one file domain, which is a range of the

@@ -17,3 +17,8 @@ set_target_properties(berth_no_cxx_bindings PROPERTIES
   OUTPUT_NAME mpichcxx SUFFIX .so.12 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib EXPORT_COMPILE_COMMANDS OFF)
 add_custom_command(TARGET berth_no_cxx_bindings POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink libmpichcxx.so.12 ${PROJECT_BINARY_DIR}/lib/libmpicxx.so.12)
+
+# Open MPI 4's mpicxx does the same. Its header makes every C++ program refer to a few of that library's symbols.
+add_library(berth_openmpi_cxx SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+set_target_properties(berth_openmpi_cxx PROPERTIES
+  OUTPUT_NAME mpi_cxx SUFFIX .so.40 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib EXPORT_COMPILE_COMMANDS OFF)

@@ -25,6 +25,8 @@ std::string describe_wait(const Transfer& transfer) {
 }
 
 [[gnu::noinline]] void report_blocked(Protocol& protocol, const std::string& awaited) {
+  const SocketChannel* const sockets = protocol.transports().sockets();
+  if (sockets != nullptr && sockets->may_hear_from_other_job()) return;
   // A message of the program's that no receive matches often shows the mistake, such as a wrong tag.
   const UnexpectedMessage* const unmatched = protocol.matcher().first_unexpected(
       [](const UnexpectedMessage& message) { return !is_internal(message.envelope.header); });

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <mpi.h>
-
 #include <cstdint>
 
+#include "runtime/mpi/common/types.hpp"
 #include "runtime/transport/packet.hpp"
 
 namespace berth::runtime::mpi {
@@ -19,10 +18,17 @@ struct Envelope {
   MatchHeader header;
 };
 
-// A communicator has four consecutive context ids, so that one kind of traffic never matches another's
+// A communicator has eight consecutive context ids, so that one kind of traffic never matches another's
 // receives. `tagged_collective` is for collectives that only some of its ranks take part in.
-enum class ContextOffset : std::uint32_t { point_to_point, collective, tagged_collective, one_sided };
-inline constexpr std::uint32_t contexts_per_comm = 4;
+enum class ContextOffset : std::uint32_t {
+  point_to_point,
+  collective,
+  tagged_collective,
+  one_sided,
+  partitioned_setup,
+  partitioned
+};
+inline constexpr std::uint32_t contexts_per_comm = 8;
 
 inline Envelope with_offset(Envelope envelope, ContextOffset offset) {
   envelope.header.context += static_cast<std::uint32_t>(offset);

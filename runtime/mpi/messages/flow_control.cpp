@@ -8,8 +8,6 @@ namespace {
 
 // The senders' reserves together stay near this, and so do their windows.
 constexpr std::size_t allowance_of_all_senders = std::size_t{8} << 20;
-// It lies well below the limit, so that senders are not throttled and released at every message.
-constexpr std::size_t level_to_release_senders = UnexpectedBudget::limit / 4 * 3;
 
 }  // namespace
 
@@ -22,7 +20,7 @@ bool UnexpectedBudget::charge(ProcessId sender, std::size_t bytes) {
   Sender& account = senders_[static_cast<std::size_t>(sender)];
   account.bytes += bytes;
   total_ += bytes;
-  if (total_ <= limit || account.bytes <= reserve_ || account.throttled) return false;
+  if (total_ <= limit() || account.bytes <= reserve_ || account.throttled) return false;
   account.throttled = true;
   throttled_.push_back(sender);
   return true;
@@ -33,7 +31,8 @@ std::vector<ProcessId> UnexpectedBudget::refund(ProcessId sender, std::size_t by
   account.bytes -= bytes;
   total_ -= bytes;
   if (throttled_.empty()) return {};
-  if (total_ <= level_to_release_senders) {
+  // This lies well below the limit, so that senders are not throttled and released at every message.
+  if (total_ <= limit() / 4 * 3) {
     for (const ProcessId each : throttled_) senders_[static_cast<std::size_t>(each)].throttled = false;
     return std::exchange(throttled_, {});
   }

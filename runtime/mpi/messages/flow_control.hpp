@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "runtime/support/thresholds.hpp"
 #include "runtime/transport/packet.hpp"
 
 // The arithmetic that bounds a rank's unexpected messages. The Protocol and the NetworkChannel act on it.
@@ -13,10 +14,12 @@ namespace berth::runtime::mpi {
 // order, so every receive can still find its message.
 class UnexpectedBudget {
  public:
-  static constexpr std::size_t limit = std::size_t{64} << 20;
+  static std::size_t limit() { return threshold(Threshold::unexpected_limit); }
 
   explicit UnexpectedBudget(int processes);
 
+  void add_sender() { senders_.emplace_back(); }
+  std::size_t total() const { return total_; }
   // Returns true if the sender must now be throttled.
   bool charge(ProcessId sender, std::size_t bytes);
   // Returns the senders that are no longer throttled.

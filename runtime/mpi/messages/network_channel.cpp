@@ -1,7 +1,5 @@
 #include "runtime/mpi/messages/network_channel.hpp"
 
-#include <mpi.h>
-
 #include <chrono>
 #include <cstdio>
 #include <cstring>

@@ -89,6 +89,9 @@ class ProgressEngine {
 
   void start_task(ProgressTask& task) { tasks_.push_back(task); }
 
+  // Lets processes of other jobs reach this one, from now on.
+  SocketChannel& open_sockets();
+
   // Turns on MPI_THREAD_MULTIPLE.
   void allow_threads() { thread_waiters_ = std::make_unique<ThreadWaiters>(*this); }
   bool has_threads() const { return thread_waiters_ != nullptr; }

@@ -24,12 +24,19 @@ std::size_t memory_taken_by(const UnexpectedMessage& message) {
 Protocol::Protocol(Process& process)
     : transports_(process,
                   {[this](const Packet& packet) { handle(packet); },
-                   [this](void* owner) { handle_network_completion(*static_cast<Transfer*>(owner)); }}),
+                   [this](void* owner) { handle_network_completion(*static_cast<Transfer*>(owner)); }},
+                  [this] { add_peer(); }),
       statistics_(transports_.record().wants_statistics != 0
                       ? std::make_unique<Statistics>(process.pmi.size())
                       : nullptr),
       peers_(static_cast<std::size_t>(process.pmi.size())),
       budget_(process.pmi.size()) {}
+
+void Protocol::add_peer() {
+  peers_.emplace_back();
+  budget_.add_sender();
+  if (statistics_) statistics_->add_peer();
+}
 
 void Protocol::start_send(Transfer& send, bool synchronous) {
   send.state = Transfer::State::done;
@@ -171,9 +178,8 @@ void Protocol::note_backlog(ProcessId process) {
 // So a transfer to another machine is done only when its last packet has left.
 void Protocol::finish_with_last_packet(Transfer& transfer) {
   transfer.unlink();
-  const bool is_remote = transports_.is_remote(transfer.envelope.peer);
-  transfer.state = is_remote ? Transfer::State::in_network : Transfer::State::done;
-  if (is_remote) transports_.network()->set_owner_of_last_packet(&transfer);
+  const bool has_yet_to_leave = transports_.set_owner_of_last_packet(transfer.envelope.peer, &transfer);
+  transfer.state = has_yet_to_leave ? Transfer::State::in_network : Transfer::State::done;
 }
 
 [[gnu::noinline]] bool Protocol::send_backlog() {

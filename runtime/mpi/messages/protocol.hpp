@@ -17,7 +17,7 @@
 //   progress_engine.hpp  polls, and waits. Every blocking call ends up here
 //   protocol.hpp         the eager and rendezvous protocols. transfer.hpp has their table of states
 //   matcher.hpp          the queues of posted receives and of unexpected messages
-//   transports.hpp       sends a packet through shared memory or the network
+//   transports.hpp       sends a packet through shared memory, the network or a socket
 //
 // A message of up to 16 KiB (64 KiB between machines) is eager: it goes in one packet, and its send is then
 // complete. If no receive is posted, the receiver keeps a copy as an unexpected message.
@@ -58,7 +58,7 @@ class Protocol {
     const std::size_t size = data.size();
     const ProcessId to = envelope.peer;
     const auto fill = [&](std::byte* payload) { data.pack(0, payload, size); };
-    if (size > shm::Endpoint::largest_packet || to == no_process || transports_.is_remote(to) ||
+    if (size > threshold(Threshold::eager_limit) || to == no_process || transports_.is_remote(to) ||
         !peer(to).outbox.empty() || transports_.endpoint().is_throttled_by(to) ||
         !transports_.try_send_on_machine(to, PacketKind::eager, envelope.header, size, fill)) {
       return false;
@@ -80,7 +80,7 @@ class Protocol {
 
   bool try_send_in_fastbox(const std::byte* bytes, std::size_t size, ProcessId to, MatchHeader header) {
     shm::Endpoint& endpoint = transports_.endpoint();
-    if (size > shm::Endpoint::largest_packet || transports_.is_remote(to) || peer(to).backlogged ||
+    if (size > threshold(Threshold::eager_limit) || transports_.is_remote(to) || peer(to).backlogged ||
         statistics_ || endpoint.is_throttled_by(to) ||
         !endpoint.try_send_in_fastbox(to, static_cast<std::uint8_t>(PacketKind::eager), header, size,
                                       [&](std::byte* payload) { copy_bytes(payload, bytes, size); })) {
@@ -112,15 +112,14 @@ class Protocol {
   bool poll_machine() {
     return transports_.poll_machine([this](const Packet& packet) { return handle(packet); });
   }
-  bool poll_network() { return transports_.network() != nullptr && transports_.network()->poll(); }
+  bool poll_remote() { return transports_.poll_remote(); }
   bool send_backlog();
 
   // Whether any packet is waiting for room.
   bool has_backlog() const { return !backlogged_.empty(); }
   // Whether anything has yet to leave this process, or to arrive in a direct transfer.
-  bool is_busy() const {
-    return has_backlog() || (transports_.network() != nullptr && transports_.network()->network().busy());
-  }
+  bool is_busy() const { return has_backlog() || transports_.is_busy(); }
+  std::size_t unexpected_bytes() const { return budget_.total(); }
   bool throttles_any() const { return budget_.throttles_any(); }
   // Returns "" unless mpirun was asked for statistics.
   std::string statistics() const;
@@ -173,6 +172,7 @@ class Protocol {
   }
 
   // These are in protocol.cpp.
+  void add_peer();
   bool handle(const Packet& packet);
   void dispatch(Packet packet);
   UnexpectedMessage& keep_unexpected(const Packet& packet, std::size_t size,

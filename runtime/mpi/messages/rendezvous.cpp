@@ -7,8 +7,6 @@
 namespace berth::runtime::mpi {
 namespace {
 
-// Below this size, the system calls or the extra packets cost more than the copy that they save.
-constexpr std::size_t min_direct_size = 32768;
 // A longer message takes several direct transfers, so that the launcher sees progress, and so that each
 // fits PSM's 32-bit lengths.
 constexpr std::size_t max_direct_transfer = std::size_t{16} << 20;
@@ -73,7 +71,8 @@ void Protocol::handle_rts(const Packet& packet) {
   receive.send_id = rts.send_id;
   receive.state = Transfer::State::reply_queued;
   const bool suits_direct =
-      receive.bytes_to_receive() >= min_direct_size && rts.buffer != nullptr && receive.data.type->dense;
+      receive.bytes_to_receive() >= std::max(threshold(Threshold::direct_copy_min), 1UL) &&
+      rts.buffer != nullptr && receive.data.type->dense && !transports_.is_in_other_job(envelope.peer);
   if (suits_direct && transports_.is_remote(envelope.peer)) return send_direct_cts(receive);
   if (suits_direct && transports_.direct_copy().may_reach(envelope.peer)) copy_directly(receive, rts.buffer);
   send_or_queue(receive);

@@ -17,6 +17,7 @@ class Statistics {
 
   explicit Statistics(int processes) : sent_to_(static_cast<std::size_t>(processes)) {}
 
+  void add_peer() { sent_to_.emplace_back(); }
   [[gnu::cold]] void count_send(ProcessId to, std::size_t size, SendKind kind);
   [[gnu::cold]] void count_receive(std::size_t size, ReceiveKind kind);
 

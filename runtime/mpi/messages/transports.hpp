@@ -5,33 +5,45 @@
 
 #include "runtime/bootstrap/process.hpp"
 #include "runtime/mpi/messages/network_channel.hpp"
+#include "runtime/mpi/messages/socket_channel.hpp"
+#include "runtime/support/thresholds.hpp"
 #include "runtime/transport/shm/collective_region.hpp"
 #include "runtime/transport/shm/direct_copy.hpp"
 #include "runtime/transport/shm/endpoint.hpp"
 
 namespace berth::runtime::mpi {
 
-// Owns MPI's transports, and sends each packet through the one that reaches its receiver. It also counts the
+// Owns MPI's transports, and sends each packet through the one that reaches its receiver: shared memory on
+// this machine, the network to the job's other machines, and a socket to another job. It also counts the
 // packets in the rank record, from which the launcher tells a slow job from a deadlocked one.
 class Transports {
  public:
-  // This is collective. Packets from the network, and its completions, go to `network_handlers`.
-  Transports(Process& process, Network::Handlers network_handlers);
+  // This is collective. Packets from the network or a socket, and their completions, go to `remote_handlers`.
+  // `peer_added` is called for each new process of another job.
+  Transports(Process& process, Network::Handlers remote_handlers, std::function<void()> peer_added);
 
-  // Whether the process is on another machine.
+  // Every ProcessId in use is below this.
+  std::size_t process_count() const { return is_remote_.size(); }
+  // Whether the process is on another machine, or in another job.
   bool is_remote(ProcessId process) const {
-    return network_ != nullptr && is_remote_[static_cast<std::size_t>(process)];
+    return has_remote_ && is_remote_[static_cast<std::size_t>(process)];
   }
-  // The longest message that fits in one packet.
+  bool has_remote() const { return has_remote_; }
+  bool is_in_other_job(ProcessId process) const { return process >= process_.pmi.size(); }
+  ProcessName name_of(ProcessId process) const {
+    return is_in_other_job(process) ? sockets_->name_of(process) : ProcessName{process_.job_id(), process};
+  }
+  // The longest message that goes in one packet.
   std::size_t eager_limit(ProcessId to) const {
-    return is_remote(to) ? Network::largest_packet : shm::Endpoint::largest_packet;
+    return threshold(is_remote(to) ? Threshold::network_eager_limit : Threshold::eager_limit);
   }
 
   // Sends a packet, whose payload `fill(destination)` writes. Returns false if there is no room for it now.
   template <class Fill>
   bool try_send(ProcessId to, PacketKind kind, MatchHeader header, std::size_t length, Fill&& fill) {
-    return is_remote(to) ? network_->try_send(to, kind, header, length, fill)
-                         : try_send_on_machine(to, kind, header, length, fill);
+    if (!is_remote(to)) return try_send_on_machine(to, kind, header, length, fill);
+    return is_in_other_job(to) ? sockets_->try_send(to, kind, header, length, fill)
+                               : network_->try_send(to, kind, header, length, fill);
   }
   // The same, for a receiver that is known not to be remote. It keeps the network out of a fast path's code.
   template <class Fill>
@@ -45,6 +57,14 @@ class Transports {
     return sent;
   }
 
+  // Returns true if the last packet to that process has yet to leave. The remote handlers are then told when
+  // it has.
+  bool set_owner_of_last_packet(ProcessId to, void* owner);
+
+  // Polls the network and the sockets. Returns false if there was nothing to do.
+  bool poll_remote();
+  // Whether anything has yet to leave for a remote process, or to arrive in a direct transfer.
+  bool is_busy() const;
   // Polls shared memory, as shm::Endpoint::poll() does.
   template <class Handler>
   bool poll_machine(Handler&& handler) {
@@ -55,12 +75,8 @@ class Transports {
   }
 
   // Tells a sender to stop sending eager messages to this process, or that it may go on.
-  void throttle(ProcessId sender, bool throttled) {
-    is_remote(sender) ? network_->throttle(sender, throttled) : endpoint_.throttle(sender, throttled);
-  }
-  bool is_throttled_by(ProcessId receiver) {
-    return is_remote(receiver) ? network_->is_throttled_by(receiver) : endpoint_.is_throttled_by(receiver);
-  }
+  void throttle(ProcessId sender, bool throttled);
+  bool is_throttled_by(ProcessId receiver);
 
   // Call this when data has moved through shared memory in no packet, so that the launcher sees progress.
   void count_progress() {
@@ -75,11 +91,19 @@ class Transports {
   shm::RegionAllocator& regions() { return regions_; }
   // Returns null for a job on one machine.
   NetworkChannel* network() const { return network_.get(); }
+  // Returns null until open_sockets() has been called.
+  SocketChannel* sockets() const { return sockets_.get(); }
+  SocketChannel& open_sockets();
 
  private:
+  const Process& process_;
+  Network::Handlers remote_handlers_;
+  std::function<void()> peer_added_;
   RankRecord& record_;
   std::unique_ptr<shm::Segment> segment_;
   std::unique_ptr<NetworkChannel> network_;
+  std::unique_ptr<SocketChannel> sockets_;
+  bool has_remote_;
   std::vector<bool> is_remote_;
   shm::Endpoint endpoint_;
   shm::DirectCopy direct_copy_;

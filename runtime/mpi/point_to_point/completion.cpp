@@ -23,7 +23,7 @@ bool has_received(const Request& request) {
          request.transfer.state == Transfer::State::done;
 }
 
-void describe(const Request* request, MPI_Status* status) {
+void describe(const Request* request, Status* status) {
   if (status == nullptr) return;
   if (request != nullptr && has_received(*request)) return set_status(status, request->transfer);
   set_empty_status(status, request != nullptr && request->active && !request->operation &&
@@ -38,10 +38,11 @@ std::string awaited_by(const Request& request) {
 class Completions {
  public:
   // Returns the request's error code.
-  int take(MPI_Request& handle, MPI_Status* status) {
+  int take(MPI_Request& handle, Status* status) {
     Request* const request = world().handles.requests.find(handle);
     describe(request, status);
-    const bool unusual = request != nullptr && (request->operation || request->transfer.truncated());
+    const bool unusual =
+        request != nullptr && request->active && (request->operation || request->transfer.truncated());
     const int code = unusual ? conclude(*request, status) : MPI_SUCCESS;
     if (request != nullptr && request->persistent_envelope) {
       request->active = false;
@@ -52,9 +53,9 @@ class Completions {
     return code;
   }
 
-  void take_one_of_many(MPI_Request& handle, MPI_Status* statuses, std::size_t index) {
+  void take_one_of_many(MPI_Request& handle, Status* statuses, std::size_t index) {
     const int code = take(handle, statuses != nullptr ? statuses + index : nullptr);
-    if (statuses != nullptr) statuses[index].MPI_ERROR = code;
+    if (statuses != nullptr) statuses[index].error = code;
   }
 
   // Throws the first failure that was collected, if any. A given code replaces the failure's own.
@@ -63,7 +64,7 @@ class Completions {
   }
 
  private:
-  [[gnu::noinline]] int conclude(const Request& request, MPI_Status* status) {
+  [[gnu::noinline]] int conclude(const Request& request, Status* status) {
     int code = MPI_SUCCESS;
     const auto attempt = [&](auto work) {
       try {
@@ -85,13 +86,13 @@ class Completions {
   std::unique_ptr<Failure> failure_;
 };
 
-void retire(MPI_Request& handle, MPI_Status* status) {
+void retire(MPI_Request& handle, Status* status) {
   Completions completions;
   completions.take(handle, status);
   completions.raise();
 }
 
-void retire_all(std::span<MPI_Request> handles, MPI_Status* statuses) {
+void retire_all(std::span<MPI_Request> handles, Status* statuses) {
   Completions completions;
   for (std::size_t index = 0; index < handles.size(); ++index)
     completions.take_one_of_many(handles[index], statuses, index);
@@ -133,7 +134,7 @@ auto first_pending(std::span<const MPI_Request> handles) {
 }
 
 [[gnu::noinline, gnu::flatten]] void complete_one_of_all(std::span<MPI_Request> handles, std::size_t index,
-                                                         MPI_Status* statuses, Completions& completions) {
+                                                         Status* statuses, Completions& completions) {
   if (state_of(handles[index]) == RequestState::pending) {
     const Request& request = request_of(handles[index]);
     world().progress.wait_until([&] { return request.finished(); }, first_pending(handles));
@@ -141,13 +142,13 @@ auto first_pending(std::span<const MPI_Request> handles) {
   completions.take_one_of_many(handles[index], statuses, index);
 }
 
-void retire_first(std::span<MPI_Request> handles, int& index, MPI_Status* status) {
+void retire_first(std::span<MPI_Request> handles, int& index, Status* status) {
   index = first_finished(handles).value_or(MPI_UNDEFINED);
   index == MPI_UNDEFINED ? set_empty_status(status)
                          : retire(handles[static_cast<std::size_t>(index)], status);
 }
 
-void retire_finished(std::span<MPI_Request> handles, int& count, int* indices, MPI_Status* statuses) {
+void retire_finished(std::span<MPI_Request> handles, int& count, int* indices, Status* statuses) {
   count = first_finished(handles) == MPI_UNDEFINED ? MPI_UNDEFINED : 0;
   Completions completions;
   for (std::size_t index = 0; index < handles.size(); ++index) {
@@ -158,9 +159,26 @@ void retire_finished(std::span<MPI_Request> handles, int& count, int* indices, M
   completions.raise(MPI_ERR_IN_STATUS);
 }
 
+// Gives the status of a request that is not pending, and leaves the request as it is.
+void inspect(MPI_Request handle, Status* status) {
+  const Request* const request = world().handles.requests.find(handle);
+  request != nullptr && request->active && request->operation ? request->operation->report(status)
+                                                              : describe(request, status);
+}
+
+void inspect_one_of_many(MPI_Request handle, Status* statuses, std::size_t index) {
+  inspect(handle, statuses != nullptr ? statuses + index : nullptr);
+  if (statuses != nullptr) statuses[index].error = MPI_SUCCESS;
+}
+
+bool is_in_use(MPI_Request handle) {
+  const auto& operation = request_of(handle).operation;
+  return state_of(handle) == RequestState::pending || (operation && !operation->can_be_destroyed());
+}
+
 }  // namespace
 
-void api::wait(MPI_Request& handle, MPI_Status* status) {
+void api::wait(MPI_Request& handle, Status* status) {
   if (state_of(handle) == RequestState::pending) {
     const Request& request = request_of(handle);
     world().progress.wait_until([&] { return request.finished(); }, [&] { return awaited_by(request); });
@@ -168,56 +186,79 @@ void api::wait(MPI_Request& handle, MPI_Status* status) {
   retire(handle, status);
 }
 
-void api::test(MPI_Request& request, int& flag, MPI_Status* status) {
+void api::test(MPI_Request& request, int& flag, Status* status) {
   flag = world().progress.test(none_pending({&request, 1})) ? 1 : 0;
   if (flag != 0) retire(request, status);
 }
 
-void api::waitall(std::span<MPI_Request> handles, MPI_Status* statuses) {
+void api::waitall(std::span<MPI_Request> handles, Status* statuses) {
   Completions completions;
   const bool may_use_fast_path = library_state == LibraryState::running;
   for (std::size_t index = 0; index < handles.size(); ++index) {
-    MPI_Status* const status = statuses != nullptr ? statuses + index : nullptr;
+    Status* const status = statuses != nullptr ? statuses + index : nullptr;
     if (!may_use_fast_path || !fast_path::complete(handles[index], status)) {
       complete_one_of_all(handles, index, statuses, completions);
     } else if (status != nullptr) {
-      status->MPI_ERROR = MPI_SUCCESS;
+      status->error = MPI_SUCCESS;
     }
   }
   completions.raise(MPI_ERR_IN_STATUS);
 }
 
-void api::testall(std::span<MPI_Request> requests, int& flag, MPI_Status* statuses) {
+void api::testall(std::span<MPI_Request> requests, int& flag, Status* statuses) {
   flag = world().progress.test(none_pending(requests)) ? 1 : 0;
   if (flag != 0) retire_all(requests, statuses);
 }
 
-void api::waitany(std::span<MPI_Request> requests, int& index, MPI_Status* status) {
+void api::waitany(std::span<MPI_Request> requests, int& index, Status* status) {
   world().progress.wait_until(any_finished(requests), first_pending(requests));
   retire_first(requests, index, status);
 }
 
-void api::testany(std::span<MPI_Request> requests, int& index, int& flag, MPI_Status* status) {
+void api::testany(std::span<MPI_Request> requests, int& index, int& flag, Status* status) {
   index = MPI_UNDEFINED;
   flag = world().progress.test(any_finished(requests)) ? 1 : 0;
   if (flag != 0) retire_first(requests, index, status);
 }
 
-void api::waitsome(std::span<MPI_Request> requests, int& count, int* indices, MPI_Status* statuses) {
+void api::waitsome(std::span<MPI_Request> requests, int& count, int* indices, Status* statuses) {
   world().progress.wait_until(any_finished(requests), first_pending(requests));
   retire_finished(requests, count, indices, statuses);
 }
 
-void api::testsome(std::span<MPI_Request> requests, int& count, int* indices, MPI_Status* statuses) {
+void api::testsome(std::span<MPI_Request> requests, int& count, int* indices, Status* statuses) {
   world().progress.test(any_finished(requests));
   retire_finished(requests, count, indices, statuses);
 }
 
-void api::request_get_status(MPI_Request request, int& flag, MPI_Status* status) {
+void api::request_get_status(MPI_Request request, int& flag, Status* status) {
   flag = world().progress.test(none_pending({&request, 1})) ? 1 : 0;
-  if (flag == 0) return;
-  const Request* const known = world().handles.requests.find(request);
-  known != nullptr && known->operation ? known->operation->report(status) : describe(known, status);
+  if (flag != 0) inspect(request, status);
+}
+
+void api::request_get_status_all(std::span<const MPI_Request> requests, int& flag, Status* statuses) {
+  flag = world().progress.test(none_pending(requests)) ? 1 : 0;
+  for (std::size_t index = 0; flag != 0 && index < requests.size(); ++index)
+    inspect_one_of_many(requests[index], statuses, index);
+}
+
+void api::request_get_status_any(std::span<const MPI_Request> requests, int& index, int& flag,
+                                 Status* status) {
+  flag = world().progress.test(any_finished(requests)) ? 1 : 0;
+  index = flag != 0 ? first_finished(requests).value_or(MPI_UNDEFINED) : MPI_UNDEFINED;
+  if (flag != 0)
+    inspect(index == MPI_UNDEFINED ? MPI_REQUEST_NULL : requests[static_cast<std::size_t>(index)], status);
+}
+
+void api::request_get_status_some(std::span<const MPI_Request> requests, int& count, int* indices,
+                                  Status* statuses) {
+  world().progress.test(any_finished(requests));
+  count = first_finished(requests) == MPI_UNDEFINED ? MPI_UNDEFINED : 0;
+  for (std::size_t index = 0; index < requests.size(); ++index) {
+    if (state_of(requests[index]) != RequestState::finished) continue;
+    indices[count] = static_cast<int>(index);
+    inspect_one_of_many(requests[index], statuses, static_cast<std::size_t>(count++));
+  }
 }
 
 void api::request_free(MPI_Request& request) {
@@ -227,14 +268,13 @@ void api::request_free(MPI_Request& request) {
     // Finished ones are removed only when the list is about to grow, so the amortised cost is constant.
     if (abandoned.size() == abandoned.capacity()) {
       std::erase_if(abandoned, [](MPI_Request old) {
-        const bool over = state_of(old) != RequestState::pending;
+        const bool over = !is_in_use(old);
         if (over) world().handles.requests.remove(old);
         return over;
       });
       abandoned.reserve(2 * abandoned.size());
     }
-    state_of(request) == RequestState::pending ? abandoned.push_back(request)
-                                               : world().handles.requests.remove(request);
+    is_in_use(request) ? abandoned.push_back(request) : world().handles.requests.remove(request);
   }
   request = MPI_REQUEST_NULL;
 }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <limits>
+
 #include "runtime/mpi/core/arguments.hpp"
 #include "runtime/mpi/core/call_guard.hpp"
 #include "runtime/mpi/core/status.hpp"
 
 // The fast paths of MPI_Send, MPI_Recv, MPI_Isend, MPI_Irecv and MPI_Wait. The general path costs about as
-// much as the transfer of a cache line, so the commonest case is handled straight from the C arguments: a
+// much as the transfer of a cache line, so the commonest case is handled straight from the arguments: a
 // short contiguous message through a fastbox, in a program without threads.
 //
 // A function that returns false has changed nothing. The call then takes the general path, which also
@@ -15,8 +17,13 @@ namespace berth::runtime::mpi::fast_path {
 // Converts to true if the rank and the tag are valid and no wildcards, and the data is one run of bytes that
 // starts at the buffer's address.
 struct SimpleArguments {
-  SimpleArguments(const void* buffer, int count, MPI_Datatype datatype, int rank, int tag, MPI_Comm handle) {
-    if (library_state != LibraryState::running || (count | tag) < 0 || address_of(buffer) <= 0) return;
+  static constexpr std::uint64_t max_count = std::numeric_limits<int>::max();
+
+  SimpleArguments(const void* buffer, MPI_Count count, MPI_Datatype datatype, int rank, int tag,
+                  MPI_Comm handle) {
+    if (library_state != LibraryState::running || static_cast<std::uint64_t>(count) > max_count || tag < 0 ||
+        address_of(buffer) <= 0)
+      return;
     const Comm* const known = world().handles.comms.find(handle);
     if (known == nullptr || !is_rank(rank, *known)) return;
     type = world().datatypes.find(datatype);
@@ -36,7 +43,7 @@ inline constexpr auto spin_briefly = [](auto met) {
   return world().progress.wait_policy().spin_briefly(met);
 };
 
-inline bool send(const void* buffer, int count, MPI_Datatype datatype, int to, int tag, MPI_Comm comm) {
+inline bool send(const void* buffer, MPI_Count count, MPI_Datatype datatype, int to, int tag, MPI_Comm comm) {
   const SimpleArguments simple(buffer, count, datatype, to, tag, comm);
   if (!simple) return false;
   const Member peer = simple.comm->peer(to);
@@ -44,26 +51,26 @@ inline bool send(const void* buffer, int count, MPI_Datatype datatype, int to, i
                                               peer.process, {peer.context, simple.comm->rank, tag});
 }
 
-inline bool isend(const void* buffer, int count, MPI_Datatype datatype, int to, int tag, MPI_Comm comm,
+inline bool isend(const void* buffer, MPI_Count count, MPI_Datatype datatype, int to, int tag, MPI_Comm comm,
                   MPI_Request* request) {
   if (request == nullptr || !send(buffer, count, datatype, to, tag, comm)) return false;
   *request = completed_request;
   return true;
 }
 
-inline bool recv(void* buffer, int count, MPI_Datatype datatype, int from, int tag, MPI_Comm comm,
-                 MPI_Status* status) {
+inline bool recv(void* buffer, MPI_Count count, MPI_Datatype datatype, int from, int tag, MPI_Comm comm,
+                 Status* status) {
   const SimpleArguments simple(buffer, count, datatype, from, tag, comm);
   if (!simple || !world().progress.allows_fast_receive()) return false;
   const auto deliver = [&](const Packet& packet) {
     copy_bytes(static_cast<std::byte*>(buffer), packet.payload, packet.length);
-    set_status(wanted_status(status), from, tag, packet.length);
+    set_status(status, from, tag, packet.length);
   };
   const Envelope wanted{simple.comm->peer(from).process, {simple.comm->context, 0, tag}};
   return world().protocol.try_receive_in_fastbox(wanted, simple.size, spin_briefly, deliver);
 }
 
-inline bool irecv(void* buffer, int count, MPI_Datatype datatype, int from, int tag, MPI_Comm comm,
+inline bool irecv(void* buffer, MPI_Count count, MPI_Datatype datatype, int from, int tag, MPI_Comm comm,
                   MPI_Request* request) {
   const SimpleArguments simple(buffer, count, datatype, from, tag, comm);
   if (!simple || request == nullptr || world().protocol.matcher().has_unexpected() ||
@@ -78,7 +85,7 @@ inline bool irecv(void* buffer, int count, MPI_Datatype datatype, int from, int 
 }
 
 // Completes one request of MPI_Wait or MPI_Waitall. The status is null if it is not wanted.
-inline bool complete(MPI_Request& handle, MPI_Status* status) {
+inline bool complete(MPI_Request& handle, Status* status) {
   if (handle == completed_request) {
     set_empty_status(status);
   } else {
@@ -99,9 +106,8 @@ inline bool complete(MPI_Request& handle, MPI_Status* status) {
   return true;
 }
 
-inline bool wait(MPI_Request* request, MPI_Status* status) {
-  return library_state == LibraryState::running && request != nullptr &&
-         complete(*request, wanted_status(status));
+inline bool wait(MPI_Request* request, Status* status) {
+  return library_state == LibraryState::running && request != nullptr && complete(*request, status);
 }
 
 }  // namespace berth::runtime::mpi::fast_path

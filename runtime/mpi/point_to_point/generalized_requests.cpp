@@ -7,9 +7,9 @@ namespace {
 class GeneralizedRequest final : public CompoundOperation {
  public:
   struct Callbacks {
-    MPI_Grequest_query_function* query;
-    MPI_Grequest_free_function* free;
-    MPI_Grequest_cancel_function* cancel;
+    QueryFunction query;
+    FreeFunction free;
+    CancelFunction cancel;
     void* state;
   };
 
@@ -18,16 +18,16 @@ class GeneralizedRequest final : public CompoundOperation {
   bool finished() const override { return complete_; }
   std::string awaited() const override { return "MPI_Grequest_complete"; }
 
-  void report(MPI_Status* status) override {
-    MPI_Status unwanted{};
+  void report(Status* status) override {
+    Status unwanted{};
     if (status == nullptr) status = &unwanted;
     set_empty_status(status);
-    if (callbacks_.query != nullptr)
+    if (callbacks_.query)
       check_callback(callbacks_.query(callbacks_.state, status), "the request's query function");
   }
 
   void cancel() override {
-    if (callbacks_.cancel != nullptr)
+    if (callbacks_.cancel)
       check_callback(callbacks_.cancel(callbacks_.state, complete_ ? 1 : 0), "the request's cancel function");
   }
 
@@ -42,7 +42,7 @@ class GeneralizedRequest final : public CompoundOperation {
 
  private:
   void free_if_over() const {
-    if (complete_ && released_ && callbacks_.free != nullptr)
+    if (complete_ && released_ && callbacks_.free)
       check_callback(callbacks_.free(callbacks_.state), "the request's free function");
   }
 
@@ -53,8 +53,8 @@ class GeneralizedRequest final : public CompoundOperation {
 
 }  // namespace
 
-void api::grequest_start(MPI_Grequest_query_function* query, MPI_Grequest_free_function* free,
-                         MPI_Grequest_cancel_function* cancel, void* state, MPI_Request& request) {
+void api::grequest_start(QueryFunction query, FreeFunction free, CancelFunction cancel, void* state,
+                         MPI_Request& request) {
   request = request_for(
       std::make_unique<GeneralizedRequest>(GeneralizedRequest::Callbacks{query, free, cancel, state}));
 }

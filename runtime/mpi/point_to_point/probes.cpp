@@ -5,7 +5,7 @@ namespace berth::runtime::mpi {
 namespace {
 
 // If `taken` is given, the message is removed from the unexpected queue, as MPI_Mprobe requires.
-bool look_for_message(int source, int tag, const Comm& comm, MPI_Message* taken, MPI_Status* status) {
+bool look_for_message(int source, int tag, const Comm& comm, MPI_Message* taken, Status* status) {
   if (source == MPI_PROC_NULL) {
     set_status(status, MPI_PROC_NULL, MPI_ANY_TAG, 0);
     if (taken != nullptr) *taken = MPI_MESSAGE_NO_PROC;
@@ -19,30 +19,30 @@ bool look_for_message(int source, int tag, const Comm& comm, MPI_Message* taken,
   return true;
 }
 
-void await_message(int source, int tag, const Comm& comm, MPI_Message* taken, MPI_Status* status) {
+void await_message(int source, int tag, const Comm& comm, MPI_Message* taken, Status* status) {
   world().progress.wait_until([&] { return look_for_message(source, tag, comm, taken, status); },
                               [&] { return describe_message(comm.from(source, tag)); });
 }
 
-int test_for_message(int source, int tag, const Comm& comm, MPI_Message* taken, MPI_Status* status) {
+int test_for_message(int source, int tag, const Comm& comm, MPI_Message* taken, Status* status) {
   return world().progress.test([&] { return look_for_message(source, tag, comm, taken, status); }) ? 1 : 0;
 }
 
 }  // namespace
 
-void api::probe(int from, int tag, Comm& comm, MPI_Status* status) {
+void api::probe(int from, int tag, Comm& comm, Status* status) {
   await_message(from, tag, comm, nullptr, status);
 }
 
-void api::iprobe(int from, int tag, Comm& comm, int& flag, MPI_Status* status) {
+void api::iprobe(int from, int tag, Comm& comm, int& flag, Status* status) {
   flag = test_for_message(from, tag, comm, nullptr, status);
 }
 
-void api::mprobe(int from, int tag, Comm& comm, MPI_Message& message, MPI_Status* status) {
+void api::mprobe(int from, int tag, Comm& comm, MPI_Message& message, Status* status) {
   await_message(from, tag, comm, &message, status);
 }
 
-void api::improbe(int from, int tag, Comm& comm, int& flag, MPI_Message& message, MPI_Status* status) {
+void api::improbe(int from, int tag, Comm& comm, int& flag, MPI_Message& message, Status* status) {
   message = MPI_MESSAGE_NULL;
   flag = test_for_message(from, tag, comm, &message, status);
 }
@@ -61,7 +61,7 @@ void api::imrecv(const Data& data, MPI_Message& handle, MPI_Request& request) {
   handle = MPI_MESSAGE_NULL;
 }
 
-void api::mrecv(const Data& data, MPI_Message& message, MPI_Status* status) {
+void api::mrecv(const Data& data, MPI_Message& message, Status* status) {
   MPI_Request request = MPI_REQUEST_NULL;
   imrecv(data, message, request);
   wait(request, status);

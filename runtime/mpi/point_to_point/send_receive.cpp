@@ -10,19 +10,51 @@ void send_and_wait(const Data& data, const Envelope& envelope, bool synchronous)
   world().progress.wait(send);
 }
 
-void finish_receive(const Transfer& receive, const Comm& comm, MPI_Status* status) {
+void finish_receive(const Transfer& receive, const Comm& comm, Status* status) {
   world().progress.wait(receive);
   set_status(status, receive);
   if (receive.truncated()) throw truncation(receive, comm.handle);
 }
 
+// What the request of MPI_Isendrecv stands for.
+class SendAndReceive final : public CompoundOperation {
+ public:
+  // `copy` holds the outgoing data, if the incoming data is to replace it.
+  SendAndReceive(const Transfer& send, const Transfer& receive, MPI_Comm comm,
+                 std::unique_ptr<Scratch> copy = {})
+      : send_(send),
+        receive_(receive),
+        types_{send.data.type, receive.data.type},
+        comm_(comm),
+        copy_(std::move(copy)) {
+    world().protocol.start_receive(receive_);
+    world().protocol.start_send(send_);
+  }
+
+  bool finished() const override { return send_.finished() && receive_.finished(); }
+  std::string awaited() const override { return describe_wait(receive_.finished() ? send_ : receive_); }
+
+  void report(Status* status) override {
+    set_status(status, receive_);
+    if (receive_.truncated()) throw truncation(receive_, comm_);
+  }
+
+ private:
+  Transfer send_;
+  Transfer receive_;
+  std::array<TypeRef, 2> types_;
+  MPI_Comm comm_;
+  std::unique_ptr<Scratch> copy_;
+};
+
 void activate(Request& request) {
+  if (request.operation) return request.operation->start();
   switch (request.mode) {
     case RequestMode::receive: world().protocol.start_receive(request.transfer); break;
     case RequestMode::standard: world().protocol.start_send(request.transfer); break;
     case RequestMode::synchronous: world().protocol.start_send(request.transfer, true); break;
     case RequestMode::buffered:
-      world().send_buffer.send(request.transfer.data, request.transfer.envelope);
+      send_buffer_for(request.comm).send(request.transfer.data, request.transfer.envelope);
       break;
   }
 }
@@ -57,10 +89,10 @@ void api::ssend(const Data& data, int to, int tag, Comm& comm) {
 }
 void api::rsend(const Data& data, int to, int tag, Comm& comm) { send(data, to, tag, comm); }
 void api::bsend(const Data& data, int to, int tag, Comm& comm) {
-  world().send_buffer.send(data, comm.to(to, tag));
+  send_buffer_for(comm.handle).send(data, comm.to(to, tag));
 }
 
-void api::recv(const Data& data, int from, int tag, Comm& comm, MPI_Status* status) {
+void api::recv(const Data& data, int from, int tag, Comm& comm, Status* status) {
   Transfer receive(data, comm.from(from, tag));
   world().protocol.start_receive(receive);
   finish_receive(receive, comm, status);
@@ -123,7 +155,7 @@ void api::startall(std::span<MPI_Request> requests) {
 }
 
 void api::sendrecv(const Data& outgoing, int to, int send_tag, const Data& incoming, int from,
-                   int receive_tag, Comm& comm, MPI_Status* status) {
+                   int receive_tag, Comm& comm, Status* status) {
   Transfer receive(incoming, comm.from(from, receive_tag));
   world().protocol.start_receive(receive);
   send(outgoing, to, send_tag, comm);
@@ -131,10 +163,26 @@ void api::sendrecv(const Data& outgoing, int to, int send_tag, const Data& incom
 }
 
 void api::sendrecv_replace(const Data& data, int to, int send_tag, int from, int receive_tag, Comm& comm,
-                           MPI_Status* status) {
+                           Status* status) {
   const Scratch outgoing(data.size(), datatype_of(MPI_BYTE));
   data.copy_to(outgoing.data());
   sendrecv(outgoing.data(), to, send_tag, data, from, receive_tag, comm, status);
+}
+
+void api::isendrecv(const Data& outgoing, int to, int send_tag, const Data& incoming, int from,
+                    int receive_tag, Comm& comm, MPI_Request& request) {
+  request = request_for(std::make_unique<SendAndReceive>(Transfer(outgoing, comm.to(to, send_tag)),
+                                                         Transfer(incoming, comm.from(from, receive_tag)),
+                                                         comm.handle));
+}
+
+void api::isendrecv_replace(const Data& data, int to, int send_tag, int from, int receive_tag, Comm& comm,
+                            MPI_Request& request) {
+  auto copy = std::make_unique<Scratch>(data.size(), datatype_of(MPI_BYTE));
+  data.copy_to(copy->data());
+  const Transfer send(copy->data(), comm.to(to, send_tag));
+  request = request_for(std::make_unique<SendAndReceive>(send, Transfer(data, comm.from(from, receive_tag)),
+                                                         comm.handle, std::move(copy)));
 }
 
 }  // namespace berth::runtime::mpi

@@ -1,27 +1,28 @@
-#include "runtime/mpi/core/status.hpp"
-
 #include <cstring>
 
 #include "runtime/mpi/api.hpp"
 
-// The Fortran library sets these to the addresses of its own constants.
-[[gnu::visibility("default")]] MPI_Fint* MPI_F_STATUS_IGNORE;    // NOLINT(readability-identifier-naming)
-[[gnu::visibility("default")]] MPI_Fint* MPI_F_STATUSES_IGNORE;  // NOLINT(readability-identifier-naming)
-
 namespace berth::runtime::mpi {
 
-void api::test_cancelled(const MPI_Status& status, int& flag) { flag = status.count_hi_and_cancelled & 1; }
+void api::test_cancelled(const Status& status, int& flag) { flag = *status.cancelled ? 1 : 0; }
+void api::status_set_cancelled(Status& status, bool cancelled) { status.cancelled = cancelled; }
 
-void api::status_set_cancelled(MPI_Status& status, bool cancelled) {
-  set_status(&status, status.MPI_SOURCE, status.MPI_TAG, bytes_in(status), cancelled);
-}
+// These are given the field itself, in the program's own terms.
+void api::status_get_source(const int& field, int& source) { source = field; }
+void api::status_get_tag(const int& field, int& tag) { tag = field; }
+void api::status_get_error(const int& field, int& error) { error = field; }
+void api::status_set_source(int& field, int source) { field = source; }
+void api::status_set_tag(int& field, int tag) { field = tag; }
+void api::status_set_error(int& field, int error) { field = error; }
 
-void api::status_c2f(const MPI_Status& status, MPI_Fint& words) {
-  std::memcpy(&words, &status, sizeof status);
+// A status has the same layout in C and in both of Fortran's forms.
+void api::status_c2f(const std::byte& from, std::byte& to, std::size_t size) {
+  std::memcpy(&to, &from, size);
 }
-
-void api::status_f2c(const MPI_Fint& words, MPI_Status& status) {
-  std::memcpy(&status, &words, sizeof status);
-}
+void api::status_c2f08(const std::byte& from, std::byte& to, std::size_t size) { status_c2f(from, to, size); }
+void api::status_f2c(const std::byte& from, std::byte& to, std::size_t size) { status_c2f(from, to, size); }
+void api::status_f2f08(const std::byte& from, std::byte& to, std::size_t size) { status_c2f(from, to, size); }
+void api::status_f082c(const std::byte& from, std::byte& to, std::size_t size) { status_c2f(from, to, size); }
+void api::status_f082f(const std::byte& from, std::byte& to, std::size_t size) { status_c2f(from, to, size); }
 
 }  // namespace berth::runtime::mpi

@@ -65,7 +65,7 @@ Pending start_access(Access access, const Target& target, Window& window) {
 }
 
 MPI_Op predefined(const Op& op) {
-  if (op.function != nullptr) fail(MPI_ERR_OP, "a window takes only predefined operations");
+  if (op.function) fail(MPI_ERR_OP, "a window takes only predefined operations");
   return op.predefined;
 }
 

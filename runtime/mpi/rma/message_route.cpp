@@ -4,9 +4,6 @@
 namespace berth::runtime::mpi {
 namespace {
 
-// From this size, a system call costs less than the copies of a request.
-constexpr std::size_t min_direct_copy = 4096;
-
 std::vector<RmaRequest::Run> runs_in(const Data& data, std::size_t size) {
   std::vector<RmaRequest::Run> runs;
   data.for_each_run(0, size, [&](Address address, std::size_t length) {
@@ -93,8 +90,9 @@ class MessageRoute final : public Route {
   bool copy_directly(int rank, const Access& access) const {
     const ProcessId process = window_.comm.peer(rank).process;
     const Data& own = access.result ? *access.result : access.operand;
-    if (access.atomic || access.size < min_direct_copy || !own.type->dense || !access.target.type->dense ||
-        window_.flavor == MPI_WIN_FLAVOR_DYNAMIC || world().transports().is_remote(process)) {
+    if (access.atomic || access.size < threshold(Threshold::window_direct_copy_min) || !own.type->dense ||
+        !access.target.type->dense || window_.flavor == MPI_WIN_FLAVOR_DYNAMIC ||
+        world().transports().is_remote(process)) {
       return false;
     }
     shm::DirectCopy& direct = world().transports().direct_copy();

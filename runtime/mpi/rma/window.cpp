@@ -16,15 +16,20 @@ Info default_window_hints() {
   return {{{"no_locks", "false"},
            {"accumulate_ordering", "rar,raw,war,waw"},
            {"accumulate_ops", "same_op_no_op"},
+           {"mpi_accumulate_granularity", "0"},
            {"same_size", "false"},
            {"same_disp_unit", "false"},
            {"alloc_shared_noncontig", "false"}}};
 }
 
+int checked_unit(MPI_Aint unit) {
+  if (unit < 1 || !std::in_range<int>(unit))
+    reject(MPI_ERR_DISP, "the displacement unit", unit, "which is not from 1 to INT_MAX");
+  return static_cast<int>(unit);
+}
+
 MPI_Win make_window(int flavor, RankMemory own, const Info& hints, Comm& comm) {
   if (own.size < 0) reject(MPI_ERR_SIZE, "the size", own.size, "which is negative");
-  if (own.disp_unit < 1)
-    reject(MPI_ERR_DISP, "the displacement unit", own.disp_unit, "which is not positive");
   const bool one_machine = !spans_machines(checked_intra(comm));
   if (flavor == MPI_WIN_FLAVOR_SHARED && !one_machine)
     fail(MPI_ERR_RMA_SHARED, "its ranks are on several machines");
@@ -33,6 +38,8 @@ MPI_Win make_window(int flavor, RankMemory own, const Info& hints, Comm& comm) {
   const auto window = std::make_shared<Window>();
   window->comm = private_copy(comm);
   window->flavor = flavor;
+  window->is_in_shared_memory = shared;
+  keep_asserted_memory_kinds(hints, window->comm.hints);
   window->locks.resize(comm.peers.size());
   window->hints = default_window_hints();
   api::win_set_info(*window, hints);
@@ -69,26 +76,27 @@ const std::shared_ptr<Keyval>& window_key(int number) {
 
 }  // namespace
 
-int handle_window_error(const char* function, MPI_Win win) {
+int handle_error(const char* function, MPI_Win win) {
   const CallGuard guard(function, CallGuard::anytime);
   const auto* const window = running_world != nullptr ? world().handles.windows.find(win) : nullptr;
   return window != nullptr ? call_handler((*window)->errhandler, win, function, caught_failure())
-                           : handle_error(function, MPI_COMM_WORLD);
+                           : handle_error(function, MPI_COMM_NULL);
 }
 
-void api::win_create(void* base, MPI_Aint size, int disp_unit, const Info& hints, Comm& comm, MPI_Win& win) {
-  win = make_window(MPI_WIN_FLAVOR_CREATE, {address_of(base), size, disp_unit}, hints, comm);
+void api::win_create(void* base, MPI_Aint size, MPI_Aint disp_unit, const Info& hints, Comm& comm,
+                     MPI_Win& win) {
+  win = make_window(MPI_WIN_FLAVOR_CREATE, {address_of(base), size, checked_unit(disp_unit)}, hints, comm);
 }
 
-void api::win_allocate(MPI_Aint size, int disp_unit, const Info& hints, Comm& comm, void*& base,
+void api::win_allocate(MPI_Aint size, MPI_Aint disp_unit, const Info& hints, Comm& comm, void*& base,
                        MPI_Win& win) {
-  win = make_window(MPI_WIN_FLAVOR_ALLOCATE, {0, size, disp_unit}, hints, comm);
+  win = make_window(MPI_WIN_FLAVOR_ALLOCATE, {0, size, checked_unit(disp_unit)}, hints, comm);
   base = own_base(window_of(win));
 }
 
-void api::win_allocate_shared(MPI_Aint size, int disp_unit, const Info& hints, Comm& comm, void*& base,
+void api::win_allocate_shared(MPI_Aint size, MPI_Aint disp_unit, const Info& hints, Comm& comm, void*& base,
                               MPI_Win& win) {
-  win = make_window(MPI_WIN_FLAVOR_SHARED, {0, size, disp_unit}, hints, comm);
+  win = make_window(MPI_WIN_FLAVOR_SHARED, {0, size, checked_unit(disp_unit)}, hints, comm);
   base = own_base(window_of(win));
 }
 
@@ -108,14 +116,15 @@ void api::win_detach(Window& window, const void* base) {
     fail(MPI_ERR_BASE, "no memory is attached at that address");
 }
 
-void api::win_shared_query(Window& window, int rank, MPI_Aint& size, int& disp_unit, void*& base) {
-  require_flavor(window, MPI_WIN_FLAVOR_SHARED, "the window was not made by MPI_Win_allocate_shared");
+void api::win_shared_query(Window& window, int rank, MPI_Aint& size, MPI_Aint& disp_unit, void*& base) {
+  if (window.flavor == MPI_WIN_FLAVOR_DYNAMIC) fail(MPI_ERR_RMA_FLAVOR, "the window is dynamic");
   const auto first_nonempty =
       std::ranges::find_if(window.rank_memories, [](const RankMemory& e) { return e.size > 0; });
   const RankMemory& memory = rank != MPI_PROC_NULL ? window.memory_of(checked_rank(rank, window.comm))
                              : first_nonempty != window.rank_memories.end() ? *first_nonempty
                                                                             : window.memory_of(0);
-  size = memory.size;
+  // Memory that this process cannot load from is reported as empty.
+  size = window.is_in_shared_memory || &memory == &window.memory_of(window.comm.rank) ? memory.size : 0;
   disp_unit = memory.disp_unit;
   base = size > 0 ? pointer_to(memory.base) : nullptr;
 }
@@ -138,14 +147,18 @@ void api::win_set_info(Window& window, const Info& hints) {
   for (auto& [key, value] : window.hints.entries) value = std::string(hints.get(key).value_or(value));
 }
 
-void api::win_get_info(Window& window, MPI_Info& used) { used = handle_for(window.hints); }
-
-void api::win_set_name(Window& window, std::string_view name) { window.name = name; }
-void api::win_get_name(Window& window, char* name, int& length) {
-  length = copy_text(window.name, name, MPI_MAX_OBJECT_NAME);
+void api::win_get_info(Window& window, MPI_Info& used) {
+  Info info = window.hints;
+  report_memory_kinds(window.comm, info);
+  used = handle_for(std::move(info));
 }
 
-void api::win_create_keyval(MPI_Copy_function* copy, MPI_Delete_function* erase, int& key, void* state) {
+void api::win_set_name(Window& window, std::string_view name) { window.name = name; }
+void api::win_get_name(MPI_Win win, TextBuffer name, int& length) {
+  length = copy_text(win == MPI_WIN_NULL ? "MPI_WIN_NULL" : window_of(win).name, name);
+}
+
+void api::win_create_keyval(CopyFunction copy, DeleteFunction erase, int& key, void* state) {
   key = world().keyvals.add(ObjectKind::window, copy, erase, state);
 }
 
@@ -155,15 +168,15 @@ void api::win_set_attr(Window& window, int key, void* value) {
   window.attributes.set(window.handle, window_key(key), value);
 }
 
-void api::win_get_attr(Window& window, int key, void*& value, int& flag) {
+void api::win_get_attr(Window& window, int key, AttributeValue& value, int& flag) {
   RankMemory& own = window.rank_memories[static_cast<std::size_t>(window.comm.rank)];
   flag = 1;
   switch (key) {
-    case MPI_WIN_BASE: value = own_base(window); break;
-    case MPI_WIN_SIZE: value = &own.size; break;
-    case MPI_WIN_DISP_UNIT: value = &own.disp_unit; break;
-    case MPI_WIN_CREATE_FLAVOR: value = &window.flavor; break;
-    case MPI_WIN_MODEL: value = &window.model; break;
+    case MPI_WIN_BASE: value = {AttributeValue::pointer, own_base(window)}; break;
+    case MPI_WIN_SIZE: value = {AttributeValue::pointer, &own.size}; break;
+    case MPI_WIN_DISP_UNIT: value = {AttributeValue::pointer, &own.disp_unit}; break;
+    case MPI_WIN_CREATE_FLAVOR: value = {.kind = AttributeValue::flavor, .constant = window.flavor}; break;
+    case MPI_WIN_MODEL: value = {.kind = AttributeValue::memory_model, .constant = MPI_WIN_UNIFIED}; break;
     default: flag = window.attributes.get(*window_key(key), value);
   }
 }
@@ -172,8 +185,8 @@ void api::win_delete_attr(Window& window, int key) {
   window.attributes.erase(window.handle, window_key(key)->number);
 }
 
-void api::win_create_errhandler(MPI_Win_errhandler_function* function, MPI_Errhandler& handler) {
-  handler = handle_for({ObjectKind::window, reinterpret_cast<void (*)()>(function)});
+void api::win_create_errhandler(ErrorFunction function, MPI_Errhandler& handler) {
+  handler = handle_for({ObjectKind::window, function});
 }
 
 void api::win_set_errhandler(Window& window, MPI_Errhandler handler) {

@@ -25,6 +25,7 @@ struct RankMemory {
   // In a window of shared memory this is an address in this process, and otherwise one in the owner.
   Address base;
   MPI_Aint size;
+  // MPI_Win_get_attr returns the address of this, as that of an int.
   int disp_unit;
   // The window's handle in the owner, which an RmaRequest names it by.
   MPI_Win handle;
@@ -48,9 +49,9 @@ struct Window {
 
   // The window has its own copy of the program's communicator.
   Comm comm;
-  // MPI_Win_get_attr returns the addresses of these two.
   int flavor = MPI_WIN_FLAVOR_CREATE;
-  int model = MPI_WIN_UNIFIED;
+  // Whether every rank maps the memory of all.
+  bool is_in_shared_memory = false;
   std::vector<RankMemory> rank_memories;
   std::unique_ptr<Route> route;
   // The memory that MPI_Win_allocate has made, if the window spans machines.

@@ -5,16 +5,6 @@
 #include "runtime/mpi/communicators/constructors.hpp"
 #include "runtime/mpi/topologies/topology.hpp"
 
-namespace {
-int unweighted_mark;
-int empty_weights_mark;
-}  // namespace
-
-// NOLINTBEGIN(readability-identifier-naming)
-[[gnu::visibility("default")]] extern int* const MPI_UNWEIGHTED = &unweighted_mark;
-[[gnu::visibility("default")]] extern int* const MPI_WEIGHTS_EMPTY = &empty_weights_mark;
-// NOLINTEND(readability-identifier-naming)
-
 namespace berth::runtime::mpi {
 namespace {
 
@@ -30,8 +20,8 @@ std::vector<int> checked_ranks(std::span<const int> ranks, const Comm& comm) {
 }
 
 std::vector<int> checked_weights(const int* weights, std::size_t count) {
-  if (weights == MPI_UNWEIGHTED || count == 0) return {};
-  if (weights == MPI_WEIGHTS_EMPTY)
+  if (address_of(weights) == MPI_UNWEIGHTED || count == 0) return {};
+  if (address_of(weights) == MPI_WEIGHTS_EMPTY)
     fail(MPI_ERR_ARG, "there are edges, and the weights are MPI_WEIGHTS_EMPTY");
   const std::span given = checked_span(weights, static_cast<int>(count), "the degree");
   return {given.begin(), given.end()};
@@ -115,7 +105,7 @@ void api::graph_neighbors(Comm& comm, int rank, int room, int* neighbours) {
 void api::dist_graph_create_adjacent(Comm& comm, std::span<const int> sources, const int* source_weights,
                                      std::span<const int> destinations, const int* destination_weights,
                                      const Info& /*hints*/, bool /*reorder*/, MPI_Comm& made) {
-  const DistributedGraph graph{source_weights != MPI_UNWEIGHTED,
+  const DistributedGraph graph{address_of(source_weights) != MPI_UNWEIGHTED,
                                checked_weights(source_weights, sources.size()),
                                checked_weights(destination_weights, destinations.size())};
   made = copy_with({graph, checked_ranks(sources, comm), checked_ranks(destinations, comm)}, comm);
@@ -139,7 +129,7 @@ void api::dist_graph_create(Comm& comm, std::span<const int> sources, const int*
     by_rank[static_cast<std::size_t>(ends[edge])].push_back({0, starts[edge], given_weights[edge]});
   }
 
-  DistributedGraph graph{.weighted = weights != MPI_UNWEIGHTED};
+  DistributedGraph graph{.weighted = address_of(weights) != MPI_UNWEIGHTED};
   Topology topology;
   for (const std::vector<EdgeEnd>& list : deliver_ends(by_rank, comm)) {
     for (const EdgeEnd& end : list) {
@@ -163,8 +153,9 @@ void api::dist_graph_neighbors(Comm& comm, int source_room, int* sources, int* s
   copy_out(comm.topology->sources, source_room, sources);
   copy_out(comm.topology->destinations, destination_room, destinations);
   if (!graph.weighted) return;
-  if (source_weights != MPI_UNWEIGHTED) copy_out(graph.source_weights, source_room, source_weights);
-  if (destination_weights != MPI_UNWEIGHTED)
+  if (address_of(source_weights) != MPI_UNWEIGHTED)
+    copy_out(graph.source_weights, source_room, source_weights);
+  if (address_of(destination_weights) != MPI_UNWEIGHTED)
     copy_out(graph.destination_weights, destination_room, destination_weights);
 }
 

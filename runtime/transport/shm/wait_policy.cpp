@@ -28,10 +28,14 @@ constexpr std::uint32_t empty_polls_between_yields = 4096;
 }  // namespace
 
 WaitPolicy::WaitPolicy(const Segment& segment, Wakeup& wakeup, bool has_network)
-    : wakeup_(wakeup),
-      occupancy_(segment),
-      first_sleep_(has_network ? 20us : 1ms),
-      longest_sleep_(has_network ? 1ms : sleep_before_report) {}
+    : wakeup_(wakeup), occupancy_(segment), first_sleep_(1ms), longest_sleep_(sleep_before_report) {
+  if (has_network) expect_network();
+}
+
+void WaitPolicy::expect_network() {
+  first_sleep_ = 20us;
+  next_sleep_ = longest_sleep_ = 1ms;
+}
 
 [[gnu::noinline]] bool WaitPolicy::advance() {
   switch (phase_) {

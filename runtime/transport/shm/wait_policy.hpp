@@ -49,6 +49,8 @@ class WaitPolicy {
     return true;
   }
 
+  // From now on it is as if the job had a network.
+  void expect_network();
   // Turns spinning off, because other threads of this process may need the CPU.
   void expect_threads() { has_threads_ = true; }
 

@@ -40,17 +40,17 @@ TEST_CASE("senders that obey the throttle stay near the limit, and none stays th
       peak = std::max(peak, total);
       const auto index = static_cast<std::size_t>(sender);
       agrees &= told[index] == budget.throttles(sender);
-      agrees &= !told[index] || (held_from[index] > 0 && total > UnexpectedBudget::limit / 2);
+      agrees &= !told[index] || (held_from[index] > 0 && total > UnexpectedBudget::limit() / 2);
     }
     CHECK(agrees);
-    CHECK(peak > UnexpectedBudget::limit);
-    CHECK(peak <= UnexpectedBudget::limit / 8 * 9 + largest * held_from.size());
+    CHECK(peak > UnexpectedBudget::limit());
+    CHECK(peak <= UnexpectedBudget::limit() / 8 * 9 + largest * held_from.size());
   }
 }
 
 TEST_CASE("one sender's flood does not throttle another that sends little") {
   UnexpectedBudget budget(8);
-  CHECK(budget.charge(0, 2 * UnexpectedBudget::limit));
+  CHECK(budget.charge(0, 2 * UnexpectedBudget::limit()));
   CHECK_FALSE(budget.charge(1, 65536));
 }
 

@@ -79,6 +79,14 @@ void Schedule::retire_transfers() {
   more_transfers_.clear();
 }
 
+void NonblockingSchedule::start() {
+  if (recorded_.empty() || recorded_.back().action != Entry::wait) wait();
+  next_entry_ = 0;
+  forget_failure();
+  world().progress.start_task(*this);
+  advance();
+}
+
 bool NonblockingSchedule::advance() {
   const std::size_t first = next_entry_;
   for (; next_entry_ < recorded_.size(); ++next_entry_) {
@@ -95,17 +103,15 @@ std::string NonblockingSchedule::awaited() const {
   return (transfer != nullptr ? describe_wait(*transfer) : "others") + " in a nonblocking collective";
 }
 
-void NonblockingSchedule::report(MPI_Status* status) {
+void NonblockingSchedule::report(Status* status) {
   CompoundOperation::report(status);
   throw_any_failure();
 }
 
 MPI_Request start(std::unique_ptr<NonblockingSchedule> schedule) {
   NonblockingSchedule& started = *schedule;
-  started.wait();
   const MPI_Request request = request_for(std::move(schedule));
-  world().progress.start_task(started);
-  started.advance();
+  started.start();
   return request;
 }
 

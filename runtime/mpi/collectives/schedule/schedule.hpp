@@ -63,6 +63,7 @@ class Schedule {
   const Transfer* first_unfinished() const;
   void retire_transfers();
   void throw_any_failure() const;
+  void forget_failure() { failure_.reset(); }
 
   bool is_nonblocking_ = false;
   std::vector<Entry> recorded_;
@@ -85,19 +86,25 @@ class Schedule {
 };
 
 // The schedule of a call such as MPI_Iallreduce. It is the operation behind the call's request, and the
-// progress engine advances it.
+// progress engine advances it. A persistent collective executes the same entries at each start, under the
+// same tag. That is safe, because messages do not overtake each other.
 class NonblockingSchedule final : public Schedule, public CompoundOperation, public ProgressTask {
  public:
   explicit NonblockingSchedule(Comm& comm) : Schedule(comm) { is_nonblocking_ = true; }
 
+  void start() override;
   bool advance() override;
   bool finished() const override { return !is_linked(); }
   std::string awaited() const override;
-  void report(MPI_Status* status) override;
+  void report(Status* status) override;
 
  private:
   std::size_t next_entry_ = 0;
 };
+
+inline std::unique_ptr<NonblockingSchedule> nonblocking_schedule(Comm& comm) {
+  return std::make_unique<NonblockingSchedule>(comm);
+}
 
 // Starts a schedule whose entries have all been recorded.
 MPI_Request start(std::unique_ptr<NonblockingSchedule> schedule);

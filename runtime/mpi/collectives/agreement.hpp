@@ -9,7 +9,7 @@
 #include "runtime/mpi/collectives/collectives.hpp"
 
 // Collective steps that fail on every rank if they fail on one, so that none is left waiting.
-namespace berth::runtime::mpi::io {
+namespace berth::runtime::mpi {
 
 // Runs `work()` on each rank, and returns the results of all ranks.
 template <class Work>
@@ -33,10 +33,10 @@ auto results_of(Comm& comm, Work work) {
     // Any rank may be the one whose handler ends the job, so each needs the cause.
     const auto rank = static_cast<int>(faulty - outcomes.begin());
     std::array<char, MPI_MAX_ERROR_STRING> cause{};
-    if (failure) copy_text(failure->what(), cause.data(), cause.size());
+    if (failure) copy_text(failure->what(), TextBuffer{cause.data(), cause.size()});
     cause = bcast_value(cause, rank, comm);
     throw failure.value_or(
-        Failure(faulty->code, "on rank " + std::to_string(rank) + " of the file's group, " + cause.data()));
+        Failure(faulty->code, "on rank " + std::to_string(rank) + " of the group, " + cause.data()));
   }
   std::vector<decltype(work())> results;
   results.reserve(outcomes.size());
@@ -67,4 +67,4 @@ void agree_on(const char* what, Comm& comm, Work work) {
     throw Failure(MPI_ERR_NOT_SAME, std::string("the ranks differ in ") + what);
 }
 
-}  // namespace berth::runtime::mpi::io
+}  // namespace berth::runtime::mpi

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+// The numbers by which the MPI runtime chooses protocols and algorithms. The runtime takes their values from
+// the environment and from MPI_T (runtime/support/thresholds.hpp), and `berth thresholds` lists them.
+//
+// The runtime is loaded into users' programs, so this header must need no library.
+namespace berth {
+
+// These are in the order of the table.
+enum class Threshold : std::uint8_t {
+  eager_limit,
+  network_eager_limit,
+  direct_copy_min,
+  unexpected_limit,
+  window_direct_copy_min,
+  few_ranks,
+  shm_rooted_min,
+  shm_flat_reduce_max,
+  shm_bcast_pair_limit,
+  shm_alltoall_limit,
+  allgather_direct_min,
+  allreduce_scatter_min
+};
+
+struct ThresholdDefinition {
+  // All ranks must choose the same algorithm, so they must agree on a threshold of the collectives.
+  enum Category : std::uint8_t { messages, collectives };
+
+  // The name of both the environment variable and MPI_T's control variable.
+  std::string_view name;
+  Category category;
+  std::size_t default_value;
+  std::size_t maximum;
+  std::string_view meaning;
+};
+
+inline constexpr auto threshold_definitions = [] {
+  using enum ThresholdDefinition::Category;
+  constexpr std::size_t kib = 1024;
+  constexpr std::size_t tib = kib * kib * kib * kib;
+  return std::to_array<ThresholdDefinition>({
+      {"BERTH_EAGER_LIMIT", messages, 16 * kib, 16 * kib,
+       "The most bytes that are sent on one machine without waiting for the receive."},
+      {"BERTH_NETWORK_EAGER_LIMIT", messages, 64 * kib, 64 * kib, "The same between machines."},
+      // Below this size, the system calls or the extra packets cost more than the copy that they save.
+      {"BERTH_DIRECT_COPY_MIN", messages, 32 * kib, tib,
+       "The fewest bytes that a rendezvous moves straight between the two buffers."},
+      {"BERTH_UNEXPECTED_LIMIT", messages, 64 * kib * kib, tib,
+       "The bytes of unexpected messages at which a rank throttles its senders."},
+      {"BERTH_WINDOW_DIRECT_COPY_MIN", messages, 4 * kib, tib,
+       "The fewest bytes that a put or get moves by cross-memory attach."},
+      {"BERTH_FEW_RANKS", collectives, 8, 1024,
+       "Up to this many ranks, a collective by messages has each rank talk to all others."},
+      // A shorter broadcast or reduce is better off as eager messages, which let the senders run far ahead.
+      {"BERTH_SHM_ROOTED_MIN", collectives, 4 * kib, tib,
+       "The fewest bytes for which a broadcast or reduce uses shared memory."},
+      // While all operands together are this short, the flat reduction's repeated work costs less than a
+      // step.
+      {"BERTH_SHM_FLAT_REDUCE_MAX", collectives, 8 * kib, tib,
+       "The most bytes of all operands together that each rank reduces by itself."},
+      // For a long message to one rank, one copy by cross-memory attach beats two through a staging buffer.
+      {"BERTH_SHM_BCAST_PAIR_LIMIT", collectives, 256 * kib, tib,
+       "From this many bytes, a broadcast between two ranks is a plain message."},
+      {"BERTH_SHM_ALLTOALL_LIMIT", collectives, 64 * kib, tib,
+       "From this many bytes in a block, an all-to-all uses plain messages."},
+      {"BERTH_ALLGATHER_DIRECT_MIN", collectives, kib, tib,
+       "From this many bytes in a block, an allgather by messages is a direct exchange."},
+      {"BERTH_ALLREDUCE_SCATTER_MIN", collectives, 2 * kib, tib,
+       "From this many bytes for each rank, an allreduce by messages is a reduce-scatter and an allgather."},
+  });
+}();
+static_assert(threshold_definitions.size() == static_cast<std::size_t>(Threshold::allreduce_scatter_min) + 1);
+
+}  // namespace berth
