@@ -3,25 +3,31 @@ set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 set(core_headers constants.hpp api.hpp entries.hpp)
 list(TRANSFORM core_headers PREPEND ${generated}/runtime/mpi/)
 add_custom_command(
-  OUTPUT ${core_headers} ${generated}/entries.cpp
+  OUTPUT ${core_headers} ${generated}/entries.cpp ${generated}/hot_entries.cpp
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/bindings/generate_core.py ${generated}
   DEPENDS ${mpi_tables}
   COMMENT "Generating the entries of the MPI core")
 add_custom_target(berth_mpi_headers DEPENDS ${core_headers})
 
-# The core is compiled once, as one batch, so that a fast path can inline all that it calls. Each of the three
-# libraries then only links it.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER core_sources EXCLUDE REGEX "^(abi|fortran)/")
-add_library(berth_mpi_core OBJECT
-  ${core_sources} ../transport/tcp/frame_stream.cpp ../transport/tcp/sockets.cpp ${generated}/entries.cpp)
-add_dependencies(berth_mpi_core berth_mpi_headers)
-target_include_directories(berth_mpi_core PUBLIC ${generated})
+# The core is compiled once, and each of the three libraries only links it. The folders that move data are one
+# batch, so that a fast path can inline all that it calls. The others gain nothing from -O3, which is slow.
+file(GLOB_RECURSE data_sources CONFIGURE_DEPENDS
+  common/*.cpp datatype_engine/*.cpp messages/*.cpp core/*.cpp point_to_point/*.cpp collectives/*.cpp rma/*.cpp)
+file(GLOB other_sources CONFIGURE_DEPENDS
+  attributes/*.cpp communicators/*.cpp datatypes/*.cpp environment/*.cpp info/*.cpp initialization/*.cpp io/*.cpp
+  processes/*.cpp tools/*.cpp topologies/*.cpp ../transport/tcp/*.cpp)
+add_library(berth_mpi_data OBJECT ${data_sources} ${generated}/hot_entries.cpp)
+add_library(berth_mpi_other OBJECT ${other_sources} ${generated}/entries.cpp)
+target_compile_options(berth_mpi_other PRIVATE $<$<CONFIG:Release>:-O2>)
 # Only its header: the library is loaded when a program asks about the hardware.
-target_include_directories(berth_mpi_core SYSTEM PRIVATE ${hwloc_INCLUDE_DIRS})
-target_link_libraries(berth_mpi_core PUBLIC berth_transport)
-set_target_properties(berth_mpi_core PROPERTIES
-  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden UNITY_BUILD_BATCH_SIZE 0)
+target_include_directories(berth_mpi_other SYSTEM PRIVATE ${hwloc_INCLUDE_DIRS})
+foreach(target berth_mpi_data berth_mpi_other)
+  add_dependencies(${target} berth_mpi_headers)
+  target_include_directories(${target} PRIVATE ${generated})
+  target_link_libraries(${target} PRIVATE berth_transport)
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden UNITY_BUILD_BATCH_SIZE 0)
+endforeach()
 
 # Builds the library of one ABI, and writes its mpi.h into the folder `include`.
 function(mpi_library target abi include)
@@ -44,7 +50,7 @@ function(mpi_library target abi include)
   file(GLOB own_symbols abi/${abi}/*.cpp)
   add_library(${target} SHARED abi/arguments.cpp abi/callbacks.cpp ${own_symbols})
   target_include_directories(${target} INTERFACE ${include})
-  target_link_libraries(${target} PRIVATE berth_mpi_core ${target}_generated)
+  target_link_libraries(${target} PRIVATE berth_mpi_data berth_mpi_other ${target}_generated)
   # The library has an exit handler, so dlclose must not unload it.
   target_link_options(${target} PRIVATE LINKER:-z,nodelete)
   runtime_library(${target} ${CMAKE_CURRENT_SOURCE_DIR}/abi/exports.map ${ARGN})

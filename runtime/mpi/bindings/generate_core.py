@@ -114,9 +114,12 @@ def main(directory: Path) -> None:
               in_namespace(CORE + "::api", *map(api_declaration, own)))
     write_cpp(folder / "entries.hpp", ["runtime/mpi/point_to_point/fast_paths.hpp"],
               in_namespace(CORE + "::entry", *map(entry_declaration, functions)))
-    write_cpp(directory / "entries.cpp",
-              ["runtime/mpi/entries.hpp", "runtime/mpi/api.hpp", "runtime/mpi/collectives/schedule/schedule.hpp"],
-              in_namespace(CORE + "::entry", *map(entry_definition, functions)))
+    # The entries whose speed matters most are compiled together with the functions that they call.
+    hot = [f for f in functions if f.marks & {"hot", "hottest", "collective"}]
+    for name, listed in (("hot_entries.cpp", hot), ("entries.cpp", [f for f in functions if f not in hot])):
+        write_cpp(directory / name,
+                  ["runtime/mpi/entries.hpp", "runtime/mpi/api.hpp", "runtime/mpi/collectives/schedule/schedule.hpp"],
+                  in_namespace(CORE + "::entry", *map(entry_definition, listed)))
 
 
 if __name__ == "__main__":

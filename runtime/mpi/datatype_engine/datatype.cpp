@@ -74,13 +74,13 @@ void take_parts(Datatype& type, std::vector<TypeRef>& parts) {
 }  // namespace
 
 // Each part that goes with this type is emptied before it is destroyed, so destructors do not nest.
-Datatype::~Datatype() {
+[[gnu::noinline]] Datatype::~Datatype() {
   std::vector<TypeRef> unused;
   take_parts(*this, unused);
   while (!unused.empty()) {
-    const auto part = boost::const_pointer_cast<Datatype>(unused.back());
+    const TypeRef part = std::move(unused.back());
     unused.pop_back();
-    take_parts(*part, unused);
+    take_parts(const_cast<Datatype&>(*part), unused);
   }
 }
 

@@ -83,6 +83,11 @@ class ProgressEngine {
     return false;
   }
 
+  // Handles what has arrived, so that a call such as MPI_Waitsome can report all the requests that it completes.
+  void poll_until_idle() {
+    for (int pass = 0; pass < polls_per_test && poll();) ++pass;
+  }
+
   // Whether a receive may read one fastbox instead of polling. Every 256th may not, so that the other rings
   // get served.
   bool allows_fast_receive() { return ++fast_receives_ != 0 && !has_background_work(); }

@@ -57,7 +57,7 @@ void SocketChannel::say_farewell(ProcessId to, FrameKind kind) {
   flush(to);
 }
 
-bool SocketChannel::may_hear_from_other_job() const {
+[[gnu::noinline]] bool SocketChannel::may_hear_from_other_job() const {
   return expectations_.use_count() > 1 || std::ranges::any_of(peers_, &Peer::is_connected);
 }
 
@@ -72,7 +72,7 @@ std::byte* SocketChannel::append(ProcessId to, const FrameHeader& header, std::s
   return frame + sizeof header;
 }
 
-std::byte* SocketChannel::start_packet(ProcessId to, PacketKind kind, MatchHeader header,
+[[gnu::noinline]] std::byte* SocketChannel::start_packet(ProcessId to, PacketKind kind, MatchHeader header,
                                        std::size_t length) {
   Peer& receiver = peer(to);
   if (receiver.is_closing || (receiver.stream && receiver.stream->unsent() >= Network::largest_packet))
@@ -90,7 +90,7 @@ std::byte* SocketChannel::start_packet(ProcessId to, PacketKind kind, MatchHeade
   }
 }
 
-void SocketChannel::throttle(ProcessId sender, bool throttled) {
+[[gnu::noinline]] void SocketChannel::throttle(ProcessId sender, bool throttled) {
   peer(sender).is_throttled = throttled;
   send_state(sender);
 }
@@ -105,14 +105,14 @@ void SocketChannel::send_state(ProcessId to) {
   }
 }
 
-void SocketChannel::flush(ProcessId to) {
+[[gnu::noinline]] void SocketChannel::flush(ProcessId to) {
   Peer& receiver = peer(to);
   receiver.stream->flush();
   if ((receiver.stream->unsent() > 0 || receiver.is_closing) && std::ranges::count(sending_, to) == 0)
     sending_.push_back(to);
 }
 
-bool SocketChannel::set_owner_of_last_packet(ProcessId to, void* owner) {
+[[gnu::noinline]] bool SocketChannel::set_owner_of_last_packet(ProcessId to, void* owner) {
   Peer& receiver = peer(to);
   if (receiver.stream->sent() >= receiver.packets_end) return false;
   receiver.owners.push_back({receiver.packets_end, owner});
@@ -137,7 +137,7 @@ bool SocketChannel::advance_output(ProcessId to) {
   return true;
 }
 
-bool SocketChannel::poll() {
+[[gnu::noinline]] bool SocketChannel::poll() {
   const auto now = std::chrono::steady_clock::now();
   if (now < next_poll_) return false;
   bool any = false;

@@ -61,7 +61,7 @@ bool Transports::is_busy() const {
   return (network_ && network_->network().busy()) || (sockets_ && sockets_->is_busy());
 }
 
-void Transports::throttle(ProcessId sender, bool throttled) {
+[[gnu::noinline]] void Transports::throttle(ProcessId sender, bool throttled) {
   if (!is_remote(sender)) return endpoint_.throttle(sender, throttled);
   is_in_other_job(sender) ? sockets_->throttle(sender, throttled) : network_->throttle(sender, throttled);
 }

@@ -149,6 +149,7 @@ void retire_first(std::span<MPI_Request> handles, int& index, Status* status) {
 }
 
 void retire_finished(std::span<MPI_Request> handles, int& count, int* indices, Status* statuses) {
+  world().progress.poll_until_idle();
   count = first_finished(handles) == MPI_UNDEFINED ? MPI_UNDEFINED : 0;
   Completions completions;
   for (std::size_t index = 0; index < handles.size(); ++index) {
@@ -253,6 +254,7 @@ void api::request_get_status_any(std::span<const MPI_Request> requests, int& ind
 void api::request_get_status_some(std::span<const MPI_Request> requests, int& count, int* indices,
                                   Status* statuses) {
   world().progress.test(any_finished(requests));
+  world().progress.poll_until_idle();
   count = first_finished(requests) == MPI_UNDEFINED ? MPI_UNDEFINED : 0;
   for (std::size_t index = 0; index < requests.size(); ++index) {
     if (state_of(requests[index]) != RequestState::finished) continue;
