@@ -23,10 +23,11 @@ add_library(berth_transport OBJECT
   transport/network/network.cpp transport/network/shared_driver.cpp
   transport/ofi/ofi_driver.cpp transport/ofi/provider.cpp
   transport/psm/psm_driver.cpp
-  bootstrap/join_machine.cpp bootstrap/launcher_support.cpp bootstrap/machines.cpp bootstrap/pmi_client.cpp
+  bootstrap/join_machine.cpp bootstrap/launcher_support.cpp bootstrap/machines.cpp
+  bootstrap/pmi1_connection.cpp bootstrap/pmi_client.cpp bootstrap/pmix_connection.cpp
   bootstrap/process.cpp bootstrap/record_mapping.cpp)
 target_include_directories(berth_transport PUBLIC ${PROJECT_SOURCE_DIR} ${generated})
-target_include_directories(berth_transport SYSTEM PRIVATE ${FABRIC_INCLUDE_DIR} ${PSM_INCLUDE_DIR})
+target_include_directories(berth_transport SYSTEM PRIVATE ${FABRIC_INCLUDE_DIR} ${PSM_INCLUDE_DIR} ${pmix_INCLUDE_DIRS})
 target_link_libraries(berth_transport PUBLIC Boost::headers)
 target_compile_definitions(berth_transport
   PUBLIC BERTH_VERSION="${PROJECT_VERSION}" PRIVATE BERTH_PSM_ALLOCATOR="$<TARGET_FILE_NAME:berth-psm-allocator>")

@@ -45,7 +45,7 @@ if(NOT BERTH_SANITIZERS)
   # Sanitizers would add nothing to these, or do not work with what they set.
   list(APPEND scripts containers docs late_ranks limits model package source_checks storms valgrind)
   # These load the library into programs that were built without sanitizers.
-  list(APPEND scripts abi build_systems debian_programs fortran hdf5 launchers psm psm_transport quickstart)
+  list(APPEND scripts abi build_systems debian_programs fortran hdf5 launchers pmix psm psm_transport quickstart)
 
   add_executable(open_endpoint psm/open_endpoint.c psm/stand_in_device.c
     ${PROJECT_SOURCE_DIR}/runtime/transport/psm/aligned_allocator.c)

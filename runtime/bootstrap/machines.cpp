@@ -14,7 +14,10 @@ namespace {
 
 // This is for a launcher that gives no PMI_process_mapping. Each process reads every other's node name.
 std::vector<int> exchange_node_names(const PmiClient& pmi) {
-  pmi.put("berth-node", node_name());
+  // The launcher's name is the safer one, since Open MPI may pass the first node's BERTH_NODE on to all
+  // nodes.
+  const std::string given = pmi.setting(node_name_setting);
+  pmi.put("berth-node", given.empty() ? node_name() : given);
   pmi.barrier();
   std::map<std::string, int> numbers;
   std::vector<int> machine_of;

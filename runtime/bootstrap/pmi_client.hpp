@@ -5,19 +5,21 @@
 #include <array>
 #include <bit>
 #include <functional>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
+#include "runtime/bootstrap/pmi_connection.hpp"
 #include "runtime/support/descriptor.hpp"
 
 namespace berth::runtime {
 
-// A rank's connection to its launcher, in the PMI-1 wire protocol. A process without a launcher is a job of
+// A rank's connection to its launcher, through PMI-1 or PMIx. A process without a launcher is a job of
 // one rank, which MPI calls a singleton.
 class PmiClient {
  public:
-  // Throws if the process is one of several that a launcher has started without PMI-1.
+  // Throws if the process is one of several that a launcher has started with neither.
   PmiClient();
 
   int rank() const { return rank_; }
@@ -52,14 +54,12 @@ class PmiClient {
   [[noreturn]] void abort(int code) const;
 
  private:
-  std::string exchange(const std::string& request, const std::function<void()>& meanwhile = {},
-                       DescriptorPair* attached = nullptr) const;
-  std::string ask(const std::string& request) const;
+  PmiConnection& connection() const;
 
-  int socket_ = -1;
+  // It is null in a singleton, and after finalize().
+  std::unique_ptr<PmiConnection> connection_;
   int rank_ = 0;
   int size_ = 1;
-  std::string store_;
 };
 
 }  // namespace berth::runtime

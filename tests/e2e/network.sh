@@ -88,20 +88,31 @@ xdlu_passed "$lu"
 
 # berth's library under other launchers.
 same "$(sorted mpiexec.hydra -hosts n1:2,n2 "$runtime/identify")" '0/3 berth - - - 1/3 berth - - - 2/3 berth - - -'
+# Open MPI's launcher may give every node the first one's name, so the ranks must learn their nodes from PMIx.
+BERTH_NODE=n1 mpirun.openmpi --allow-run-as-root --bind-to none -x BERTH_NODE -H n1:2,n2:2 --map-by node "$runtime/mixed" 6
 # shellcheck source=tests/support/slurm.sh
 source "$source_dir/tests/support/slurm.sh"
-configure_slurm 192.0.2.1 'NodeName=n[2-3] CPUs=4'
+configure_slurm 192.0.2.1 'NodeName=n[2-3] CPUs=4
+MpiDefault=pmix
+TmpFS=/dev/shm'
 slurmctld
 for node in n2 n3; do on $node slurmd; done
 for layout in block cyclic; do
-  same "$(srun --mpi=pmi2 -N2 -n5 -m $layout "$runtime/identify" | cut -d' ' -f1 | sort | xargs)" '0/5 1/5 2/5 3/5 4/5'
+  for pmi in --mpi=pmi2 ''; do
+    same "$(srun $pmi -N2 -n5 -m $layout "$runtime/identify" | cut -d' ' -f1 | sort | xargs)" '0/5 1/5 2/5 3/5 4/5'
+  done
 done
 srun --mpi=pmi2 -N2 -n4 "$runtime/mixed" 5
 srun --mpi=pmi2 -N2 -n4 unshare --user --map-root-user --pid --fork "$runtime/neighbours" >/dev/null
 same "$(srun --mpi=pmi2 -N2 -n2 "$runtime/stranger" ranks)" 'got 7'
 
+# These go through PMIx, the site's default.
+srun -N2 -n4 "$runtime/mixed" 7
+srun -N2 -n3 "$runtime/shmem/with_mpi" S+M+s+m
+fails '' srun -N2 -n3 "$runtime/misbehave" abort
+
 # Without PMI, srun's tasks refuse to run as unrelated jobs. A process that is alone runs.
-exits 15 'Use srun --mpi=pmi2' srun -N2 -n2 "$runtime/identify"
+exits 15 'Use srun --mpi=pmi2' srun --mpi=none -N2 -n2 "$runtime/identify"
 exits 15 'srun started 2 processes' srun --mpi=none -n1 "$runtime/identify" : -n1 "$runtime/identify"
 exits 1 'Use srun --mpi=pmi2' srun --mpi=none -n3 "$runtime/shmem/teams"
 sbatch --quiet --wait -n4 -o alone --wrap "$runtime/identify && srun -N1 -n1 $runtime/identify && srun -n2 mpirun -np 1 $runtime/identify"

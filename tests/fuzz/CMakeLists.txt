@@ -9,7 +9,9 @@ endif()
 file(GLOB clang_libraries /usr/lib/llvm-*/lib/clang/*/lib/linux)
 find_library(LIBFUZZER clang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR} HINTS ${clang_libraries} REQUIRED)
 set(runtime ${PROJECT_SOURCE_DIR}/runtime)
-add_executable(fuzzer ${runtime}/bootstrap/machines.cpp ${runtime}/bootstrap/pmi_client.cpp ${runtime}/shmem/settings.cpp)
+add_executable(fuzzer ${runtime}/bootstrap/machines.cpp ${runtime}/bootstrap/pmi_client.cpp
+  ${runtime}/bootstrap/pmi1_connection.cpp ${runtime}/bootstrap/pmix_connection.cpp ${runtime}/shmem/settings.cpp)
+target_include_directories(fuzzer SYSTEM PRIVATE ${pmix_INCLUDE_DIRS})
 target_link_libraries(fuzzer PRIVATE fuzz_targets ${LIBFUZZER} Threads::Threads)
 # As for bin/berth, share is in the folder above.
 set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
