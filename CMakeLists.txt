@@ -45,6 +45,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
 pkg_check_modules(ibverbs REQUIRED libibverbs)
+pkg_check_modules(libdw REQUIRED libdw)
 pkg_check_modules(pmix REQUIRED pmix>=4.2)
 
 foreach(folder base resources maui_policy jdl tempdirs nodeagent managers pbs_mom_plugin launch queue runtime cli contrib)

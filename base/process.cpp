@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,10 +21,12 @@ namespace {
 
 std::optional<EndedChild> collect_child(int flags, pid_t which = -1) {
   int status = 0;
-  const auto pid = static_cast<pid_t>(TEMP_FAILURE_RETRY(::waitpid(which, &status, flags)));
+  rusage usage{};
+  const auto pid = static_cast<pid_t>(TEMP_FAILURE_RETRY(::wait4(which, &status, flags, &usage)));
   if (pid <= 0) return std::nullopt;
   return EndedChild{
-      pid, WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)}};
+      pid, WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)},
+      usage.ru_maxrss * 1024};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -58,6 +59,8 @@ CommandResult run_to_end(Command command, std::string_view input = {});
 struct EndedChild {
   pid_t pid;
   Exit exit;
+  // The largest resident set of the child, or of any one descendant that it has waited for.
+  std::int64_t peak_resident_bytes = 0;
 };
 
 // Reaps a child that has ended, if there is one. It does not block.

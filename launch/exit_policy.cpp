@@ -20,7 +20,30 @@ void ExitPolicy::rank_initialized() {
   check_early_exit();
 }
 
+void ExitPolicy::rank_crashed(int rank, std::chrono::milliseconds time_limit) {
+  if (crashed_rank_) return;
+  crashed_rank_ = rank;
+  loop_.after(time_limit, [this] { release_held_events(); });
+}
+
 void ExitPolicy::rank_exited(const RankExit& exited) {
+  if (crashed_rank_ && exited.rank != *crashed_rank_) {
+    held_events_.emplace_back([this, exited] { count_exit(exited); });
+    return;
+  }
+  crashed_rank_.reset();
+  count_exit(exited);
+  release_held_events();
+}
+
+void ExitPolicy::release_held_events() {
+  crashed_rank_.reset();
+  for (const auto& event : std::exchange(held_events_, {})) {
+    if (!stopped_) event();
+  }
+}
+
+void ExitPolicy::count_exit(const RankExit& exited) {
   const bool is_first = running_.size() == rank_map_.node_of.size();
   if (is_first) limit_other_ranks(exited.rank, timeouts_.after_first_exit);
   running_.erase(exited.rank);
@@ -85,6 +108,10 @@ void ExitPolicy::interrupt(int signal) {
 }
 
 void ExitPolicy::fail(int status, const std::string& message) {
+  if (crashed_rank_) {
+    held_events_.emplace_back([this, status, message] { fail(status, message); });
+    return;
+  }
   failure_ = failure_.value_or(status);
   actions_.say(message);
   stop_job();

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "base/event_loop.hpp"
 #include "launch/rank_map.hpp"
@@ -18,6 +20,9 @@ namespace berth::launch {
 //   after MPI_Finalize        the others run on                       the others get Timeouts::after_failure
 //
 // With -k, the others also get a time limit from the first exit of any kind.
+//
+// A rank that crashes exits only once its stack has been read. Meanwhile its peers may fail for want of it,
+// or a time limit may pass. So that the crash still counts as the first failure, such events are held back.
 class ExitPolicy {
  public:
   struct Actions {
@@ -29,6 +34,8 @@ class ExitPolicy {
   ExitPolicy(EventLoop& loop, const RankMap& rank_map, const Timeouts& timeouts, Actions actions);
 
   void rank_initialized();
+  // The rank waits in its crash handler. Other events are held back until it exits, or for `time_limit`.
+  void rank_crashed(int rank, std::chrono::milliseconds time_limit);
   void rank_exited(const RankExit& exited);
   void rank_aborted(const RankAbort& aborted);
   // mpirun could not write the ranks' output, for the errno `cause`.
@@ -42,6 +49,8 @@ class ExitPolicy {
   int exit_status() const { return failure_.value_or(0); }
 
  private:
+  void count_exit(const RankExit& exited);
+  void release_held_events();
   void judge_exit(const RankExit& exited);
   void check_early_exit();
   void limit_other_ranks(int exited_rank, std::optional<Seconds> limit);
@@ -56,6 +65,8 @@ class ExitPolicy {
   // The first rank that exited with status 0 before MPI_Init.
   std::optional<int> early_exit_;
   std::optional<int> failure_;
+  std::optional<int> crashed_rank_;
+  std::vector<std::function<void()>> held_events_;
   bool uses_mpi_ = false;
   bool output_failed_ = false;
   bool interrupted_ = false;

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <csignal>
 #include <utility>
 
 #include "base/process_tree.hpp"
@@ -15,6 +17,7 @@
 #include "launch/launcher_connections.hpp"
 #include "launch/pmi_barrier.hpp"
 #include "launch/singleton_guard.hpp"
+#include "launch/stack_collector.hpp"
 #include "tempdirs/shared_memory.hpp"
 
 namespace berth::launch {
@@ -23,13 +26,19 @@ namespace {
 // How long ranks have to act on a signal that ends the job.
 constexpr std::chrono::seconds grace_period{2};
 
+bool is_crash(Exit exit) {
+  constexpr std::array signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
+  return std::ranges::count(signals, exit.signal) > 0;
+}
+
 // A run passes through these in order. It skips `running` if it fails before the ranks start.
 enum class Phase {
   // The node launchers are starting, and claiming their contexts.
   starting,
   // The ranks have been told to start.
   running,
-  // The node launchers have been told to shut down. Only their last output and counters are still read.
+  // The job is over. The node launchers are told to shut down once any stacks have come. Only those, and the
+  // last output and counters, are still read.
   stopping,
   // No node launcher is left, and mpirun is writing the rest of the output.
   flushing,
@@ -49,6 +58,9 @@ class Supervisor {
         handshake_(rank_map.nodes.size(), [this](const std::string& message) { console_.say(message); }),
         barrier_(rank_map.nodes.size()),
         detector_(rank_map, options.timeouts),
+        stacks_(loop_, rank_map,
+                {.ask_nodes = [this] { broadcast(StackRequest{}); },
+                 .say = [this](const std::string& message) { console_.say(message); }}),
         sampled_(rank_map.nodes.size()),
         samples_(rank_map.nodes.size()) {
     for (const std::size_t node : rank_map.node_of) statistics_.push_back({rank_map.nodes[node].name});
@@ -83,6 +95,8 @@ class Supervisor {
       show_output(node, *output);
     } else if (const auto done = as<LauncherDone>(message)) {
       for (const RankSpec& task : rank_map_.nodes[node].tasks) statistics_of(task.rank).adapter = *done;
+    } else if (const auto stacks = as<Stacks>(message)) {
+      stacks_.receive(node, *stacks);
     } else if (is_active()) {
       receive_while_active(node, message);
     }
@@ -99,14 +113,25 @@ class Supervisor {
       if (sampled_.count_answer()) check_progress();
     } else if (as<RankInit>(message)) {
       exit_policy_.rank_initialized();
+    } else if (const auto crash = as<RankCrash>(message)) {
+      stacks_.request();
+      exit_policy_.rank_crashed(crash->rank, StackCollector::time_limit);
     } else if (const auto exited = as<RankExit>(message)) {
-      statistics_of(exited->rank).runtime = exited->counters;
-      exit_policy_.rank_exited(*exited);
+      rank_exited(*exited);
     } else if (const auto aborted = as<RankAbort>(message)) {
       exit_policy_.rank_aborted(*aborted);
     } else if (const auto error = as<LauncherError>(message)) {
       exit_policy_.fail(error->status, fmt::format("{}: {}", rank_map_.nodes[node].name, error->cause));
     }
+  }
+
+  void rank_exited(const RankExit& exited) {
+    statistics_of(exited.rank).runtime = parse_runtime_statistics(exited.statistics);
+    statistics_of(exited.rank).peak_memory = exited.peak_memory;
+    // A rank with a signal handler of its own sends no RankCrash, but the others' stacks can still be read.
+    if (exited.state == RankState::initialized && is_crash(exited.exit) && !exit_policy_.is_interrupted())
+      stacks_.request();
+    exit_policy_.rank_exited(exited);
   }
 
   RankStatistics& statistics_of(int rank) { return statistics_.at(static_cast<std::size_t>(rank)); }
@@ -133,7 +158,9 @@ class Supervisor {
   void check_progress() {
     if (exit_policy_.is_interrupted()) return;
     const auto verdict = detector_.judge(samples_);
-    verdict ? exit_policy_.fail(1, *verdict) : request_samples_later();
+    if (!verdict) return request_samples_later();
+    stacks_.request();
+    exit_policy_.fail(1, *verdict);
   }
 
   // The first signal gives running ranks the grace period to end by themselves. A second one does not wait.
@@ -148,7 +175,8 @@ class Supervisor {
 
   void stop() {
     phase_ = std::max(phase_, Phase::stopping);
-    launchers_->shut_down();
+    stacks_.show([this] { launchers_->shut_down(); });
+    if (exit_policy_.is_interrupted()) stacks_.give_up();
   }
 
   void flush_output() {
@@ -170,6 +198,7 @@ class Supervisor {
   ContextHandshake handshake_;
   PmiBarrier barrier_;
   DeadlockDetector detector_;
+  StackCollector stacks_;
   NodeCounter sampled_;
   std::vector<ProgressSample> samples_;
   std::vector<RankStatistics> statistics_;

@@ -14,7 +14,8 @@
 //  4. When every node has its contexts (context_handshake.hpp), the node launchers start the ranks.
 //  5. The ranks exchange addresses (pmi_barrier.hpp). Their output goes to the Console, and the
 //     DeadlockDetector samples their progress.
-//  6. The ExitPolicy decides when the job is over. The node launchers then kill what is left, and exit.
+//  6. The ExitPolicy decides when the job is over. After a crash or a deadlock, the StackCollector shows
+//     the ranks' stacks. The node launchers then kill what is left, and exit.
 //
 // These always hold:
 //  - No rank starts until all nodes are ready.

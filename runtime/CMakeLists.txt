@@ -23,7 +23,7 @@ add_library(berth_transport OBJECT
   transport/network/network.cpp transport/network/shared_driver.cpp
   transport/ofi/ofi_driver.cpp transport/ofi/provider.cpp
   transport/psm/psm_driver.cpp
-  bootstrap/join_machine.cpp bootstrap/launcher_support.cpp bootstrap/machines.cpp
+  bootstrap/crash_handler.cpp bootstrap/join_machine.cpp bootstrap/launcher_support.cpp bootstrap/machines.cpp
   bootstrap/pmi1_connection.cpp bootstrap/pmi_client.cpp bootstrap/pmix_connection.cpp
   bootstrap/process.cpp bootstrap/record_mapping.cpp)
 target_include_directories(berth_transport PUBLIC ${PROJECT_SOURCE_DIR} ${generated})

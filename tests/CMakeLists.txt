@@ -43,7 +43,7 @@ set(scripts
   scheduling shmem simulate site_files slurm slurm_binding slurm_releases slurm_resources status status_page torque)
 if(NOT BERTH_SANITIZERS)
   # Sanitizers would add nothing to these, or do not work with what they set.
-  list(APPEND scripts containers docs late_ranks limits model package source_checks storms valgrind)
+  list(APPEND scripts containers docs late_ranks limits model package source_checks stacks storms valgrind)
   # These load the library into programs that were built without sanitizers.
   list(APPEND scripts abi build_systems debian_programs fortran hdf5 launchers pmix psm psm_transport quickstart)
 

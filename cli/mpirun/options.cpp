@@ -40,7 +40,7 @@ Usage mpirun_usage() {
                   {"stdin", "FILE", "rank 0's input"},
                   {"label-output,l", nullptr, "put the rank before each line"},
                   {"print-stats,M", "[=TYPES]",
-                   "statistics: mpi (the default), ipath, p2p, counters, devstats, all"},
+                   "statistics: mpi, memory and time (the default), ipath, p2p, counters, devstats, all"},
                   {"timeout,t", "SECONDS",
                    "for a node to connect back, or to stay cut off; 60. -1 is for ever"},
                   {"kill-timeout,k", "SECONDS",

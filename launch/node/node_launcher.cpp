@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 #include <memory>
+#include <utility>
 
 #include "base/connection.hpp"
 #include "base/error.hpp"
@@ -18,6 +19,7 @@
 #include "launch/node/rank_command.hpp"
 #include "launch/node/rank_descriptors.hpp"
 #include "launch/node/rank_records.hpp"
+#include "launch/node/stacks/stack_reader.hpp"
 #include "managers/grant_file.hpp"
 #include "nodeagent/grant_environment.hpp"
 #include "nodeagent/job_step.hpp"
@@ -59,6 +61,8 @@ class NodeLauncher {
     int pmi_socket;
     RankState state = RankState::started;
     std::unique_ptr<Connection> pmi;
+    // True while the rank waits in its crash handler.
+    bool has_crashed = false;
   };
 
   template <class Message>
@@ -163,6 +167,31 @@ class NodeLauncher {
         output_.drain(rank.task.rank);
         send(RankAbort{rank.task.rank, answer.abort_code});
         break;
+      case PmiServer::Event::crashed:
+        rank.has_crashed = true;
+        send(RankCrash{rank.task.rank});
+        if (stack_reader_ && stack_reader_->is_done()) release_crashed_ranks();
+        break;
+    }
+  }
+
+  void send_stacks() {
+    std::vector<RankProcess> processes;
+    for (std::size_t local = 0; local < ranks_.size(); ++local) {
+      const Rank& rank = ranks_[local];
+      if (rank.pid == 0) continue;
+      processes.insert(rank.has_crashed ? processes.begin() : processes.end(),
+                       {rank.task.rank, records_.process_of(local).value_or(rank.pid)});
+    }
+    stack_reader_.emplace(loop_, std::move(processes), [this](const Stacks& stacks) {
+      send(stacks);
+      release_crashed_ranks();
+    });
+  }
+
+  void release_crashed_ranks() {
+    for (Rank& rank : ranks_) {
+      if (std::exchange(rank.has_crashed, false)) rank.pmi->send(std::string(PmiServer::crash_reply));
     }
   }
 
@@ -175,6 +204,8 @@ class NodeLauncher {
       for (Rank& rank : ranks_) rank.pmi->send(std::string(PmiServer::barrier_reply));
     } else if (as<SampleRequest>(message)) {
       send(records_.sample());
+    } else if (as<StackRequest>(message)) {
+      send_stacks();
     } else if (as<Shutdown>(message)) {
       finish();
     } else if (const auto decision = as<StartDecision>(message)) {
@@ -196,9 +227,10 @@ class NodeLauncher {
       rank->pid = 0;
       output_.drain(rank->task.rank);
       const bool has_statistics = request_.wants_statistics && rank->state == RankState::finalized;
-      send(RankExit{rank->task.rank, rank->state, child->exit,
-                    has_statistics ? records_.statistics_of(static_cast<std::size_t>(rank - ranks_.begin()))
-                                   : Counters{}});
+      send(RankExit{
+          rank->task.rank, rank->state, child->exit,
+          has_statistics ? records_.statistics_of(static_cast<std::size_t>(rank - ranks_.begin())) : "",
+          Bytes{child->peak_resident_bytes}});
     }
   }
 
@@ -225,6 +257,7 @@ class NodeLauncher {
   std::vector<Rank> ranks_;
   std::size_t in_barrier_ = 0;
   AdapterCounters counters_at_start_;
+  std::optional<StackReader> stack_reader_;
 };
 
 // Takes over mpirun's environment and directory. With -rcfile this does not return: it execs a shell, which

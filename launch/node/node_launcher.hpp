@@ -13,7 +13,8 @@
 //  4. When mpirun says so, it binds (binder.hpp) and starts each rank, with this node's grant
 //     in its environment.
 //  5. It answers PMI requests (pmi_server.hpp), forwards output (output_relay.hpp), samples the ranks'
-//     progress (rank_records.hpp), and reports each exit.
+//     progress (rank_records.hpp), and reports each exit. On request it reads the ranks' stacks
+//     (stacks/stack_reader.hpp).
 //  6. On Shutdown, or when the connection closes, it kills what is left and removes leftover shared memory.
 //
 // These always hold:

@@ -44,6 +44,7 @@ PmiServer::Answer PmiServer::handle(std::string_view line, const Client& client)
   }
   if (command == "barrier_in") return {"", Event::entered_barrier};
   if (command == "finalize") return {"cmd=finalize_ack\n", Event::finalized};
+  if (command == "berth_crash") return {"", Event::crashed};
   if (command == "abort")
     return {"", Event::aborted, static_cast<int>(parse_integer(fields["exitcode"]).value_or(1))};
   throw Error(fmt::format("the PMI request {} is not supported.", quote(line)));

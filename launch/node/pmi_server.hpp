@@ -12,7 +12,7 @@ namespace berth::launch {
 class PmiServer {
  public:
   using KeyValues = std::map<std::string, std::string>;
-  enum class Event { none, initialized, entered_barrier, finalized, aborted };
+  enum class Event { none, initialized, entered_barrier, finalized, aborted, crashed };
 
   struct Answer {
     // A whole line, or nothing if the rank must wait.
@@ -24,6 +24,8 @@ class PmiServer {
   };
 
   static constexpr std::string_view barrier_reply = "cmd=barrier_out\n";
+  // berth's library adds a request to PMI-1, which a rank sends when it crashes. This reply lets it die.
+  static constexpr std::string_view crash_reply = "cmd=berth_crash_ack\n";
 
   // The rank that a request comes from.
   struct Client {

@@ -54,14 +54,18 @@ ProgressSample RankRecords::sample() {
   return sample;
 }
 
-Counters RankRecords::statistics_of(std::size_t local_rank) const {
-  const RankRecord record = read(local_rank);
-  Counters counters;
-  for (const std::string_view word : words(record.text())) {
-    const auto [name, value] = split_assignment(word);
-    if (const auto number = parse_integer(value.value_or(""))) counters.emplace(name, *number);
-  }
-  return counters;
+// The rank holds a lock on its record, and the kernel names the holder as this PID namespace knows it.
+std::optional<pid_t> RankRecords::process_of(std::size_t local_rank) const {
+  struct flock lock {};
+  lock.l_type = F_WRLCK;
+  lock.l_start = static_cast<off_t>(local_rank * sizeof(RankRecord));
+  lock.l_len = sizeof(RankRecord);
+  const bool is_held = ::fcntl(file_.get(), F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK && lock.l_pid > 0;
+  return is_held ? std::optional(lock.l_pid) : std::nullopt;
+}
+
+std::string RankRecords::statistics_of(std::size_t local_rank) const {
+  return std::string(read(local_rank).text());
 }
 
 }  // namespace berth::launch

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "base/fd.hpp"
@@ -19,7 +23,9 @@ class RankRecords {
 
   ProgressSample sample();
   // The rank must have called MPI_Finalize.
-  Counters statistics_of(std::size_t local_rank) const;
+  std::string statistics_of(std::size_t local_rank) const;
+  // The process that is between MPI_Init and MPI_Finalize as this rank. It may be a wrapper's child.
+  std::optional<pid_t> process_of(std::size_t local_rank) const;
 
  private:
   RankRecord read(std::size_t local_rank) const;

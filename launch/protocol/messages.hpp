@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -8,6 +9,7 @@
 #include "base/json.hpp"
 #include "launch/protocol/binding.hpp"
 #include "launch/protocol/program.hpp"
+#include "resources/memory_size.hpp"
 
 // The messages between mpirun and the node launcher (`berth agent launch`) on each of the job's nodes.
 //
@@ -23,6 +25,9 @@
 //   SampleRequest                 --->
 //                                 <---     ProgressSample
 //   Signal                        --->
+//                                 <---     RankCrash, while the rank waits
+//   StackRequest, at most once    --->     reads its ranks' stacks, and then lets a crashed rank die
+//                                 <---     Stacks
 //                                 <---     RankExit, RankAbort or LauncherError
 //   Shutdown                      --->     kills what is left
 //                                 <---     LauncherDone
@@ -167,6 +172,29 @@ struct RankAbort {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankAbort, rank, code)
 
+// A rank has got a signal such as SIGSEGV, and waits in its handler until its stack has been read.
+struct RankCrash {
+  static constexpr const char* name = "rank_crash";
+  int rank = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankCrash, rank)
+
+struct StackRequest {
+  static constexpr const char* name = "stack_request";
+};
+
+// The stacks of those of a node's ranks that still run.
+struct Stacks {
+  static constexpr const char* name = "stacks";
+  // A node answers within this time. runtime/bootstrap/crash_handler.cpp must wait for longer.
+  static constexpr std::chrono::seconds time_limit{5};
+  // The text of a rank that has crashed begins with this.
+  static constexpr const char* crash_prefix = "crashed in ";
+  // A text has a line for each call, or says why there is no stack.
+  std::map<std::string, std::vector<int>> ranks_by_text;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stacks, ranks_by_text)
+
 // How far a rank has come: its process has started, it has called MPI_Init, or it has called MPI_Finalize.
 enum class RankState { started, initialized, finalized };
 
@@ -175,10 +203,11 @@ struct RankExit {
   int rank = 0;
   RankState state = RankState::started;
   Exit exit;
-  // The rank's message counts for -M. They exist only if it finalized berth's library.
-  Counters counters;
+  // What the rank has written to its record for -M. It is empty unless the rank finalized berth's library.
+  std::string statistics;
+  Bytes peak_memory;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankExit, rank, state, exit.code, exit.signal, counters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankExit, rank, state, exit.code, exit.signal, statistics, peak_memory)
 
 // The node launcher cannot go on.
 struct LauncherError {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "runtime/bootstrap/crash_handler.hpp"
 #include "runtime/bootstrap/join_machine.hpp"
 #include "runtime/bootstrap/launcher_support.hpp"
 #include "runtime/bootstrap/machines.hpp"
@@ -12,11 +13,11 @@
 #include "runtime/transport/network/network.hpp"
 #include "runtime/transport/shm/segment.hpp"
 
-// bootstrap/ makes a process part of its job, when it calls MPI_Init or shmem_init. It needs only PMI-1 from
-// the launcher. Process::acquire() takes these steps, in the order of the class's members:
+// bootstrap/ makes a process part of its job, when it calls MPI_Init or shmem_init. It needs only PMI-1 or
+// PMIx from the launcher. Process::acquire() takes these steps, in the order of the class's members:
 //  1. pmi_client.hpp connects to the launcher, and learns this process's rank and the job's size.
-//  2. launcher_support.hpp asks for the extras of berth's launcher, and record_mapping.hpp maps the record
-//     through which that launcher detects deadlocks.
+//  2. launcher_support.hpp asks for the extras of berth's launcher. crash_handler.hpp lets that launcher read
+//     this rank's stack, and record_mapping.hpp maps the record through which it detects deadlocks.
 //  3. machines.hpp finds out which ranks share this machine.
 //  4. join_machine.hpp gives those ranks a way to pass shared memory to each other.
 // Each library then calls open_segment() for the shared-memory transport. If the job spans machines,
@@ -57,6 +58,7 @@ class Process {
 
   PmiClient pmi;
   LauncherSupport launcher = ask_launcher(pmi);
+  CrashHandler crash_handler{launcher};
   RecordMapping record_mapping{std::move(launcher.records), launcher.record_index};
   Machines machines = find_machines(pmi);
   shm::MemoryExchange memory_exchange = join_machine(pmi, machines, std::move(launcher.socket));

@@ -1,6 +1,9 @@
 #include "runtime/bootstrap/record_mapping.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
+
+#include <utility>
 
 namespace berth::runtime {
 namespace {
@@ -16,6 +19,12 @@ RecordMapping::RecordMapping(Descriptor records, std::size_t index) : record_(&p
   mapped_ = size;
   record_ = static_cast<RankRecord*>(memory) + index;
   record_->attached = 1;
+  struct flock lock {};
+  lock.l_type = F_WRLCK;
+  lock.l_start = static_cast<off_t>(index * sizeof(RankRecord));
+  lock.l_len = sizeof(RankRecord);
+  ::fcntl(records.get(), F_SETLK, &lock);
+  locked_file_ = std::move(records);
 }
 
 RecordMapping::~RecordMapping() {

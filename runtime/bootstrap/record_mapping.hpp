@@ -19,6 +19,9 @@ class RecordMapping {
   RankRecord& record() const { return *record_; }
 
  private:
+  // The rank holds a lock on its record. From that the launcher learns the rank's process id, even behind a
+  // wrapper or in another PID namespace. Closing the file would release the lock.
+  Descriptor locked_file_;
   RankRecord* record_;
   void* mapping_ = nullptr;
   std::size_t mapped_ = 0;

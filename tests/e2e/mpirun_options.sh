@@ -101,7 +101,7 @@ rm ~/.mpirun.defaults site/mpirun.defaults
 # Statistics.
 statistics() { mpirun -np 3 "$@" 2>&1; }
 same "$(statistics "$traffic")" ''
-same "$(statistics -M "$traffic")" 'MPIRUN: Eager messages sent (min=0 @ 1, max=3 @ 0, med=0)
+same "$(statistics -M=mpi "$traffic")" 'MPIRUN: Eager messages sent (min=0 @ 1, max=3 @ 0, med=0)
 MPIRUN: Eager bytes sent (min=0 @ 1, max=300 @ 0, med=0)
 MPIRUN: Rendezvous messages sent (min=0 @ 1, max=1 @ 0, med=0)
 MPIRUN: Rendezvous bytes sent (min=0 @ 1, max=1000000 @ 0, med=0)
@@ -109,6 +109,10 @@ MPIRUN: Expected messages received (min=0 @ 0, max=1 @ 2, med=0)
 MPIRUN: Expected bytes received (min=0 @ 0, max=1000000 @ 2, med=0)
 MPIRUN: Unexpected messages received (min=0 @ 0, max=3 @ 2, med=0)
 MPIRUN: Unexpected bytes received (min=0 @ 0, max=300 @ 2, med=0)'
+# Rank 1 alone needs 300 MiB, in a child of its wrapper.
+peaks=$(statistics -M sh -c '[ $PMI_RANK != 1 ] || dd if=/dev/zero of=/dev/null bs=300M count=1; exec "$0"' "$traffic")
+holds "$peaks" 'MPIRUN: Eager messages sent'
+same "$(awk '/had a peak of/ { print $3, ($10 >= 300) }' <<<"$peaks" | xargs)" '0 0 1 1 2 0'
 holds "$(statistics -M=ipath "$traffic")" 'Interconnect bytes sent (min=0 @ 0, max=0 @ 0, med=0)'
 holds "$(statistics -print-stats=p2p "$traffic")" "rank 0 on $node sent 4 messages of 1000300 bytes to 1 peer, most to rank 2"
 same "$(statistics -M=counters,devstats,mpi true | cut -d: -f2 | xargs)" \

@@ -44,6 +44,9 @@ start chatter
 kill -KILL "$(on_node n2 "^$misbehave" | head -n 1)"
 ends 137 'on n2 was killed by signal 9'
 
+exits 134 'ranks 0-2: MPI_Sendrecv_replace' mpirun -H n1,n2,n3:2 "$build/tests/runtime/crashes" abort
+nothing_left
+
 # A launcher or mpirun itself is killed.
 start chatter
 kill -KILL "$(on_node n2 'agent launch$')"
@@ -58,6 +61,7 @@ ends 143 'ending the job on signal 15'
 # A deadlock, and a job that is only slow.
 start deadlock
 ends 1 'rank 3 on n2: MPI_Recv, waiting for a message from rank 4 with tag 7'
+holds "$(<errors)" 'ranks 0-5: MPI_Recv'
 start slow -t 2
 ends 0 ''
 same "$(<errors)" ''

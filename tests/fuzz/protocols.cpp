@@ -85,8 +85,8 @@ void launcher_messages(const std::string& input) {
   using namespace launch;
   try {
     read_as_each<Setup, LaunchRequest, Barrier, Signal, StartDecision, OutputAck, SampleRequest, Shutdown,
-                 Ready, RankInit, Output, ProgressSample, RankAbort, RankExit, LauncherError, LauncherDone>(
-        message_in(input));
+                 Ready, RankInit, Output, ProgressSample, RankAbort, RankExit, LauncherError, LauncherDone,
+                 RankCrash, StackRequest, Stacks>(message_in(input));
   } catch (const Json::exception&) {
     return;  // Its text names the member.
   }

@@ -32,6 +32,10 @@ endforeach()
 add_executable(identify identify.c)
 target_link_libraries(identify PRIVATE berth_runtime)
 
+add_executable(crashes crashes.c)
+target_compile_options(crashes PRIVATE -g)
+target_link_libraries(crashes PRIVATE berth_runtime Threads::Threads)
+
 add_executable(flood mpi/flood.cpp)
 target_include_directories(flood PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(flood PRIVATE berth_runtime)
