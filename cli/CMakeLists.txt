@@ -19,7 +19,8 @@ foreach(name
     qdisable qenable qmgr qstart qstop tracejob
     checknode diagnose runjob setspri showbf showconfig showstats
     canceljob checkjob msub releaseres setres showq showres showstart
-    bsub mpic++ mpicc mpicxx mpiexec mpif77 mpif90 mpifort mpirun mpirun.lsf oshc++ oshcc oshrun)
+    bsub mpic++ mpicc mpicc_abi mpicxx mpicxx_abi mpiexec mpif77 mpif90 mpifort mpirun mpirun.lsf
+    oshc++ oshcc oshrun)
   add_custom_command(TARGET berth POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink berth ${PROJECT_BINARY_DIR}/bin/${name})
 endforeach()

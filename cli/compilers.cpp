@@ -20,7 +20,16 @@ struct Wrapper {
   Arguments libraries{"-lmpich"};
   Arguments gfortran_options;
   std::string interfaces = "MPI";
+  // Where its mpi.h is, under berth's prefix.
+  std::string include_folder = "include";
 };
+
+Wrapper with_standard_abi(Wrapper wrapper) {
+  wrapper.libraries = {"-lmpi_abi"};
+  wrapper.interfaces = "MPI, in the standard ABI";
+  wrapper.include_folder = "include/mpi_abi";
+  return wrapper;
+}
 
 Wrapper with_shmem(Wrapper wrapper) {
   wrapper.libraries.insert(wrapper.libraries.begin(), "-lberth-shmem");
@@ -56,7 +65,7 @@ int compile(const Wrapper& wrapper, const Arguments& arguments) {
   const auto add = [&](const Arguments& more) { command.insert(command.end(), more.begin(), more.end()); };
   if (!wrapper.gfortran_options.empty() && std::ranges::any_of(command, is_gfortran))
     add(wrapper.gfortran_options);
-  command.push_back("-I" + (install_prefix() / "include").native());
+  command.push_back("-I" + (install_prefix() / wrapper.include_folder).native());
   add(arguments);
   const bool show = std::erase(command, "-show") > 0;
 
@@ -83,6 +92,15 @@ int mpicc(const Arguments& arguments) {
 
 int mpicxx(const Arguments& arguments) {
   return compile({"mpicxx", "C++", {"BERTH_CXX", "MPICH_CXX"}, "c++", "hello.cpp"}, arguments);
+}
+
+int mpicc_abi(const Arguments& arguments) {
+  return compile(with_standard_abi({"mpicc_abi", "C", {"BERTH_CC", "MPICH_CC"}, "cc", "hello.c"}), arguments);
+}
+
+int mpicxx_abi(const Arguments& arguments) {
+  return compile(with_standard_abi({"mpicxx_abi", "C++", {"BERTH_CXX", "MPICH_CXX"}, "c++", "hello.cpp"}),
+                 arguments);
 }
 
 int oshcc(const Arguments& arguments) {

@@ -42,6 +42,7 @@ int berth(const Arguments& arguments) {
       {"doctor", doctor, "check this node and the site's files"},
       {"probe", probe, "list this node's cores and adapters"},
       {"agent", agent, "reserve and release a node's cores and contexts"},
+      {"thresholds", thresholds, "list the numbers by which MPI chooses protocols and algorithms"},
       {"shellenv", shellenv, "print the shell lines that select berth's commands"},
       {"--version", version, "print the version"},
       {"queue", queue, ""},
@@ -55,7 +56,8 @@ int berth(const Arguments& arguments) {
            "qsig, pbsnodes, pbsdsh, qmgr, qstart, qstop, qenable, qdisable, tracejob.\n"
            "From Maui and Moab: showq, showstart, checkjob, canceljob, msub, setres, showres, releaseres,\n"
            "setspri, runjob, diagnose, checknode, showbf, showconfig, showstats.\n"
-           "Also bsub, mpirun, mpirun.lsf, mpicc, mpicxx, mpifort, oshrun, oshcc and oshc++.",
+           "Also bsub, mpirun, mpirun.lsf, mpicc, mpicxx, mpifort, mpicc_abi, mpicxx_abi,\n"
+           "oshrun, oshcc and oshc++.",
        .example = "berth up && echo hostname | qsub"},
       subcommands, arguments);
 }
@@ -121,7 +123,9 @@ constexpr auto programs = std::to_array<Program>({
     {"bsub", bsub, lsf},
     compiler("mpic++", mpicxx),
     compiler("mpicc", mpicc),
+    compiler("mpicc_abi", mpicc_abi),
     compiler("mpicxx", mpicxx),
+    compiler("mpicxx_abi", mpicxx_abi),
     {"mpiexec", mpirun},
     compiler("mpif77", mpifort),
     compiler("mpif90", mpifort),

@@ -1,5 +1,6 @@
 add_library(berth_launch STATIC
-  console.cpp context_handshake.cpp exit_policy.cpp deadlock_detector.cpp foreign_mpi.cpp launcher_table.cpp hosts.cpp line_merger.cpp linkage.cpp listener.cpp
+  console.cpp context_handshake.cpp exit_policy.cpp deadlock_detector.cpp elf_file.cpp foreign_mpi.cpp
+  launcher_table.cpp hosts.cpp line_merger.cpp linkage.cpp listener.cpp
   launcher_connections.cpp rank_map.cpp singleton_guard.cpp stack_collector.cpp starter.cpp statistics.cpp supervisor.cpp
   time_tables.cpp
   node/adapter_counters.cpp node/binder.cpp node/connect_back.cpp node/node_launcher.cpp node/output_relay.cpp

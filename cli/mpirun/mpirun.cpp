@@ -14,16 +14,24 @@
 namespace berth::cli {
 namespace {
 
-// One MPI must serve all the programs. A program for berth's library also runs on MPICH.
+// One MPI must serve all the programs. berth serves any mix, but if one program needs the MPI that it was
+// built with, the others must have been built with that too.
 launch::MpiChoice choose_for_programs(const launch::MpirunOptions& options) {
-  std::optional<launch::MpiChoice> all;
-  for (const launch::AppContext& app : options.app_contexts) {
-    const launch::MpiChoice one = launch::choose_by_linkage(app.program);
-    if (all && !all->indifferent && !one.indifferent && (all->type == "openmpi") != (one.type == "openmpi"))
-      throw Error(fmt::format("the programs need different MPIs: {}, but {}.", all->reason, one.reason));
-    if (!all || (!one.indifferent && all->type == launch::own_mpi)) all = one;
+  std::vector<launch::MpiChoice> choices;
+  for (const launch::AppContext& app : options.app_contexts)
+    choices.push_back(launch::choose_by_linkage(app.program));
+  auto decisive =
+      std::ranges::find_if(choices, [](const auto& each) { return each.type != launch::own_mpi; });
+  if (decisive == choices.end()) {
+    choices.front().needs_redirect = std::ranges::any_of(choices, &launch::MpiChoice::needs_redirect);
+    return choices.front();
   }
-  return *all;
+  for (const launch::MpiChoice& other : choices) {
+    if (!other.built_with.empty() && other.built_with != decisive->type)
+      throw Error(
+          fmt::format("the programs need different MPIs: {}, but {}.", decisive->reason, other.reason));
+  }
+  return *decisive;
 }
 
 void explain(const launch::MpiChoice& choice, const Arguments& command, const launch::RankMap& rank_map) {
@@ -42,7 +50,8 @@ void explain(const launch::MpiChoice& choice, const Arguments& command, const la
 enum class Chooser { linkage, hosts };
 
 int run_job(const Arguments& arguments, Chooser chooser) {
-  const launch::MpirunOptions options = read_mpirun_options(arguments);
+  launch::forget_own_libraries();
+  launch::MpirunOptions options = read_mpirun_options(arguments);
   const launch::JobHosts job_hosts = launch::read_job_hosts();
   const launch::RankMap rank_map = launch::map_ranks(options, job_hosts);
   const launch::MpiChoice choice = !options.mpi_type.empty()
@@ -58,7 +67,12 @@ int run_job(const Arguments& arguments, Chooser chooser) {
     explain(choice, command, rank_map);
     return 0;
   }
-  if (command.empty()) return launch::supervise(rank_map, options);
+  if (command.empty()) {
+    for (launch::AppContext& app : options.app_contexts) {
+      if (choice.needs_redirect) launch::redirect_to_own_libraries(app.program);
+    }
+    return launch::supervise(rank_map, options);
+  }
   if (chooser == Chooser::linkage && options.mpi_type.empty())
     report("mpirun", fmt::format("{}, so it runs under {}.", choice.reason, command.front()));
   launch::exec_foreign_launcher(command, options);

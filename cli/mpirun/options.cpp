@@ -18,44 +18,43 @@ namespace fs = std::filesystem;
 namespace {
 
 Usage mpirun_usage() {
-  return {
-      .synopsis = "mpirun [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...",
-      .summary =
-          "Run an MPI program. One that is linked to MPICH runs on berth's library. Inside a job, the\n"
-          "default is a rank for each of its slots; outside, one rank. Options with a * are for one program.",
-      .example = "mpirun -np 8 ./program input.dat",
-      .options = {{"np,n", "N", "* the number of ranks"},
-                  {"ppn", "N", "ranks for each host in turn"},
-                  {"hosts,H", "LIST", "* hosts, as NAME[:SLOTS],..."},
-                  {"host", "LIST", "* the same"},
-                  {"machinefile,m", "FILE", "* hosts, one NAME[:SLOTS] on a line"},
-                  {"hostfile", "FILE", "* the same"},
-                  {"wdir", "DIRECTORY", "* where the ranks start"},
-                  {"env", "NAME VALUE", "* set a variable; NAME=VALUE works too"},
-                  {"genv", "NAME VALUE", "set a variable for all programs"},
-                  {"export,x", "NAME[=VALUE]", "the same; without a value, as it is here"},
-                  {"rcfile", "FILE", "a bash file that each node reads first; by default .mpirunrc"},
-                  {"runscript", "FILE", "run each rank through this script"},
-                  {"bind-to", "WHAT", "give each rank a hwthread, core, numa or socket; by default none"},
-                  {"cpu-list", "LIST", "keep the ranks to these CPUs of each node, like 0-3,8"},
-                  {"stdin", "FILE", "rank 0's input"},
-                  {"label-output,l", nullptr, "put the rank before each line"},
-                  {"print-stats,M", "[=TYPES]",
-                   "statistics: mpi, memory and time (the default), ipath, p2p, counters, devstats, all"},
-                  {"timeout,t", "SECONDS",
-                   "for a node to connect back, or to stay cut off; 60. -1 is for ever"},
-                  {"kill-timeout,k", "SECONDS",
-                   "for the other ranks to end after the first; by default 60, and only after a failure"},
-                  {"quiescence-timeout,q", "SECONDS", "end the job after so long without a message; -1"},
-                  {"listen-addr", "HOST", "the address of this machine that nodes connect back to"},
-                  {"ssh", "COMMAND", "reach other machines with this, even inside a job"},
-                  {"mpi", "TYPE", "use this MPI, whatever the program is linked to"},
-                  {"spawn", "SLOTS", "for MPI_Comm_spawn: start after so many slots, which the parents have"},
-                  {"explain", nullptr,
-                   "say which MPI and hosts the job would get, and why, and start nothing"}},
-      .fewest_operands = 1,
-      .most_operands = any_number,
-      .syntax = Syntax::one_dash};
+  return {.synopsis = "mpirun [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...",
+          .summary =
+              "Run an MPI program. One that was built with MPICH or Open MPI runs on berth's library.\n"
+              "Inside a job, the default is a rank for each of its slots; outside, one rank.\n"
+              "Options with a * are for one program.",
+          .example = "mpirun -np 8 ./program input.dat",
+          .options =
+              {{"np,n", "N", "* the number of ranks"},
+               {"ppn", "N", "ranks for each host in turn"},
+               {"hosts,H", "LIST", "* hosts, as NAME[:SLOTS],..."},
+               {"host", "LIST", "* the same"},
+               {"machinefile,m", "FILE", "* hosts, one NAME[:SLOTS] on a line"},
+               {"hostfile", "FILE", "* the same"},
+               {"wdir", "DIRECTORY", "* where the ranks start"},
+               {"env", "NAME VALUE", "* set a variable; NAME=VALUE works too"},
+               {"genv", "NAME VALUE", "set a variable for all programs"},
+               {"export,x", "NAME[=VALUE]", "the same; without a value, as it is here"},
+               {"rcfile", "FILE", "a bash file that each node reads first; by default .mpirunrc"},
+               {"runscript", "FILE", "run each rank through this script"},
+               {"bind-to", "WHAT", "give each rank a hwthread, core, numa or socket; by default none"},
+               {"cpu-list", "LIST", "keep the ranks to these CPUs of each node, like 0-3,8"},
+               {"stdin", "FILE", "rank 0's input"},
+               {"label-output,l", nullptr, "put the rank before each line"},
+               {"print-stats,M", "[=TYPES]",
+                "statistics: mpi, memory and time (the default), ipath, p2p, counters, devstats, all"},
+               {"timeout,t", "SECONDS", "for a node to connect back, or to stay cut off; 60. -1 is for ever"},
+               {"kill-timeout,k", "SECONDS",
+                "for the other ranks to end after the first; by default 60, and only after a failure"},
+               {"quiescence-timeout,q", "SECONDS", "end the job after so long without a message; -1"},
+               {"listen-addr", "HOST", "the address of this machine that nodes connect back to"},
+               {"ssh", "COMMAND", "reach other machines with this, even inside a job"},
+               {"mpi", "TYPE", "use this MPI, whatever the program is linked to"},
+               {"spawn", "SLOTS", "for MPI_Comm_spawn: start after so many slots, which the parents have"},
+               {"explain", nullptr, "say which MPI and hosts the job would get, and why, and start nothing"}},
+          .fewest_operands = 1,
+          .most_operands = any_number,
+          .syntax = Syntax::one_dash};
 }
 
 std::optional<Seconds> parse_timeout(const std::string& text, const std::string& option, std::int64_t least) {

@@ -70,7 +70,7 @@ done
 mpirun -H n1,n2 valgrind --quiet --error-exitcode=9 "$runtime/neighbours" >/dev/null
 
 mpicc.openmpi "$source_dir/tests/runtime/identify.c" -o for-openmpi
-same "$(in_job mpirun ./for-openmpi)" '0/3 Open n1 0 1 1/3 Open n2 1 2 2/3 Open n2 1 2'
+same "$(in_job mpirun -mpi openmpi ./for-openmpi)" '0/3 Open n1 0 1 1/3 Open n2 1 2 2/3 Open n2 1 2'
 # Not an MPI program: over TCP, Debian's MPICH often hangs in MPI_Finalize.
 same "$(in_job mpirun -mpi mpich sh -c 'echo $PMI_RANK $(hostname) $IPATH_UNIT $PSM_SHAREDCONTEXTS_MAX' \
   <>"$endless_input")" '0 n1 0 1 1 n2 1 2 2 n2 1 2'

@@ -88,7 +88,7 @@ void mpirun_files(const std::string& input) {
   const auto texts = sections(input, 4);
   launch::parse_host_file(texts[0], "hosts");
   launch::parse_launchers(texts[1], "launchers");
-  launch::choose_from_listing("program", texts[2], "/lib");
+  launch::read_listing(texts[2], "/lib");
   const InputFile defaults(texts[3]);
   ::setenv("PSC_MPIRUN_DEFAULTS_PATH", defaults.path().c_str(), 1);
   try {

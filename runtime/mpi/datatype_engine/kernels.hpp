@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "runtime/mpi/datatype_engine/datatype.hpp"
+#include "runtime/mpi/datatype_engine/short_reals.hpp"
 
 // The predefined reduction operations, for each type of value.
 namespace berth::runtime::mpi {
@@ -25,15 +26,18 @@ using Quad = __float128;
 using Quad = long double;
 #endif
 
-struct QuadComplex {
-  Quad real;
-  Quad imaginary;
+// std::complex is only for the three standard types of real.
+template <class Part>
+struct Complex {
+  Part real;
+  Part imaginary;
 
-  friend QuadComplex operator+(QuadComplex a, QuadComplex b) {
-    return {a.real + b.real, a.imaginary + b.imaginary};
+  friend Complex operator+(Complex a, Complex b) {
+    return {Part(a.real + b.real), Part(a.imaginary + b.imaginary)};
   }
-  friend QuadComplex operator*(QuadComplex a, QuadComplex b) {
-    return {a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};
+  friend Complex operator*(Complex a, Complex b) {
+    return {Part(a.real * b.real - a.imaginary * b.imaginary),
+            Part(a.real * b.imaginary + a.imaginary * b.real)};
   }
 };
 
@@ -59,7 +63,8 @@ Kernel logical_kernel_for([[maybe_unused]] MPI_Op op) {
 template <class Value>
 Kernel kernel_for(MPI_Op op) {
   constexpr bool integer = is_integer<Value>;
-  constexpr bool ordered = integer || std::is_floating_point_v<Value> || std::is_same_v<Value, Quad>;
+  constexpr bool ordered = integer || std::is_floating_point_v<Value> || std::is_same_v<Value, Quad> ||
+                           std::is_same_v<Value, Float16> || std::is_same_v<Value, BFloat16>;
   if constexpr (ordered) {
     if (op == MPI_MAX) return elementwise<Value>([](Value a, Value b) { return a > b ? a : b; });
     if (op == MPI_MIN) return elementwise<Value>([](Value a, Value b) { return a < b ? a : b; });

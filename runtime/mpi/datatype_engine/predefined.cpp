@@ -57,9 +57,9 @@ Datatypes::Datatypes() {
   define<std::int64_t>({NAMED(MPI_LOGICAL8)}, logical_kernel_for<std::int64_t>);
   define<Int128>({NAMED(MPI_LOGICAL16)}, logical_kernel_for<Int128>);
   define<Int128>({NAMED(MPI_INTEGER16)});
-  // gfortran has no reals of half precision, so these can be sent but not reduced.
-  define<std::uint16_t>({NAMED(MPI_REAL2)}, nullptr);
-  define<std::array<std::uint16_t, 2>>({NAMED(MPI_COMPLEX4)}, nullptr);
+  define<Float16>({NAMED(MPI_REAL2), NAMED(MPIX_C_FLOAT16)});
+  define<BFloat16>({NAMED(MPIX_BFLOAT16)});
+  define<Complex<Float16>>({NAMED(MPI_COMPLEX4)});
   define<char>({NAMED(MPI_CHAR), NAMED(MPI_CHARACTER)});
   define<std::int8_t>({NAMED(MPI_SIGNED_CHAR), NAMED(MPI_INT8_T), NAMED(MPI_INTEGER1)});
   define<std::int16_t>({NAMED(MPI_SHORT), NAMED(MPI_INT16_T), NAMED(MPI_INTEGER2)});
@@ -82,7 +82,7 @@ Datatypes::Datatypes() {
   define<std::complex<double>>({NAMED(MPI_C_DOUBLE_COMPLEX), NAMED(MPI_CXX_DOUBLE_COMPLEX),
                                 NAMED(MPI_DOUBLE_COMPLEX), NAMED(MPI_COMPLEX16)});
   define<std::complex<long double>>({NAMED(MPI_C_LONG_DOUBLE_COMPLEX), NAMED(MPI_CXX_LONG_DOUBLE_COMPLEX)});
-  define<QuadComplex>({NAMED(MPI_COMPLEX32)});
+  define<Complex<Quad>>({NAMED(MPI_COMPLEX32)});
   define_pair<int, int>(NAMED(MPI_2INT), MPI_INT, MPI_INT);
   define_pair<int, int>(NAMED(MPI_2INTEGER), MPI_INT, MPI_INT);
   define_pair<float, float>(NAMED(MPI_2REAL), MPI_FLOAT, MPI_FLOAT);

@@ -70,11 +70,13 @@ void api::type_match_size(int type_class, int size, MPI_Datatype& type) {
     reject(MPI_ERR_ARG, "the size", size, "and no type of this class has it");
   };
   switch (type_class) {
-    case MPI_TYPECLASS_REAL: type = first_of({MPI_REAL4, MPI_REAL8, MPI_REAL16}); break;
+    case MPI_TYPECLASS_REAL: type = first_of({MPI_REAL2, MPI_REAL4, MPI_REAL8, MPI_REAL16}); break;
     case MPI_TYPECLASS_INTEGER:
       type = first_of({MPI_INTEGER1, MPI_INTEGER2, MPI_INTEGER4, MPI_INTEGER8, MPI_INTEGER16});
       break;
-    case MPI_TYPECLASS_COMPLEX: type = first_of({MPI_COMPLEX8, MPI_COMPLEX16, MPI_COMPLEX32}); break;
+    case MPI_TYPECLASS_COMPLEX:
+      type = first_of({MPI_COMPLEX4, MPI_COMPLEX8, MPI_COMPLEX16, MPI_COMPLEX32});
+      break;
     default: reject(MPI_ERR_ARG, "the type class", type_class, "which is no class");
   }
 }

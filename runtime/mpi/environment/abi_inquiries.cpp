@@ -18,7 +18,7 @@ Info fortran_info() {
        {"logical1", "logical2", "logical4", "logical8", "logical16", "integer1", "integer2", "integer4",
         "integer8", "integer16", "real2", "real4", "real8", "real16", "complex4", "complex8", "complex16",
         "complex32", "double_complex"})
-    info.set("mpi_" + type + "_supported", type == "real2" || type == "complex4" ? "false" : "true");
+    info.set("mpi_" + type + "_supported", "true");
   return info;
 }
 

@@ -23,8 +23,11 @@ bool has_received(const Request& request) {
          request.transfer.state == Transfer::State::done;
 }
 
-void describe(const Request* request, Status* status) {
+// `request` is what the handle stands for, if anything.
+void describe(MPI_Request handle, const Request* request, Status* status) {
   if (status == nullptr) return;
+  // The standard's empty status is the only one whose error field a call for a single request sets.
+  if (handle == MPI_REQUEST_NULL || (request != nullptr && !request->active)) status->error = MPI_SUCCESS;
   if (request != nullptr && has_received(*request)) return set_status(status, request->transfer);
   set_empty_status(status, request != nullptr && request->active && !request->operation &&
                                request->transfer.state == Transfer::State::cancelled);
@@ -40,7 +43,7 @@ class Completions {
   // Returns the request's error code.
   int take(MPI_Request& handle, Status* status) {
     Request* const request = world().handles.requests.find(handle);
-    describe(request, status);
+    describe(handle, request, status);
     const bool unusual =
         request != nullptr && request->active && (request->operation || request->transfer.truncated());
     const int code = unusual ? conclude(*request, status) : MPI_SUCCESS;
@@ -144,7 +147,7 @@ auto first_pending(std::span<const MPI_Request> handles) {
 
 void retire_first(std::span<MPI_Request> handles, int& index, Status* status) {
   index = first_finished(handles).value_or(MPI_UNDEFINED);
-  index == MPI_UNDEFINED ? set_empty_status(status)
+  index == MPI_UNDEFINED ? describe(MPI_REQUEST_NULL, nullptr, status)
                          : retire(handles[static_cast<std::size_t>(index)], status);
 }
 
@@ -164,7 +167,7 @@ void retire_finished(std::span<MPI_Request> handles, int& count, int* indices, S
 void inspect(MPI_Request handle, Status* status) {
   const Request* const request = world().handles.requests.find(handle);
   request != nullptr && request->active && request->operation ? request->operation->report(status)
-                                                              : describe(request, status);
+                                                              : describe(handle, request, status);
 }
 
 void inspect_one_of_many(MPI_Request handle, Status* statuses, std::size_t index) {

@@ -9,8 +9,11 @@ Blocks blocks_of(const BlockList& list, std::size_t count) {
     fail(MPI_ERR_ARG, "the array of counts or displacements is a null pointer");
   blocks.reserve(count);
   for (std::size_t rank = 0; rank < count; ++rank) {
-    Data block = checked_data(list.buffer, list.counts[rank], list.types ? list.types[rank] : list.type);
-    block.address += list.displacements[rank] * (list.types ? 1 : block.type->extent);
+    // With MPI_BOTTOM, a displacement in bytes is the address, and only that can be checked.
+    const bool is_absolute = list.types && address_of(list.buffer) == MPI_BOTTOM;
+    Data block = checked_data(is_absolute ? pointer_to(list.displacements[rank]) : list.buffer,
+                              list.counts[rank], list.types ? list.types[rank] : list.type);
+    if (!is_absolute) block.address += list.displacements[rank] * (list.types ? 1 : block.type->extent);
     blocks.push_back(block);
   }
   return blocks;
