@@ -54,7 +54,7 @@ inline constexpr auto threshold_definitions = [] {
        "The bytes of unexpected messages at which a rank throttles its senders."},
       {"BERTH_WINDOW_DIRECT_COPY_MIN", messages, 4 * kib, tib,
        "The fewest bytes that a put or get moves by cross-memory attach."},
-      {"BERTH_FEW_RANKS", collectives, 8, 1024,
+      {"BERTH_FEW_RANKS", collectives, 8, tib,
        "Up to this many ranks, a collective by messages has each rank talk to all others."},
       // A shorter broadcast or reduce is better off as eager messages, which let the senders run far ahead.
       {"BERTH_SHM_ROOTED_MIN", collectives, 4 * kib, tib,

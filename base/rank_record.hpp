@@ -14,7 +14,7 @@ namespace berth {
 // and each rank maps its own (runtime/bootstrap/record_mapping.cpp). The launcher only ever reads a copy. So
 // the check for a deadlock sends the ranks nothing, and costs them one store for each packet.
 //
-// This is the only header that the runtime shares with the rest of berth. It must need no library.
+// The runtime is loaded into users' programs, so this header must need no library.
 struct alignas(1024) RankRecord {
   // The packets that the rank has sent and received.
   std::uint64_t sent;
@@ -27,7 +27,7 @@ struct alignas(1024) RankRecord {
   std::uint8_t attached;
   // The launcher sets this to 1 if mpirun was given -M.
   std::uint8_t wants_statistics;
-  // The call that the rank is blocked in. After MPI_Finalize it holds the statistics, as NAME=NUMBER words.
+  // The call that the rank is blocked in. After MPI_Finalize it holds the statistics, as NAME=VALUE words.
   std::array<char, 997> text_bytes;
 
   void count_sent() { increment(sent); }

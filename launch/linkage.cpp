@@ -45,6 +45,8 @@ const std::map<std::string_view, MpiLibrary> mpi_libraries = {{"libmpich.so.12",
                                                               {"libmpi.so.12", {"mpich", true}},
                                                               {"libmpichfort.so.12", {"mpich", true}},
                                                               {"libmpifort.so.12", {"mpich", true}},
+                                                              {"libmpichcxx.so.12", {"mpich", true}},
+                                                              {"libmpicxx.so.12", {"mpich", true}},
                                                               {"libmpi_abi.so.1", {"mpich", true}},
                                                               {"libmpi.so.40", {"openmpi", true}},
                                                               {"libmpi_mpifh.so.40", {"openmpi", true}},
@@ -59,7 +61,9 @@ bool is_gpu_runtime(std::string_view library) {
 
 // What a programmer would call the part of MPI that a symbol stands for. Empty if it is not MPI's.
 std::string feature_of(std::string_view symbol) {
-  if (symbol.starts_with("_Z")) return symbol.find("3MPI") != std::string::npos ? "MPI's C++ bindings" : "";
+  const bool is_mangled = symbol.starts_with("_Z");
+  if ((is_mangled && symbol.find("3MPI") != std::string::npos) || symbol.starts_with("ompi_mpi_cxx_"))
+    return "MPI's C++ bindings";
   std::string upper(symbol);
   std::ranges::transform(upper, upper.begin(), [](unsigned char letter) { return std::toupper(letter); });
   if (upper.starts_with("OMPI_") || upper.starts_with("OPAL_")) return "Open MPI's internal functions";

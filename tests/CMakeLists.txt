@@ -38,14 +38,14 @@ set_target_properties(nvml_stand_in PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
 
 set(scripts
   accounting administration torque_administration
-  adapters agent arrays backlog bsub cleanup commands faults interactive jdl job_control job_limits ledger listings lone_ranks
+  adapters agent arrays backlog bsub cleanup commands dynamic_processes faults interactive jdl job_control job_limits ledger listings lone_ranks
   main_job mpirun mpirun_options neighbours network network_faults pbs_pro place qsub queue resources rootless saved_files
   scheduling shmem simulate site_files slurm slurm_binding slurm_releases slurm_resources status status_page torque)
 if(NOT BERTH_SANITIZERS)
   # Sanitizers would add nothing to these, or do not work with what they set.
   list(APPEND scripts containers docs late_ranks limits model package source_checks stacks storms valgrind)
   # These load the library into programs that were built without sanitizers.
-  list(APPEND scripts abi build_systems debian_programs fortran hdf5 launchers pmix psm psm_transport quickstart)
+  list(APPEND scripts abi build_systems debian_programs fortran hdf5 launchers newer_mpis openmpi_programs pmix psm psm_transport quickstart)
 
   add_executable(open_endpoint psm/open_endpoint.c psm/stand_in_device.c
     ${PROJECT_SOURCE_DIR}/runtime/transport/psm/aligned_allocator.c)

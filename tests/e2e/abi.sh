@@ -1,33 +1,22 @@
 #!/usr/bin/env bash
-# berth's header and library against Debian's MPICH.
+# berth's headers and libraries against Debian's MPICH and Open MPI.
 # shellcheck source=tests/e2e/lib.sh
 source "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/support/abi.sh
+source "$source_dir/tests/support/abi.sh"
 
-header=$build/include/mpi.h
-library=$build/lib/libmpich.so.12
+# Debian's MPICH is built without that type, and has MPI 4.0's prototype of that function, which lacks a const.
+agrees_with "$mpich_header" 'MPI_INTEGER16|P?MPI_Pready_list' mpicc.mpich
+agrees_with "$openmpi_header" '' mpicc.openmpi
 
-# Every constant and layout has MPICH's value.
-{
-  printf '#include <mpi.h>\n#include <stddef.h>\n#include <stdio.h>\n'
-  printf '#define SHOW(x) printf("%%s %%ld\\n", #x, (long)(x));\nint main(void) {\n'
-  sed -nE 's/^#define (MPI_[A-Z0-9_]+) .*/SHOW(\1)/p' "$header" | grep -vE 'MPI_(SUB)?VERSION' |
-    sed -E 's/\((\w+_DUP_FN)\)/(\1 == MPIR_Dup_fn)/'
-  sed -nE 's/^typedef (int|long) (MPI_\w+);/SHOW(sizeof(\2))/p' "$header"
-  printf 'SHOW(offsetof(MPI_Status, %s))\n' count_lo count_hi_and_cancelled MPI_SOURCE MPI_TAG MPI_ERROR
-  printf 'SHOW(sizeof(MPI_Status))\n}\n'
-} >constants.c
-mpicc constants.c -o ours
-mpicc.mpich constants.c -o theirs
-diff <(./ours) <(./theirs)
-(($(./ours | wc -l) > 150))
-
-# Every function and variable is declared as MPICH has it, and the library exports those.
-# Its one other name is shared with the OpenSHMEM library.
-{ echo '#include <mpi.h>' && grep -E '^(\w+ P?MPI_\w+\(.*\)|extern .*);$' "$header"; } >declarations.c
-mpicc.mpich -c declarations.c
-diff <(sed -nE 's/^\w+ (\w+)\(.*/\1/p; s/^extern .*\b(\w+);/\1/p' declarations.c | sort) \
-  <(nm -D --defined-only "$library" | awk '$3 != "berth_process_state" { print $3 }' | sort)
-same "$(readelf -d "$library" | sed -nE 's/.*NEEDED.*\[(.*)\]/\1/p' | grep -vE '^(libc|libm|libstdc\+\+|libgcc_s|ld-linux.*)\.so' || true)" ''
+# Each library exports the functions that its header declares, and needs no library beyond the compiler's own.
+for pair in "$mpich_header:libmpich.so.12" "$standard_header:libmpi_abi.so.1" "$openmpi_header:libmpi.so.40"; do
+  library=$build/lib/${pair##*:}
+  diff <(prototypes_in "${pair%:*}" | sed -E 's/^\w+ (\w+)\(.*/\1/' | sort) \
+    <(nm -D --defined-only "$library" | awk '$2 ~ /[TW]/ && $3 ~ /^P?MPI_/ { print $3 }' | sort)
+  same "$(readelf -d "$library" | sed -nE 's/.*NEEDED.*\[(.*)\]/\1/p' |
+    grep -vE '^(libc|libm|libstdc\+\+|libgcc_s|ld-linux.*|libberth-ulfm)\.so' || true)" ''
+done
 
 # A program built with MPICH runs on berth's library, and one built with berth's needs no launcher.
 cat >version.c <<'EOF'
@@ -49,13 +38,26 @@ same "$(./theirs) $(mpirun -np 2 ./theirs | xargs) $(./ours)" 'MPICH berth berth
 same "$(mpirun.mpich -np 2 ./ours | xargs)" 'berth berth'
 same "$(mpirun -np 2 env LD_LIBRARY_PATH= ./theirs | xargs)" 'MPICH MPICH'
 
+# The three ABIs can be mixed in one job.
+mpicc.openmpi "$source_dir/contrib/examples/ring.c" -o ring-openmpi
+mpicc.mpich "$source_dir/contrib/examples/ring.c" -o ring-mpich
+mpicc_abi -Wpedantic -Werror "$source_dir/contrib/examples/ring.c" -o ring-standard
+holds "$(readelf -d ring-standard)" '[libmpi_abi.so.1]'
+holds "$(mpirun -np 1 ./ring-openmpi : -np 1 ./ring-mpich : -np 1 ./ring-standard)" 'the token passed 3 of 3 ranks'
+
 # A function that berth lacks is named.
-sed 's/MPI_Init(NULL, NULL);/& MPI_Comm_get_parent(\&length);/' version.c >lacking.c
-mpicc.mpich lacking.c -o lacking
-exits 127 'MPI_Comm_get_parent' mpirun -mpi berth -np 2 ./lacking
+mpicc.mpich -DNEEDS_EXTENSION "$source_dir/tests/runtime/identify.c" -o lacking
+exits 127 MPIX_Query_cuda_support mpirun -mpi berth -np 2 ./lacking
+
+# A threshold from the environment takes effect, and a bad one is refused.
+holds "$(BERTH_EAGER_LIMIT=0 mpirun -np 2 -M=mpi ./ring-mpich 2>&1)" 'Eager messages sent (min=0 @ 0, max=0 @ 0'
+holds "$(BERTH_EAGER_LIMIT=0 berth thresholds)" 'BERTH_EAGER_LIMIT=0 (by default 16384)'
+BERTH_EAGER_LIMIT=1M fails 'BERTH_EAGER_LIMIT is "1M", and must be a whole number from 0 to 16384' ./ours
+BERTH_EAGER_LIMIT=1M exits 2 'Write a whole number from 0 to 16384' berth thresholds
+holds "$(mpirun -np 2 -M=time ./ring-openmpi 2>&1)" MPI_Recv
 
 # MPICH passes the runtime's tests too, so what they expect is not berth's own reading of the standard.
 mkdir mpich
 ln -s "$(ldd theirs | awk '/libmpich.so.12/ { print $3 }')" mpich/
 LD_LIBRARY_PATH=$work/mpich mpirun.mpich -np 2 "$build/tests/runtime/mpi_tests" \
-  --test-case-exclude='berth:*'
+  --test-case-exclude='berth:*' --test-suite-exclude='MPI 5'

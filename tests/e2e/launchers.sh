@@ -7,21 +7,56 @@ source "$(dirname "$0")/lib.sh"
 program=$source_dir/tests/runtime/identify.c
 mpicc.openmpi "$program" -o for-openmpi
 mpicc.mpich "$program" -o for-mpich
-mpicc.mpich -DSPAWNS "$program" -o spawning
+mpicc.mpich -DNEEDS_EXTENSION "$program" -o needs-mpich
+mpicc.openmpi -DNEEDS_EXTENSION "$program" -o needs-openmpi
 node=$(hostname -s)
 quietly() { sorted "$@" 2>errors; }
 
-same "$(quietly mpirun -np 2 ./for-mpich) $(<errors)" "0/2 berth $node - - 1/2 berth $node - - "
-same "$(quietly mpirun -np 2 ./for-openmpi)" "0/2 Open $node - - 1/2 Open $node - -"
-same "$(<errors)" 'mpirun: ./for-openmpi is linked to Open MPI, so it runs under mpirun.openmpi.'
-same "$(quietly mpirun -np 2 ./spawning)" "0/2 MPICH $node - - 1/2 MPICH $node - -"
-same "$(<errors)" 'mpirun: ./spawning needs MPI_Comm_get_parent, which berth lacks, so it runs under mpiexec.hydra.'
+on_berth="0/2 berth $node - - 1/2 berth $node - - "
+for mpi in mpich openmpi; do same "$(quietly mpirun -np 2 ./for-$mpi) $(<errors)" "$on_berth"; done
+same "$(quietly mpirun -np 2 ./needs-openmpi)" "0/2 Open $node - - 1/2 Open $node - -"
+same "$(<errors)" 'mpirun: ./needs-openmpi needs MPIX_Query_cuda_support, which berth lacks, so it runs under mpirun.openmpi.'
+same "$(quietly mpirun -np 2 ./needs-mpich)" "0/2 MPICH $node - - 1/2 MPICH $node - -"
+same "$(<errors)" 'mpirun: ./needs-mpich needs MPIX_Query_cuda_support, which berth lacks, so it runs under mpiexec.hydra.'
+same "$(quietly mpirun -np 2 env A=b nice -n 1 ./needs-openmpi)" "0/2 Open $node - - 1/2 Open $node - -"
 same "$(quietly mpirun -mpi mpich ./for-mpich) $(<errors)" "0/1 MPICH $node - - "
 
-# An Open MPI program behind a wrapper runs as one job, or not at all.
-same "$(quietly mpirun -np 2 env A=b nice -n 1 ./for-openmpi)" "0/2 Open $node - - 1/2 Open $node - -"
-printf '#!/bin/sh\nOMPI_MCA_pml=ob1 ./for-openmpi >>singletons\nexit 0\n' >script
+# A program gets berth behind a script that sets its own path, with a DT_RPATH, and through dlopen.
+system=$(dirname "$(ldd for-openmpi | awk '/libmpi.so.40/ { print $3 }')")
+printf '#!/bin/sh\nLD_LIBRARY_PATH=%s "$@"\n' "$system" >script
 chmod +x script
+cat >loader.c <<'EOF'
+#include <dlfcn.h>
+#include <stdio.h>
+int main(int argc, char** argv) {
+  char text[8192];
+  ((int (*)(char*, int*))dlsym(dlopen(argv[1], RTLD_NOW), "MPI_Get_library_version"))(text, &argc);
+  printf("%.5s\n", text);
+}
+EOF
+cc loader.c -o loader
+for mpi in mpich openmpi; do
+  mpicc.$mpi "$program" -Wl,--disable-new-dtags,-rpath,"$system" -o rpath-$mpi
+  for command in "./script ./for-$mpi" ./rpath-$mpi "-mpi berth ./rpath-$mpi"; do
+    # shellcheck disable=SC2086 # The command is several words.
+    same "$(quietly mpirun -np 2 $command) $(<errors)" "$on_berth"
+  done
+done
+for library in libmpich.so libmpi.so.40 "$(realpath "$system/libmpi.so.40")"; do same "$(mpirun ./loader "$library")" berth; done
+mpicc.mpich -DNEEDS_EXTENSION "$program" -Wl,--disable-new-dtags,-rpath,"$system" -o rpath-needs-mpich
+holds "$(mpirun --explain ./rpath-needs-mpich)" 'mpi: mpich, because ./rpath-needs-mpich needs MPIX_Query_cuda_support'
+# -mpi wins, also inside a rank of another mpirun.
+same "$(quietly mpirun ./script mpirun -mpi openmpi -np 2 ./script ./for-openmpi)" "0/2 Open $node - - 1/2 Open $node - -"
+
+# A program with code for a GPU keeps its own MPI, unless that is berth.
+echo '__attribute__((section(".nv_fatbin"), used)) static const char kernel[] = "";' >kernel.c
+mpicc.openmpi "$program" kernel.c -o gpu-openmpi
+mpicc "$program" kernel.c -o gpu-berth
+exits 0 './gpu-openmpi may pass buffers on a GPU, which berth does not take, so it runs under' mpirun ./gpu-openmpi
+same "$(quietly mpirun -np 2 ./gpu-berth) $(<errors)" "$on_berth"
+
+# An Open MPI program that escapes berth's library runs as one job, or not at all.
+printf '#!/bin/sh\nunset LD_AUDIT LD_LIBRARY_PATH\nOMPI_MCA_pml=ob1 ./for-openmpi >>singletons\nexit 0\n' >script
 exits 1 $'which needs its own launcher to form one job.\n        Add -mpi openmpi.' mpirun -np 2 ./script
 exits 0 'start Open MPI programs with mpirun -mpi openmpi' mpirun -mpi mpich -np 2 ./script <>"$endless_input"
 same "$(<singletons)" ''
@@ -34,33 +69,27 @@ printf '#!/absent/interpreter\n' >unstartable
 chmod +x unstartable
 for mpi in mpich openmpi; do fails unstartable mpirun -mpi $mpi -np 1 ./for-$mpi : -np 1 ./unstartable; done
 
-# Fortran and C++ run on berth too, and what they lack is named in their own terms.
-# handed_over FEATURE COMPILER SOURCE_FILE LINE...: the program succeeds on the system's MPICH.
-handed_over() {
-  printf '%s\n' "${@:4}" >"$3"
-  "$2" "$3" -o lacking
-  exits 0 "./lacking needs $1, which berth lacks, so it runs under mpiexec.hydra." mpirun ./lacking
-}
-handed_over MPI_COMM_GET_PARENT mpifort.mpich a.f90 'use mpi' 'call MPI_Init(i)' 'call MPI_Comm_get_parent(j, i)' \
-  'call MPI_Finalize(i)' end
-handed_over 'the mpi_f08 module' mpifort.mpich a.f90 'use mpi_f08' 'call MPI_Init' 'call MPI_Finalize' end
-handed_over "MPI's C++ bindings" mpicxx.mpich a.cpp '#include <mpi.h>' 'int main() { MPI::Init(); MPI::Finalize(); }'
-handed_over MPI_T_finalize mpicc.mpich a.c '#include <mpi.h>' 'int main(void) { MPI_T_finalize(); }'
-mpicxx.mpich -Wl,--no-as-needed "$program" -o from-mpicxx
-holds "$(readelf -d from-mpicxx)" libmpichcxx.so.12
-same "$(quietly mpirun ./from-mpicxx) $(<errors)" "0/1 berth $node - - "
+# C++ programs run on berth too, unless they use the classes that MPI 3.0 removed.
+printf '#include <mpi.h>\nint main() { MPI::Init(); MPI::Finalize(); }\n' >classes.cpp
+for pair in mpich:libmpichcxx.so.12 openmpi:libmpi_cxx.so.40; do
+  "mpicxx.${pair%:*}" classes.cpp -o classes
+  exits 0 "./classes needs MPI's C++ bindings, which berth lacks, so it runs under" mpirun ./classes
+  "mpicxx.${pair%:*}" -Wl,--no-as-needed "$program" -o from-mpicxx
+  holds "$(readelf -d from-mpicxx)" "${pair#*:}"
+  same "$(quietly mpirun -np 2 ./from-mpicxx) $(<errors)" "$on_berth"
+done
 
 same "$(mpirun --explain -np 3 ./for-mpich)" "mpi: berth, because ./for-mpich is linked to MPICH, and berth has all that it needs
 $node: ranks 0-2, on this machine"
-holds "$(mpirun --explain ./for-openmpi)" $'mpi: openmpi, because ./for-openmpi is linked to Open MPI\nlauncher: '
+holds "$(mpirun --explain ./needs-openmpi)" $'which berth lacks\nlauncher: '
 
 # Several programs share one MPI, and the options go with them.
-same "$(quietly mpirun -np 1 ./for-mpich : -np 1 -env IPATH_UNIT 7 ./spawning)" "0/2 MPICH $node - - 1/2 MPICH $node 7 -"
-same "$(quietly mpirun -x 'IPATH_UNIT=$(a);b' -np 1 ./for-openmpi : -np 1 -wdir / "$work/for-openmpi")" \
+same "$(quietly mpirun -np 1 ./for-mpich : -np 1 -env IPATH_UNIT 7 ./needs-mpich)" "0/2 MPICH $node - - 1/2 MPICH $node 7 -"
+same "$(quietly mpirun -x 'IPATH_UNIT=$(a);b' -np 1 ./needs-openmpi : -np 1 -wdir / "$work/for-openmpi")" \
   "0/2 Open $node \$(a);b - 1/2 Open $node \$(a);b -"
-holds "$(quietly mpirun -l ./spawning)" '[0] 0/1 MPICH'
-exits 2 'the programs need different MPIs' mpirun -np 1 ./for-mpich : -np 1 ./for-openmpi
-exits 2 'the option -print-stats is not supported with the launcher of openmpi' mpirun -M ./for-openmpi
+holds "$(quietly mpirun -l ./needs-mpich)" '[0] 0/1 MPICH'
+exits 2 'the programs need different MPIs' mpirun -np 1 ./for-mpich : -np 1 ./needs-openmpi
+exits 2 'the option -print-stats is not supported with the launcher of openmpi' mpirun -M ./needs-openmpi
 exits 2 'no launcher for the MPI type "lam"' mpirun -mpi lam true
 
 # Under any of them a rank has its own node's grant.
@@ -73,7 +102,7 @@ printf '%s\n' 'n1 np=4' 'n2 np=8' 'n3 np=4' 'n4 np=4' >nodes
 stand_in "$BERTH_SYSFS"
 berth up --nodes nodes --lsf lsf >/dev/null
 in_job() { output "$(submit "$1 2>errors" -V -l "$2")" | sort | xargs; }
-for pair in for-mpich:berth for-openmpi:Open spawning:MPICH; do
+for pair in for-mpich:berth for-openmpi:berth needs-openmpi:Open needs-mpich:MPICH; do
   mpi=${pair#*:}
   same "$(in_job "mpirun ./${pair%:*}" nodes=n1:ppn=2+n2:ppn=1)" "0/3 $mpi n1 0 2 1/3 $mpi n1 0 2 2/3 $mpi n2 0 1"
 done

@@ -15,13 +15,29 @@ add_test(NAME unit.transport COMMAND transport_tests)
 set_tests_properties(unit.transport PROPERTIES TIMEOUT 300)
 
 # Standard MPI only, so that e2e/abi.sh can run the same binary on MPICH, and so check the tests.
-add_executable(mpi_tests
+set(mpi_3_tests
   mpi/collectives_test.cpp mpi/communicators_test.cpp mpi/datatypes_test.cpp mpi/errors_test.cpp mpi/files_test.cpp
   mpi/main.cpp mpi/point_to_point_test.cpp mpi/attributes_test.cpp mpi/deep_datatypes_test.cpp
   mpi/intercommunicators_test.cpp mpi/overlap_test.cpp mpi/profiling_layer.cpp mpi/threads_test.cpp
-  mpi/topologies_test.cpp mpi/windows_test.cpp)
-target_include_directories(mpi_tests PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(mpi_tests PRIVATE berth_runtime doctest::doctest)
+  mpi/topologies_test.cpp mpi/windows_test.cpp mpi/tools_test.cpp)
+set(mpi_5_tests ${mpi_3_tests} mpi/newer_calls_test.cpp mpi/sessions_test.cpp)
+function(mpi_test_program name library)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE ${library} doctest::doctest)
+endfunction()
+mpi_test_program(mpi_tests berth_runtime ${mpi_5_tests})
+
+# The same tests in the other two ABIs. Those in Open MPI's are compiled with its own header.
+if(NOT BERTH_SANITIZERS)
+  mpi_test_program(standard_abi_tests berth_runtime_standard ${mpi_5_tests})
+  mpi_test_program(openmpi_abi_tests $<LINK_ONLY:berth_runtime_openmpi> ${mpi_3_tests})
+  pkg_check_modules(openmpi REQUIRED ompi-c)
+  target_include_directories(openmpi_abi_tests SYSTEM PRIVATE ${openmpi_INCLUDE_DIRS})
+  target_compile_definitions(openmpi_abi_tests PRIVATE OMPI_SKIP_MPICXX)
+  # The lint has read these sources already.
+  set_target_properties(standard_abi_tests openmpi_abi_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF COMPILE_OPTIONS -O0)
+endif()
 
 foreach(source misbehave.cpp mpi/mixed.cpp mpi/no_system_calls.cpp program_number.cpp traffic.cpp)
   cmake_path(GET source STEM program)
@@ -36,9 +52,8 @@ add_executable(crashes crashes.c)
 target_compile_options(crashes PRIVATE -g)
 target_link_libraries(crashes PRIVATE berth_runtime Threads::Threads)
 
-add_executable(flood mpi/flood.cpp)
-target_include_directories(flood PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(flood PRIVATE berth_runtime)
+mpi_test_program(flood berth_runtime mpi/flood.cpp)
+mpi_test_program(dynamic berth_runtime mpi/dynamic.cpp)
 
 add_executable(neighbours neighbours.c)
 target_compile_definitions(neighbours PRIVATE _GNU_SOURCE)
@@ -77,6 +92,7 @@ mpi_test(with_threads env WITH_THREADS=1 ${mpirun} -np 3 $<TARGET_FILE:mpi_tests
 foreach(ranks 3 9)
   mpi_test(nonblocking_${ranks}_ranks env NONBLOCKING=1 ${mpirun} -np ${ranks} $<TARGET_FILE:mpi_tests>)
 endforeach()
+mpi_test(persistent_3_ranks env PERSISTENT=1 ${mpirun} -np 3 $<TARGET_FILE:mpi_tests> --source-file=*collectives*)
 mpi_test(without_direct_copy env BERTH_DIRECT_COPY=0 ${mpirun} -np 3 $<TARGET_FILE:mpi_tests>)
 # Rank 1 alone may not reach the others, so half of each long message falls back to the ring.
 mpi_test(with_one_sided_copy ${mpirun} -np 3 sh -c "BERTH_DIRECT_COPY=$((PMI_RANK != 1)) exec \"$0\"" $<TARGET_FILE:mpi_tests>)
@@ -92,6 +108,10 @@ if(BERTH_SANITIZERS)
   set(runs 2)
 else()
   set(runs 10)
+  foreach(abi standard openmpi)
+    mpi_test(${abi}_abi env WITH_THREADS=1 ${mpirun} -np 3 $<TARGET_FILE:${abi}_abi_tests>)
+    mpi_test(${abi}_abi_fast_paths ${mpirun} -np 2 $<TARGET_FILE:${abi}_abi_tests> --source-file=*point_to_point*)
+  endforeach()
   mpi_test(no_system_calls ${mpirun} -np 2 $<TARGET_FILE:no_system_calls>)
   # These measure memory, which a sanitizer multiplies.
   mpi_test(flood_of_short_sends ${mpirun} -np 2 $<TARGET_FILE:flood> send 4)

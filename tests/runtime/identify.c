@@ -16,9 +16,9 @@ int main(void) {
   int size = 0;
   const int one = 1;
   MPI_Init(NULL, NULL);
-#ifdef SPAWNS
-  MPI_Comm parent;
-  MPI_Comm_get_parent(&parent);
+#ifdef NEEDS_EXTENSION
+  int MPIX_Query_cuda_support(void);
+  MPIX_Query_cuda_support();
 #endif
   MPI_Get_library_version(library, &length);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);

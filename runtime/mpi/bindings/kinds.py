@@ -175,6 +175,8 @@ KINDS = buffers("In", INPUT) | buffers("Out", OUTPUT) | objects(
                    'checked_span({1}, {0}, "{0}")'),
     "GivenWeights": unchecked(Slot("const int {name}[]", "const int*", "weights_of({name})")),
     "Weights": unchecked(Slot("int {name}[]", "int*", "weights_of({name})")),
+    # MPI-1 had no const.
+    "GivenDatatypes": unchecked(replace(DATATYPES, declaration="MPI_Datatype {name}[]")),
     "ContentsIntegers": unchecked(Slot("int {name}[]", "ContentsIntegers", "contents_integers({name})")),
 
     "Text": Kind((value("char*"),), "char*", '&mpi::required({0}, "{0}")'),

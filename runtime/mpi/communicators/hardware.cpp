@@ -1,6 +1,7 @@
 #include "runtime/mpi/communicators/hardware.hpp"
 
 #include <hwloc.h>
+#include <strings.h>
 
 #include <memory>
 
@@ -70,10 +71,11 @@ std::vector<HardwareLevel> hardware_levels() {
 }
 
 std::optional<unsigned> hardware_instance(std::string_view name) {
-  if (name.starts_with(hwloc_prefix)) name.remove_prefix(hwloc_prefix.size());
-  hwloc_obj_type_t type{};
-  if (HWLOC(hwloc_type_sscanf)(std::string(name).c_str(), &type, nullptr, 0) != 0) return std::nullopt;
-  return BoundTopology().instance_of(type);
+  const std::string full_name = std::string(name.starts_with(hwloc_prefix) ? "" : hwloc_prefix).append(name);
+  for (const HardwareLevel& level : hardware_levels()) {
+    if (::strcasecmp(level.name.c_str(), full_name.c_str()) == 0) return level.instance;
+  }
+  return std::nullopt;
 }
 #undef HWLOC
 

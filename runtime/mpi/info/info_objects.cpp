@@ -16,7 +16,7 @@ std::string_view checked_key(std::string_view key) {
 void api::info_create(MPI_Info& info) { info = handle_for(Info{}); }
 
 void api::info_create_env(int /*argc*/, char** /*the library knows the command*/, MPI_Info& info) {
-  info = handle_for(info_of(MPI_INFO_ENV));
+  info = handle_for(environment_info());
 }
 
 void api::info_dup(Info& info, MPI_Info& copy) { copy = handle_for(info); }

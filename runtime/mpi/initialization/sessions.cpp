@@ -64,6 +64,7 @@ void api::session_get_nth_pset(Session& /*all have the same*/, const Info& /*non
                                int& length, char* name) {
   if (index < 0 || index >= std::ssize(process_set_names))
     reject(MPI_ERR_ARG, "the process set's number", index, "and there is no such set");
+  if (length > 0) required(name, "pset_name");
   copy_text(process_set_names.at(static_cast<std::size_t>(index)), SizedText{name, &length});
 }
 

@@ -23,7 +23,10 @@ void free_datatype(struct Object* object) { MPI_Type_free(&object->datatype); }
 void free_win(struct Object* object) __asm__("_ZN3MPI3Win4FreeEv");
 void free_win(struct Object* object) { MPI_Win_free(&object->win); }
 
-void ompi_mpi_cxx_op_intercept(void) {
+static void refuse_op(void) {
   fputs("berth: MPI::Op is not supported. Start the program with mpirun -mpi openmpi.\n", stderr);
   MPI_Abort(MPI_COMM_WORLD, MPI_ERR_UNSUPPORTED_OPERATION);
 }
+
+void ompi_mpi_cxx_op_intercept(void) { refuse_op(); }
+void ompi_op_set_cxx_callback(void) { refuse_op(); }

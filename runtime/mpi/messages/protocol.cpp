@@ -51,8 +51,12 @@ void Protocol::start_send(Transfer& send, bool synchronous) {
 }
 
 void Protocol::start_receive(Transfer& receive) {
-  if (receive.envelope.peer == no_process)
-    return receive_eager(receive, {no_process, {.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG}}, nullptr, 0);
+  if (receive.envelope.peer == no_process) {
+    receive.envelope.header = {.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG};
+    receive.message_size = 0;
+    receive.state = Transfer::State::done;
+    return;
+  }
   if (UnexpectedMessage* const message = matcher_.find_unexpected(receive.envelope))
     return receive_matched(receive, Matcher::take(*message));
   receive.state = Transfer::State::posted;

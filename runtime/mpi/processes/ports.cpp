@@ -67,9 +67,10 @@ std::vector<std::byte> exchange_frames(tcp::FrameStream& stream, const Data& out
   return std::move(*incoming);
 }
 
-// Returns a function that throws once the seconds of the hint `timeout` have passed.
-std::function<void()> timeout_check(const Info& hints) {
-  const auto text = hints.get("timeout");
+// Returns a function that throws once the seconds of the hint `timeout` have passed, or else the usual
+// seconds.
+std::function<void()> timeout_check(const Info& hints, std::optional<std::string_view> usual_seconds) {
+  const auto text = hints.get("timeout") ? hints.get("timeout") : usual_seconds;
   if (!text) return [] {};
   unsigned seconds = 0;
   if (const auto [end, error] = std::from_chars(text->begin(), text->end(), seconds);
@@ -156,7 +157,7 @@ void api::comm_accept(const char* name, MPI_Info hints, int root, Comm& comm, MP
   made = connect_groups(comm, root, [&] {
     // Another thread may close the port meanwhile.
     const std::shared_ptr port = find_port(given_port(name))->second;
-    return await_caller(*port, timeout_check(hints_of(hints)));
+    return await_caller(*port, timeout_check(hints_of(hints), std::nullopt));
   });
 }
 
@@ -164,7 +165,8 @@ void api::comm_connect(const char* name, MPI_Info hints, int root, Comm& comm, M
   made = MPI_COMM_NULL;
   std::function<void()> check;
   const auto open = [&] {
-    check = timeout_check(hints_of(hints));
+    // The standard has a connection time out if nobody accepts it.
+    check = timeout_check(hints_of(hints), "600");
     return call_port(given_port(name));
   };
   made = connect_groups(comm, root, open, [&] { check(); });

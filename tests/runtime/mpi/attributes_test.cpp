@@ -7,7 +7,8 @@ namespace berth::test {
 namespace {
 
 // The values are texts, and the key's state is a log.
-int log_deletion(int /*object*/, int /*key*/, void* value, void* log) {
+template <class Handle>
+int log_deletion(Handle /*object*/, int /*key*/, void* value, void* log) {
   *static_cast<std::string*>(log) += *static_cast<std::string*>(value);
   return MPI_SUCCESS;
 }

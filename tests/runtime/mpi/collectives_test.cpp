@@ -127,7 +127,7 @@ TEST_CASE("allgather and the all-to-alls, apart and in place") {
       byte_starts.push_back(r * count * 4);
     }
     const Ints each = filled(size(), count);
-    const Ints types = filled(size(), MPI_INT);
+    const Types types = filled(size(), MPI_INT);
     MPI_Alltoall(row.data(), count, MPI_INT, all.data(), count, MPI_INT, world);
     CHECK(all == column);
     MPI_Alltoall(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, all.data(), count, MPI_INT, world);

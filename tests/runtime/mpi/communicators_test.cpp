@@ -123,7 +123,7 @@ TEST_CASE_FIXTURE(Isolated,
   CHECK(compared(copy, copy) == MPI_IDENT);
   const Ints out = {1, 2};
   Ints in = filled(2);
-  Ints requests = filled(2);
+  Requests requests = filled(2, MPI_REQUEST_NULL);
   MPI_Isend(out.data(), 1, MPI_INT, right(), 0, world, requests.data());
   MPI_Isend(&out[1], 1, MPI_INT, right(), 0, copy, &requests[1]);
   MPI_Recv(&in[1], 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, copy, MPI_STATUS_IGNORE);

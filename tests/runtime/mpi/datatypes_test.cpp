@@ -95,7 +95,7 @@ struct Contents {
   int combiner = MPI_COMBINER_NAMED;
   Ints integers{};
   std::vector<MPI_Aint> addresses{};
-  Ints types{};
+  Types types{};
 
   bool operator==(const Contents&) const = default;
 };
@@ -108,7 +108,7 @@ Contents contents_of(MPI_Datatype type) {
   MPI_Type_get_envelope(type, &integers, &addresses, &types, &contents.combiner);
   if (contents.combiner == MPI_COMBINER_NAMED) return contents;
   contents = {contents.combiner, filled(integers), std::vector<MPI_Aint>(static_cast<std::size_t>(addresses)),
-              filled(types)};
+              filled(types, MPI_DATATYPE_NULL)};
   MPI_Type_get_contents(type, integers, addresses, types, contents.integers.data(), contents.addresses.data(),
                         contents.types.data());
   return contents;
@@ -248,7 +248,7 @@ TEST_CASE("a struct is padded like the compiler's, and a part of one counts its 
   };
   const Ints lengths = {1, 3};
   const std::array<MPI_Aint, 2> places = {offsetof(Record, mass), offsetof(Record, tag)};
-  const Ints types = {MPI_DOUBLE, MPI_CHAR};
+  const Types types = {MPI_DOUBLE, MPI_CHAR};
   MPI_Datatype type = MPI_DATATYPE_NULL;
   MPI_Type_create_struct(2, lengths.data(), places.data(), types.data(), &type);
   MPI_Type_commit(&type);
@@ -343,7 +343,7 @@ TEST_CASE("a type tells how it was made, even from types that have been freed") 
   const Ints places = {7, 3, 1};
   const std::vector<MPI_Aint> bytes = {0, 100, 200};
   MPI_Type_indexed(3, lengths.data(), places.data(), MPI_INT32_T, &inner);
-  MPI_Type_create_struct(3, lengths.data(), bytes.data(), Ints{MPI_LONG_LONG, MPI_2INT, inner}.data(),
+  MPI_Type_create_struct(3, lengths.data(), bytes.data(), Types{MPI_LONG_LONG, MPI_2INT, inner}.data(),
                          &outer);
   MPI_Type_free(&inner);
   const Contents contents = contents_of(outer);
@@ -419,8 +419,10 @@ TEST_CASE("berth: external32 has the standard's sizes and byte order") {
   MPI_Comm_set_errhandler(world, MPI_ERRORS_ARE_FATAL);
 }
 
+// Only the header of the MPICH ABI has these names.
+#if defined(BERTH_MPI) && defined(MPI_LB)
 TEST_CASE("berth: MPI-1's markers each set one bound, which outlasts further constructors") {
-  const auto marked = [](Ints types, std::vector<MPI_Aint> places) {
+  const auto marked = [](Types types, std::vector<MPI_Aint> places) {
     MPI_Datatype one = MPI_DATATYPE_NULL;
     MPI_Datatype two = MPI_DATATYPE_NULL;
     MPI_Type_struct(static_cast<int>(types.size()), filled(3, 1).data(), places.data(), types.data(), &one);
@@ -437,5 +439,6 @@ TEST_CASE("berth: MPI-1's markers each set one bound, which outlasts further con
   CHECK(marked({MPI_INT, MPI_UB}, {4, 6}) == std::array<MPI_Aint, 3>{2, 4, 8});
   CHECK(marked({MPI_INT, MPI_LB, MPI_INT}, {0, 4, 8}) == std::array<MPI_Aint, 3>{8, 4, 20});
 }
+#endif
 
 }  // namespace berth::test

@@ -58,7 +58,7 @@ TEST_CASE_FIXTURE(ErrorsReturn, "berth: a message that is too long is cut, and t
     expected.resize(out.size(), -1);
     CHECK(in == expected);
 
-    Ints requests = filled(2);
+    Requests requests = filled(2, MPI_REQUEST_NULL);
     std::array<MPI_Status, 2> statuses{};
     MPI_Isend(out.data(), sent, MPI_INT, right(), 0, world, requests.data());
     MPI_Irecv(in.data(), room, MPI_INT, left(), 0, world, &requests[1]);

@@ -389,7 +389,11 @@ TEST_CASE_FIXTURE(InFolder,
   int mode = 0;
   int place = -1;
   MPI_Group group = MPI_GROUP_NULL;
+#ifdef MPI_ABI_VERSION
+  MPI_File_get_amode(MPI_File_fromint(MPI_File_toint(file)), &mode);
+#else
   MPI_File_get_amode(MPI_File_f2c(MPI_File_c2f(file)), &mode);
+#endif
   MPI_File_get_group(file, &group);
   MPI_Group_rank(group, &place);
   MPI_Group_free(&group);

@@ -19,7 +19,7 @@ TEST_CASE_FIXTURE(Isolated,
 
   std::vector<Ints> spread(6, filled(10'000, rank()));
   Ints sums = counting(6, rank());
-  Ints requests;
+  Requests requests;
   for (std::size_t index = 0; index < spread.size(); ++index) {
     MPI_Ibcast(spread[index].data(), 1, every_other, static_cast<int>(index) % size(), copy,
                &requests.emplace_back());
@@ -95,7 +95,7 @@ TEST_CASE_FIXTURE(Isolated, "long queues of receives and of messages match as sh
     MPI_Comm_dup(world, &comm);
     const Ints numbers = counting(count);
     Ints got = filled(count);
-    Ints requests;
+    Requests requests;
     const auto send_all = [&] {
       for (std::size_t index = 0; index < count; ++index)
         MPI_Send(&numbers[index], 1, MPI_INT, right(), tags[index], comm);
@@ -122,7 +122,7 @@ TEST_CASE_FIXTURE(Isolated, "long queues of receives and of messages match as sh
 TEST_CASE_FIXTURE(Isolated, "a matched probe keeps its message from other receives") {
   for (const int count : {1, 50'000}) {
     const std::array sent = {counting(count), counting(count, 7)};
-    Ints requests;
+    Requests requests;
     for (const Ints& values : sent)
       MPI_Isend(values.data(), count, MPI_INT, right(), 3, world, &requests.emplace_back());
     MPI_Message message = MPI_MESSAGE_NULL;

@@ -73,7 +73,7 @@ TEST_CASE_FIXTURE(Isolated, "messages do not overtake, across sizes, full rings 
   constexpr int messages = 900;
   const Ints out = counting(20'000);
   const auto count_of = [](int number) { return number % 50 == 49 ? 20'000 : number % 30; };
-  Ints requests = filled(messages);
+  Requests requests = filled(messages, MPI_REQUEST_NULL);
   MPI_Request* next = requests.data();
   for (int number = 0; number < messages; ++number)
     MPI_Isend(out.data(), count_of(number), MPI_INT, right(), number, world, next++);
@@ -91,7 +91,7 @@ TEST_CASE_FIXTURE(Isolated, "messages do not overtake, across sizes, full rings 
 
 TEST_CASE_FIXTURE(Isolated, "receives match in the order they were posted, wildcards among them") {
   Ints in = filled(4);
-  Ints requests = filled(4);
+  Requests requests = filled(4, MPI_REQUEST_NULL);
   for (std::size_t index = 0; index < 4; ++index) {
     MPI_Irecv(&in[index], 1, MPI_INT, index % 3 == 0 ? MPI_ANY_SOURCE : left(), 1, world, &requests[index]);
   }
@@ -125,7 +125,7 @@ TEST_CASE_FIXTURE(Isolated, "a synchronous send waits for its receive, and a pro
 
 TEST_CASE_FIXTURE(Isolated, "any, some and all") {
   Ints in = filled(3);
-  Ints requests = filled(4, MPI_REQUEST_NULL);
+  Requests requests = filled(4, MPI_REQUEST_NULL);
   for (const int tag : counting(3))
     MPI_Irecv(in.data() + tag, 1, MPI_INT, left(), tag, world, requests.data() + tag + 1);
   const auto send = [](int tag) {

@@ -34,7 +34,7 @@ TEST_CASE_FIXTURE(Isolated, "threads exchange messages of each size at the same 
 }
 
 TEST_CASE_FIXTURE(Isolated, "threads make communicators and run collectives at the same time") {
-  Ints comms = filled(thread_count);
+  std::vector comms = filled(thread_count, MPI_COMM_NULL);
   for (MPI_Comm& comm : comms) MPI_Comm_dup(world, &comm);
   in_threads([&](int number) {
     for (int round = 0; round < 20; ++round) {
@@ -57,7 +57,7 @@ TEST_CASE_FIXTURE(Isolated,
   MPI_Grequest_start([](void* /*state*/, MPI_Status* /*status*/) { return MPI_SUCCESS; },
                      [](void* /*state*/) { return MPI_SUCCESS; },
                      [](void* /*state*/, int /*complete*/) { return MPI_SUCCESS; }, nullptr, &completed);
-  Ints waited = {cancelled, completed};
+  Requests waited = {cancelled, completed};
   int got = -1;
   in_threads([&](int number) {
     if (number < 2) MPI_Wait(&waited[static_cast<std::size_t>(number)], MPI_STATUS_IGNORE);

@@ -134,7 +134,7 @@ TEST_CASE_FIXTURE(Isolated, "a target that has waited sees its origin's accumula
       MPI_Group_free(&all);
       return one;
     };
-    Ints groups = {only(left()), only(right())};
+    std::vector groups = {only(left()), only(right())};
     const std::vector<Pair> pairs = {{-5, 8}, {7, rank()}};
     MPI_Win_post(groups[0], 0, win);
     MPI_Win_start(groups[1], 0, win);

@@ -8,8 +8,11 @@
 // Short names for MPI test programs, with or without doctest.
 namespace berth::test {
 
-inline constexpr MPI_Comm world = MPI_COMM_WORLD;
+// In an ABI whose handles are pointers, this is no constant expression.
+inline const MPI_Comm world = MPI_COMM_WORLD;  // NOLINT(misc-misplaced-const)
 using Ints = std::vector<int>;
+using Requests = std::vector<MPI_Request>;
+using Types = std::vector<MPI_Datatype>;
 
 inline int rank(MPI_Comm comm = world) {
   int result = -1;
@@ -26,9 +29,9 @@ inline int size(MPI_Comm comm = world) {
 inline int right() { return (rank() + 1) % size(); }
 inline int left() { return (rank() + size() - 1) % size(); }
 
-inline Ints filled(int count, int value = -1) {
-  Ints all(static_cast<std::size_t>(count), value);
-  return all;
+template <class Value = int>
+std::vector<Value> filled(int count, Value value = -1) {
+  return std::vector<Value>(static_cast<std::size_t>(count), value);
 }
 
 inline Ints counting(int count, int first = 0) {
