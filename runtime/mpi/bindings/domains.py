@@ -34,8 +34,9 @@ def values(section: Section, abi: str) -> str:
 def flags(section: Section, abi: str) -> str:
     pairs = [(constant.core, value.number) for constant, value in section.of(abi)]
     unknown = f"((value & ~{sum(own for _, own in pairs)}) != 0 ? invalid_value : 0)"
+    inward = [f"((value & {own}) != 0 ? {core} : 0)" for core, own in pairs]
     return functions(
-        to_core="return " + " | ".join([*(f"((value & {own}) != 0 ? {core} : 0)" for core, own in pairs), unknown]) + ";",
+        to_core="return " + " | ".join([*inward, unknown]) + ";",
         to_program="return " + " | ".join(f"((value & {core}) != 0 ? {own} : 0)" for core, own in pairs) + ";")
 
 
@@ -79,8 +80,8 @@ def predefined_objects(abi: str) -> list[tuple[str, str]]:
 
 
 def source(abi: str) -> str:
-    objects = "".join(f"[[gnu::visibility(\"default\")]] extern berth::runtime::mpi::boundary::PredefinedObject {symbol};\n"
-                      for symbol, _ in predefined_objects(abi))
+    declaration = '[[gnu::visibility("default")]] extern berth::runtime::mpi::boundary::PredefinedObject'
+    objects = "".join(f"{declaration} {symbol};\n" for symbol, _ in predefined_objects(abi))
     # An address that the ABI lacks gets the core's value, which no program of that ABI gives.
     constants = [f"inline constexpr long {c.name} = {c.values.get(abi, c.values['mpich']).number};"
                  for section in SECTIONS if not section.is_domain for c in section.constants]

@@ -1,5 +1,5 @@
 // Open MPI 4's header has the C++ bindings that MPI 3.0 removed. It makes every C++ program refer to these
-// four symbols of libmpi_cxx.so.40, even one that uses only the C functions. A program that really uses the
+// five symbols of libmpi_cxx.so.40, even one that uses only the C functions. A program that really uses the
 // classes needs other symbols too, and so mpirun hands it to Open MPI.
 #include <mpi.h>
 #include <stdio.h>
