@@ -21,7 +21,7 @@ endforeach()
 
 add_subdirectory(fuzz)
 add_subdirectory(runtime)
-# add_subdirectory(runtime/fortran)
+add_subdirectory(runtime/fortran)
 add_subdirectory(runtime/shmem)
 
 add_executable(cycle_bench bench/cycle.cpp)

@@ -59,5 +59,5 @@ mpi_library(berth_runtime_openmpi openmpi ${CMAKE_CURRENT_BINARY_DIR}/openmpi/in
 add_custom_command(TARGET berth_runtime POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink libmpich.so.12 ${PROJECT_BINARY_DIR}/lib/libmpi.so.12)
 
-# add_subdirectory(fortran)
+add_subdirectory(fortran)
 add_subdirectory(linking)

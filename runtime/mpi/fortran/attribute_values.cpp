@@ -1,9 +1,13 @@
 #include "runtime/mpi/fortran/attribute_values.hpp"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
+
+#include "runtime/mpi/fortran/sentinels.hpp"
 
 namespace berth::runtime::fortran {
 namespace {
@@ -22,10 +26,10 @@ Boxes& boxes() {
 }
 
 bool is_predefined(int key) {
-  const auto among = [key](int first, int last) {
-    return key >= first && key <= last && key % 2 == first % 2;
-  };
-  return among(MPI_TAG_UB, MPI_APPNUM) || among(MPI_WIN_BASE, MPI_WIN_MODEL);
+  static constexpr std::array keys{
+      MPI_TAG_UB, MPI_HOST,     MPI_IO,       MPI_WTIME_IS_GLOBAL, MPI_UNIVERSE_SIZE,     MPI_LASTUSEDCODE,
+      MPI_APPNUM, MPI_WIN_BASE, MPI_WIN_SIZE, MPI_WIN_DISP_UNIT,   MPI_WIN_CREATE_FLAVOR, MPI_WIN_MODEL};
+  return std::ranges::find(keys, key) != keys.end();
 }
 
 }  // namespace
@@ -43,10 +47,11 @@ void discard_box(void* stored) {
   boxes().by_address.erase(stored);
 }
 
-int c_key(MPI_Fint key) { return key > 0 && is_predefined(key - 1) ? key - 1 : key; }
+int c_key(MPI_Fint key) {
+  return key >= 0 && is_predefined(key - sentinels.key_offset) ? key - sentinels.key_offset : key;
+}
 
-MPI_Aint attribute_value(MPI_Fint key, void* stored) {
-  key = c_key(key);
+MPI_Aint attribute_value(int key, void* stored) {
   if (key == MPI_WIN_SIZE) return *static_cast<MPI_Aint*>(stored);
   if (key != MPI_WIN_BASE && is_predefined(key)) return *static_cast<int*>(stored);
   const std::scoped_lock lock(boxes().mutex);

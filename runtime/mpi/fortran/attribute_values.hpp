@@ -10,8 +10,9 @@ void* boxed(MPI_Aint value);
 // This does nothing if the pointer is not to a box.
 void discard_box(void* stored);
 
-// The predefined keys differ between the languages.
+// In MPICH's ABI, the predefined keys differ between the languages.
 int c_key(MPI_Fint key);
-MPI_Aint attribute_value(MPI_Fint key, void* stored);
+// Returns what Fortran sees of an attribute. The key is C's.
+MPI_Aint attribute_value(int key, void* stored);
 
 }  // namespace berth::runtime::fortran

@@ -7,10 +7,15 @@
 
 #include "runtime/mpi/fortran/attribute_values.hpp"
 
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" [[gnu::visibility("default")]] void mpi_conversion_fn_null_();
+extern "C" void berth_note_fortran_procedure(berth::runtime::fortran::Procedure procedure);
 
 namespace berth::runtime::fortran {
+
+// These are the forms of MPI_CONVERSION_FN_NULL.
+void classic_conversion_null() asm("mpi_conversion_fn_null_");
+void f08_conversion_null() asm("__mpi_f08_callbacks_MOD_mpi_conversion_fn_null");
+void f08_large_conversion_null() asm("__mpi_f08_callbacks_MOD_mpi_conversion_fn_null_c");
+
 namespace {
 
 // Returns IERROR, which comes last.
@@ -31,10 +36,12 @@ struct RequestState {
   MPI_Aint* extra_state;
 };
 
-template <std::size_t direction>
-int convert(void* buffer, MPI_Datatype type, int count, void* file_buffer, MPI_Offset position, void* state) {
+template <std::size_t direction, typename Count>
+int convert(void* buffer, MPI_Datatype type, Count count, void* file_buffer, MPI_Offset position,
+            void* state) {
   auto [procedures, extra_state] = state_at(state);
-  return call(procedures[direction], buffer, &type, &count, file_buffer, &position, &extra_state);
+  MPI_Fint handle = PMPI_Type_c2f(type);
+  return call(procedures[direction], buffer, &handle, &count, file_buffer, &position, &extra_state);
 }
 
 }  // namespace
@@ -48,7 +55,7 @@ void* lasting_state(const CallbackState& state) {
 }
 
 template <typename Value>
-int copy_attribute(int object, int key, void* state, void* stored, void* copy, int* flag) {
+int copy_attribute(MPI_Fint object, int key, void* state, void* stored, void* copy, int* flag) {
   auto extra_state = static_cast<Value>(state_at(state).extra_state);
   auto value = static_cast<Value>(attribute_value(key, stored));
   Value copied = 0;
@@ -59,7 +66,7 @@ int copy_attribute(int object, int key, void* state, void* stored, void* copy, i
 }
 
 template <typename Value>
-int delete_attribute(int object, int key, void* stored, void* state) {
+int delete_attribute(MPI_Fint object, int key, void* stored, void* state) {
   auto extra_state = static_cast<Value>(state_at(state).extra_state);
   auto value = static_cast<Value>(attribute_value(key, stored));
   const int error = call(state_at(state).procedures[1], &object, &key, &value, &extra_state);
@@ -67,10 +74,10 @@ int delete_attribute(int object, int key, void* stored, void* state) {
   return error;
 }
 
-template MPI_Copy_function copy_attribute<MPI_Fint>;
-template MPI_Copy_function copy_attribute<MPI_Aint>;
-template MPI_Delete_function delete_attribute<MPI_Fint>;
-template MPI_Delete_function delete_attribute<MPI_Aint>;
+template int copy_attribute<MPI_Fint>(MPI_Fint, int, void*, void*, void*, int*);
+template int copy_attribute<MPI_Aint>(MPI_Fint, int, void*, void*, void*, int*);
+template int delete_attribute<MPI_Fint>(MPI_Fint, int, void*, void*);
+template int delete_attribute<MPI_Aint>(MPI_Fint, int, void*, void*);
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the procedures may change it.
 void* request_state(Procedure query, Procedure free, Procedure cancel, MPI_Aint* extra_state) {
@@ -92,17 +99,27 @@ int cancel_request(void* state, int complete) {
   return call(request.cancel, request.extra_state, &complete);
 }
 
-MPI_Datarep_conversion_function* read_conversion_fn_for(Procedure procedure) {
-  return procedure == mpi_conversion_fn_null_ ? MPI_CONVERSION_FN_NULL : convert<0>;
+template <std::size_t direction, typename Count>
+Conversion<Count>* conversion_for(Procedure procedure) {
+  const bool is_null = procedure == classic_conversion_null || procedure == f08_conversion_null ||
+                       procedure == f08_large_conversion_null;
+  return is_null ? nullptr : convert<direction, Count>;
 }
 
-MPI_Datarep_conversion_function* write_conversion_fn_for(Procedure procedure) {
-  return procedure == mpi_conversion_fn_null_ ? MPI_CONVERSION_FN_NULL : convert<1>;
-}
+template Conversion<int>* conversion_for<0, int>(Procedure);
+template Conversion<int>* conversion_for<1, int>(Procedure);
+template Conversion<MPI_Count>* conversion_for<0, MPI_Count>(Procedure);
+template Conversion<MPI_Count>* conversion_for<1, MPI_Count>(Procedure);
 
 int file_extent(MPI_Datatype type, MPI_Aint* extent, void* state) {
   auto [procedures, extra_state] = state_at(state);
-  return call(procedures[2], &type, extent, &extra_state);
+  MPI_Fint handle = PMPI_Type_c2f(type);
+  return call(procedures[2], &handle, extent, &extra_state);
+}
+
+Procedure noted(Procedure procedure) {
+  berth_note_fortran_procedure(procedure);
+  return procedure;
 }
 
 }  // namespace berth::runtime::fortran

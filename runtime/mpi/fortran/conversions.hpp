@@ -2,47 +2,28 @@
 
 #include <mpi.h>
 
-#include <array>
-#include <cstddef>
-#include <string>
 #include <vector>
 
-// Fortran's arguments in C's terms. Integer handles, LOGICALs and the fields of a status need no change.
+// Fortran's arguments in C's terms. LOGICALs and the fields of a status need no change.
 namespace berth::runtime::fortran {
 
-struct FirstBlock {
-  MPI_Fint bottom;
-  MPI_Fint in_place;
-  MPI_Status status_ignore;
-};
-
-struct SecondBlock {
-  MPI_Status statuses_ignore;
-  MPI_Fint errcodes_ignore;
-};
-
-// The common blocks of mpif.h. A program's own copies take the place of these when it is loaded.
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" {
-[[gnu::visibility("default")]] extern FirstBlock mpipriv1_;
-[[gnu::visibility("default")]] extern SecondBlock mpipriv2_;
-[[gnu::visibility("default")]] extern MPI_Fint mpifcmb5_;
-[[gnu::visibility("default")]] extern MPI_Fint mpifcmb9_;
-}
-// NOLINTEND(readability-identifier-naming)
-
+// Each of these turns Fortran's sentinels into C's constants.
 void* c_buffer(void* buffer);
 MPI_Status* c_status(MPI_Fint* status);
 int* c_weights(MPI_Fint* weights);
+int* c_error_codes(MPI_Fint* codes);
+
+// Returns what mpi_f08 reports for a detached buffer, which for MPI_BUFFER_AUTOMATIC is that variable's
+// address.
+void* f08_detached_buffer(void* buffer);
+
 std::vector<MPI_Aint> widened(const MPI_Fint* values, int count);
+void count_from_one(MPI_Fint* indices, int count);
+bool is_root(MPI_Fint root, MPI_Fint comm);
 
-// Returns a Fortran string without its trailing blanks.
-std::string trimmed(const char* text, std::size_t length);
-// This drops the leading blanks too, as the standard requires for info keys and values.
-std::string stripped(const char* text, std::size_t length);
-
-// Holds the longest text that any function returns.
-using TextResult = std::array<char, MPI_MAX_LIBRARY_VERSION_STRING>;
-void copy_padded(const char* text, char* destination, std::size_t length);
+// A program may give a constant, such as MPI_REQUEST_NULL, and that is in read-only memory.
+inline void store_if_changed(MPI_Fint* variable, MPI_Fint value) {
+  if (*variable != value) *variable = value;
+}
 
 }  // namespace berth::runtime::fortran
