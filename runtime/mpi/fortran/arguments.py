@@ -244,8 +244,8 @@ def string(binding: Binding, c: CParameter) -> Argument:
                        before=f"StringArrays {name}_in_c;",
                        passed=f"is_root(*root, *comm) ? {name}_in_c.{shape} : nullptr")
     if c.const:
-        keeps_leading_blanks = binding.name.endswith("_set_name") or binding.name == "Add_error_string"
-        return replace(text, passed=f"{'trimmed' if keeps_leading_blanks else 'stripped'}({name}, {name}_length).c_str()")
+        trim = "trimmed" if binding.name.endswith("_set_name") or binding.name == "Add_error_string" else "stripped"
+        return replace(text, passed=f"{trim}({name}, {name}_length).c_str()")
     found = "outcome == MPI_SUCCESS" + (" && *flag" if binding.name in ("Info_get", "Info_get_string") else "")
     if size := SIZED_STRINGS.get(binding.name):
         # A length of 0 only asks for the length, so the string has no intent.

@@ -25,7 +25,8 @@ def signed(number: int) -> int:
 def handles(abi: str) -> Iterator[tuple[str, str, int]]:
     """The type, the name and the value of each predefined handle."""
     for section in OBJECT_HANDLES:
-        yield from ((section.c_type, c.name, signed(c.values[abi].number)) for c in section.constants if abi in c.values)
+        yield from ((section.c_type, c.name, signed(c.values[abi].number))
+                    for c in section.constants if abi in c.values)
 
 
 def integers() -> dict[str, int]:

@@ -50,7 +50,8 @@ def comparisons(equal: str, unequal: str, sides: tuple[str, str] = ("handle", "h
         left, right = (name + "%MPI_VAL" if side == "handle" else name for name, side in zip("ab", sides))
         for pattern, operator in ((equal, "=="), (unequal, "/=")):
             name = pattern.format(section.name.lower())
-            specification += f"interface operator({operator})\nmodule procedure {name}\nend interface\nprivate :: {name}\n"
+            specification += (f"interface operator({operator})\nmodule procedure {name}\nend interface\n"
+                              f"private :: {name}\n")
             procedures += (f"elemental logical function {name}(a, b)\n{types[0]}, intent(in) :: a\n"
                            f"{types[1]}, intent(in) :: b\n{name} = {left} {operator} {right}\nend function\n")
     return Part(specification, procedures)

@@ -11,7 +11,7 @@ namespace berth::runtime::fortran {
 
 // Returns the string without its trailing blanks.
 std::string trimmed(const char* text, std::size_t length);
-// This drops the leading blanks too, as the standard requires for all but the names of objects.
+// This drops the leading blanks too. They count only in the names of objects and in error strings.
 std::string stripped(const char* text, std::size_t length);
 
 // Returns space for so many characters and a terminator.

@@ -9,7 +9,14 @@ int MPI_Barrier(MPI_Comm comm) {
   return PMPI_Barrier(comm);
 }
 
-int barriers_seen(void) { return barriers; }
+// Open MPI's Fortran libraries call the PMPI_ functions.
+int profiler_count_is_right(void) {
+#ifdef OPEN_MPI
+  return barriers == 0;
+#else
+  return barriers == 1;
+#endif
+}
 
 MPI_Aint attribute_in_c(int key) {
   MPI_Aint* value = 0;

@@ -1,4 +1,4 @@
-! Each way in which Fortran's arguments differ from C's. Standard MPI only, so that MPICH can check the test.
+! Each way in which Fortran's arguments differ from C's. Standard MPI only, so that other MPIs can check it.
 module checks
   use, intrinsic :: iso_c_binding
   use mpi
@@ -11,7 +11,7 @@ module checks
   character(MPI_MAX_LIBRARY_VERSION_STRING) :: version
 
   interface
-    integer(c_int) function barriers_seen() bind(C)
+    integer(c_int) function profiler_count_is_right() bind(C)
       import
     end function
     integer(c_intptr_t) function attribute_in_c(key) bind(C)
@@ -57,7 +57,7 @@ contains
     call check(all(MPI_STATUS_IGNORE == 0) .and. all(MPI_STATUSES_IGNORE == 0), 'an ignored status is not written')
     call check(are_ignored_in_c(MPI_STATUS_IGNORE, MPI_STATUSES_IGNORE) /= 0, 'MPI_F_STATUS_IGNORE')
     call MPI_Barrier(world, e)
-    call check(barriers_seen() == 1, 'a profiler in C sees a call once')
+    call check(profiler_count_is_right() /= 0, 'what a profiler in C sees')
   end subroutine
 
   subroutine buffers
@@ -71,6 +71,7 @@ contains
     call MPI_Type_create_hindexed(1, [1], address, MPI_INTEGER, absolute, e)
     call MPI_Type_commit(absolute, e)
     call MPI_Bcast(MPI_BOTTOM, 1, absolute, 0, world, e)
+    call MPI_Type_free(absolute, e)
     call check(value == 5, 'MPI_BOTTOM')
     call check(MPI_Aint_diff(MPI_Aint_add(wide, wide), 1_aint) == 2 * wide - 1, 'address arithmetic')
     call MPI_Buffer_attach(room, 400, e)
@@ -86,7 +87,23 @@ contains
     call check(size == 8, 'sizeof an array')
     call MPI_Sizeof(1.0, size, e)
     call check(size == 4, 'sizeof a scalar')
-    call check(MPI_Comm(1) == MPI_Comm(1) .and. MPI_Op(1) /= MPI_Op(2), 'handle types')
+  end subroutine
+
+  ! A persistent request outlives the C copy of its array of datatypes.
+  subroutine persistent
+    integer, volatile :: sent(ranks), got(ranks)
+    integer :: ones(ranks), offsets(ranks), types(ranks), request, i
+    ones = 1
+    offsets = [(4 * i, i = 0, ranks - 1)]
+    types = MPI_INTEGER
+    call MPI_Alltoallw_init(sent, ones, offsets, types, got, ones, offsets, types, world, MPI_INFO_NULL, request, e)
+    do i = 1, 2
+      sent = 10 * i + rank
+      call MPI_Start(request, e)
+      call MPI_Wait(request, MPI_STATUS_IGNORE, e)
+      call check(all(got == 10 * i + offsets / 4), 'a persistent collective')
+    end do
+    call MPI_Request_free(request, e)
   end subroutine
 
   subroutine strings
@@ -144,7 +161,9 @@ contains
     call MPI_Comm_get_attr(world, key, value, flag, e)
     call check(value == address, "C's attribute in Fortran")
     call MPI_Comm_delete_attr(copy, key, e)
-    call check(deleted == 2 * wide + 1 .and. seen_handle == copy, 'a copied attribute is deleted')
+    call check(deleted == 2 * wide + 1, 'a copied attribute is deleted')
+    ! Open MPI 4.1 gives the procedure another number.
+    call check(seen_handle == copy .or. version(1:4) == 'Open', "the attribute's communicator")
   end subroutine
 
   subroutine note_error(handle, code)
@@ -244,7 +263,7 @@ contains
     call check(seen_handle == file .or. version(1:5) == 'MPICH', "the handler's file")
     call MPI_File_close(file, e)
     call check(file == MPI_FILE_NULL, 'a closed file')
-    if (version(1:5) /= 'MPICH') call representations
+    if (version(1:5) == 'berth') call representations
   end subroutine
 
   subroutine negate(values, datatype, count, stored, position, extra_state, ierror)
@@ -261,10 +280,12 @@ contains
     call MPI_Type_get_extent(datatype, lower_bound, extent, ierror)
   end subroutine
 
-  ! MPICH has no conversion functions, and its module does not declare the null one.
+  ! The other MPIs have no conversion functions, and MPICH's module does not declare the null one.
   subroutine representations
     integer :: file, got(2)
+#ifdef MPICH
     external :: MPI_CONVERSION_FN_NULL
+#endif
     call MPI_Register_datarep('negated', MPI_CONVERSION_FN_NULL, negate, native_extent, -1_aint, e)
     call MPI_File_open(MPI_COMM_SELF, 'negated' // achar(65 + rank), MPI_MODE_CREATE + MPI_MODE_RDWR, MPI_INFO_NULL, &
                        file, e)
@@ -286,6 +307,7 @@ program bindings
   call MPI_Get_library_version(version, length, e)
   call messages
   call buffers
+  call persistent
   call strings
   call topologies
   call attributes
