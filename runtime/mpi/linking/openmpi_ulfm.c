@@ -2,7 +2,7 @@
 // whether or not its user calls them, and would not load without them.
 //
 // In berth the failure of a process ends the job. So while a program runs no process has failed, and all but
-// one of the functions are ordinary calls. A program that is itself linked to them counts on surviving a
+// two of the functions are ordinary calls. A program that is itself linked to them counts on surviving a
 // failure, so mpirun hides this library when it looks at a program, and hands that one to Open MPI.
 #include <mpi.h>
 #include <stdio.h>
