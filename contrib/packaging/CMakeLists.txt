@@ -35,7 +35,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are run or loaded only when a job needs them.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc, libc6-dev, libdw1 | libdw1t64, libfabric1, libibverbs1, libpmix2 | libpmix2t64")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc, libc6-dev, libdw1 | libdw1t64, libfabric1, libhwloc15, libibverbs1, libpmix2 | libpmix2t64")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "environment-modules, g++, gfortran, libpsm-infinipath1, mpich, openssh-client")
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/open_to_all.cmake)
 set(CPACK_COMPONENTS_ALL berth link)

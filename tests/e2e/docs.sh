@@ -17,6 +17,7 @@ printf 'Begin Host\nHOSTNAME RESOURCES\nn1 (lammpi)\nEnd Host\n' >lsf/lsf.cluste
 printf 'Begin Resource\nRESOURCENAME TYPE\nlammpi Boolean\nEnd Resource\n' >lsf/lsf.shared
 echo '1 0 -1 100 8 -1 -1 8 200 -1 1 1 1 -1 -1 -1 -1 -1' >trace.swf
 touch mesh/a.dat
+printf 'use mpi_f08\ncall MPI_Init\ncall MPI_Finalize\nend\n' >solver.f90
 for script in job.sh sweep.sh collect.sh; do printf '#!/bin/sh\ntrue\n' >$script && chmod +x $script; done
 mpicc contrib/examples/ring.c -o program
 for copy in master worker flow; do cp program $copy; done
