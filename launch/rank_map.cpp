@@ -91,6 +91,12 @@ JobHosts read_job_hosts() {
     for (const auto& [node, tasks] : slurm::own_allocation()) job_hosts.allocation.push_back({node, tasks});
     return job_hosts;
   }
+  // A manager may write the file only on the job's first node. An mpirun that a rank has started on another
+  // node, as MPI_Comm_spawn does, then keeps to that node.
+  if (variable("MPI_LOCALRANKID") && !std::filesystem::exists(*file)) {
+    job_hosts.allocation = {{job_hosts.this_node, Slots{1}}};
+    return job_hosts;
+  }
   job_hosts.allocation = parse_host_file(read_file(*file), *file);
   job_hosts.virtual_nodes = on_virtual_nodes();
   return job_hosts;

@@ -21,6 +21,7 @@ same "$(in_job 'mpirun -np 1 ./dynamic spawn - 3 ./dynamic child' | awk '/child/
 refusal=$(in_job 'mpirun -np 2 ./dynamic spawn n3 1 ./dynamic child')
 holds "$refusal" "n3 is not one of this job's nodes"
 same "$(grep -c 'not spawned' <<<"$refusal")" 2
+holds "$(mpirun -env PBS_NODEFILE /absent ./dynamic spawn - 1 ./dynamic child)" "$child"
 
 # A spawn that fails is an error on every parent, and a child that dies ends them. Neither hangs.
 for command in ./absent true; do same "$(mpirun -np 2 ./dynamic spawn - 2 $command 2>/dev/null | xargs)" 'not spawned not spawned'; done

@@ -100,6 +100,13 @@ mpi_test(with_one_sided_copy ${mpirun} -np 3 sh -c "BERTH_DIRECT_COPY=$((PMI_RAN
 foreach(ranks 2 9)
   mpi_test(congested_${ranks}_ranks env CONGESTED=1 ${mpirun} -np ${ranks} $<TARGET_FILE:mpi_tests>)
 endforeach()
+# Any value of a threshold must give right results. The congested tests above have no eager sends.
+foreach(value 0 1000000000)
+  set(thresholds FEW_RANKS SHM_ROOTED_MIN SHM_FLAT_REDUCE_MAX SHM_BCAST_PAIR_LIMIT SHM_ALLTOALL_LIMIT
+    ALLGATHER_DIRECT_MIN ALLREDUCE_SCATTER_MIN DIRECT_COPY_MIN WINDOW_DIRECT_COPY_MIN)
+  list(TRANSFORM thresholds REPLACE .+ BERTH_\\0=${value})
+  mpi_test(thresholds_at_${value} env ${thresholds} ${mpirun} -np 3 $<TARGET_FILE:mpi_tests>)
+endforeach()
 mpi_test(deep_trees env BERTH_CPUS=1024 ${mpirun} -np 21 $<TARGET_FILE:mpi_tests> --source-file=*collectives*)
 # Beyond 128 ranks, all-to-all uses shared memory only for the shortest blocks.
 mpi_test(alltoall_130_ranks ${mpirun} -np 130 $<TARGET_FILE:mpi_tests> "--test-case=all-to-all on each side*")

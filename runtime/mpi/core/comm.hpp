@@ -37,8 +37,11 @@ struct Comm {
   // The hints that the program has set, of those that the library knows.
   Info hints;
   SendBuffer send_buffer;
-  // How many collectives have been started. The count is the tag of the next one's messages.
+  // How many collectives have been started. The count is the tag of the next one's messages. The nonblocking
+  // ones are counted apart, as in other MPIs, since some programs order them differently among the blocking
+  // ones.
   std::uint32_t collectives = 0;
+  std::uint32_t nonblocking_collectives = 0;
   // These two are set by the first collective that could use them. The region is then null if the
   // communicator cannot have one.
   mutable std::shared_ptr<const Hierarchy> hierarchy;

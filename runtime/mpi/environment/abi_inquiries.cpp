@@ -48,7 +48,11 @@ void api::abi_get_info(MPI_Info& info) {
                           {"mpi_offset_size", std::to_string(sizeof(MPI_Offset))}}});
 }
 
-void api::abi_get_fortran_info(MPI_Info& info) { info = handle_for(fortran_info()); }
+// The header of an ABI from before MPI 5 lacks some of the types, so the list would not hold for its
+// programs.
+void api::abi_get_fortran_info(MPI_Info& info, long abi_version) {
+  info = abi_version >= 5 ? handle_for(fortran_info()) : MPI_INFO_NULL;
+}
 
 void api::abi_set_fortran_info(Info& given) {
   for (const auto& [key, value] : fortran_info().entries) {

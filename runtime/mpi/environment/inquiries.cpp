@@ -20,9 +20,9 @@ double api::wtick() {
 
 void api::get_processor_name(TextBuffer name, int& length) { length = copy_text(node_name(), name); }
 
-void api::get_version(int& version, int& subversion) {
-  version = 5;
-  subversion = 0;
+void api::get_version(int& version, int& subversion, long abi_version, long abi_subversion) {
+  version = static_cast<int>(abi_version);
+  subversion = static_cast<int>(abi_subversion);
 }
 
 void api::get_library_version(TextBuffer text, int& length) {

@@ -47,8 +47,10 @@ void api::session_init(const Info& hints, MPI_Errhandler errhandler, MPI_Session
 void api::session_finalize(MPI_Session& handle) {
   session_of(handle).send_buffer.detach();
   // Until its next session or its exit, the process serves nobody. So what it has sent must leave now.
-  await_abandoned_sends(
-      [](const Request& request) { return request.transfer.envelope.peer != world().self(); });
+  await_abandoned_sends([&](const Request& request) {
+    const Comm* const comm = find_comm(request.comm);
+    return comm == nullptr || comm->session == handle;
+  });
   world().progress.flush();
   world().handles.sessions.remove(std::exchange(handle, MPI_SESSION_NULL));
   release_world();

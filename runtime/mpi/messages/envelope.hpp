@@ -23,6 +23,7 @@ struct Envelope {
 enum class ContextOffset : std::uint32_t {
   point_to_point,
   collective,
+  nonblocking_collective,
   tagged_collective,
   one_sided,
   partitioned_setup,

@@ -251,4 +251,24 @@ TEST_CASE("the predefined operations") {
   CHECK(sum == own + 1);
 }
 
+TEST_CASE_FIXTURE(Isolated,
+                  "berth: a neighbourhood all-to-all takes MPI_BOTTOM, with addresses as displacements") {
+  const int ranks = size();
+  const int periodic = 1;
+  MPI_Comm ring = MPI_COMM_NULL;
+  MPI_Cart_create(world, 1, &ranks, &periodic, 0, &ring);
+  const Ints out = filled(2, rank());
+  Ints in = filled(2);
+  const auto addresses_in = [](const Ints& values) {
+    std::array<MPI_Aint, 2> addresses{};
+    for (const std::size_t each : {0U, 1U}) MPI_Get_address(&values[each], &addresses[each]);
+    return addresses;
+  };
+  const Types types = filled(2, MPI_INT);
+  MPI_Neighbor_alltoallw(MPI_BOTTOM, filled(2, 1).data(), addresses_in(out).data(), types.data(), MPI_BOTTOM,
+                         filled(2, 1).data(), addresses_in(in).data(), types.data(), ring);
+  CHECK(in == Ints{left(), right()});
+  MPI_Comm_free(&ring);
+}
+
 }  // namespace berth::test

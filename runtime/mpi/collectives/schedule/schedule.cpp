@@ -27,7 +27,7 @@ void Schedule::throw_any_failure() const {
 }
 
 void Schedule::add(const Entry& entry) {
-  if (!is_nonblocking_) return execute(entry);
+  if (offset_ != ContextOffset::nonblocking_collective) return execute(entry);
   recorded_.push_back(entry);
   for (const Datatype* const type : {entry.first.type, entry.second.type}) {
     if (type != nullptr && (types_.empty() || types_.back() != type)) types_.emplace_back(type);

@@ -15,11 +15,8 @@ namespace berth::runtime::mpi {
 // itself unless allows_shared_memory() is true.
 class Schedule {
  public:
-  // Starts the communicator's next collective. The shifts keep the tag from becoming negative.
-  explicit Schedule(Comm& comm)
-      : comm_(comm.handle),
-        offset_(ContextOffset::collective),
-        tag_(static_cast<int>(comm.collectives++ << 1 >> 1)) {}
+  // Starts the communicator's next blocking collective.
+  explicit Schedule(Comm& comm) : Schedule(comm.handle, ContextOffset::collective, comm.collectives++) {}
   // Starts a collective that only some of the ranks take part in, under the program's tag.
   Schedule(const Comm& comm, int tag)
       : comm_(comm.handle), offset_(ContextOffset::tagged_collective), tag_(tag) {}
@@ -42,7 +39,7 @@ class Schedule {
   Data scratch(std::size_t count, const Datatype& type) { return scratch_.emplace_front(count, type).data(); }
 
   // Whether the collective blocks, and all ranks take part in it. Only then can it use a collective region.
-  bool allows_shared_memory() const { return !is_nonblocking_ && offset_ == ContextOffset::collective; }
+  bool allows_shared_memory() const { return offset_ == ContextOffset::collective; }
   // The collective goes on after a failure, so that no other rank hangs. The first one is thrown at its end.
   void note_failure(const Failure& failure);
   // Waits for the last messages, and throws any failure.
@@ -52,6 +49,10 @@ class Schedule {
   }
 
  protected:
+  // The shifts keep the tag from becoming negative.
+  Schedule(MPI_Comm comm, ContextOffset offset, std::uint32_t number)
+      : comm_(comm), offset_(offset), tag_(static_cast<int>(number << 1 >> 1)) {}
+
   struct Entry {
     enum Action : std::uint8_t { send, receive, wait, copy, combine } action;
     Data first{};
@@ -65,7 +66,6 @@ class Schedule {
   void throw_any_failure() const;
   void forget_failure() { failure_.reset(); }
 
-  bool is_nonblocking_ = false;
   std::vector<Entry> recorded_;
   // These keep the recorded entries' datatypes alive, since the program may free them meanwhile.
   std::vector<TypeRef> types_;
@@ -90,7 +90,8 @@ class Schedule {
 // same tag. That is safe, because messages do not overtake each other.
 class NonblockingSchedule final : public Schedule, public CompoundOperation, public ProgressTask {
  public:
-  explicit NonblockingSchedule(Comm& comm) : Schedule(comm) { is_nonblocking_ = true; }
+  explicit NonblockingSchedule(Comm& comm)
+      : Schedule(comm.handle, ContextOffset::nonblocking_collective, comm.nonblocking_collectives++) {}
 
   void start() override;
   bool advance() override;
