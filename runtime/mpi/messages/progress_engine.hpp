@@ -83,7 +83,8 @@ class ProgressEngine {
     return false;
   }
 
-  // Handles what has arrived, so that a call such as MPI_Waitsome can report all the requests that it completes.
+  // Handles what has arrived, so that a call such as MPI_Waitsome can report all the requests that it
+  // completes.
   void poll_until_idle() {
     for (int pass = 0; pass < polls_per_test && poll();) ++pass;
   }

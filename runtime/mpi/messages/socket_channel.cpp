@@ -73,7 +73,7 @@ std::byte* SocketChannel::append(ProcessId to, const FrameHeader& header, std::s
 }
 
 [[gnu::noinline]] std::byte* SocketChannel::start_packet(ProcessId to, PacketKind kind, MatchHeader header,
-                                       std::size_t length) {
+                                                         std::size_t length) {
   Peer& receiver = peer(to);
   if (receiver.is_closing || (receiver.stream && receiver.stream->unsent() >= Network::largest_packet))
     return nullptr;
