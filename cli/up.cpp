@@ -74,7 +74,7 @@ int up(const Arguments& arguments) {
   const embedded::QueueConfig last =
       reset ? embedded::QueueConfig{} : stored_config(home).value_or(embedded::QueueConfig{});
   SiteSources sources = last.sources;
-  if (line.options.empty() && home.connect()) {
+  if (line.options.empty() && embedded::server_answers(home)) {
     embedded::Client queue(home, IfDown::fail);
     print_queue_state(queue, "is already up");
   } else {

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cstdlib>
 #include <map>
@@ -67,7 +68,8 @@ std::string feature_of(std::string_view symbol) {
   std::string upper(symbol);
   std::ranges::transform(upper, upper.begin(), [](unsigned char letter) { return std::toupper(letter); });
   if (upper.starts_with("OMPI_") || upper.starts_with("OPAL_")) return "Open MPI's internal functions";
-  if (!upper.starts_with("MPI") && !upper.starts_with("PMPI") && !upper.starts_with("__MPI_")) return "";
+  const auto is_prefix = [&](std::string_view prefix) { return upper.starts_with(prefix); };
+  if (std::ranges::none_of(std::array{"MPI", "PMPI", "__MPI_", "I_MPI_"}, is_prefix)) return "";
   // Fortran's mpi_comm_spawn_ is MPI_COMM_SPAWN.
   return symbol.ends_with('_') ? upper.substr(0, upper.find_last_not_of('_') + 1) : std::string(symbol);
 }
@@ -101,8 +103,7 @@ MpiChoice choose_for_file(const std::string& name, const std::filesystem::path& 
     linkage.missing = redirected.missing;
     linkage.uses_gpu = redirected.uses_gpu;
   }
-  // A program that was built with berth, or whose own MPI is not installed, has no other to pass GPU buffers
-  // to.
+  // A program that was built with berth, or whose own MPI is not installed, cannot be handed over for this.
   linkage.uses_gpu = (linkage.uses_gpu || has_gpu_code(file)) && list(given).finds_another_mpi;
   if (const std::string obstacle = obstacle_for(linkage); !obstacle.empty())
     return {linkage.built_with, name + " " + obstacle, linkage.built_with};

@@ -113,14 +113,16 @@ same "$(showconfig -v | awk '$1 == "FSINTERVAL" || $1 == "FSDEPTH" || /secret/ {
 clear_queue
 
 # `berth up` starts a new server if the one that took its request dies before it answers.
-dying=$(server_pid)
-kill -STOP "$dying"
-berth up >/dev/null &
-starter=$!
 has_connected() { [[ $(ss -Hxp state established) == *"pid=$starter,"* ]]; }
-eventually has_connected
-kill -KILL "$dying"
-wait "$starter"
+for option in '' --nodes=nodes; do
+  dying=$(server_pid)
+  kill -STOP "$dying"
+  berth up ${option:+"$option"} >/dev/null &
+  starter=$!
+  eventually has_connected
+  kill -KILL "$dying"
+  wait "$starter"
+done
 
 # qmgr's own output sets up the same queue again.
 configure

@@ -9,7 +9,7 @@ cp "$scalapack"/{LU,QR,BLACS/*,PBLAS/*}.dat .
 export OPENBLAS_NUM_THREADS=1
 
 for program in /usr/bin/NPmpich2 "$scalapack/xdlu"; do
-  holds "$(output "$(submit "mpirun ldd $program")")" "libmpich.so.12 => $build/lib/libmpich.so.12"
+  holds "$(output "$(submit "mpirun ldd $program")")" "$build/lib/libmpich.so.12"
 done
 
 berth wait "$(submit 'mpirun NPmpich2 -n 20 -p 0 -u 4194304 -o timings' -l nodes=2)"

@@ -76,8 +76,8 @@ same "$(in_job mpirun -mpi mpich sh -c 'echo $PMI_RANK $(hostname) $IPATH_UNIT $
   <>"$endless_input")" '0 n1 0 1 1 n2 1 2 2 n2 1 2'
 
 # A job on two machines spawns one on two machines.
-spawned=$(mpirun -H n1,n2 "$runtime/dynamic" spawn n3,n1 2 "$runtime/dynamic" child)
-same "$(cut -d' ' -f1-3 <<<"$spawned" | sort | xargs)" '4 worked together child on n1 child on n3'
+spawned=$(mpirun -H n1,n2 "$runtime/dynamic" spawn n3,n2 2 "$runtime/dynamic" child)
+same "$(cut -d' ' -f1-3 <<<"$spawned" | sort | xargs)" '4 worked together child on n2 child on n3'
 
 # Debian's own programs.
 for mode in '' -a -S; do

@@ -70,7 +70,8 @@ Client::Client(Home home, IfDown if_down) : home_(std::move(home)), socket_(home
   if (socket_) return;
   home_.check_not_used_elsewhere();
   if (if_down == IfDown::fail) {
-    throw Error(fmt::format("no queue is running in {}.", home_.root.native()), "Start it with `berth up`.");
+    throw ServerStopped(fmt::format("no queue is running in {}.", home_.root.native()),
+                        "Start it with `berth up`.");
   }
   connect_or_start("resume", {.sysfs = sysfs_root()});
 }
@@ -91,6 +92,15 @@ void Client::connect_or_start(std::string_view first_request, const QueueConfig&
   }
   socket_ = start_server(home_);
   call(first_request, config);
+}
+
+bool server_answers(const Home& home) {
+  try {
+    Client(home, IfDown::fail).policy();
+    return true;
+  } catch (const ServerStopped&) {
+    return false;
+  }
 }
 
 std::optional<QueueConfig> stored_config(const Home& home) {

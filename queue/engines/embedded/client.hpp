@@ -83,4 +83,7 @@ class Client : public EmbeddedEngine {
   Fd socket_;
 };
 
+// A connection alone does not show this, because a server that has just been killed still accepts one.
+bool server_answers(const Home& home);
+
 }  // namespace berth::embedded

@@ -20,12 +20,12 @@
 //   core/             the objects that all chapters share, and the checks of arguments
 //   a folder for each chapter of the standard, whose api.txt lists its functions
 //   abi/              the translation between a program's ABI and the core (abi/handles.hpp)
+//   linking/          what programs that were built with another MPI need in order to load this one
 //   bindings/, fortran/   the generators that turn the lists into entry points
 //
 // One call takes this path:
-//  1. The ABI's entry point, such as PMPI_Send, translates the arguments and calls the core's generated
-//  entry.
-//     That tries the fast path if the call has one (point_to_point/fast_paths.hpp). Otherwise it makes a
+//  1. The ABI's entry point, such as PMPI_Send, translates the arguments and calls the core's entry. That
+//     tries the fast path if the call has one (point_to_point/fast_paths.hpp). Otherwise it makes a
 //     CallGuard (call_guard.hpp).
 //  2. It checks the arguments, and turns handles into objects (arguments.hpp).
 //  3. It calls the chapter's function of the same name, such as api::send. That starts messages with

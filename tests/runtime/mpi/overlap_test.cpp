@@ -122,9 +122,10 @@ TEST_CASE_FIXTURE(Isolated, "long queues of receives and of messages match as sh
 TEST_CASE_FIXTURE(Isolated, "berth: a nonblocking collective may pass a blocking one on some ranks") {
   int count = 1;
   MPI_Request request = MPI_REQUEST_NULL;
-  if (rank() != 0) MPI_Barrier(world);
+  // The profiling layer must not make this barrier nonblocking too.
+  if (rank() != 0) PMPI_Barrier(world);
   MPI_Iallreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_SUM, world, &request);
-  if (rank() == 0) MPI_Barrier(world);
+  if (rank() == 0) PMPI_Barrier(world);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   CHECK(count == size());
 }
