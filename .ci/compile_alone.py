@@ -4,38 +4,51 @@
 usage: compile_alone.py BUILD_DIRECTORY FILE...
 In a batch, a file can lean on what an earlier one has included. Each file is parsed here by itself, with the
 options of its batch. The build must be complete, because some headers are generated.
+
+Most of that time would go on reading the same headers. So files that include the same costly header share a
+precompiled copy of it. A file gets only a header that it includes anyway, which therefore hides nothing.
 """
+import functools
 import json
 import os
 import re
 import shlex
 import subprocess
 import sys
+import tempfile
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 QUOTED_INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
-FIRST_INCLUDE = re.compile(r'^#include [<"](.+)[>"]', re.MULTILINE)
+LIBRARY_INCLUDE = re.compile(r"^#include <(.+)>", re.MULTILINE)
+# Precompiling a header takes about as long as reading it this many times.
+PRECOMPILING_COST = 3
+
+Command = tuple[str, ...]
 
 
-def read_commands(build: Path) -> dict[Path, list[str]]:
+@dataclass(frozen=True)
+class Task:
+    command: Command
+    precompiled: Path | None
+    files: list[Path]
+
+
+def read_commands(build: Path) -> dict[Path, Command]:
     """Return the compiler and its options for each source file, without the input and the output."""
-    commands: dict[Path, list[str]] = {}
+    commands: dict[Path, Command] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
         file = Path(entry["file"])
         sources = QUOTED_INCLUDE.findall(file.read_text()) if file.parent.name == "Unity" else [file]
         for source in sources:
-            commands.setdefault(Path(source), words[:words.index("-o")])
+            commands.setdefault(Path(source), (*words[:words.index("-o")], "-O0"))
     return commands
 
 
-def first_include(source: Path) -> Path | None:
-    match = FIRST_INCLUDE.search(source.read_text())
-    return Path(match[1]).resolve() if match else None
-
-
-def command_for_header(header: Path, commands: dict[Path, list[str]]) -> list[str]:
+def command_for_header(header: Path, commands: dict[Path, Command]) -> Command:
     """A header takes the options of a C++ file in the nearest folder that has one, if possible one that includes it."""
     sources = [source for source in commands if source.suffix == ".cpp"]
     folder = next(folder for folder in header.parents if any(source.is_relative_to(folder) for source in sources))
@@ -43,25 +56,76 @@ def command_for_header(header: Path, commands: dict[Path, list[str]]) -> list[st
     return commands[next((source for source in near if f'{header.name}"' in source.read_text()), near[0])]
 
 
-def compiles(file: Path, command: list[str]) -> bool:
+@functools.cache
+def headers_in(file: Path, command: Command) -> frozenset[Path]:
+    """Return the project's C++ headers that the file includes, directly or not. A header counts as including itself."""
+    folders = [Path(word[2:]) for word in command if word.startswith("-I")]
+    found = {file} if file.suffix == ".hpp" else set()
+    for name in QUOTED_INCLUDE.findall(file.read_text()):
+        if included := next((folder / name for folder in folders if (folder / name).exists()), None):
+            found |= headers_in(included, command)
+    return frozenset(found)
+
+
+@functools.cache
+def cost_of(header: Path, command: Command) -> int:
+    """Estimate how long the header takes to read. A library with a folder of its own, such as Boost, is costly."""
+    headers = headers_in(header, command)
+    libraries = {name for each in headers for name in LIBRARY_INCLUDE.findall(each.read_text())}
+    return len(headers) + sum(8 if "/" in name and not name.startswith("sys/") else 2 for name in libraries)
+
+
+def plan(command: Command, files: list[Path]) -> list[Task]:
+    """Choose headers to precompile, each time the one that saves the most, until none saves anything."""
+    users: dict[Path, list[Path]] = defaultdict(list)
+    for file in files:
+        for header in headers_in(file, command):
+            users[header].append(file)
+    chosen: dict[Path, Path] = {}
+
+    def gain(header: Path, file: Path) -> int:
+        return max(cost_of(header, command) - (cost_of(chosen[file], command) if file in chosen else 0), 0)
+
+    def saving(header: Path) -> int:
+        return sum(gain(header, file) for file in users[header]) - PRECOMPILING_COST * cost_of(header, command)
+
+    while users and saving(best := max(sorted(users), key=saving)) > 0:
+        chosen |= {file: best for file in users[best] if gain(best, file) > 0}
+    return [*(Task(command, header, [file for file in chosen if chosen[file] == header])
+              for header in set(chosen.values())),
+            *(Task(command, None, [file]) for file in files if file not in chosen)]
+
+
+def failures_in(task: Task) -> list[Path]:
     # A header is included, since the compiler warns of "#pragma once" in a main file.
-    operands = ["-include", str(file), "-x", "c++", os.devnull] if file.suffix == ".hpp" else [str(file)]
-    return subprocess.run([*command, "-O0", "-fsyntax-only", *operands], check=False).returncode == 0
+    def operands(file: Path) -> list[str]:
+        return ["-include", str(file), "-x", "c++", os.devnull] if file.suffix == ".hpp" else [str(file)]
+
+    with tempfile.TemporaryDirectory() as folder:
+        command = [*task.command, "-fsyntax-only"]
+        if task.precompiled:
+            # If this fails, each file reads the header itself, and shows the error.
+            wrapper = Path(folder, "precompiled.hpp")
+            wrapper.write_text(f'#include "{task.precompiled}"\n')
+            subprocess.run([*task.command, wrapper], check=False, capture_output=True)
+            command += ["-include", str(wrapper)]
+        return [file for file in task.files if subprocess.run([*command, *operands(file)], check=False).returncode != 0]
 
 
 def main(build: Path, files: list[Path]) -> None:
     commands = read_commands(build)
-    sources = [file for file in files if file.suffix != ".hpp"]
-    if unbuilt := [str(source) for source in sources if source not in commands]:
+    if unbuilt := [str(file) for file in files if file.suffix != ".hpp" and file not in commands]:
         sys.exit("no target builds " + ", ".join(unbuilt))
-    # A header that a source includes before all others is checked along with that source.
-    covered = {first_include(source) for source in sources}
-    jobs = {source: commands[source] for source in sources}
-    jobs |= {file: command_for_header(file, commands) for file in files if file not in jobs and file not in covered}
+    by_command: dict[Command, list[Path]] = defaultdict(list)
+    for file in files:
+        by_command[commands.get(file) or command_for_header(file, commands)].append(file)
+    tasks = [task for command, alike in by_command.items() for task in plan(command, alike)]
+    # The longest go first, so that no core is left idle at the end.
+    tasks.sort(key=lambda task: -len(task.files))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(compiles, jobs, jobs.values()))
-    if failed := [str(file) for file, passed in zip(jobs, results) if not passed]:
-        sys.exit("these files do not compile alone: " + ", ".join(failed))
+        failed = {file for failures in pool.map(failures_in, tasks) for file in failures}
+    if failed:
+        sys.exit("these files do not compile alone: " + ", ".join(str(file) for file in files if file in failed))
 
 
 if __name__ == "__main__":

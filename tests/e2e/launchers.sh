@@ -45,6 +45,11 @@ done
 for library in libmpich.so libmpi.so.40 "$(realpath "$system/libmpi.so.40")"; do same "$(mpirun ./loader "$library")" berth; done
 mpicc.mpich -DNEEDS_EXTENSION "$program" -Wl,--disable-new-dtags,-rpath,"$system" -o rpath-needs-mpich
 holds "$(mpirun --explain ./rpath-needs-mpich)" 'mpi: mpich, because ./rpath-needs-mpich needs MPIX_Query_cuda_support'
+# The audit module steps aside for a library that glibc could not load beside it.
+echo '__attribute__((tls_model("initial-exec"))) __thread char cache[8192]; char* own(void) { return cache; }' >allocator.c
+cc -shared -fPIC allocator.c -o liballocator.so
+mpicc.openmpi "$program" -Wl,--no-as-needed "$work/liballocator.so" -o with-allocator
+same "$(quietly mpirun -np 2 sh -c ./with-allocator) $(<errors)" "$on_berth"
 # -mpi wins, also inside a rank of another mpirun.
 same "$(quietly mpirun ./script mpirun -mpi openmpi -np 2 ./script ./for-openmpi)" "0/2 Open $node - - 1/2 Open $node - -"
 

@@ -27,3 +27,11 @@ alone() { "$source_dir/.ci/compile_alone.py" build "$@"; }
 alone low/first.cpp
 exits 1 "do not compile alone: $(realpath low/second.cpp), $(realpath low/lone.hpp)" alone low/{first.cpp,second.cpp,lone.hpp}
 exits 1 'no target builds' alone top/a.cpp
+
+# A header that many files share is precompiled, but not for a file that fails to include it.
+printf '#pragma once\n#include <vector>\n' >low/shared.hpp
+for number in {1..5}; do printf '#include "low/shared.hpp"\nstd::vector<int> own%s;\n' "$number" >"low/user$number.cpp"; done
+printf '#include "%s"\n' "$PWD"/low/{user{1..5},second}.cpp >build/Unity/all.cxx
+sed -i "s|c++ |c++ -I$PWD |" build/compile_commands.json
+exits 1 "do not compile alone: $(realpath low/second.cpp)" alone low/user{1..5}.cpp low/{second.cpp,shared.hpp}
+alone low/user{1..5}.cpp low/shared.hpp

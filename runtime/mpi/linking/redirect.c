@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 static const char* last_part(const char* path) {
@@ -34,10 +35,66 @@ static char* own_library_for(const char* file) {
   return access(path, R_OK) == 0 ? path : NULL;
 }
 
+static char** arguments;
+static int has_loaded_program;
+
+// glibc passes a constructor the arguments of main.
+__attribute__((constructor)) static void remember_arguments(int count, char** given) {
+  (void)count;
+  arguments = given;
+}
+
+// With an audit module, glibc lays out thread-local storage before it knows the program's libraries. One that
+// needs much static storage, as jemalloc does, then fails to load, and LeakSanitizer crashes on the storage
+// of the others.
+static int is_harmed_by_auditing(const struct link_map* library) {
+  enum { SPARE_STATIC_TLS = 512 };
+  const char* const name = last_part(library->l_name);
+  if (strstr(name, "libasan") == name || strstr(name, "liblsan") == name) return 1;
+  int needs_static_tls = 0;
+  for (const ElfW(Dyn)* entry = library->l_ld; entry != NULL && entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_FLAGS) needs_static_tls = (entry->d_un.d_val & DF_STATIC_TLS) != 0;
+  }
+  // The program itself has no name here, and its storage has been laid out rightly.
+  if (!needs_static_tls || *name == '\0' || library->l_addr == 0) return 0;
+  const char* const start = (const char*)library->l_addr;  // NOLINT(performance-no-int-to-ptr)
+  const ElfW(Ehdr)* const header = (const void*)start;
+  const ElfW(Phdr)* const segments = (const void*)(start + header->e_phoff);
+  for (int index = 0; index < header->e_phnum; ++index) {
+    if (segments[index].p_type == PT_TLS) return segments[index].p_memsz > SPARE_STATIC_TLS;
+  }
+  return 0;
+}
+
+// None of the program's code has run yet. It will then find its MPI through LD_LIBRARY_PATH alone.
+static void restart_without_auditing(void) {
+  char program[PATH_MAX];
+  // Without an interpreter, the loader itself was run, as by ldd, and has taken some of the arguments.
+  if (getauxval(AT_BASE) == 0 || realpath("/proc/self/exe", program) == NULL) return;
+  // mpirun puts this module first.
+  const char* const modules = getenv("LD_AUDIT");
+  const char* const others = modules != NULL ? strchr(modules, ':') : NULL;
+  others != NULL ? setenv("LD_AUDIT", others + 1, 1) : unsetenv("LD_AUDIT");
+  execv(program, arguments);
+}
+
+// NOLINTBEGIN(readability-non-const-parameter,readability-inconsistent-declaration-parameter-name)
+
+unsigned la_objopen(struct link_map* library, Lmid_t name_space, uintptr_t* cookie) {
+  (void)name_space;
+  (void)cookie;
+  if (!has_loaded_program && is_harmed_by_auditing(library)) restart_without_auditing();
+  return 0;
+}
+
+void la_activity(uintptr_t* cookie, unsigned activity) {
+  (void)cookie;
+  if (activity == LA_ACT_CONSISTENT) has_loaded_program = 1;
+}
+
 unsigned la_version(unsigned version) { return version < LAV_CURRENT ? version : LAV_CURRENT; }
 
 // The loader calls this with the name that was asked for, and then with each path that it is about to try.
-// NOLINTNEXTLINE(readability-non-const-parameter,readability-inconsistent-declaration-parameter-name)
 char* la_objsearch(const char* name, uintptr_t* cookie, unsigned stage) {
   (void)cookie;
   (void)stage;
@@ -49,3 +106,5 @@ char* la_objsearch(const char* name, uintptr_t* cookie, unsigned stage) {
     own = own_library_for(target);
   return own != NULL ? own : (char*)name;
 }
+
+// NOLINTEND(readability-non-const-parameter,readability-inconsistent-declaration-parameter-name)
