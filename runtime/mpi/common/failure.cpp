@@ -6,8 +6,8 @@ namespace berth::runtime::mpi {
 
 void fail(int code, const char* cause) { throw Failure(code, cause); }
 
-void reject(int code, const char* what, long value, const char* rule) {
-  throw Failure(code, std::string(what) + " is " + std::to_string(value) + ", " + rule);
+void reject(int error, const char* what, long value, const char* rule) {
+  throw Failure(error, std::string(what) + " is " + std::to_string(value) + ", " + rule);
 }
 
 void check_callback(int code, const char* callback) {

@@ -27,7 +27,7 @@ class Failure : public std::runtime_error {
 // These throw a Failure. They are out of line, so that a check costs its caller only one branch.
 [[noreturn, gnu::cold, gnu::noinline]] void fail(int code, const char* cause);
 // The cause reads "WHAT is VALUE, RULE".
-[[noreturn, gnu::cold, gnu::noinline]] void reject(int code, const char* what, long value, const char* rule);
+[[noreturn, gnu::cold, gnu::noinline]] void reject(int error, const char* what, long value, const char* rule);
 // Throws unless a callback of the program's has returned MPI_SUCCESS.
 void check_callback(int code, const char* callback);
 

@@ -35,7 +35,8 @@ class BoundTopology {
   bool has(hwloc_obj_type_t type) const { return object(type, 0) != nullptr; }
 
   std::optional<unsigned> instance_of(hwloc_obj_type_t type) const {
-    for (unsigned index = 0; const hwloc_obj* const each = object(type, index); ++index) {
+    for (unsigned index = 0; object(type, index) != nullptr; ++index) {
+      const hwloc_obj* const each = object(type, index);
       if (each->cpuset != nullptr && HWLOC(hwloc_bitmap_isincluded)(binding_.get(), each->cpuset) != 0)
         return index;
     }

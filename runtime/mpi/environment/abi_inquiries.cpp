@@ -27,7 +27,8 @@ std::vector<std::byte> logical(int size, bool value) {
   if (size < 1 || size > 16 || !std::has_single_bit(static_cast<unsigned>(size)))
     reject(MPI_ERR_ARG, "the size", size, "and no LOGICAL has it");
   std::vector<std::byte> bytes(static_cast<std::size_t>(size));
-  (std::endian::native == std::endian::little ? bytes.front() : bytes.back()) = std::byte{value};
+  (std::endian::native == std::endian::little ? bytes.front() : bytes.back()) =
+      value ? std::byte{1} : std::byte{0};
   return bytes;
 }
 

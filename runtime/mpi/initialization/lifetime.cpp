@@ -25,9 +25,10 @@ struct Lifetime {
 Lifetime lifetime;
 
 std::string final_statistics() {
-  const std::string counters = world().protocol.statistics();
-  if (!world().call_times) return counters;
-  return counters + world().call_times->to_text(sizeof(RankRecord::text_bytes) - 1 - counters.size());
+  std::string text = world().protocol.statistics();
+  if (world().call_times)
+    text += world().call_times->to_text(sizeof(RankRecord::text_bytes) - 1 - text.size());
+  return text;
 }
 
 void end_world() {
