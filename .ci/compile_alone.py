@@ -44,7 +44,8 @@ def read_commands(build: Path) -> dict[Path, Command]:
         file = Path(entry["file"])
         sources = QUOTED_INCLUDE.findall(file.read_text()) if file.parent.name == "Unity" else [file]
         for source in sources:
-            commands.setdefault(Path(source), (*words[:words.index("-o")], "-O0"))
+            # The build has looked for warnings already.
+            commands.setdefault(Path(source), (*words[:words.index("-o")], "-O0", "-w"))
     return commands
 
 
@@ -97,7 +98,7 @@ def plan(command: Command, files: list[Path]) -> list[Task]:
 
 
 def failures_in(task: Task) -> list[Path]:
-    # A header is included, since the compiler warns of "#pragma once" in a main file.
+    # A header is included, since "#pragma once" has no effect in a main file.
     def operands(file: Path) -> list[str]:
         return ["-include", str(file), "-x", "c++", os.devnull] if file.suffix == ".hpp" else [str(file)]
 
