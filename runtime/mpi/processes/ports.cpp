@@ -6,11 +6,12 @@
 #include <chrono>
 #include <cinttypes>
 #include <cstdio>
+#include <cstring>
 #include <exception>
 #include <map>
 
 #include "runtime/mpi/api.hpp"
-#include "runtime/mpi/collectives/collectives.hpp"
+#include "runtime/mpi/collectives/agreement.hpp"
 #include "runtime/mpi/communicators/constructors.hpp"
 #include "runtime/mpi/communicators/join_groups.hpp"
 
@@ -65,6 +66,21 @@ std::vector<std::byte> exchange_frames(tcp::FrameStream& stream, const Data& out
     return false;
   });
   return std::move(*incoming);
+}
+
+// Each root opens a lasting connection to the other, whose end shows the death of its job. Neither goes on
+// before it has heard that the other has done so, or a job that died in between would be waited for without
+// end.
+void watch_other_root(tcp::FrameStream& stream, const Comm& joined) {
+  const auto swap_ranks = [&] {
+    const std::vector<std::byte> bytes = exchange_frames(stream, bytes_of(joined.rank), [] {});
+    int rank = -1;
+    if (bytes.size() == sizeof rank) std::memcpy(&rank, bytes.data(), sizeof rank);
+    return checked_rank(rank, joined);
+  };
+  const ProcessId other = joined.peer(swap_ranks()).process;
+  if (world().transports().is_in_other_job(other)) world().transports().sockets()->show_life_to(other);
+  swap_ranks();
 }
 
 // Returns a function that throws once the seconds of the hint `timeout` have passed, or else the usual
@@ -131,10 +147,9 @@ MPI_Comm connect_groups(Comm& comm, int root, const std::function<tcp::FrameStre
     return exchange_frames(stream.emplace(open()), outgoing, check);
   };
   Comm joined = join_groups(comm, root, exchange);
-  // Each job's first process keeps a connection to the other's, so that the end of either job is noticed.
-  if (const ProcessId first = joined.peer(0).process;
-      comm.rank == 0 && world().transports().is_in_other_job(first))
-    world().transports().sockets()->show_life_to(first);
+  on_all_ranks(comm, [&] {
+    if (comm.rank == root) watch_other_root(*stream, joined);
+  });
   return handle_for(std::move(joined), comm);
 }
 
