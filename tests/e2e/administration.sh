@@ -41,19 +41,18 @@ holds "$(field "$victim" comment)" 'Cancelled to make room for job'
 
 # A suspended job's walltime stands still, and it resumes before any other job, also after a crash of the server.
 configure "${preemption[@]}" 'PREEMPTPOLICY SUSPEND'
-victim=$(submit 'echo $$ >pid; until [ -e go ]; do sleep 0.02; done' -q low -l procs=4,walltime=4)
+victim=$(submit 'echo $$ >pid; until [ -e go ]; do sleep 0.02; done' -q low -l procs=4,walltime=8)
 eventually test -s pid
-urgent=$(submit 'sleep 5' -q high -l procs=3)
+urgent=$(submit_held 'sleep 9' -q high -l procs=3)
 other=$(submit true)
-is_stopped() { [[ $(ps -o stat= -p "$(<pid)") == T* ]]; }
-eventually is_stopped
+eventually is_stopped "$(<pid)"
 restart
 same "$(states "$victim" "$urgent" "$other")" SRQ
 exits 170 'resumes by itself' qsig -s resume "$victim"
 touch go
 berth wait "$victim" "$other"
 holds "$(tracejob --json "$victim" | jq -r '.[-1].fields["resources_used.walltime"]')" 00:00:0
-(($(showq -c --json | jq "map(select(.id == \"$victim\"))[0].run_time_s") <= 4)) || fail 'the suspension was charged'
+(($(showq -c --json | jq "map(select(.id == \"$victim\"))[0].run_time_s") <= 8)) || fail 'the suspension was charged'
 rm go
 
 configure 'RESOURCELIMITPOLICY SWAP:ALWAYS:CANCEL'

@@ -47,9 +47,8 @@ job=$(submit "trap 'echo caught >>signals' USR1; echo \$\$ >pid; while :; do sle
 eventually test -s pid
 qsig -s SIGUSR1 "$job"
 eventually test -s signals
-is_stopped() { [[ $(ps -o stat= -p "$(cat pid)") == [TD]* ]]; }
 qsig -s suspend "$job"
-eventually is_stopped
+eventually is_stopped "$(<pid)"
 same "$(states "$job")" S
 qsig -s resume "$job"
 same "$(states "$job")" R

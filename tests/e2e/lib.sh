@@ -96,6 +96,8 @@ eventually() {
 }
 
 gone() { [[ $(ps -o stat= -p "$1") != [^Z]* ]]; }
+# A shell that is stopped during vfork shows as waiting on a disk, until its stopped child goes on.
+is_stopped() { [[ $(ps -o state= -p "$1") == T || $(ps -o state= -p "$1")$(ps -o state= --ppid "$1") == D*T* ]]; }
 has_lines() { [[ -e $2 && $(wc -l <"$2") == "$1" ]]; }
 stand_in() { "$source_dir/contrib/stand-in-adapter" "$@"; }
 sorted() { "$@" | sort | xargs; }
