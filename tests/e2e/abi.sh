@@ -18,6 +18,9 @@ for pair in "$mpich_header:libmpich.so.12" "$standard_header:libmpi_abi.so.1" "$
     grep -vE '^(libc|libm|libstdc\+\+|libgcc_s|ld-linux.*|libberth-ulfm)\.so' || true)" ''
 done
 
+# A program may tell by its absence that Open MPI has no large counts.
+same "$(nm -D --defined-only "$build"/lib/{libmpich.so.12,libmpi.so.40} | grep -cw MPI_Send_c)" 1
+
 # A program built with MPICH runs on berth's library, and one built with berth's needs no launcher.
 cat >version.c <<'EOF'
 #include <mpi.h>

@@ -45,6 +45,13 @@ done
 for library in libmpich.so libmpi.so.40 "$(realpath "$system/libmpi.so.40")"; do same "$(mpirun ./loader "$library")" berth; done
 mpicc.mpich -DNEEDS_EXTENSION "$program" -Wl,--disable-new-dtags,-rpath,"$system" -o rpath-needs-mpich
 holds "$(mpirun --explain ./rpath-needs-mpich)" 'mpi: mpich, because ./rpath-needs-mpich needs MPIX_Query_cuda_support'
+# A binding that refers to Open MPI's calls for fault tolerance loads. If it asks whether they exist, they do not.
+for pair in :found '__attribute__((weak)):none'; do
+  mpicc.openmpi -shared -fPIC -o binding.so -x c - -x none -Wl,--no-as-needed <<<"${pair%:*} int MPIX_Comm_revoke();
+    void* volatile revoke = MPIX_Comm_revoke;
+    int MPI_Get_library_version(char* text) { __builtin_strcpy(text, revoke ? \"found\" : \"none\"); return 0; }"
+  same "$(mpirun ./loader ./binding.so)" "${pair#*:}"
+done
 # The audit module steps aside for a library that glibc could not load beside it.
 echo '__attribute__((tls_model("initial-exec"))) __thread char cache[8192]; char* own(void) { return cache; }' >allocator.c
 cc -shared -fPIC allocator.c -o liballocator.so

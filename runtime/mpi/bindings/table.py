@@ -100,10 +100,11 @@ def read_table() -> list[Function]:
 
 
 def c_functions(abi: str) -> Iterator[Function]:
-    """The functions of an ABI, large-count forms included."""
+    """The functions of an ABI, with any large-count forms."""
     for function in read_table():
         if abi == "standard" and "legacy" in function.marks:
             continue
         yield function
-        if any(slot.large for _, _, slot in function.slots()):
+        # Open MPI has no large counts, and a program such as mpi4py tells so by the absence of these functions.
+        if abi != "openmpi" and any(slot.large for _, _, slot in function.slots()):
             yield replace(function, is_large=True)

@@ -34,8 +34,7 @@ def bindings_of(abi: str) -> Iterator[Binding]:
         if not f08.is_large:
             yield Binding(function, abi, is_f08=False)
         is_removed = "legacy" in function.marks and "f08" not in function.name
-        # Open MPI's module has no large counts.
-        if not (is_removed or function.name in NOT_IN_F08 or (f08.is_large and abi == "openmpi")):
+        if not (is_removed or function.name in NOT_IN_F08):
             yield f08
 
 

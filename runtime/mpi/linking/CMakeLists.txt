@@ -23,7 +23,8 @@ target_link_libraries(berth_openmpi_cxx PRIVATE berth_runtime_openmpi)
 set_target_properties(berth_openmpi_cxx PROPERTIES
   OUTPUT_NAME mpi_cxx SUFFIX .so.40 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-# libmpi.so.40 loads the first of these. The second is empty, and takes its place when mpirun looks at a program.
+# libmpi.so.40 loads the first of these. The second is empty, and takes its place when mpirun looks at a program,
+# and in a program that can do without the first.
 add_library(berth_openmpi_ulfm SHARED openmpi_ulfm.c)
 add_dependencies(berth_openmpi_ulfm berth_runtime_openmpi_generated)
 target_include_directories(berth_openmpi_ulfm PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/../openmpi/include)

@@ -1,5 +1,6 @@
-// Open MPI 5's extension for fault tolerance, ULFM. A binding such as mpi4py refers to these functions
-// whether or not its user calls them, and would not load without them.
+// Open MPI 5's extension for fault tolerance, ULFM. A binding that was built with it, such as mpi4py, refers
+// to these functions whether or not its user calls them, and would not load without them. One whose
+// references are weak has its own way of doing without, and is not given this library (redirect.c).
 //
 // In berth the failure of a process ends the job. So while a program runs no process has failed, and all but
 // one of the functions are ordinary calls. A program that is itself linked to them counts on surviving a

@@ -18,21 +18,48 @@ static const char* last_part(const char* path) {
   return slash != NULL ? slash + 1 : path;
 }
 
+// Returns the path of a file in this module's folder, or null. At most `length` characters of its name count.
+static char* own_file(const char* name, int length) {
+  static char path[PATH_MAX];
+  Dl_info module;
+  if (dladdr(path, &module) == 0) return NULL;
+  const int folder_length = (int)(last_part(module.dli_fname) - module.dli_fname);
+  snprintf(path, sizeof path, "%.*s%.*s", folder_length, module.dli_fname, length, name);
+  return access(path, R_OK) == 0 ? path : NULL;
+}
+
 // Returns the path of berth's library with the file's soname, or null. The soname is the file's name up to
 // the end of its first version number, such as libmpi.so.40 for libmpi.so.40.30.4.
 static char* own_library_for(const char* file) {
-  static char path[PATH_MAX];
   const char* const name = last_part(file);
   const char* const suffix = strstr(name, ".so.");
-  Dl_info module;
-  if (suffix == NULL || dladdr(path, &module) == 0) return NULL;
+  if (suffix == NULL) return NULL;
   const char* const version = suffix + strlen(".so.");
-  const int folder_length = (int)(last_part(module.dli_fname) - module.dli_fname);
-  const int soname_length = (int)(version + strcspn(version, ".") - name);
-  // NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling): glibc has no
-  // snprintf_s.
-  snprintf(path, sizeof path, "%.*s%.*s", folder_length, module.dli_fname, soname_length, name);
-  return access(path, R_OK) == 0 ? path : NULL;
+  return own_file(name, (int)(version + strcspn(version, ".") - name));
+}
+
+// The loader has relocated the addresses in the dynamic section, unless that section is read-only.
+static const void* dynamic_table(const struct link_map* object, ElfW(Sxword) tag) {
+  for (const ElfW(Dyn)* entry = object->l_ld; entry != NULL && entry->d_tag != DT_NULL; ++entry) {
+    const ElfW(Addr) address = entry->d_un.d_ptr;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    if (entry->d_tag == tag)
+      return (const void*)(address < object->l_addr ? object->l_addr + address : address);
+  }
+  return NULL;
+}
+
+static int refers_weakly_to(const char* function, const struct link_map* object) {
+  const ElfW(Sym)* const symbols = dynamic_table(object, DT_SYMTAB);
+  const char* const names = dynamic_table(object, DT_STRTAB);
+  const uint32_t* const hash_table = dynamic_table(object, DT_GNU_HASH);
+  if (symbols == NULL || names == NULL || hash_table == NULL) return 0;
+  // The table's second word is the index of the first hashed symbol. The undefined ones come before that.
+  for (uint32_t index = 0; index < hash_table[1]; ++index) {
+    if (strcmp(names + symbols[index].st_name, function) == 0)
+      return ELF64_ST_BIND(symbols[index].st_info) == STB_WEAK;
+  }
+  return 0;
 }
 
 static char** arguments;
@@ -96,8 +123,15 @@ unsigned la_version(unsigned version) { return version < LAV_CURRENT ? version :
 
 // The loader calls this with the name that was asked for, and then with each path that it is about to try.
 char* la_objsearch(const char* name, uintptr_t* cookie, unsigned stage) {
-  (void)cookie;
   (void)stage;
+  // By a weak reference, an object asks whether its MPI has fault tolerance. The true answer is no, so it
+  // gets the empty library instead of openmpi_ulfm.c. The cookie is the object that needs the library.
+  static int asks_for_ulfm;
+  if (strcmp(name, "libmpi.so.40") == 0)
+    asks_for_ulfm =
+        refers_weakly_to("MPIX_Comm_revoke", (const void*)*cookie);  // NOLINT(performance-no-int-to-ptr)
+  if (asks_for_ulfm && strcmp(name, "libberth-ulfm.so") == 0)
+    return own_file("without-extensions/libberth-ulfm.so", INT_MAX);
   if (strncmp(last_part(name), "libmpi", strlen("libmpi")) != 0) return (char*)name;
   char* own = own_library_for(name);
   // A name without a version, such as libmpi.so, shows its ABI only by the file that it links to.
