@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/whole_number.hpp"
+
 // The numbers by which the MPI runtime chooses protocols and algorithms. The runtime takes their values from
 // the environment and from MPI_T (runtime/support/thresholds.hpp), and `berth thresholds` lists them.
 //
@@ -37,6 +39,11 @@ struct ThresholdDefinition {
   std::size_t default_value;
   std::size_t maximum;
   std::string_view meaning;
+
+  // Returns nothing if the text is not a valid value.
+  std::optional<std::size_t> value_in(std::string_view text) const {
+    return whole_number_in<std::size_t>(text, 0, maximum);
+  }
 };
 
 inline constexpr auto threshold_definitions = [] {

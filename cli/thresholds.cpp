@@ -13,9 +13,7 @@ namespace {
 std::size_t current_value(const ThresholdDefinition& threshold) {
   const auto text = variable(std::string(threshold.name).c_str());
   if (!text) return threshold.default_value;
-  const auto value = parse_integer(*text);
-  if (value && *value >= 0 && static_cast<std::size_t>(*value) <= threshold.maximum)
-    return static_cast<std::size_t>(*value);
+  if (const auto value = threshold.value_in(*text)) return *value;
   throw Error(fmt::format("{} is {}.", threshold.name, quote(*text)),
               fmt::format("Write a whole number from 0 to {}.", threshold.maximum));
 }

@@ -9,6 +9,8 @@
 #include <map>
 #include <sstream>
 
+#include "runtime/support/host_name.hpp"
+
 namespace berth::runtime {
 namespace {
 
@@ -67,9 +69,7 @@ Machines find_machines(const PmiClient& pmi) {
 
 std::string node_name() {
   if (const char* const node = std::getenv("BERTH_NODE"); node != nullptr && *node != '\0') return node;
-  std::array<char, 128> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return name.data();
+  return host_name();
 }
 
 }  // namespace berth::runtime

@@ -10,20 +10,18 @@
 #include <array>
 #include <boost/algorithm/hex.hpp>
 #include <cerrno>
-#include <charconv>
 #include <cstdlib>
 #include <span>
 #include <stdexcept>
+
+#include "base/whole_number.hpp"
 
 namespace berth::runtime {
 namespace {
 
 std::optional<int> number_in(const char* variable) {
   const char* const value = std::getenv(variable);
-  const std::string_view text = value != nullptr ? value : "";
-  int number = -1;
-  const auto [end, fault] = std::from_chars(text.begin(), text.end(), number);
-  return fault == std::errc{} && end == text.end() && number >= 0 ? std::optional(number) : std::nullopt;
+  return value != nullptr ? whole_number_in<int>(value) : std::nullopt;
 }
 
 int required_number(const char* variable) {

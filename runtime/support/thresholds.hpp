@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
@@ -28,14 +27,12 @@ inline void read_thresholds_from_environment() {
     const std::string name(definition.name);
     const char* const setting = std::getenv(name.c_str());
     if (setting == nullptr || *setting == '\0') continue;
-    const std::string_view text = setting;
-    std::size_t value = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-    if (error != std::errc{} || end != text.end() || value > definition.maximum) {
+    const auto value = definition.value_in(setting);
+    if (!value) {
       throw std::runtime_error(name + " is \"" + setting + "\", and must be a whole number from 0 to " +
                                std::to_string(definition.maximum));
     }
-    threshold_values[index] = value;
+    threshold_values[index] = *value;
   }
   has_read = true;
 }

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cerrno>
-#include <charconv>
 #include <cstddef>
 #include <sstream>
 
+#include "base/whole_number.hpp"
 #include "runtime/bootstrap/machines.hpp"
 #include "runtime/mpi/core/lasting_objects.hpp"
 
@@ -52,9 +52,8 @@ Info environment_info() {
 
 std::size_t minimum_alignment(const Info& hints) {
   const std::string_view text = hints.get("mpi_minimum_memory_alignment").value_or("1");
-  std::size_t alignment = 0;
-  if (std::from_chars(text.begin(), text.end(), alignment).ptr != text.end() ||
-      !std::has_single_bit(alignment)) {
+  const std::size_t alignment = whole_number_in<std::size_t>(text).value_or(0);
+  if (!std::has_single_bit(alignment)) {
     throw Failure(MPI_ERR_INFO_VALUE,
                   "the hint mpi_minimum_memory_alignment is " + std::string(text) + ", not a power of two");
   }

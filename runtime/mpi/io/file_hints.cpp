@@ -1,9 +1,8 @@
 #include "runtime/mpi/io/file_hints.hpp"
 
-#include <charconv>
-#include <optional>
 #include <string>
 
+#include "base/whole_number.hpp"
 #include "runtime/mpi/common/failure.hpp"
 
 namespace berth::runtime::mpi::io {
@@ -12,15 +11,6 @@ namespace {
 [[noreturn]] void reject_hint(std::string_view key, std::string_view value, const char* rule) {
   throw Failure(MPI_ERR_INFO_VALUE,
                 "the hint " + std::string(key) + " is " + std::string(value) + ", not " + rule);
-}
-
-template <class Number>
-std::optional<Number> number_in(std::string_view text, int base, Number least, Number most) {
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
-  return error == std::errc{} && end == text.end() && number >= least && number <= most
-             ? std::optional(number)
-             : std::nullopt;
 }
 
 }  // namespace
@@ -32,11 +22,11 @@ FileHints FileHints::updated_by(const Info& info) const {
       if (value != "true" && value != "false") reject_hint(key, value, "true or false");
       hints.collective_buffering = value == "true";
     } else if (key == "cb_buffer_size") {
-      const auto size = number_in<std::size_t>(value, 10, 1, std::size_t{1} << 31);
+      const auto size = whole_number_in<std::size_t>(value, 1, std::size_t{1} << 31);
       if (!size) reject_hint(key, value, "a number of bytes from 1 to 2147483648");
       hints.cb_buffer_size = *size;
     } else if (key == "file_perm") {
-      const auto permissions = number_in<mode_t>(value, 8, 0, 07777);
+      const auto permissions = whole_number_in<mode_t>(value, 0, 07777, 8);
       if (!permissions) reject_hint(key, value, "permissions in octal");
       hints.file_perm = *permissions;
     }

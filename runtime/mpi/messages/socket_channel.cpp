@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "runtime/mpi/common/failure.hpp"
+#include "runtime/support/host_name.hpp"
 
 namespace berth::runtime::mpi {
 namespace {
@@ -25,7 +26,7 @@ SocketChannel::SocketChannel(const Process& process, Network::Handlers handlers,
       handlers_(std::move(handlers)),
       peer_added_(std::move(peer_added)),
       own_{{process.job_id(), pmi_.rank()}, listener_.secret(), {}, listener_.port()} {
-  tcp::host_name().copy(own_.host.data(), own_.host.size() - 1);
+  host_name().copy(own_.host.data(), own_.host.size() - 1);
 }
 
 ProcessId SocketChannel::id_for(const Contact& contact) {
@@ -43,13 +44,13 @@ ProcessId SocketChannel::connect(const Contact& contact) {
   return process;
 }
 
-void SocketChannel::disconnect(ProcessId process) { say_farewell(process, FrameKind::disconnected); }
+void SocketChannel::disconnect(ProcessId process) { close_connection(process, FrameKind::disconnected); }
 
 void SocketChannel::disconnect_from_all() {
-  for (const auto& [name, process] : ids_) say_farewell(process, FrameKind::finalized);
+  for (const auto& [name, process] : ids_) close_connection(process, FrameKind::finalized);
 }
 
-void SocketChannel::say_farewell(ProcessId to, FrameKind kind) {
+void SocketChannel::close_connection(ProcessId to, FrameKind kind) {
   Peer& receiver = peer(to);
   receiver.is_connected = false;
   if (!receiver.stream || std::exchange(receiver.is_closing, true)) return;
@@ -58,7 +59,7 @@ void SocketChannel::say_farewell(ProcessId to, FrameKind kind) {
 }
 
 [[gnu::noinline]] bool SocketChannel::may_hear_from_other_job() const {
-  return expectations_.use_count() > 1 || std::ranges::any_of(peers_, &Peer::is_connected);
+  return waits_for_other_job_ > 0 || std::ranges::any_of(peers_, &Peer::is_connected);
 }
 
 std::byte* SocketChannel::append(ProcessId to, const FrameHeader& header, std::size_t length) {

@@ -25,6 +25,7 @@ struct ProcessName {
 struct Contact {
   ProcessName name;
   Secret secret;
+  // The extra bytes leave the struct without padding, so that no undefined byte is sent.
   std::array<char, HOST_NAME_MAX + 6> host;
   std::uint16_t port;
 };
@@ -34,8 +35,8 @@ struct Contact {
 //
 // A process opens a TCP connection when it first sends to a peer, and only sends on it. So two processes that
 // start to send at the same time need not agree on anything. A connection starts with the receiver's secret
-// and the sender's Contact, and ends with a farewell. If it ends without one, the sender has died, and this
-// job is ended too, as MPI requires of connected processes.
+// and the sender's Contact, and ends with a closing frame. If it ends without one, the sender has died, and
+// this job is ended too, as MPI requires of connected processes.
 class SocketChannel {
  public:
   // `peer_added` is called whenever a new ProcessId has come into use.
@@ -46,8 +47,8 @@ class SocketChannel {
   // Returns the process's id. It counts as connected until disconnect().
   ProcessId connect(const Contact& contact);
   // Opens the connection now, so that the peer will notice if this process dies.
-  void show_life_to(ProcessId to) { send_state(to); }
-  // The farewell may still have to leave afterwards, which is_busy() shows.
+  void open_connection(ProcessId to) { send_state(to); }
+  // The closing frame may still have to leave afterwards, which is_busy() shows.
   void disconnect(ProcessId process);
   void disconnect_from_all();
 
@@ -69,8 +70,17 @@ class SocketChannel {
   bool is_throttled_by(ProcessId receiver) { return peer(receiver).throttles_this_process; }
 
   // The launcher sees only its own job, and so must not take a wait for another job for a deadlock. A caller
-  // holds the result of the first function during such a wait, if it has no connected peer to wait for yet.
-  std::shared_ptr<const void> expect_other_job() const { return expectations_; }
+  // holds one of these during such a wait, if it has no connected peer to wait for yet.
+  class WaitForOtherJob {
+   public:
+    explicit WaitForOtherJob(SocketChannel& channel) : count_(channel.waits_for_other_job_) { ++count_; }
+    WaitForOtherJob(const WaitForOtherJob&) = delete;
+    WaitForOtherJob& operator=(const WaitForOtherJob&) = delete;
+    ~WaitForOtherJob() { --count_; }
+
+   private:
+    int& count_;
+  };
   bool may_hear_from_other_job() const;
 
  private:
@@ -91,7 +101,7 @@ class SocketChannel {
     Contact contact;
     bool is_connected = true;
     std::optional<tcp::FrameStream> stream;
-    // The stream is closed as soon as its farewell has left.
+    // The stream is closed as soon as its closing frame has left.
     bool is_closing = false;
     // Where the last packet in the stream ends. To lose the other frames does no harm.
     std::uint64_t packets_end = 0;
@@ -110,7 +120,7 @@ class SocketChannel {
   std::byte* append(ProcessId to, const FrameHeader& header, std::size_t length);
   std::byte* start_packet(ProcessId to, PacketKind kind, MatchHeader header, std::size_t length);
   void send_state(ProcessId to);
-  void say_farewell(ProcessId to, FrameKind kind);
+  void close_connection(ProcessId to, FrameKind kind);
   void flush(ProcessId to);
   bool advance_output(ProcessId to);
   bool poll_input();
@@ -129,7 +139,7 @@ class SocketChannel {
   std::list<Incoming> incoming_;
   // The peers whose streams have something left to do.
   std::vector<ProcessId> sending_;
-  std::shared_ptr<const void> expectations_ = std::make_shared<char>();
+  int waits_for_other_job_ = 0;
   std::chrono::steady_clock::time_point next_poll_;
 };
 

@@ -151,15 +151,21 @@ void retire_first(std::span<MPI_Request> handles, int& index, Status* status) {
                          : retire(handles[static_cast<std::size_t>(index)], status);
 }
 
-void retire_finished(std::span<MPI_Request> handles, int& count, int* indices, Status* statuses) {
+// Gives the indices of the finished requests, and their count, which is MPI_UNDEFINED if none is active.
+std::span<const int> list_finished(std::span<const MPI_Request> handles, int& count, int* indices) {
   world().progress.poll_until_idle();
-  count = first_finished(handles) == MPI_UNDEFINED ? MPI_UNDEFINED : 0;
-  Completions completions;
+  std::size_t found = 0;
   for (std::size_t index = 0; index < handles.size(); ++index) {
-    if (state_of(handles[index]) != RequestState::finished) continue;
-    indices[count] = static_cast<int>(index);
-    completions.take_one_of_many(handles[index], statuses, static_cast<std::size_t>(count++));
+    if (state_of(handles[index]) == RequestState::finished) indices[found++] = static_cast<int>(index);
   }
+  count = first_finished(handles) == MPI_UNDEFINED ? MPI_UNDEFINED : static_cast<int>(found);
+  return {indices, found};
+}
+
+void retire_finished(std::span<MPI_Request> handles, int& count, int* indices, Status* statuses) {
+  Completions completions;
+  for (std::size_t place = 0; const int index : list_finished(handles, count, indices))
+    completions.take_one_of_many(handles[static_cast<std::size_t>(index)], statuses, place++);
   completions.raise(MPI_ERR_IN_STATUS);
 }
 
@@ -257,13 +263,8 @@ void api::request_get_status_any(std::span<const MPI_Request> requests, int& ind
 void api::request_get_status_some(std::span<const MPI_Request> requests, int& count, int* indices,
                                   Status* statuses) {
   world().progress.test(any_finished(requests));
-  world().progress.poll_until_idle();
-  count = first_finished(requests) == MPI_UNDEFINED ? MPI_UNDEFINED : 0;
-  for (std::size_t index = 0; index < requests.size(); ++index) {
-    if (state_of(requests[index]) != RequestState::finished) continue;
-    indices[count] = static_cast<int>(index);
-    inspect_one_of_many(requests[index], statuses, static_cast<std::size_t>(count++));
-  }
+  for (std::size_t place = 0; const int index : list_finished(requests, count, indices))
+    inspect_one_of_many(requests[static_cast<std::size_t>(index)], statuses, place++);
 }
 
 void api::request_free(MPI_Request& request) {

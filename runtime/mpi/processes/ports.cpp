@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include <charconv>
 #include <chrono>
 #include <cinttypes>
 #include <cstdio>
@@ -10,10 +9,12 @@
 #include <exception>
 #include <map>
 
+#include "base/whole_number.hpp"
 #include "runtime/mpi/api.hpp"
 #include "runtime/mpi/collectives/agreement.hpp"
 #include "runtime/mpi/communicators/constructors.hpp"
 #include "runtime/mpi/communicators/join_groups.hpp"
+#include "runtime/support/host_name.hpp"
 
 namespace berth::runtime::mpi {
 namespace {
@@ -38,7 +39,7 @@ OpenPorts::iterator find_port(std::string_view name) {
 // Serves all other communication until `met()` is true. Another thread may be the one that calls `met()`, so
 // an exception is carried back to this one.
 void await_other_job(const std::function<bool()>& met) {
-  const auto expectation = world().progress.open_sockets().expect_other_job();
+  const SocketChannel::WaitForOtherJob wait(world().progress.open_sockets());
   std::exception_ptr failure;
   const auto is_over = [&] {
     try {
@@ -79,20 +80,20 @@ void watch_other_root(tcp::FrameStream& stream, const Comm& joined) {
     return checked_rank(rank, joined);
   };
   const ProcessId other = joined.peer(swap_ranks()).process;
-  if (world().transports().is_in_other_job(other)) world().transports().sockets()->show_life_to(other);
+  if (world().transports().is_in_other_job(other)) world().transports().sockets()->open_connection(other);
   swap_ranks();
 }
 
-// Returns a function that throws once the seconds of the hint `timeout` have passed, or else the usual
-// seconds.
-std::function<void()> timeout_check(const Info& hints, std::optional<std::string_view> usual_seconds) {
-  const auto text = hints.get("timeout") ? hints.get("timeout") : usual_seconds;
-  if (!text) return [] {};
-  unsigned seconds = 0;
-  if (const auto [end, error] = std::from_chars(text->begin(), text->end(), seconds);
-      error != std::errc{} || end != text->end())
-    throw Failure(MPI_ERR_INFO_VALUE, "the hint timeout is " + std::string(*text) + ", not whole seconds");
-  return [deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds)] {
+// Returns a function that throws once the seconds of the hint `timeout` have passed. Without the hint,
+// `seconds` is the limit, if there is one.
+std::function<void()> timeout_check(const Info& hints, std::optional<unsigned> seconds) {
+  if (const auto text = hints.get("timeout")) {
+    seconds = whole_number_in<unsigned>(*text);
+    if (!seconds)
+      throw Failure(MPI_ERR_INFO_VALUE, "the hint timeout is " + std::string(*text) + ", not whole seconds");
+  }
+  if (!seconds) return [] {};
+  return [deadline = std::chrono::steady_clock::now() + std::chrono::seconds(*seconds)] {
     if (std::chrono::steady_clock::now() > deadline)
       fail(MPI_ERR_PORT, "the other side did not come in time");
   };
@@ -108,7 +109,7 @@ std::string port_name_of(const tcp::GuardedListener& port) {
   std::array<char, 48> rest{};
   std::snprintf(rest.data(), rest.size(), ":%hu:%016" PRIx64 "%016" PRIx64, port.port(),
                 port.secret().words[0], port.secret().words[1]);
-  return tcp::host_name() + rest.data();
+  return host_name() + rest.data();
 }
 
 tcp::FrameStream await_caller(tcp::GuardedListener& port, const std::function<void()>& check) {
@@ -181,7 +182,7 @@ void api::comm_connect(const char* name, MPI_Info hints, int root, Comm& comm, M
   std::function<void()> check;
   const auto open = [&] {
     // The standard has a connection time out if nobody accepts it.
-    check = timeout_check(hints_of(hints), "600");
+    check = timeout_check(hints_of(hints), 600);
     return call_port(given_port(name));
   };
   made = connect_groups(comm, root, open, [&] { check(); });

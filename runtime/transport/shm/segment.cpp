@@ -4,12 +4,12 @@
 #include <sys/sysinfo.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
 #include <utility>
 
+#include "base/whole_number.hpp"
 #include "runtime/support/memcheck.hpp"
 
 namespace berth::runtime::shm {
@@ -19,12 +19,8 @@ namespace {
 int usable_cpus() {
   const char* const stated = std::getenv("BERTH_CPUS");
   if (stated == nullptr) return ::get_nprocs();
-  int cpus = 0;
-  const std::string_view text = stated;
-  if (std::from_chars(text.begin(), text.end(), cpus).ptr != text.end() || cpus < 1) {
-    throw std::runtime_error("BERTH_CPUS is not a number of CPUs");
-  }
-  return cpus;
+  if (const auto cpus = whole_number_in(stated, 1)) return *cpus;
+  throw std::runtime_error("BERTH_CPUS is not a number of CPUs");
 }
 
 std::size_t slots_size(std::size_t members) {

@@ -4,9 +4,10 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
-#include <climits>
 #include <memory>
 #include <stdexcept>
+
+#include "runtime/support/host_name.hpp"
 
 namespace berth::runtime::tcp {
 namespace {
@@ -36,12 +37,6 @@ Descriptor Listener::accept() const {
   Descriptor accepted(::accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC));
   if (!accepted && (errno == EMFILE || errno == ENFILE)) throw_system_error("accept a connection");
   return accepted;
-}
-
-std::string host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return name.data();
 }
 
 Descriptor connect_to(const std::string& host, std::uint16_t port) {

@@ -23,9 +23,6 @@ class Listener {
   std::uint16_t port_;
 };
 
-// The name under which other machines can reach this one.
-std::string host_name();
-
 // This needs no help from the listening process, since its kernel completes the connection.
 Descriptor connect_to(const std::string& host, std::uint16_t port);
 
