@@ -99,12 +99,16 @@ def read_table() -> list[Function]:
     return [function for path in sorted(HERE.parent.glob("*/api.txt")) for function in read_chapter(path)]
 
 
+def is_in_abi(function: Function, abi: str) -> bool:
+    if abi == "standard":
+        return "legacy" not in function.marks
+    # Open MPI has no large counts, and a program such as mpi4py tells so by the absence of their functions.
+    return abi != "openmpi" or not function.c_name.endswith("_c")
+
+
 def c_functions(abi: str) -> Iterator[Function]:
     """The functions of an ABI, with any large-count forms."""
     for function in read_table():
-        if abi == "standard" and "legacy" in function.marks:
-            continue
-        yield function
-        # Open MPI has no large counts, and a program such as mpi4py tells so by the absence of these functions.
-        if abi != "openmpi" and any(slot.large for _, _, slot in function.slots()):
-            yield replace(function, is_large=True)
+        has_count = any(slot.large for _, _, slot in function.slots())
+        forms = [function, replace(function, is_large=True)] if has_count else [function]
+        yield from (form for form in forms if is_in_abi(form, abi))
