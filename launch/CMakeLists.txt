@@ -3,7 +3,8 @@ add_library(berth_launch STATIC
   launcher_table.cpp hosts.cpp line_merger.cpp linkage.cpp listener.cpp
   launcher_connections.cpp rank_map.cpp singleton_guard.cpp stack_collector.cpp starter.cpp statistics.cpp supervisor.cpp
   time_tables.cpp
-  node/adapter_counters.cpp node/binder.cpp node/connect_back.cpp node/node_launcher.cpp node/output_relay.cpp
+  node/adapter_counters.cpp node/binder.cpp node/connect_back.cpp node/cpu_assignment.cpp
+  node/node_launcher.cpp node/output_relay.cpp
   node/pmi_server.cpp node/rank_command.cpp node/rank_descriptors.cpp node/rank_records.cpp
   node/stacks/call_site.cpp node/stacks/stack_reader.cpp node/stacks/stack_text.cpp node/stacks/symbols.cpp
   node/stacks/tracing.cpp node/stacks/unwinder.cpp

@@ -38,7 +38,9 @@ Arguments wrapped_command(const Program& program, const std::vector<Host>& nodes
   };
   add("wdir", program.directory);
   add("runscript", program.runscript);
-  add("bind-to", options.binding.level ? binding_name(*options.binding.level) : "");
+  add("bind-to", bind_to_text(options.binding));
+  add("map-by", options.binding.mapping != Mapping{} ? mapping_text(options.binding.mapping) : "");
+  if (options.binding.is_reported) command.emplace_back("--report-bindings");
   add("cpu-list", fmt::to_string(fmt::join(options.binding.cpus, ",")));
   for (const auto& [name, value] : program.variables) add("env", fmt::format("{}={}", name, value));
   command.emplace_back("--");
@@ -71,8 +73,11 @@ Arguments foreign_command(const std::string& type, const RankMap& rank_map, cons
 
   std::vector<std::size_t> program_of(rank_map.node_of.size());
   ForeignLaunch launch{.exported = exported_names(),
+                       .options = options.foreign_options,
                        .label = options.label && options.given.contains("label-output"),
                        .make_file = unnamed_file};
+  // Open MPI merges the runs of each host, and so must be told to go round the hosts.
+  if (options.binding.mapping.by_node) launch.options.push_back({{"--map-by", "node"}, {"openmpi"}});
   const std::size_t cpus = current_cpus().size();
   for (const NodeRanks& node : rank_map.nodes) {
     for (const RankSpec& task : node.tasks) program_of[static_cast<std::size_t>(task.rank)] = task.program;
@@ -87,7 +92,20 @@ Arguments foreign_command(const std::string& type, const RankMap& rank_map, cons
   }
   for (std::size_t index = 0; index < options.app_contexts.size(); ++index)
     launch.programs[index].program = wrapped_command(options.app_contexts[index].program, nodes, options);
+  report_ignored(options.foreign_options, entry->second, type);
   return fill_in(entry->second, launch);
+}
+
+void report_ignored(const std::vector<ForeignOption>& options, const Arguments& pattern,
+                    std::string_view type) {
+  std::vector<std::string> names;
+  for (const ForeignOption& option : options) {
+    if (!passes_on(pattern, option) && std::ranges::count(names, option.words.front()) == 0)
+      names.push_back(option.words.front());
+  }
+  if (names.empty()) return;
+  report("mpirun", fmt::format("ignoring {}, which {} no meaning for the MPI type {}.", listed(names),
+                               names.size() == 1 ? "has" : "have", type));
 }
 
 void exec_foreign_launcher(const Arguments& command, const MpirunOptions& options) {

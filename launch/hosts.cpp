@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 #include <unordered_map>
 
 #include "base/environment.hpp"
@@ -24,6 +25,24 @@ Host parse_host(std::string_view entry) {
                                        : parse_count(trim(entry.substr(colon + 1)), "the number of slots")}};
 }
 
+// As in Open MPI, max_slots gives the slots if nothing else does.
+Host parse_host_line(std::string_view line) {
+  if (line.find('=') == std::string_view::npos) return parse_host(line);
+  const std::vector<std::string_view> fields = words(line);
+  Host host = parse_host(fields.front());
+  bool has_slots = false;
+  for (const std::string_view field : std::span(fields).subspan(1)) {
+    const auto [name, value] = split_assignment(field);
+    const bool is_maximum = same_ignoring_case(name, "max_slots") || same_ignoring_case(name, "max-slots");
+    if (!value || (!is_maximum && !same_ignoring_case(name, "slots")))
+      throw Error(fmt::format("{} is not supported after a host.", quote(field)), "Write NAME slots=SLOTS.");
+    const Slots slots{parse_count(*value, "the number of slots")};
+    if (!is_maximum || !has_slots) host.slots = slots;
+    has_slots = true;
+  }
+  return host;
+}
+
 }  // namespace
 
 std::vector<Host> merge_repeats(const std::vector<Host>& entries) {
@@ -40,7 +59,7 @@ std::vector<Host> merge_repeats(const std::vector<Host>& entries) {
 std::vector<Host> parse_host_file(std::string_view text, const std::string& file) {
   std::vector<Host> entries;
   for (const Line& line : content_lines(text)) {
-    entries.push_back(at_position({file, line.number}, [&] { return parse_host(line.text); }));
+    entries.push_back(at_position({file, line.number}, [&] { return parse_host_line(line.text); }));
   }
   if (entries.empty())
     throw Error(fmt::format("{} lists no hosts.", file), "Write NAME or NAME:SLOTS on each line.");
@@ -73,6 +92,9 @@ void refuse_overfull_machine(Slots ranks) {
     throw Error(fmt::format("{} ranks are past the limit of {} on one machine.", ranks, most_slots_per_node));
 }
 
+RoundRobinHosts::RoundRobinHosts(std::vector<Host> hosts, bool by_node)
+    : hosts_(std::move(hosts)), by_node_(by_node) {}
+
 std::vector<Host> RoundRobinHosts::take(std::optional<Slots> ranks) {
   Slots slots;
   for (const Host& host : hosts_) slots += host.slots;
@@ -80,14 +102,15 @@ std::vector<Host> RoundRobinHosts::take(std::optional<Slots> ranks) {
   refuse_overfull_machine(Slots{divide_rounding_up(left.count, std::ssize(hosts_))});
   std::vector<Host> runs;
   while (left > Slots{}) {
-    const Host& host = hosts_[current_];
-    const Slots here = std::min(left, host.slots - used_);
+    if (unfilled_.empty()) unfilled_.assign(hosts_.begin(), hosts_.end());
+    Host host = std::move(unfilled_.front());
+    unfilled_.pop_front();
+    const Slots here = by_node_ ? Slots{1} : std::min(left, host.slots);
     append_run(runs, {host.name, here});
     left = left - here;
-    used_ += here;
-    if (used_ < host.slots) continue;
-    used_ = {};
-    current_ = (current_ + 1) % hosts_.size();
+    host.slots = host.slots - here;
+    if (host.slots > Slots{})
+      unfilled_.insert(by_node_ ? unfilled_.end() : unfilled_.begin(), std::move(host));
   }
   return runs;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,7 +20,7 @@ struct Host {
 // A host that is repeated gets the sum of its slots, in its first place.
 std::vector<Host> merge_repeats(const std::vector<Host>& entries);
 
-// Reads lines of NAME or NAME:SLOTS, as in PBS_NODEFILE.
+// Reads lines of NAME or NAME:SLOTS, as in PBS_NODEFILE, or of Open MPI's NAME slots=SLOTS.
 std::vector<Host> parse_host_file(std::string_view text, const std::string& file);
 // Reads the same entries, separated by commas.
 std::vector<Host> parse_host_list(std::string_view list);
@@ -36,18 +37,20 @@ bool on_virtual_nodes();
 
 void refuse_overfull_machine(Slots ranks);
 
-// Fills each host's slots in turn, and goes round again if ranks are left.
+// Fills each host's slots in turn, and goes round again if ranks are left. Or, `by_node`, gives one rank
+// in turn to each host that has a slot left.
 class RoundRobinHosts {
  public:
-  explicit RoundRobinHosts(std::vector<Host> hosts) : hosts_(std::move(hosts)) {}
+  explicit RoundRobinHosts(std::vector<Host> hosts, bool by_node = false);
 
   // The hosts of the next ranks, as runs. By default there is a rank for each slot.
   std::vector<Host> take(std::optional<Slots> ranks);
 
  private:
   std::vector<Host> hosts_;
-  std::size_t current_ = 0;
-  Slots used_;
+  bool by_node_;
+  // The hosts that have slots left in this round, with those slots. The next rank goes to the first.
+  std::deque<Host> unfilled_;
 };
 
 }  // namespace berth::launch

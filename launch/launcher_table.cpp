@@ -15,8 +15,8 @@ namespace {
 
 // berth's mpirun allows root and more ranks than cores, and its wrapper does the binding.
 constexpr std::string_view built_in_launchers = R"(
-openmpi mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none "{crowded:--mca mpi_yield_when_idle 1}" {label:--tag-output} {each} {exports:-x} --host {hosts} -n {np} {program}
-mpich mpiexec.hydra {label:-prepend-rank} -hosts {hosts} {each} -n {np} {program}
+openmpi mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none "{crowded:--mca mpi_yield_when_idle 1}" {options:openmpi} {label:--tag-output} {each} {exports:-x} --host {hosts} -n {np} {program}
+mpich mpiexec.hydra {options:hydra} {label:-prepend-rank} -hosts {hosts} {each} -n {np} {program}
 )";
 
 // The WORDS of "{NAME:WORDS}".
@@ -38,8 +38,8 @@ std::string with_values(std::string word, const std::vector<Host>& hosts, const 
     boost::replace_all(word, "{hostfile}", launch.make_file(lines));
   if (word.find('{') != std::string::npos) {
     throw Error(fmt::format("the placeholder in {} is not supported.", quote(word)),
-                "There are {np}, {hosts}, {hostfile}, {program}, {each}, {exports:OPTION}, {label:WORDS} and "
-                "{crowded:WORDS}.");
+                "There are {np}, {hosts}, {hostfile}, {program}, {each}, {exports:OPTION}, {options:NAME}, "
+                "{label:WORDS} and {crowded:WORDS}.");
   }
   return word;
 }
@@ -54,6 +54,10 @@ void append_filled(Arguments& command, const Arguments& pattern, const LaunchVal
       if (launch.label) append(*if_labelled);
     } else if (const auto if_oversubscribed = words_in(word, "crowded")) {
       if (launch.oversubscribed) append(*if_oversubscribed);
+    } else if (word.starts_with("{options:")) {
+      for (const ForeignOption& option : launch.options) {
+        if (passes_on({word}, option)) append(option.words);
+      }
     } else if (const auto option = words_in(word, "exports")) {
       for (const std::string& name : launch.exported) {
         append(*option);
@@ -90,6 +94,12 @@ LauncherTable read_launchers() {
   const auto file = site_launchers_file();
   const bool wanted = variable("BERTH_LAUNCHERS") || ::access(file.c_str(), F_OK) == 0;
   return parse_launchers(wanted ? read_file(file) : "", file, parse_launchers(built_in_launchers, "berth"));
+}
+
+bool passes_on(const Arguments& pattern, const ForeignOption& option) {
+  return std::ranges::any_of(option.launchers, [&](const std::string& launcher) {
+    return std::ranges::count(pattern, "{options:" + launcher + "}") > 0;
+  });
 }
 
 Arguments fill_in(const Arguments& pattern, const ForeignLaunch& launch) {

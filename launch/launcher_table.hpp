@@ -26,12 +26,16 @@ struct LaunchValues {
 struct ForeignLaunch {
   std::vector<LaunchValues> programs;
   std::vector<std::string> exported;
+  std::vector<ForeignOption> options;
   bool label = false;
   // This machine has more ranks than CPUs.
   bool oversubscribed = false;
   // Makes a file with this text, and gives its path.
   std::function<std::string(const std::string&)> make_file;
 };
+
+// Whether the pattern has an {options:NAME} for one of the launchers that know the option.
+bool passes_on(const Arguments& pattern, const ForeignOption& option);
 
 Arguments fill_in(const Arguments& pattern, const ForeignLaunch& launch);
 

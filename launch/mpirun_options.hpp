@@ -34,6 +34,13 @@ struct Timeouts {
   std::optional<Seconds> quiescence;
 };
 
+// An option of another MPI's launcher, which has no meaning for berth.
+struct ForeignOption {
+  Arguments words;
+  // The launchers that know it, such as "openmpi" or "hydra".
+  std::set<std::string> launchers;
+};
+
 // What mpirun's defaults files and command line say, together.
 struct MpirunOptions {
   std::vector<AppContext> app_contexts;
@@ -42,6 +49,7 @@ struct MpirunOptions {
   std::optional<Slots> slots_of_parents;
   Timeouts timeouts;
   Binding binding;
+  std::vector<ForeignOption> foreign_options;
   std::set<Statistic> statistics;
   bool label = false;
   bool explain = false;

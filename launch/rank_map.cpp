@@ -9,14 +9,32 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "managers/slurm/client.hpp"
+#include "nodeagent/affinity.hpp"
 #include "nodeagent/agent.hpp"
 
 namespace berth::launch {
 namespace {
 
+Slots objects_here(CpuLevel level, const Binding& binding) {
+  return {std::ssize(group_cpus(binding.cpus.empty() ? current_cpus() : binding.cpus, level))};
+}
+
+// How many ranks a host takes before the next host has its turn. For ppr, the other hosts are taken to have
+// as many objects as this one.
+void set_ranks_per_host(std::vector<Host>& hosts, const MpirunOptions& options) {
+  const Mapping& mapping = options.binding.mapping;
+  std::optional<Slots> fixed = options.per_node;
+  if (!fixed && mapping.ranks_per_object) {
+    fixed = Slots{static_cast<std::int64_t>(*mapping.ranks_per_object) *
+                  (mapping.level ? objects_here(*mapping.level, options.binding).count : 1)};
+  }
+  const auto cores_per_rank = static_cast<std::int64_t>(mapping.cores_per_rank.value_or(1));
+  for (Host& host : hosts)
+    host.slots = fixed.value_or(std::max(Slots{host.slots.count / cores_per_rank}, Slots{1}));
+}
+
 // Checks that the hosts belong to the job, and gives each the name that the job knows it by.
-std::vector<Host> checked_hosts(std::vector<Host> hosts, const MpirunOptions& options,
-                                const JobHosts& job_hosts) {
+std::vector<Host> checked_hosts(std::vector<Host> hosts, const JobHosts& job_hosts) {
   if (hosts.empty()) hosts = job_hosts.allocation;
   if (hosts.empty()) hosts = {{job_hosts.this_node, Slots{1}}};
   std::unordered_map<std::string, std::string> allocated;
@@ -34,9 +52,38 @@ std::vector<Host> checked_hosts(std::vector<Host> hosts, const MpirunOptions& op
       throw Error(fmt::format("{} is not one of this job's nodes.", host.name), "They are in $PBS_NODEFILE.");
     host.name = known->second;
   }
-  hosts = merge_repeats(hosts);
-  for (Host& host : hosts) host.slots = options.per_node.value_or(host.slots);
-  return hosts;
+  return merge_repeats(hosts);
+}
+
+RoundRobinHosts host_order(const AppContext& app, const MpirunOptions& options, const JobHosts& job_hosts) {
+  std::vector<Host> hosts = checked_hosts(app.hosts, job_hosts);
+  set_ranks_per_host(hosts, options);
+  return RoundRobinHosts(std::move(hosts), options.binding.mapping.by_node);
+}
+
+// A host has the slots that the job or the command line gives it. Without either, this machine has its cores.
+void refuse_oversubscription(const RankMap& rank_map, const MpirunOptions& options,
+                             const JobHosts& job_hosts) {
+  const Mapping& mapping = options.binding.mapping;
+  std::vector<Host> hosts = job_hosts.allocation;
+  for (const AppContext& app : options.app_contexts) {
+    if (job_hosts.allocation.empty() && !app.hosts.empty())
+      std::ranges::copy(checked_hosts(app.hosts, job_hosts), std::back_inserter(hosts));
+  }
+  if (options.app_contexts.front().hosts.empty() && job_hosts.allocation.empty()) {
+    const CpuLevel level = mapping.counts_hwthreads ? CpuLevel::hwthread : CpuLevel::core;
+    hosts.push_back({job_hosts.this_node, objects_here(level, options.binding)});
+  }
+  std::unordered_map<std::string, Slots> slots_of;
+  for (const Host& host : hosts) slots_of[lower_case(host.name)] += host.slots;
+  for (const NodeRanks& node : rank_map.nodes) {
+    const auto needed = static_cast<std::int64_t>(node.tasks.size() * mapping.cores_per_rank.value_or(1));
+    const Slots slots = slots_of[lower_case(node.name)];
+    if (needed <= slots.count) continue;
+    throw Error(
+        fmt::format("the ranks on {} need {}, and it has {}.", node.name, counted(needed, "slot"), slots),
+        "Ask for fewer ranks, or leave out -nooversubscribe.");
+  }
 }
 
 // The value of PMI_process_mapping: blocks of machines that each have so many consecutive ranks.
@@ -105,13 +152,13 @@ JobHosts read_job_hosts() {
 RankMap map_ranks(const MpirunOptions& options, const JobHosts& job_hosts) {
   RankMap rank_map;
   std::unordered_map<std::string, std::size_t> position_of;
-  RoundRobinHosts common(checked_hosts(options.app_contexts.front().hosts, options, job_hosts));
+  RoundRobinHosts common = host_order(options.app_contexts.front(), options, job_hosts);
   if (options.slots_of_parents && options.app_contexts.front().hosts.empty())
     common.take(options.slots_of_parents);
   for (std::size_t index = 0; index < options.app_contexts.size(); ++index) {
     const AppContext& app = options.app_contexts[index];
     std::optional<RoundRobinHosts> own;
-    if (index > 0 && !app.hosts.empty()) own.emplace(checked_hosts(app.hosts, options, job_hosts));
+    if (index > 0 && !app.hosts.empty()) own = host_order(app, options, job_hosts);
     for (const Host& run : (own ? *own : common).take(app.ranks)) {
       const auto [position, is_new] = position_of.emplace(lower_case(run.name), rank_map.nodes.size());
       if (is_new) {
@@ -124,6 +171,7 @@ RankMap map_ranks(const MpirunOptions& options, const JobHosts& job_hosts) {
       }
     }
   }
+  if (!options.binding.mapping.allows_oversubscription) refuse_oversubscription(rank_map, options, job_hosts);
   number_local_ranks(rank_map, job_hosts);
   return rank_map;
 }

@@ -74,7 +74,8 @@ Machine probe_cores(const std::optional<std::set<int>>& cpuset) {
 }
 
 std::vector<std::set<int>> group_cpus(const std::set<int>& cpus, CpuLevel level) {
-  constexpr std::array types = {HWLOC_OBJ_PU, HWLOC_OBJ_CORE, HWLOC_OBJ_NUMANODE, HWLOC_OBJ_PACKAGE};
+  constexpr std::array types = {HWLOC_OBJ_PU, HWLOC_OBJ_CORE, HWLOC_OBJ_L3CACHE, HWLOC_OBJ_NUMANODE,
+                                HWLOC_OBJ_PACKAGE};
   const hwloc_obj_type_t type = types[static_cast<std::size_t>(level)];
   const Topology topology = load_topology(type);
   const int depth = level == CpuLevel::core ? hwloc_get_type_or_below_depth(topology.get(), type)

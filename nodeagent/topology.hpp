@@ -13,7 +13,7 @@ namespace berth {
 // those that this process's cgroup and affinity allow.
 Machine probe_cores(const std::optional<std::set<int>>& cpuset = {});
 
-enum class CpuLevel { hwthread, core, numa, socket };
+enum class CpuLevel { hwthread, core, l3cache, numa, socket };
 // The CPUs by the object that they belong to, in hwloc's order.
 std::vector<std::set<int>> group_cpus(const std::set<int>& cpus, CpuLevel level);
 

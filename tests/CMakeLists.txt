@@ -38,7 +38,7 @@ set_target_properties(nvml_stand_in PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
 
 set(scripts
   accounting administration torque_administration
-  adapters agent arrays backlog bsub cleanup commands dynamic_processes faults interactive jdl job_control job_limits ledger listings lone_ranks
+  adapters agent arrays backlog binding bsub cleanup commands dynamic_processes faults interactive jdl job_control job_limits ledger listings lone_ranks
   main_job mpirun mpirun_options neighbours network network_faults pbs_pro place qsub queue resources rootless saved_files
   scheduling shmem simulate site_files slurm slurm_binding slurm_releases slurm_resources status status_page torque)
 if(NOT BERTH_SANITIZERS)

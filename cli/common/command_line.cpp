@@ -22,6 +22,7 @@ std::string help_text(const Usage& usage, std::string_view list) {
 std::string option_list(const Usage& usage) {
   std::string list;
   for (const Option& option : usage.options) {
+    if (option.help == nullptr) continue;
     const auto names = split(option.names, ',');
     std::vector<std::string> spellings;
     if (names.size() > 1) spellings.push_back(fmt::format("-{}", names.back()));

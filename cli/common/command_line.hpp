@@ -19,6 +19,7 @@ struct Option {
   const char* names;
   // What the help calls the option's value. It is null for a flag.
   const char* value;
+  // It is null for an option that the help leaves out.
   const char* help;
 };
 

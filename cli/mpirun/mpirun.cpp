@@ -63,6 +63,7 @@ int run_job(const Arguments& arguments, Chooser chooser) {
   lacks_pmix&& rank_map.node_of.size() > 1 ? launch::forbid_singletons() : launch::allow_singletons();
   const Arguments command =
       choice.type == launch::own_mpi ? Arguments{} : launch::foreign_command(choice.type, rank_map, options);
+  if (command.empty()) launch::report_ignored(options.foreign_options, {}, choice.type);
   if (options.explain) {
     explain(choice, command, rank_map);
     return 0;

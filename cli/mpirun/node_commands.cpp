@@ -66,6 +66,14 @@ Claim claim_on(const std::string& node, const std::vector<launch::Host>& runs) {
   return claim;
 }
 
+launch::Binding binding_in(const CommandLine& line) {
+  launch::Binding binding{.mapping = launch::parse_mapping(line.value("map-by").value_or("slot")),
+                          .is_reported = line.has("report-bindings")};
+  if (const auto level = line.value("bind-to")) launch::read_bind_to(*level, binding);
+  if (const auto cpus = line.value("cpu-list")) binding.cpus = launch::parse_binding_cpus(*cpus);
+  return binding;
+}
+
 [[noreturn]] void become_rank(const CommandLine& line) {
   launch::Program program{
       line.operands, line.value("wdir").value_or(""), {}, line.value("runscript").value_or("")};
@@ -76,12 +84,13 @@ Claim claim_on(const std::string& node, const std::vector<launch::Host>& runs) {
   const std::vector<launch::Host> runs = launch::parse_host_runs(line.required("nodes"));
   const RankPlace place = find_place(runs);
   const auto grant = own_grant(variable("PBS_JOBID").value_or(""), place.node);
-  const launch::Binding binding{
-      launch::parse_binding_level(line.value("bind-to").value_or("none")),
-      line.has("cpu-list") ? launch::parse_binding_cpus(line.required("cpu-list")) : std::set<int>{}};
-  launch::Binder(binding, grant, place.local_ranks, {0, place.local_ranks}).move_to(place.local_rank);
+  const launch::Binder binder(
+      binding_in(line), grant,
+      {.count = place.local_ranks, .on_machine = {0, place.local_ranks}, .has_one_binder = false});
+  binder.move_to(place.local_rank, static_cast<int>(rank_from_launcher()), place.node);
 
   Command command = launch::command_for(program);
+  binder.add_thread_count(command.environment);
   if (grant && grant->family != nullptr)
     check_context_limit(*grant->family, claim_on(place.node, runs), command.environment);
   if (!command.directory.empty()) std::filesystem::current_path(command.directory);
@@ -131,6 +140,8 @@ int agent_rank(const Arguments& arguments) {
                          {"wdir", "DIRECTORY", "as mpirun's"},
                          {"runscript", "FILE", "as mpirun's"},
                          {"bind-to", "WHAT", "as mpirun's"},
+                         {"map-by", "POLICY", "as mpirun's"},
+                         {"report-bindings", nullptr, "as mpirun's"},
                          {"cpu-list", "LIST", "as mpirun's"}},
              .fewest_operands = 1,
              .most_operands = any_number},

@@ -10,6 +10,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/common/command_line.hpp"
+#include "cli/mpirun/synonyms.hpp"
 #include "launch/linkage.hpp"
 #include "maui_policy/request.hpp"
 
@@ -18,43 +19,52 @@ namespace fs = std::filesystem;
 namespace {
 
 Usage mpirun_usage() {
-  return {.synopsis = "mpirun [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...",
-          .summary =
-              "Run an MPI program. One that was built with MPICH or Open MPI runs on berth's library.\n"
-              "Inside a job, the default is a rank for each of its slots; outside, one rank.\n"
-              "Options with a * are for one program.",
-          .example = "mpirun -np 8 ./program input.dat",
-          .options =
-              {{"np,n", "N", "* the number of ranks"},
-               {"ppn", "N", "ranks for each host in turn"},
-               {"hosts,H", "LIST", "* hosts, as NAME[:SLOTS],..."},
-               {"host", "LIST", "* the same"},
-               {"machinefile,m", "FILE", "* hosts, one NAME[:SLOTS] on a line"},
-               {"hostfile", "FILE", "* the same"},
-               {"wdir", "DIRECTORY", "* where the ranks start"},
-               {"env", "NAME VALUE", "* set a variable; NAME=VALUE works too"},
-               {"genv", "NAME VALUE", "set a variable for all programs"},
-               {"export,x", "NAME[=VALUE]", "the same; without a value, as it is here"},
-               {"rcfile", "FILE", "a bash file that each node reads first; by default .mpirunrc"},
-               {"runscript", "FILE", "run each rank through this script"},
-               {"bind-to", "WHAT", "give each rank a hwthread, core, numa or socket; by default none"},
-               {"cpu-list", "LIST", "keep the ranks to these CPUs of each node, like 0-3,8"},
-               {"stdin", "FILE", "rank 0's input"},
-               {"label-output,l", nullptr, "put the rank before each line"},
-               {"print-stats,M", "[=TYPES]",
-                "statistics: mpi, memory and time (the default), ipath, p2p, counters, devstats, all"},
-               {"timeout,t", "SECONDS", "for a node to connect back, or to stay cut off; 60. -1 is for ever"},
-               {"kill-timeout,k", "SECONDS",
-                "for the other ranks to end after the first; by default 60, and only after a failure"},
-               {"quiescence-timeout,q", "SECONDS", "end the job after so long without a message; -1"},
-               {"listen-addr", "HOST", "the address of this machine that nodes connect back to"},
-               {"ssh", "COMMAND", "reach other machines with this, even inside a job"},
-               {"mpi", "TYPE", "use this MPI, whatever the program is linked to"},
-               {"spawn", "SLOTS", "for MPI_Comm_spawn: start after so many slots, which the parents have"},
-               {"explain", nullptr, "say which MPI and hosts the job would get, and why, and start nothing"}},
-          .fewest_operands = 1,
-          .most_operands = any_number,
-          .syntax = Syntax::one_dash};
+  Usage usage{
+      .synopsis = "mpirun [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM [ARGUMENT...]]...",
+      .summary =
+          "Run an MPI program. One that was built with MPICH or Open MPI runs on berth's library.\n"
+          "Inside a job, the default is a rank for each of its slots; outside, one rank.\n"
+          "Options with a * are for one program. Open MPI's, Hydra's and Intel MPI's everyday options work "
+          "too.",
+      .example = "mpirun -np 8 ./program input.dat",
+      .options = {{"np,n", "N", "* the number of ranks"},
+                  {"ppn", "N", "ranks for each host in turn"},
+                  {"hosts,H", "LIST", "* hosts, as NAME[:SLOTS],..."},
+                  {"host", "LIST", "* the same"},
+                  {"machinefile,m", "FILE", "* hosts, one NAME[:SLOTS] on a line"},
+                  {"hostfile", "FILE", "* the same"},
+                  {"wdir", "DIRECTORY", "* where the ranks start"},
+                  {"env", "NAME VALUE", "* set a variable; NAME=VALUE works too"},
+                  {"genv", "NAME VALUE", "set a variable for all programs"},
+                  {"export,x", "NAME[=VALUE]", "the same; without a value, as it is here"},
+                  {"rcfile", "FILE", "a bash file that each node reads first; by default .mpirunrc"},
+                  {"runscript", "FILE", "run each rank through this script"},
+                  {"map-by", "POLICY",
+                   "slot, node, an object such as socket, or ppr:N:OBJECT; :PE=N gives each rank N cores"},
+                  {"bind-to", "OBJECT",
+                   "hwthread, core, l3cache, numa, socket or none; in a job, by default a block of cores"},
+                  {"report-bindings", nullptr, "print each rank's CPUs"},
+                  {"cpu-list", "LIST", "keep the ranks to these CPUs of each node, like 0-3,8"},
+                  {"stdin", "FILE", "rank 0's input"},
+                  {"label-output,l", nullptr, "put the rank before each line"},
+                  {"print-stats,M", "[=TYPES]",
+                   "statistics: mpi, memory and time (the default), ipath, p2p, counters, devstats, all"},
+                  {"timeout,t", "SECONDS",
+                   "for a node to connect back, or to stay cut off; 60. -1 is for ever"},
+                  {"kill-timeout,k", "SECONDS",
+                   "for the other ranks to end after the first; by default 60, and only after a failure"},
+                  {"quiescence-timeout,q", "SECONDS", "end the job after so long without a message; -1"},
+                  {"listen-addr", "HOST", "the address of this machine that nodes connect back to"},
+                  {"ssh", "COMMAND", "reach other machines with this, even inside a job"},
+                  {"mpi", "TYPE", "use this MPI, whatever the program is linked to"},
+                  {"spawn", "SLOTS", "for MPI_Comm_spawn: start after so many slots, which the parents have"},
+                  {"explain", nullptr,
+                   "say which MPI and hosts the job would get, and why, and start nothing"}},
+      .fewest_operands = 1,
+      .most_operands = any_number,
+      .syntax = Syntax::one_dash};
+  std::ranges::copy(other_launchers_options(), std::back_inserter(usage.options));
+  return usage;
 }
 
 std::optional<Seconds> parse_timeout(const std::string& text, const std::string& option, std::int64_t least) {
@@ -119,10 +129,7 @@ class SettingsReader {
     CommandLine line = parse(usage_, arguments);
     launch::AppContext app = defaults_;
     if (!settings_.app_contexts.empty()) app.hosts.clear();
-    for (const auto& [name, value] : line.options) {
-      apply(name, value, app);
-      settings_.given.insert(name);
-    }
+    for (const auto& [name, value] : line.options) settings_.given.insert(apply(name, value, app));
     app.program.arguments = std::move(line.operands);
     settings_.app_contexts.push_back(std::move(app));
   }
@@ -139,18 +146,32 @@ class SettingsReader {
   }
 
  private:
-  void apply(const std::string& name, const std::string& value, launch::AppContext& app) {
+  // Returns the name under which berth knows the option.
+  std::string apply(std::string name, std::string value, launch::AppContext& app) {
+    translate_synonym(name, value);
+    if (auto foreign = foreign_option(name, value)) settings_.foreign_options.push_back(*std::move(foreign));
+    apply_to_program(name, value, app);
+    apply_to_job(name, value);
+    return name;
+  }
+
+  static void apply_to_program(const std::string& name, const std::string& value, launch::AppContext& app) {
     if (name == "np") app.ranks = Slots{parse_count(value, "-np")};
     if (name == "hosts" || name == "host") app.hosts = launch::parse_host_list(value);
     if (name == "machinefile" || name == "hostfile")
       app.hosts = launch::parse_host_file(read_file(value), value);
     if (name == "wdir") app.program.directory = fs::absolute(value);
     if (name == "env") set_variable(app.program.variables, value);
+  }
+
+  void apply_to_job(const std::string& name, const std::string& value) {
     if (name == "genv" || name == "export") set_variable(for_all_.variables, value);
     if (name == "runscript") for_all_.runscript = value;
     if (name == "ppn") settings_.per_node = Slots{parse_count(value, "-ppn")};
     if (name == "rcfile") settings_.rcfile = fs::absolute(value);
-    if (name == "bind-to") settings_.binding.level = launch::parse_binding_level(value);
+    if (name == "bind-to") launch::read_bind_to(value, settings_.binding);
+    if (name == "map-by") settings_.binding.mapping = launch::parse_mapping(value, settings_.binding.mapping);
+    if (name == "report-bindings") settings_.binding.is_reported = true;
     if (name == "cpu-list") settings_.binding.cpus = launch::parse_binding_cpus(value);
     if (name == "stdin") settings_.input_file = value;
     if (name == "label-output") settings_.label = true;

@@ -112,6 +112,7 @@ class NodeLauncher {
     prepend_to_path(environment, "LD_LIBRARY_PATH", install_prefix() / "lib");
     // The runtime needs the job's CPU count, and a bound rank's own affinity does not show it.
     if (const auto cpus = binder.cpus()) environment.emplace("BERTH_CPUS", std::to_string(*cpus));
+    binder.add_thread_count(environment);
     environment = node_environment(std::move(environment), request_.node, grant(), "mpirun");
   }
 
@@ -119,13 +120,18 @@ class NodeLauncher {
     constexpr std::size_t own_files = 64;
     allow_open_files(3 * request_.tasks.size() + own_files);
     if (request_.wants_statistics) counters_at_start_ = read_adapter_counters(grant());
-    const Binder binder(request_.binding, grant(), request_.tasks.size(), request_.on_machine);
+    Binder::Ranks ranks{request_.tasks.size(), request_.on_machine};
+    for (const Command& command : commands_) {
+      if (!command.arguments.empty())
+        ranks.threads_each = std::max(ranks.threads_each, threads_asked_for(command.environment));
+    }
+    const Binder& binder = binder_.emplace(request_.binding, grant(), ranks);
     for (Command& command : commands_) {
       if (!command.arguments.empty()) add_node_values(command.environment, binder);
     }
     const Fd no_input = open_file("/dev/null", O_RDONLY);
     for (const RankSpec& task : request_.tasks) {
-      binder.move_to(ranks_.size());
+      binder.move_to(ranks_.size(), task.rank, request_.node);
       start_rank(task, task.rank == 0 ? STDIN_FILENO : no_input.get());
     }
     binder.move_back();
@@ -254,6 +260,8 @@ class NodeLauncher {
   // There is one for each program of the request.
   std::vector<Command> commands_;
   std::optional<JobStep> step_;
+  // The ranks' cores stay reserved while this lasts.
+  std::optional<Binder> binder_;
   std::vector<Rank> ranks_;
   std::size_t in_barrier_ = 0;
   AdapterCounters counters_at_start_;

@@ -46,6 +46,8 @@ using KeyValues = std::map<std::string, std::string>;
 using Counters = std::map<std::string, std::int64_t>;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Program, arguments, directory, variables, runscript)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mapping, level, ranks_per_object, cores_per_rank, counts_hwthreads)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Binding, level, is_off, mapping, cpus, is_reported)
 
 // This is apart from LaunchRequest because the launcher replaces itself to read a start-up file, and the new
 // process must still find the request unread.
@@ -85,9 +87,8 @@ struct LaunchRequest {
   LocalRankRange on_machine;
   bool wants_statistics = false;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchRequest, node, job, programs, tasks, world_size, mapping,
-                                   binding.level, binding.cpus, on_machine.first, on_machine.total,
-                                   wants_statistics)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchRequest, node, job, programs, tasks, world_size, mapping, binding,
+                                   on_machine.first, on_machine.total, wants_statistics)
 
 struct Ready {
   static constexpr const char* name = "ready";

@@ -48,8 +48,8 @@ holds "$(mpirun --explain ./rpath-needs-mpich)" 'mpi: mpich, because ./rpath-nee
 # A binding that refers to Open MPI's calls for fault tolerance loads. If it asks whether they exist, they do not.
 for pair in :found '__attribute__((weak)):none'; do
   mpicc.openmpi -shared -fPIC -o binding.so -x c - -x none -Wl,--no-as-needed <<<"${pair%:*} int MPIX_Comm_revoke();
-    void* volatile revoke = MPIX_Comm_revoke;
-    int MPI_Get_library_version(char* text) { __builtin_strcpy(text, revoke ? \"found\" : \"none\"); return 0; }"
+    void* volatile address = MPIX_Comm_revoke;
+    int MPI_Get_library_version(char* text) { __builtin_strcpy(text, address ? \"found\" : \"none\"); return 0; }"
   same "$(mpirun ./loader ./binding.so)" "${pair#*:}"
 done
 # The audit module steps aside for a library that glibc could not load beside it.
@@ -57,6 +57,8 @@ echo '__attribute__((tls_model("initial-exec"))) __thread char cache[8192]; char
 cc -shared -fPIC allocator.c -o liballocator.so
 mpicc.openmpi "$program" -Wl,--no-as-needed "$work/liballocator.so" -o with-allocator
 same "$(quietly mpirun -np 2 sh -c ./with-allocator) $(<errors)" "$on_berth"
+# Open MPI's launcher gets its own options, and its ranks follow berth's.
+same "$(mpirun -mpi openmpi --mca mpi_warn_on_fork 0 --map-by node:PE=1 printenv OMPI_MCA_mpi_warn_on_fork OMP_NUM_THREADS | xargs)" '0 1'
 # -mpi wins, also inside a rank of another mpirun.
 same "$(quietly mpirun ./script mpirun -mpi openmpi -np 2 ./script ./for-openmpi)" "0/2 Open $node - - 1/2 Open $node - -"
 
