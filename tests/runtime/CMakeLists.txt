@@ -48,6 +48,9 @@ endforeach()
 add_executable(identify identify.c)
 target_link_libraries(identify PRIVATE berth_runtime)
 
+add_executable(absent_peer mpi/absent_peer.c)
+target_link_libraries(absent_peer PRIVATE berth_runtime)
+
 add_executable(crashes crashes.c)
 target_compile_options(crashes PRIVATE -g)
 target_link_libraries(crashes PRIVATE berth_runtime Threads::Threads)
@@ -94,8 +97,10 @@ foreach(ranks 3 9)
 endforeach()
 mpi_test(persistent_3_ranks env PERSISTENT=1 ${mpirun} -np 3 $<TARGET_FILE:mpi_tests> --source-file=*collectives*)
 mpi_test(without_direct_copy env BERTH_DIRECT_COPY=0 ${mpirun} -np 3 $<TARGET_FILE:mpi_tests>)
-# Rank 1 alone may not reach the others, so half of each long message falls back to the ring.
-mpi_test(with_one_sided_copy ${mpirun} -np 3 sh -c "BERTH_DIRECT_COPY=$((PMI_RANK != 1)) exec \"$0\"" $<TARGET_FILE:mpi_tests>)
+# Rank 1 alone may not reach the others. With CPUs to spare, a receiver first asks for fragments.
+mpi_test(with_one_sided_copy env BERTH_CPUS=3 ${mpirun} -np 3
+  sh -c "BERTH_DIRECT_COPY=$((PMI_RANK != 1)) exec \"$0\"" $<TARGET_FILE:mpi_tests>)
+mpi_test(absent_peer env BERTH_CPUS=2 ${mpirun} -np 2 $<TARGET_FILE:absent_peer>)
 # No collective or window may count on a short send being buffered.
 foreach(ranks 2 9)
   mpi_test(congested_${ranks}_ranks env CONGESTED=1 ${mpirun} -np ${ranks} $<TARGET_FILE:mpi_tests>)

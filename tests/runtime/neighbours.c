@@ -18,11 +18,18 @@ static int left;
 static const char* route = "ring";
 static long ptracer;
 
-// These two take the place of the C library's.
+// These three take the place of the C library's.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 ssize_t process_vm_readv(pid_t pid, const struct iovec* local, unsigned long local_count,
                          const struct iovec* remote, unsigned long remote_count, unsigned long flags) {
   const ssize_t moved = syscall(SYS_process_vm_readv, pid, local, local_count, remote, remote_count, flags);
+  if (moved > 0) route = "direct";
+  return moved;
+}
+
+ssize_t process_vm_writev(pid_t pid, const struct iovec* local, unsigned long local_count,
+                          const struct iovec* remote, unsigned long remote_count, unsigned long flags) {
+  const ssize_t moved = syscall(SYS_process_vm_writev, pid, local, local_count, remote, remote_count, flags);
   if (moved > 0) route = "direct";
   return moved;
 }
@@ -62,11 +69,14 @@ static void use_messages(const int* own) {
   }
 }
 
-static void use_window(const int* own, int is_allocated) {
+enum WindowMemory { from_malloc, from_alloc_mem, from_win_allocate };
+
+static void use_window(const int* own, enum WindowMemory source) {
   int* const private_memory = malloc(sizeof(int) * length);
   int* memory = private_memory;
   MPI_Win window;
-  if (is_allocated) {
+  if (source == from_alloc_mem) MPI_Alloc_mem(sizeof(int) * length, MPI_INFO_NULL, &memory);
+  if (source == from_win_allocate) {
     MPI_Win_allocate(sizeof(int) * length, sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &window);
   } else {
     MPI_Win_create(memory, sizeof(int) * length, sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &window);
@@ -76,6 +86,7 @@ static void use_window(const int* own, int is_allocated) {
   MPI_Win_fence(0, window);
   expect(memory, length, left);
   MPI_Win_free(&window);
+  if (source == from_alloc_mem) MPI_Free_mem(memory);
   free(private_memory);
 }
 
@@ -103,8 +114,9 @@ int main(void) {
   left = (rank + size - 1) % size;
   for (int index = 0; index < length; index++) own[index] = rank + index;
   use_messages(own);
-  use_window(own, 0);
-  use_window(own, 1);
+  use_window(own, from_malloc);
+  use_window(own, from_alloc_mem);
+  use_window(own, from_win_allocate);
   use_shared_pointer(size);
   printf("%s %ld\n", route, ptracer);
   return MPI_Finalize();

@@ -81,6 +81,10 @@ def general_name(function: Function) -> str:
     return ("general_" if "hottest" in function.marks else "") + function.name.lower()
 
 
+def fast_path_call(function: Function) -> str:
+    return f"fast_path::{function.name.lower()}({', '.join(a.name for a in function.arguments())})"
+
+
 def entry_declaration(function: Function) -> str:
     declaration = entry_signature(function, general_name(function)) + ";"
     if "hottest" not in function.marks:
@@ -89,7 +93,8 @@ def entry_declaration(function: Function) -> str:
     name = function.name.lower()
     names = ", ".join(a.name for a in function.arguments())
     return (f"{declaration}\ninline {entry_signature(function, name)} {{\n"
-            f"  return fast_path::{name}({names}) ? MPI_SUCCESS : general_{name}({names});\n}}")
+            f"  if (library_state == LibraryState::running && {fast_path_call(function)}) return MPI_SUCCESS;\n"
+            f"  return general_{name}({names});\n}}")
 
 
 def entry_definition(function: Function) -> str:
@@ -97,7 +102,11 @@ def entry_definition(function: Function) -> str:
         body = f"  return {statements(function)}"
     else:
         when = ", CallGuard::anytime" if function.marks & {"anytime", "tool"} else ""
-        body = (f'  try {{\n    const CallGuard guard("MPI_{function.name}"{when});\n    {statements(function)}\n'
+        # Under MPI_THREAD_MULTIPLE, the fast path is tried only now that the guard holds the lock.
+        fast = (f"if (library_state != LibraryState::running && {fast_path_call(function)}) return MPI_SUCCESS;\n    "
+                if "hottest" in function.marks else "")
+        body = (f'  try {{\n    const CallGuard guard("MPI_{function.name}"{when});\n'
+                f"    {fast}{statements(function)}\n"
                 f"    return MPI_SUCCESS;\n  }} catch (...) {{\n    return {error_route(function)};\n  }}")
     flatten = "[[gnu::flatten]] " if function.marks & {"hot", "hottest"} else ""
     return f"{flatten}{entry_signature(function, general_name(function))} {{\n{body}\n}}\n"

@@ -18,10 +18,7 @@ namespace {
   comm.region = nullptr;
   if (comm.size() == 1 || spans_machines(comm)) return;
   shm::RegionAllocator& regions = world().transports().regions();
-  // Two threads could be in two regions at once, and wait for each other's staging buffers.
-  const bool has_threads = world().progress.has_threads();
-  std::vector choices(comm.peers.size(),
-                      has_threads ? shm::SlotChoice{world().self()} : regions.choose_slot());
+  std::vector choices(comm.peers.size(), regions.reserve_slot(world().progress.has_threads()));
   intra::allgather(bytes_of(choices.front()), comm, schedule);
   comm.region = regions.make_region(choices, comm.rank);
 }
@@ -126,7 +123,7 @@ constexpr std::array alltoall_rules{
 constexpr std::array reduce_rules{
     Rule{composed::reduce_hierarchical,        WHEN(c.can_reduce_hierarchically())},
     Rule{by_messages::reduce_knomial,          WHEN(is_short_for_region(c) || !c.can_reduce_in_region())},
-    Rule{in_shm::reduce_ring,                  WHEN(c.bytes() >= c.ranks() * min_ring_part)},
+    Rule{in_shm::reduce_ring,                  WHEN(c.ranks() > 2 && c.bytes() >= c.ranks() * min_ring_part)},
     Rule{in_shm::reduce_flat,                  WHEN(suits_flat_reduction(c))},
     Rule{in_shm::reduce_scatter_allgather}};
 

@@ -74,9 +74,7 @@ struct World {
 
   // The lowest context id that this process has never used.
   std::uint32_t next_context = context_for_groups + contexts_per_comm;
-  // Whether this machine has more ranks than CPUs. All its ranks agree on this, so the choice of a
-  // collective algorithm may depend on it.
-  bool oversubscribed = std::ssize(machines.here) > transports().segment().header().cpus;
+  bool oversubscribed = transports().is_oversubscribed();
 };
 
 // This is a plain pointer, because a program may call MPI_Finalize from an exit handler, after static objects

@@ -31,7 +31,7 @@ class ProgressEngine {
   bool poll() {
     bool any = protocol_.poll_machine();
     if (has_background_work()) [[unlikely]] {
-      any = do_background_work() || any;
+      any = do_background_work(any);
     }
     return any;
   }
@@ -89,6 +89,13 @@ class ProgressEngine {
     for (int pass = 0; pass < polls_per_test && poll();) ++pass;
   }
 
+  // Tests `met()` for about as long as a prompt reply takes, without polling. While another thread waits, the
+  // wait policy is that thread's, and this tests only once.
+  template <class Condition>
+  bool spin_briefly(Condition&& met) const {
+    return met() || (!(has_threads() && thread_waiters_->has_waiters()) && wait_policy_.spin_briefly(met));
+  }
+
   // Whether a receive may read one fastbox instead of polling. Every 256th may not, so that the other rings
   // get served.
   bool allows_fast_receive() { return ++fast_receives_ != 0 && !has_background_work(); }
@@ -111,8 +118,11 @@ class ProgressEngine {
   static constexpr int polls_per_test = 1024;
 
   // Whether there is more to do than to poll shared memory. With a network there always is.
-  bool has_background_work() const { return has_network_ || protocol_.has_backlog() || !tasks_.empty(); }
-  bool do_background_work();
+  bool has_background_work() const {
+    return has_network_ || protocol_.has_backlog() || protocol_.has_timed_senders() || !tasks_.empty();
+  }
+  bool do_background_work(bool has_found_work);
+  bool advance_tasks(bool has_found_work);
 
   // This is a function of its own so that building the text is not inlined into the waiting loop.
   template <class Words>
@@ -125,6 +135,8 @@ class ProgressEngine {
   std::uint8_t fast_receives_ = 0;
   std::uint8_t tests_met_at_once_ = 0;
   List<ProgressTask> tasks_;
+  // How many more polls may advance only the oldest tasks.
+  std::size_t short_passes_left_ = 0;
   // It is null below MPI_THREAD_MULTIPLE.
   std::unique_ptr<ThreadWaiters> thread_waiters_;
   shm::WaitPolicy wait_policy_;

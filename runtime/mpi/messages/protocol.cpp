@@ -43,7 +43,6 @@ void Protocol::start_send(Transfer& send, bool synchronous) {
   const ProcessId to = send.envelope.peer;
   if (to == no_process) return;
   const std::size_t size = send.data.size();
-  send.fragments_end = size;
   const bool is_eager = !synchronous && size <= transports_.eager_limit(to);
   send.state = is_eager ? Transfer::State::eager_queued : Transfer::State::rts_queued;
   if (!is_eager) count_send(to, size, Statistics::SendKind::rendezvous);
@@ -116,10 +115,8 @@ bool Protocol::handle(const Packet& packet) {
   switch (kind_of(packet)) {
     case PacketKind::eager: keep_unexpected(packet, packet.length, {packet.payload, packet.length}); break;
     case PacketKind::rts: handle_rts(packet); break;
-    case PacketKind::fragment:
-    case PacketKind::last_fragment: handle_fragment(packet); break;
+    case PacketKind::fragment: handle_fragment(packet); break;
     case PacketKind::cancel: handle_cancel(packet); break;
-    case PacketKind::put: handle_put(packet); break;
     case PacketKind::cts: handle_cts(packet); break;
     case PacketKind::direct_cts: handle_direct_cts(packet); break;
     case PacketKind::fin: finish_send(packet, Transfer::State::done); break;

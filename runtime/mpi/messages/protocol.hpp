@@ -1,7 +1,9 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,6 +12,7 @@
 #include "runtime/mpi/messages/matcher.hpp"
 #include "runtime/mpi/messages/statistics.hpp"
 #include "runtime/mpi/messages/transports.hpp"
+#include "runtime/transport/shm/streaming_copy.hpp"
 
 // messages/ matches messages to receives, and moves their data. Everything in MPI that does not use shared
 // memory directly is built on it.
@@ -30,15 +33,15 @@
 //
 //   sender     receiver      sender             receiver           sender             receiver
 //     -- RTS ------->          -- RTS --------------->               -- RTS --------------->
-//     <------- CTS --          <--------------- PUT --                          posts its buffer
-//     -- fragment -->        writes the      reads the               <-------- direct CTS --
-//     -- fragment -->        second half    first half               == the data ==========>
-//     -- last ------>          <--------------- CTS --
-//                              -- last, empty ------->               The last two repeat for each 16 MiB.
+//     <------- CTS --                      reads the data                       posts its buffer
+//     -- fragment -->          <--------------- FIN --               <-------- direct CTS --
+//     -- fragment -->                                                == the data ==========>
+//                                                                  The last two repeat for each 16 MiB.
 //
-// The last two ways need 32 KiB or more, and contiguous buffers on both sides. If a copy by cross-memory
-// attach fails, the missing part follows in fragments. If the receiver needs nothing more, as when it has
-// read all the data itself or the message is empty, it sends a FIN instead of the CTS.
+// The last two ways need 32 KiB or more, and contiguous buffers on both sides. On one machine, fragments are
+// the faster way while the sender has a CPU and is in an MPI call, because both sides then copy at once. So
+// the receiver asks for them unless ranks outnumber CPUs. While none comes, it reads the message from its end
+// by cross-memory attach (fragments.cpp). A send that can be read in that way always waits for a FIN.
 //
 // These always hold:
 //  - Messages do not overtake each other. Eager and RTS packets leave a peer's outbox in the order of the
@@ -107,16 +110,19 @@ class Protocol {
     matcher_.post_exact(receive);
   }
 
-  // The ProgressEngine calls these three. Each returns false if it found nothing to do.
+  // The ProgressEngine calls these four. Each returns false if it found nothing to do.
 
   bool poll_machine() {
     return transports_.poll_machine([this](const Packet& packet) { return handle(packet); });
   }
   bool poll_remote() { return transports_.poll_remote(); }
   bool send_backlog();
+  // Call this one only when no packet is waiting.
+  bool read_from_slow_senders();
 
   // Whether any packet is waiting for room.
   bool has_backlog() const { return !backlogged_.empty(); }
+  bool has_timed_senders() const { return !timed_senders_.empty(); }
   // Whether anything has yet to leave this process, or to arrive in a direct transfer.
   bool is_busy() const { return has_backlog() || transports_.is_busy(); }
   std::size_t unexpected_bytes() const { return budget_.total(); }
@@ -128,16 +134,23 @@ class Protocol {
   Matcher& matcher() { return matcher_; }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   struct Peer {
     // The transfers that have a packet to send, other than a fragment, in order.
     List<Transfer> outbox;
-    // A fragment carries no request id. Instead both sides keep these two queues in the order of the CTS
-    // packets, and a fragment belongs to the first transfer.
+    // Both sides keep these two queues in the order of the CTS packets, and only the first transfer moves.
     List<Transfer> sending_fragments;
     List<Transfer> receiving_fragments;
     std::vector<RequestId> cancels_to_acknowledge;
     // Whether the peer is in `backlogged_`.
     bool backlogged = false;
+    // Whether it is in `timed_senders_`, and since when this process has been idle without a fragment from
+    // it.
+    bool is_timed = false;
+    std::optional<Clock::time_point> waiting_since;
+    shm::StoreSampler store_sampler;
+    shm::StorePreference store_preference;
   };
 
   Peer& peer(ProcessId process) { return peers_[static_cast<std::size_t>(process)]; }
@@ -189,17 +202,20 @@ class Protocol {
   bool try_send_rts_or_cancel(Transfer& send, PacketKind kind);
   void handle_rts(const Packet& packet);
   void answer_rts(Transfer& receive, const Envelope& envelope, RendezvousHeader rts);
-  void copy_directly(Transfer& receive, std::byte* send_buffer);
-  void handle_put(const Packet& packet);
   bool try_send_reply(Transfer& receive);
   void handle_cts(const Packet& packet);
-  bool try_send_fragment(Transfer& send);
-  void handle_fragment(const Packet& packet);
   void send_direct_cts(Transfer& receive);
   void handle_direct_cts(const Packet& packet);
   void handle_network_completion(Transfer& transfer);
   void handle_cancel(const Packet& packet);
   static void finish_send(const Packet& reply, Transfer::State outcome);
+
+  // These are in fragments.cpp.
+  bool try_send_fragment(Transfer& send);
+  void expect_fragments(Transfer& receive);
+  void handle_fragment(const Packet& packet);
+  void finish_if_whole(Transfer& receive);
+  void read_from_end(Transfer& receive, std::size_t most);
 
   Transports transports_;
   // It is null unless mpirun was asked for statistics.
@@ -207,6 +223,9 @@ class Protocol {
   std::vector<Peer> peers_;
   // The peers for which something is waiting to be sent.
   std::vector<ProcessId> backlogged_;
+  // The peers from which this process expects fragments that it could read itself.
+  std::vector<ProcessId> timed_senders_;
+  std::uint32_t last_fragment_tag_ = 0;
   Matcher matcher_;
   UnexpectedBudget budget_;
 };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "runtime/mpi/messages/protocol.hpp"
@@ -23,7 +24,8 @@ RendezvousHeader header_in(const Packet& packet) {
   return header;
 }
 
-// Returns the send that a reply answers. If a cancel came too late, this takes it out of the outbox.
+// Returns the send that a reply answers. This takes it out of any queue, where a cancel that came too late
+// or a FIN before the last fragment finds it.
 Transfer& answered_send(const RendezvousHeader& reply) {
   Transfer& send = send_with_id(reply.send_id);
   send.unlink();
@@ -68,53 +70,31 @@ void Protocol::handle_rts(const Packet& packet) {
   receive.envelope = envelope;
   receive.message_size = rts.size;
   receive.moved = 0;
+  receive.fragments_end = receive.bytes_to_receive();
   receive.send_id = rts.send_id;
   receive.state = Transfer::State::reply_queued;
   const bool suits_direct =
       receive.bytes_to_receive() >= std::max(threshold(Threshold::direct_copy_min), 1UL) &&
       rts.buffer != nullptr && receive.data.type->dense && !transports_.is_in_other_job(envelope.peer);
   if (suits_direct && transports_.is_remote(envelope.peer)) return send_direct_cts(receive);
-  if (suits_direct && transports_.direct_copy().may_reach(envelope.peer)) copy_directly(receive, rts.buffer);
+  const bool may_read = suits_direct && transports_.direct_copy().may_reach(envelope.peer);
+  receive.send_buffer = may_read ? rts.buffer : nullptr;
+  if (may_read && (transports_.is_oversubscribed() || envelope.peer == transports_.self()))
+    read_from_end(receive, receive.fragments_end);
+  receive.terms = {.tag = ++last_fragment_tag_,
+                   .ends_with_fin = receive.send_buffer != nullptr ? 1U : 0U,
+                   .prefers_streaming = peer(envelope.peer).store_preference.prefers_streaming() ? 1U : 0U};
   send_or_queue(receive);
 }
 
-// The sender and the receiver each copy half, at the same time. If there is no room for the PUT that asks the
-// sender to do so, the receiver copies it all.
-void Protocol::copy_directly(Transfer& receive, std::byte* send_buffer) {
-  const ProcessId sender = receive.envelope.peer;
-  const std::size_t size = receive.bytes_to_receive();
-  const std::size_t half = size / 2 / shm::cache_line * shm::cache_line;
-  std::byte* const buffer = receive.data.dense_at(0);
-  const bool sender_helps =
-      try_send_header(sender, PacketKind::put, {}, {receive.send_id, size, half, buffer});
-  const std::size_t own_part = sender_helps ? half : size;
-  if (transports_.direct_copy().read(sender, send_buffer, buffer, own_part)) receive.moved = own_part;
-}
-
-void Protocol::handle_put(const Packet& packet) {
-  const RendezvousHeader put = header_in(packet);
-  Transfer& send = send_with_id(put.send_id);
-  if (transports_.direct_copy().write(packet.sender, put.buffer + put.start, send.data.dense_at(put.start),
-                                      put.size - put.start)) {
-    send.fragments_end = put.start;
-  }
-}
-
 bool Protocol::try_send_reply(Transfer& receive) {
-  const ProcessId sender = receive.envelope.peer;
-  const std::size_t size = receive.bytes_to_receive();
-  const bool has_all = receive.moved == size;
-  if (!try_send_header(sender, has_all ? PacketKind::fin : PacketKind::cts, {},
-                       {receive.send_id, size, receive.moved})) {
+  const bool has_all = receive.moved >= receive.fragments_end;
+  if (!try_send_header(receive.envelope.peer, has_all ? PacketKind::fin : PacketKind::cts,
+                       std::bit_cast<MatchHeader>(receive.terms),
+                       {receive.send_id, receive.bytes_to_receive()})) {
     return false;
   }
-  if (has_all) {
-    finish_with_last_packet(receive);
-  } else {
-    receive.unlink();
-    receive.state = Transfer::State::receiving_fragments;
-    peer(sender).receiving_fragments.push_back(receive);
-  }
+  has_all ? finish_with_last_packet(receive) : expect_fragments(receive);
   return true;
 }
 
@@ -125,32 +105,12 @@ void Protocol::finish_send(const Packet& reply, Transfer::State outcome) {
 void Protocol::handle_cts(const Packet& packet) {
   const RendezvousHeader cts = header_in(packet);
   Transfer& send = answered_send(cts);
-  send.moved = cts.start;
-  send.fragments_end = std::min(send.fragments_end, cts.size);
+  send.moved = 0;
+  send.fragments_end = cts.size;
+  send.terms = std::bit_cast<FragmentTerms>(packet.header);
   send.state = Transfer::State::sending_fragments;
   peer(packet.sender).sending_fragments.push_back(send);
   note_backlog(packet.sender);
-}
-
-// If the copies have left nothing to send, one empty last fragment tells the receiver so.
-bool Protocol::try_send_fragment(Transfer& send) {
-  const std::size_t length = std::min(send.fragments_end - send.moved, shm::Endpoint::largest_fragment);
-  const bool is_last = send.moved + length == send.fragments_end;
-  const auto fill = [&](std::byte* payload) { send.data.pack(send.moved, payload, length); };
-  const PacketKind kind = is_last ? PacketKind::last_fragment : PacketKind::fragment;
-  if (!transports_.try_send(send.envelope.peer, kind, {}, length, fill)) return false;
-  send.moved += length;
-  if (is_last) finish_with_last_packet(send);
-  return true;
-}
-
-void Protocol::handle_fragment(const Packet& packet) {
-  Transfer& receive = peer(packet.sender).receiving_fragments.front();
-  receive.data.unpack(receive.moved, packet.payload, packet.length);
-  receive.moved += packet.length;
-  if (kind_of(packet) != PacketKind::last_fragment) return;
-  receive.unlink();
-  receive.state = Transfer::State::done;
 }
 
 void Protocol::send_direct_cts(Transfer& receive) {

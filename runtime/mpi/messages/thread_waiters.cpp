@@ -28,6 +28,9 @@ namespace berth::runtime::mpi {
       slept_long = false;
       notify();
     } else {
+      // A follower may be waiting for a change in shared memory, which no poll reports.
+      wake_finished();
+      if (own.over) break;
       if (has_seen_other_threads_) wait_policy.expect_threads();
       if (slept_long && all_threads_wait()) {
         current_call = call;
@@ -45,12 +48,16 @@ namespace berth::runtime::mpi {
 void ThreadWaiters::notify() {
   has_seen_other_threads_ = has_seen_other_threads_ || std::this_thread::get_id() != first_thread_;
   if (waiters_.empty()) return;
-  for (Waiter& waiter : waiters_) {
-    if (waiter.is_over()) waiter.signal.notify_one();
-  }
+  wake_finished();
   // The leader sleeps on the process's futex. It must also wake if this thread has left it packets to send.
   if (waiters_.front().over || engine_.protocol().has_backlog())
     engine_.protocol().transports().endpoint().wakeup().wake_self();
+}
+
+void ThreadWaiters::wake_finished() {
+  for (Waiter& waiter : waiters_) {
+    if (waiter.is_over()) waiter.signal.notify_one();
+  }
 }
 
 [[gnu::noinline]] void ThreadWaiters::yield() {

@@ -25,6 +25,7 @@ class ThreadWaiters {
   void notify();
   // Lets other threads run, and enter the library.
   void yield();
+  bool has_waiters() const { return !waiters_.empty(); }
 
  private:
   struct Waiter : ListHook<> {
@@ -38,6 +39,7 @@ class ThreadWaiters {
     std::condition_variable signal;
   };
 
+  void wake_finished();
   bool all_threads_wait() const;
 
   ProgressEngine& engine_;

@@ -18,8 +18,7 @@ namespace berth::runtime::mpi {
 //   eager_queued          outbox               sends the eager packet                 done *
 //                                              the receiver throttles this process    rts_queued
 //   rts_queued            outbox               sends the RTS                          awaiting_reply
-//   awaiting_reply                             gets a PUT, and writes that part       awaiting_reply
-//                                              gets a FIN                             done
+//   awaiting_reply                             gets a FIN                             done
 //                                              gets a CTS                             sending_fragments
 //                                              gets a direct CTS                      in_network
 //                                              MPI_Cancel                             cancel_queued
@@ -27,6 +26,8 @@ namespace berth::runtime::mpi {
 //   cancel_queued         outbox               sends the cancel                       awaiting_reply
 //                                              gets a FIN or a CTS                    as above
 //   sending_fragments     sending_fragments    sends the last fragment                done *
+//                                              the same, if a FIN is to come          awaiting_reply
+//                                              gets a FIN                             done
 //   in_network                                 the network has sent the last bytes    done
 //
 //   a receive:
@@ -36,6 +37,8 @@ namespace berth::runtime::mpi {
 //   reply_queued          outbox               has all the data, and sends a FIN      done *
 //                                              sends a CTS                            receiving_fragments
 //   receiving_fragments   receiving_fragments  gets the last fragment                 done
+//                                              the same, if it owes a FIN             reply_queued
+//                                              reads the rest itself                  reply_queued
 //   receiving_direct                           the network has filled the buffer      done
 //
 //   * If the peer is on another machine, the next state is in_network.
@@ -67,16 +70,19 @@ struct Transfer : ListHook<> {
   // When a receive is matched, this becomes the message's envelope, which has no wildcards.
   Envelope envelope;
   State state = State::done;
+  FragmentTerms terms;
   // The size of the message that a receive has matched.
   std::size_t message_size = 0;
-  // In a rendezvous, the bytes from `moved` to `fragments_end` have yet to go as fragments. Only the sender
-  // knows that end, since it depends on whether the sender could carry out a PUT.
+  // In a rendezvous, the bytes from `moved` to `fragments_end` have yet to go as fragments. The receiver
+  // lowers its own end as it reads parts itself.
   std::size_t moved = 0;
   std::size_t fragments_end = 0;
   // A posted receive's position among all that have been posted. A message matches the oldest.
   std::uint64_t posting_order = 0;
   // The send whose RTS a receive has matched.
   RequestId send_id = 0;
+  // That send's buffer, while the receiver may read it by cross-memory attach.
+  std::byte* send_buffer = nullptr;
 };
 
 }  // namespace berth::runtime::mpi

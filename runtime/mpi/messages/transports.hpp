@@ -22,6 +22,7 @@ class Transports {
   // `peer_added` is called for each new process of another job.
   Transports(Process& process, Network::Handlers remote_handlers, std::function<void()> peer_added);
 
+  ProcessId self() const { return process_.pmi.rank(); }
   // Every ProcessId in use is below this.
   std::size_t process_count() const { return is_remote_.size(); }
   // Whether the process is on another machine, or in another job.
@@ -49,10 +50,15 @@ class Transports {
   template <class Fill>
   bool try_send_on_machine(ProcessId to, PacketKind kind, MatchHeader header, std::size_t length,
                            Fill&& fill) {
-    const auto code = static_cast<std::uint8_t>(kind);
-    const bool sent = kind == PacketKind::fragment || kind == PacketKind::last_fragment
-                          ? endpoint_.try_send_fragment(to, code, length, fill)
-                          : endpoint_.try_send(to, code, header, length, fill);
+    const bool sent = endpoint_.try_send(to, static_cast<std::uint8_t>(kind), header, length, fill);
+    if (sent) record_.count_sent();
+    return sent;
+  }
+  // The same for a fragment, as shm::Endpoint::try_send_fragment() sends it.
+  template <class Write>
+  bool try_send_fragment_on_machine(ProcessId to, std::size_t length, Write&& write) {
+    const bool sent =
+        endpoint_.try_send_fragment(to, static_cast<std::uint8_t>(PacketKind::fragment), length, write);
     if (sent) record_.count_sent();
     return sent;
   }
@@ -83,6 +89,10 @@ class Transports {
     record_.count_sent();
     record_.count_received();
   }
+
+  // Whether this machine has more ranks than CPUs. All its ranks agree on this, so the choice of a collective
+  // algorithm may depend on it.
+  bool is_oversubscribed() const { return std::ssize(segment_->members()) > segment_->header().cpus; }
 
   RankRecord& record() const { return record_; }
   const shm::Segment& segment() const { return *segment_; }

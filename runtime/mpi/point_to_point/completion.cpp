@@ -203,10 +203,9 @@ void api::test(MPI_Request& request, int& flag, Status* status) {
 
 void api::waitall(std::span<MPI_Request> handles, Status* statuses) {
   Completions completions;
-  const bool may_use_fast_path = library_state == LibraryState::running;
   for (std::size_t index = 0; index < handles.size(); ++index) {
     Status* const status = statuses != nullptr ? statuses + index : nullptr;
-    if (!may_use_fast_path || !fast_path::complete(handles[index], status)) {
+    if (!fast_path::complete(handles[index], status)) {
       complete_one_of_all(handles, index, statuses, completions);
     } else if (status != nullptr) {
       status->error = MPI_SUCCESS;

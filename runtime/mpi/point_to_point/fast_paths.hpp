@@ -8,7 +8,8 @@
 
 // The fast paths of MPI_Send, MPI_Recv, MPI_Isend, MPI_Irecv and MPI_Wait. The general path costs about as
 // much as the transfer of a cache line, so the commonest case is handled straight from the arguments: a
-// short contiguous message through a fastbox, in a program without threads.
+// short contiguous message through a fastbox. The caller has made sure that MPI is running, and under
+// MPI_THREAD_MULTIPLE holds the library's lock.
 //
 // A function that returns false has changed nothing. The call then takes the general path, which also
 // reports any error in the arguments.
@@ -21,9 +22,7 @@ struct SimpleArguments {
 
   SimpleArguments(const void* buffer, MPI_Count count, MPI_Datatype datatype, int rank, int tag,
                   MPI_Comm handle) {
-    if (library_state != LibraryState::running || static_cast<std::uint64_t>(count) > max_count || tag < 0 ||
-        address_of(buffer) <= 0)
-      return;
+    if (static_cast<std::uint64_t>(count) > max_count || tag < 0 || address_of(buffer) <= 0) return;
     const Comm* const known = world().handles.comms.find(handle);
     if (known == nullptr || !is_rank(rank, *known)) return;
     type = world().datatypes.find(datatype);
@@ -39,9 +38,7 @@ struct SimpleArguments {
   std::size_t size = 0;
 };
 
-inline constexpr auto spin_briefly = [](auto met) {
-  return world().progress.wait_policy().spin_briefly(met);
-};
+inline constexpr auto spin_briefly = [](auto met) { return world().progress.spin_briefly(met); };
 
 inline bool send(const void* buffer, MPI_Count count, MPI_Datatype datatype, int to, int tag, MPI_Comm comm) {
   const SimpleArguments simple(buffer, count, datatype, to, tag, comm);
@@ -107,7 +104,7 @@ inline bool complete(MPI_Request& handle, Status* status) {
 }
 
 inline bool wait(MPI_Request* request, Status* status) {
-  return library_state == LibraryState::running && request != nullptr && complete(*request, status);
+  return request != nullptr && complete(*request, status);
 }
 
 }  // namespace berth::runtime::mpi::fast_path

@@ -1,12 +1,17 @@
+#include <algorithm>
 #include <atomic>
+#include <system_error>
 
+#include "runtime/mpi/collectives/collectives.hpp"
 #include "runtime/mpi/collectives/share_memory.hpp"
+#include "runtime/mpi/rma/allocated_memory.hpp"
 #include "runtime/mpi/rma/window.hpp"
 
 namespace berth::runtime::mpi {
 namespace {
 
-// The shared memory starts with one of these for each rank, and the ranks' memory follows.
+// The shared memory starts with one of these for each rank, and the ranks' memory follows unless they
+// have brought their own.
 struct alignas(shm::line_pair) RankLocks {
   // MPI_Win_lock is a reader-writer ticket lock. The low halves count exclusive locks, and the high halves
   // shared ones.
@@ -21,8 +26,9 @@ std::uint64_t ticket_step(Lock kind) { return kind == Lock::exclusive ? 1 : std:
 // Every rank maps all the memory, so no access or lock needs its target's help.
 class MemoryRoute final : public Route {
  public:
-  MemoryRoute(const Comm& comm, std::unique_ptr<shm::SharedMemory> memory)
-      : comm_(comm), memory_(std::move(memory)) {}
+  MemoryRoute(const Comm& comm, std::unique_ptr<shm::SharedMemory> memory,
+              std::vector<shm::SharedMemory> allocations = {})
+      : comm_(comm), memory_(std::move(memory)), allocations_(std::move(allocations)) {}
 
   std::shared_ptr<const Reply> start(int rank, const Access& access) override {
     std::atomic<bool>& busy = locks_of(rank).busy;
@@ -78,7 +84,43 @@ class MemoryRoute final : public Route {
 
   const Comm& comm_;
   std::unique_ptr<shm::SharedMemory> memory_;
+  // This process's mappings of the other ranks' allocations.
+  std::vector<shm::SharedMemory> allocations_;
 };
+
+// The shared allocation that holds a rank's part of a window. Its size is zero if there is none.
+struct AllocationName {
+  shm::OpenFile file;
+  std::size_t size = 0;
+  Address start = 0;
+};
+
+AllocationName name_allocation(const RankMemory& part) {
+  const shm::SharedMemory* const memory =
+      part.size > 0 ? shared_allocation_at(part.base, static_cast<std::size_t>(part.size)) : nullptr;
+  if (memory == nullptr) return {};
+  return {shm::name_open_file(memory->descriptor()), memory->size(), address_of(memory->data())};
+}
+
+// Maps the other ranks' allocations, and moves the bases in `parts` there. Returns nothing if it cannot.
+std::optional<std::vector<shm::SharedMemory>> map_allocations(const std::vector<AllocationName>& names,
+                                                              std::vector<RankMemory>& parts,
+                                                              const Comm& comm) {
+  std::vector<shm::SharedMemory> mappings;
+  for (int rank = 0; rank < comm.size(); ++rank) {
+    const AllocationName& name = names[static_cast<std::size_t>(rank)];
+    if (rank == comm.rank || name.size == 0) continue;
+    Descriptor file = world().transports().direct_copy().open(comm.peer(rank).process, name.file);
+    if (!file) return std::nullopt;
+    try {
+      mappings.emplace_back(name.size, std::move(file)).close_descriptor();
+    } catch (const std::system_error&) {
+      return std::nullopt;
+    }
+    parts[static_cast<std::size_t>(rank)].base += address_of(mappings.back().data()) - name.start;
+  }
+  return mappings;
+}
 
 }  // namespace
 
@@ -92,6 +134,19 @@ std::unique_ptr<Route> route_through_memory(Window& window, bool contiguous) {
   auto memory = share_memory(static_cast<std::size_t>(end), window.comm);
   for (RankMemory& part : window.rank_memories) part.base += address_of(memory->data());
   return std::make_unique<MemoryRoute>(window.comm, std::move(memory));
+}
+
+// The exchanges use the program's communicator, since that may have a collective region already.
+std::unique_ptr<Route> route_through_allocations(Window& window, Comm& comm) {
+  std::vector<RankMemory> parts = window.rank_memories;
+  const auto names = allgather_values(name_allocation(window.memory_of(comm.rank)), comm);
+  const auto shared = std::ranges::count_if(names, [](const AllocationName& name) { return name.size > 0; });
+  if (shared == 0 || shared + std::ranges::count(parts, 0, &RankMemory::size) < comm.size()) return nullptr;
+  auto mappings = map_allocations(names, parts, comm);
+  if (std::ranges::count(allgather_values(mappings ? 1 : 0, comm), 0) > 0 || !mappings) return nullptr;
+  auto locks = share_memory(parts.size() * sizeof(RankLocks), comm);
+  window.rank_memories = std::move(parts);
+  return std::make_unique<MemoryRoute>(window.comm, std::move(locks), *std::move(mappings));
 }
 
 }  // namespace berth::runtime::mpi

@@ -5,6 +5,7 @@
 #include "runtime/mpi/communicators/constructors.hpp"
 #include "runtime/mpi/core/call_guard.hpp"
 #include "runtime/mpi/core/hierarchy.hpp"
+#include "runtime/mpi/rma/allocated_memory.hpp"
 #include "runtime/mpi/rma/window_server.hpp"
 
 // The calls that make, describe and free windows.
@@ -38,16 +39,13 @@ MPI_Win make_window(int flavor, RankMemory own, const Info& hints, Comm& comm) {
   const auto window = std::make_shared<Window>();
   window->comm = private_copy(comm);
   window->flavor = flavor;
-  window->is_in_shared_memory = shared;
   keep_asserted_memory_kinds(hints, window->comm.hints);
   window->locks.resize(comm.peers.size());
   window->hints = default_window_hints();
   api::win_set_info(*window, hints);
   if (flavor == MPI_WIN_FLAVOR_ALLOCATE && !shared) {
-    void* memory = nullptr;
-    api::alloc_mem(own.size, hints, memory);
-    window->own_memory.reset(memory);
-    own.base = address_of(memory);
+    window->own_memory.reset(allocate_private(static_cast<std::size_t>(own.size), minimum_alignment(hints)));
+    own.base = address_of(window->own_memory.get());
   }
   // Others may send requests as soon as they know the handle.
   own.handle = window->handle = world().handles.windows.add(window).handle;
@@ -56,7 +54,11 @@ MPI_Win make_window(int flavor, RankMemory own, const Info& hints, Comm& comm) {
     window->rank_memories = allgather_values(own, comm);
     const auto scattered = allgather_values(hints.get("alloc_shared_noncontig") == "true" ? 1 : 0, comm);
     const bool contiguous = flavor == MPI_WIN_FLAVOR_SHARED && std::ranges::count(scattered, 0) > 0;
-    window->route = shared ? route_through_memory(*window, contiguous) : route_by_messages(*window);
+    if (shared) window->route = route_through_memory(*window, contiguous);
+    if (flavor == MPI_WIN_FLAVOR_CREATE && one_machine)
+      window->route = route_through_allocations(*window, comm);
+    window->is_in_shared_memory = window->route != nullptr;
+    if (!window->route) window->route = route_by_messages(*window);
   } catch (const Failure&) {
     world().handles.windows.remove(own.handle);
     throw;

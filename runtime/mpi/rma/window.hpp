@@ -83,9 +83,12 @@ inline void poll_and_yield() {
   world().progress.test([] { return false; });
 }
 
-// The first is collective, and needs all ranks on one machine. It makes the memory, and sets each rank's
-// base.
+// These two are collective, need all ranks on one machine, and set each rank's base. The first makes the
+// memory. The second maps what the ranks have from MPI_Alloc_mem, and returns null on all of them if any
+// cannot.
 std::unique_ptr<Route> route_through_memory(Window& window, bool contiguous);
+std::unique_ptr<Route> route_through_allocations(Window& window, Comm& comm);
+
 std::unique_ptr<Route> route_by_messages(Window& window);
 
 }  // namespace berth::runtime::mpi

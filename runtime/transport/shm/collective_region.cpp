@@ -14,8 +14,9 @@ CollectiveRegion::CollectiveRegion(const Segment& segment, Wakeup& wakeup, Stagi
       least_done_(last_step_) {
   members_.reserve(choices.size());
   for (const SlotChoice& choice : choices) {
-    members_.push_back({&segment.slot(choice.process, static_cast<std::size_t>(choice.slot)),
-                        &segment.mailbox(choice.process), last_step_});
+    Mailbox& mailbox = segment.mailbox(choice.process);
+    members_.push_back({&segment.slot(choice.process, static_cast<std::size_t>(choice.slot)), &mailbox,
+                        &mailbox.staging[choice.staging_set], last_step_});
   }
   own_ = &members_[static_cast<std::size_t>(own_rank)];
 }
@@ -35,26 +36,32 @@ bool CollectiveRegion::reload_done(Step step) {
   return true;
 }
 
-SlotChoice RegionAllocator::choose_slot() {
-  for (std::size_t slot = 0; slot < regions_.size(); ++slot) {
+SlotChoice RegionAllocator::reserve_slot(bool has_threads) {
+  for (std::size_t slot = 0; slot < (has_threads ? staging_sets : regions_.size()); ++slot) {
     std::shared_ptr<CollectiveRegion>& old = regions_[slot];
     const bool is_in_use = old && (old.use_count() > 1 || !old->is_quiescent());
-    if (is_in_use) continue;
-    for (StagingBufferUse& use : buffer_uses_) {
+    if (is_in_use || reserved_[slot]) continue;
+    reserved_[slot] = true;
+    const std::size_t set = has_threads ? slot : 0;
+    for (StagingBufferUse& use : buffer_uses_[set]) {
       if (use.region == old.get()) use = {};
     }
     old.reset();
-    return {self_, static_cast<int>(slot), segment_.slot(self_, slot).done.load(std::memory_order_relaxed)};
+    return {self_, static_cast<int>(slot), segment_.slot(self_, slot).done.load(std::memory_order_relaxed),
+            set};
   }
   return {self_};
 }
 
 std::shared_ptr<CollectiveRegion> RegionAllocator::make_region(const std::vector<SlotChoice>& choices,
                                                                int own_rank) {
+  const SlotChoice& own = choices[static_cast<std::size_t>(own_rank)];
+  if (own.slot == SlotChoice::none) return nullptr;
+  const auto slot = static_cast<std::size_t>(own.slot);
+  reserved_[slot] = false;
   if (std::ranges::count(choices, SlotChoice::none, &SlotChoice::slot) > 0) return nullptr;
-  const auto slot = static_cast<std::size_t>(choices[static_cast<std::size_t>(own_rank)].slot);
-  return regions_[slot] =
-             std::make_shared<CollectiveRegion>(segment_, wakeup_, buffer_uses_, choices, own_rank);
+  return regions_[slot] = std::make_shared<CollectiveRegion>(segment_, wakeup_, buffer_uses_[own.staging_set],
+                                                             choices, own_rank);
 }
 
 }  // namespace berth::runtime::shm

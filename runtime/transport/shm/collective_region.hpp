@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -19,8 +20,11 @@
 //
 // Three things are reused, each when all its readers are done:
 //   a flag            by the fourth step after its own, in the same region
-//   a staging buffer  by a step of any region of its owner, since they all share the four buffers
+//   a staging buffer  by a step of any region of its owner, since they all share one set of four
 //   a slot            by a new region, after the communicator of the old one has been freed
+//
+// Two threads could be in two regions at once, and wait for each other's staging buffers. So each region of a
+// process with threads has a set of its own, and there can be only as many regions as sets.
 //
 // No call blocks. One that fails must be tried again, and has arranged for this process to be woken.
 namespace berth::runtime::shm {
@@ -43,6 +47,7 @@ struct SlotChoice {
   int slot = none;
   // The last step that the slot has seen, in any earlier region.
   Step last_step = 0;
+  std::size_t staging_set = 0;
 };
 
 // One process's view of a region.
@@ -88,7 +93,7 @@ class CollectiveRegion {
     const Member& member = members_[static_cast<std::size_t>(rank)];
     const std::size_t index = step % flags_per_slot;
     return length <= CollectiveFlag::inline_capacity ? member.slot->flags[index].data.data()
-                                                     : member.mailbox->staging_buffers[index].data();
+                                                     : (*member.staging)[index].data();
   }
 
   // Tells the others that this rank will read no more of this step, or of earlier ones.
@@ -105,6 +110,7 @@ class CollectiveRegion {
   struct Member {
     CollectiveSlot* slot;
     Mailbox* mailbox;
+    StagingSet* staging;
     // The slot's `done`, as this process last saw it.
     Step done;
   };
@@ -126,9 +132,8 @@ class RegionAllocator {
   RegionAllocator(const Segment& segment, Wakeup& wakeup, ProcessId self)
       : segment_(segment), wakeup_(wakeup), self_(self) {}
 
-  // Finds a free slot, but does not reserve it. So the caller must pass the choice to make_region() before it
-  // chooses again.
-  SlotChoice choose_slot();
+  // Reserves a free slot, if there is one, until the choice is passed to make_region().
+  SlotChoice reserve_slot(bool has_threads);
   // Returns null unless every rank has a slot. The slot can be reused once the caller has dropped the region.
   std::shared_ptr<CollectiveRegion> make_region(const std::vector<SlotChoice>& choices, int own_rank);
 
@@ -138,7 +143,8 @@ class RegionAllocator {
   ProcessId self_;
   // The last region of each slot. It is kept after its communicator is freed, until all ranks are done.
   std::array<std::shared_ptr<CollectiveRegion>, slots_per_process> regions_;
-  StagingBufferUses buffer_uses_;
+  std::bitset<slots_per_process> reserved_;
+  std::array<StagingBufferUses, staging_sets> buffer_uses_;
 };
 
 }  // namespace berth::runtime::shm

@@ -1,5 +1,6 @@
 #include "runtime/transport/shm/direct_copy.hpp"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -7,6 +8,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <string>
 #include <string_view>
 
 #include "runtime/support/memcheck.hpp"
@@ -27,6 +29,12 @@ ino_t own_pid_namespace() {
 }
 
 }  // namespace
+
+OpenFile name_open_file(int descriptor) {
+  struct stat status {};
+  ::fstat(descriptor, &status);
+  return {descriptor, status.st_dev, status.st_ino};
+}
 
 DirectCopy::DirectCopy(const Segment& segment, ProcessId self, pid_t ancestor)
     : segment_(segment),
@@ -64,6 +72,17 @@ bool DirectCopy::read(ProcessId peer, std::byte* theirs, std::byte* ours, std::s
 
 bool DirectCopy::write(ProcessId peer, std::byte* theirs, std::byte* ours, std::size_t length) {
   return copy(::process_vm_writev, peer, theirs, ours, length);
+}
+
+// /proc may be that of another PID namespace, and then shows some other process's file.
+Descriptor DirectCopy::open(ProcessId peer, const OpenFile& file) const {
+  if (!may_reach(peer)) return {};
+  const std::string path =
+      "/proc/" + std::to_string(segment_.mailbox(peer).pid) + "/fd/" + std::to_string(file.descriptor);
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0 || status.st_dev != file.device || status.st_ino != file.inode)
+    return {};
+  return Descriptor(::open(path.c_str(), O_RDWR | O_CLOEXEC));
 }
 
 }  // namespace berth::runtime::shm

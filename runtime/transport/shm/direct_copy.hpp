@@ -9,6 +9,14 @@
 
 namespace berth::runtime::shm {
 
+// Names a file that a process has open, for the other processes of its machine.
+struct OpenFile {
+  std::int64_t descriptor = -1;
+  dev_t device = 0;
+  ino_t inode = 0;
+};
+OpenFile name_open_file(int descriptor);
+
 // Copies data directly between the private memory of two processes, by Linux's cross-memory attach (CMA).
 // Containers and ptrace rules may forbid that. So each call may return false, and the caller then sends the
 // data through a ring.
@@ -21,6 +29,8 @@ class DirectCopy {
   bool may_reach(ProcessId peer) const;
   bool read(ProcessId peer, std::byte* theirs, std::byte* ours, std::size_t length);
   bool write(ProcessId peer, std::byte* theirs, std::byte* ours, std::size_t length);
+  // Opens a peer's file through /proc, which the same kind of rules may forbid.
+  Descriptor open(ProcessId peer, const OpenFile& file) const;
 
  private:
   template <class Call>

@@ -16,7 +16,7 @@ namespace berth::runtime::shm {
 class Endpoint {
  public:
   static constexpr std::size_t largest_packet = Fastbox::largest_payload / 2;
-  static constexpr std::size_t largest_fragment = Inbox::largest_payload / 4;
+  static constexpr std::size_t largest_fragment = 16384;
   // The kind of the packet that announces a fastbox. The layer above may use any other kind.
   static constexpr std::uint8_t fastbox_opened = 255;
 
@@ -41,11 +41,14 @@ class Endpoint {
   }
 
   // Sends a fragment of a long message. Fragments always go through the inbox, so they keep their order among
-  // themselves, but not with other packets.
-  template <class Fill>
-  bool try_send_fragment(ProcessId to, std::uint8_t kind, std::size_t length, Fill&& fill) {
+  // themselves, but not with other packets. `write(destination)` writes the payload, and returns the header.
+  template <class Write>
+  bool try_send_fragment(ProcessId to, std::uint8_t kind, std::size_t length, Write&& write) {
     Mailbox& mailbox = *peer(to).mailbox;
-    return send_in(claim_in_inbox(mailbox, length), mailbox, kind, {}, length, fill);
+    const RingEntry entry = claim_in_inbox(mailbox, length);
+    if (entry.cell == nullptr) return false;
+    publish_and_notify(entry, mailbox, kind, write(entry.payload), length);
+    return true;
   }
 
   // Calls `handler(packet)` for the next packet of each ring, and for further ones of that ring while the

@@ -25,9 +25,9 @@
 //   | slot 31 of the last  |
 //   +----------------------+        +--------------------------------------------------------------------+
 //   | Mailbox of process 0 | -----> | sleep state, pid, throttle flags                                   |
-//   | Mailbox of process 1 |        | inbox              256 cells and 128 KiB, written by any process   |
+//   | Mailbox of process 1 |        | inbox              256 cells and 512 KiB, written by any process   |
 //   | ...                  |        | 8 fastboxes        128 cells and 64 KiB each, one writer for each  |
-//   +----------------------+        | 4 staging buffers  64 KiB each, written by the owner in collectives|
+//   +----------------------+        | 3 sets of 4 staging buffers, 64 KiB each, written by the owner     |
 //                                   +--------------------------------------------------------------------+
 //
 // One packet takes this path:
@@ -36,10 +36,10 @@
 //  2. If the receiver is asleep, the sender wakes it (wakeup.hpp).
 //  3. The receiver's Endpoint polls its rings, and hands the packet to MPI. Between polls that find nothing,
 //     the WaitPolicy spins, yields or sleeps (wait_policy.hpp).
-// A long message does not go through a ring where cross-memory attach is allowed (direct_copy.hpp).
+// A long message may also be read by cross-memory attach (direct_copy.hpp).
 //
 // These always hold:
-//  - A process's share of the segment is under 1 MiB, whatever N is.
+//  - A process's share of the segment is under 2 MiB, whatever N is.
 //  - The segment holds no pointers, and zeroed memory is its initial state.
 //  - The segment has no name in any file system, so no crash can leave it behind.
 namespace berth::runtime::shm {
@@ -50,9 +50,12 @@ inline constexpr std::size_t slots_per_process = 32;
 // A process can be this many steps of a collective ahead of the slowest reader.
 inline constexpr std::size_t flags_per_slot = 4;
 inline constexpr std::size_t staging_buffer_size = 65536;
+inline constexpr std::size_t staging_sets = 3;
 inline constexpr std::size_t page = 4096;
 
-using Inbox = RingStorage<256, 128 * 1024>;
+// A sender that comes round to a line which has left both cores' own caches writes it faster, so the inbox is
+// about as large as such a cache.
+using Inbox = RingStorage<256, 512 * 1024>;
 using Fastbox = RingStorage<128, 64 * 1024>;
 
 // A process sets a flag to say that it has published its data for one step of a collective. Short data lies
@@ -78,6 +81,9 @@ struct CollectiveSlot {
   alignas(line_pair) std::atomic<std::uint64_t> done;
 };
 
+// Step S of a collective uses the buffer at S modulo their number.
+using StagingSet = std::array<std::array<std::byte, staging_buffer_size>, flags_per_slot>;
+
 // The values of a process's futex word. See wakeup.hpp.
 enum class SleepState : std::uint32_t { awake, until_packet, until_packet_or_change };
 
@@ -98,10 +104,10 @@ struct alignas(page) Mailbox {
 
   Inbox inbox;
   std::array<Fastbox, fastboxes_per_process> fastboxes;
-  // All of the owner's collective regions share these. Step S uses the one at S modulo their number.
-  alignas(page) std::array<std::array<std::byte, staging_buffer_size>, flags_per_slot> staging_buffers;
+  // The owner's collective regions all share the first set, unless it has threads (collective_region.hpp).
+  alignas(page) std::array<StagingSet, staging_sets> staging;
 };
-static_assert(sizeof(Mailbox) + slots_per_process * sizeof(CollectiveSlot) + 4 * page <= std::size_t{1}
+static_assert(sizeof(Mailbox) + slots_per_process * sizeof(CollectiveSlot) + 4 * page <= std::size_t{2}
                                                                                              << 20);
 
 struct alignas(page) SegmentHeader {

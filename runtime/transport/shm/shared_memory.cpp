@@ -26,7 +26,14 @@ SharedMemory::SharedMemory(std::size_t size, Descriptor descriptor)
   data_ = static_cast<std::byte*>(memory);
 }
 
-SharedMemory::~SharedMemory() { ::munmap(data_, size_); }
+SharedMemory::SharedMemory(SharedMemory&& other) noexcept
+    : size_(other.size_),
+      descriptor_(std::move(other.descriptor_)),
+      data_(std::exchange(other.data_, nullptr)) {}
+
+SharedMemory::~SharedMemory() {
+  if (data_ != nullptr) ::munmap(data_, size_);
+}
 
 void SharedMemory::map_over(std::byte* place, std::size_t offset, std::size_t length) const {
   if (::mmap(place, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor_.get(),

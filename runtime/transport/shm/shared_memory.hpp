@@ -13,11 +13,13 @@ class SharedMemory {
   explicit SharedMemory(std::size_t size);
   // Maps memory that exists already.
   SharedMemory(std::size_t size, Descriptor descriptor);
+  SharedMemory(SharedMemory&& other) noexcept;
   SharedMemory(const SharedMemory&) = delete;
   SharedMemory& operator=(const SharedMemory&) = delete;
   ~SharedMemory();
 
   std::byte* data() const { return data_; }
+  std::size_t size() const { return size_; }
   int descriptor() const { return descriptor_.get(); }
   // Maps a part of it a second time, at `place`, instead of what was there. The descriptor must be open.
   void map_over(std::byte* place, std::size_t offset, std::size_t length) const;

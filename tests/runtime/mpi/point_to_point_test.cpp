@@ -197,6 +197,31 @@ TEST_CASE_FIXTURE(Isolated, "a receive can be cancelled") {
   CHECK(cancelled(request));
 }
 
+TEST_CASE_FIXTURE(Isolated, "long messages arrive whole, whenever their sender is in MPI") {
+  Dice shared_dice(5);
+  Dice own_dice(static_cast<unsigned>(rank()));
+  for (int round = 0; round < 30; ++round) {
+    const Ints counts{shared_dice.between(4000, 400'000), shared_dice.between(4000, 40'000)};
+    std::vector<Ints> sent;
+    std::vector<Ints> got;
+    Requests requests = filled(4, MPI_REQUEST_NULL);
+    for (std::size_t index = 0; index < 2; ++index) {
+      MPI_Irecv(got.emplace_back(filled(counts[index])).data(), counts[index], MPI_INT, left(), 0, world,
+                &requests[index]);
+      MPI_Isend(sent.emplace_back(counting(counts[index], round + rank())).data(), counts[index], MPI_INT,
+                right(), 0, world, &requests[2 + index]);
+    }
+    for (int pending = 4, index = 0, flag = 0; pending > 0; pending -= flag) {
+      if (round % size() == rank() && own_dice.one_in(2)) ::usleep(50);
+      MPI_Testany(4, requests.data(), &index, &flag, MPI_STATUS_IGNORE);
+      // The buffer of a complete send is the program's again.
+      if (flag != 0 && index >= 2) std::ranges::fill(sent[static_cast<std::size_t>(index - 2)], -2);
+    }
+    for (std::size_t index = 0; index < 2; ++index)
+      CHECK(got[index] == counting(counts[index], round + left()));
+  }
+}
+
 TEST_CASE_FIXTURE(Isolated, "berth: an offered send can be cancelled") {
   const int value = 0;
   MPI_Request request = MPI_REQUEST_NULL;

@@ -49,6 +49,50 @@ TEST_CASE_FIXTURE(Isolated, "threads make communicators and run collectives at t
   for (MPI_Comm& comm : comms) MPI_Comm_free(&comm);
 }
 
+TEST_CASE_FIXTURE(Isolated, "threads run long collectives at the same time, in any order") {
+  std::vector comms = filled(thread_count, MPI_COMM_NULL);
+  for (MPI_Comm& comm : comms) MPI_Comm_dup(world, &comm);
+  in_threads([&](int number) {
+    Dice own_dice(static_cast<unsigned>(rank() * thread_count + number));
+    for (int round = 0; round < 10; ++round) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(own_dice.between(0, 5)));
+      Ints sums = filled(100'000, number + round);
+      MPI_Allreduce(MPI_IN_PLACE, sums.data(), 100'000, MPI_INT, MPI_SUM,
+                    comms[static_cast<std::size_t>(number)]);
+      CHECK(sums == filled(100'000, (number + round) * size()));
+    }
+  });
+  for (MPI_Comm& comm : comms) MPI_Comm_free(&comm);
+}
+
+TEST_CASE_FIXTURE(Isolated,
+                  "a thread gets a window's lock while another has long been waiting for a message") {
+  if (size() < 2) return;
+  int* memory = nullptr;
+  MPI_Win win = MPI_WIN_NULL;
+  MPI_Win_allocate(sizeof(int), 1, MPI_INFO_NULL, world, &memory, &win);
+  if (rank() == 0) MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);
+  MPI_Barrier(world);
+  if (rank() == 0) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    *memory = 7;
+    MPI_Win_unlock(0, win);
+    // Nothing arrives at rank 1 until it has had the lock.
+    MPI_Recv(nullptr, 0, MPI_INT, 1, 0, world, MPI_STATUS_IGNORE);
+    MPI_Send(nullptr, 0, MPI_INT, 1, 0, world);
+  } else if (rank() == 1) {
+    const std::jthread receiver([] { MPI_Recv(nullptr, 0, MPI_INT, 0, 0, world, MPI_STATUS_IGNORE); });
+    std::this_thread::sleep_for(std::chrono::milliseconds(30));
+    int got = 0;
+    MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, win);
+    MPI_Get(&got, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
+    MPI_Win_unlock(0, win);
+    CHECK(got == 7);
+    MPI_Send(nullptr, 0, MPI_INT, 0, 0, world);
+  }
+  MPI_Win_free(&win);
+}
+
 TEST_CASE_FIXTURE(Isolated,
                   "threads that have fallen asleep are woken by another's send, cancel or completion") {
   MPI_Request cancelled = MPI_REQUEST_NULL;

@@ -14,15 +14,21 @@ constexpr int window_length = 30'000;
 template <class Test>
 void with_each_flavour(Test test) {
   constexpr MPI_Aint bytes = window_length * sizeof(int);
-  for (const int flavour : {MPI_WIN_FLAVOR_CREATE, MPI_WIN_FLAVOR_ALLOCATE, MPI_WIN_FLAVOR_DYNAMIC}) {
+  enum Flavour { created, created_from_alloc_mem, created_from_both, allocated, dynamic };
+  for (const Flavour flavour : {created, created_from_alloc_mem, created_from_both, allocated, dynamic}) {
     CAPTURE(flavour);
     Ints own = filled(window_length);
     int* memory = own.data();
     MPI_Win win = MPI_WIN_NULL;
     std::vector<MPI_Aint> starts(static_cast<std::size_t>(size()));
-    if (flavour == MPI_WIN_FLAVOR_CREATE) MPI_Win_create(memory, bytes, 1, MPI_INFO_NULL, world, &win);
-    if (flavour == MPI_WIN_FLAVOR_ALLOCATE) MPI_Win_allocate(bytes, 1, MPI_INFO_NULL, world, &memory, &win);
-    if (flavour == MPI_WIN_FLAVOR_DYNAMIC) {
+    int* allocation = nullptr;
+    if (flavour == created_from_alloc_mem || (flavour == created_from_both && rank() % 2 == 0)) {
+      MPI_Alloc_mem(2 * bytes, MPI_INFO_NULL, &allocation);
+      memory = allocation + 4 * (1L + rank());
+    }
+    if (flavour < allocated) MPI_Win_create(memory, bytes, 1, MPI_INFO_NULL, world, &win);
+    if (flavour == allocated) MPI_Win_allocate(bytes, 1, MPI_INFO_NULL, world, &memory, &win);
+    if (flavour == dynamic) {
       MPI_Win_create_dynamic(MPI_INFO_NULL, world, &win);
       MPI_Win_attach(win, memory, bytes);
       MPI_Get_address(memory, &starts[static_cast<std::size_t>(rank())]);
@@ -34,6 +40,7 @@ void with_each_flavour(Test test) {
       return starts[static_cast<std::size_t>(other)] + index * MPI_Aint{sizeof(int)};
     });
     MPI_Win_free(&win);
+    if (allocation != nullptr) MPI_Free_mem(allocation);
   }
 }
 
@@ -79,6 +86,18 @@ TEST_CASE_FIXTURE(Isolated, "puts and gets of each size and layout take effect b
       }
     }
   });
+}
+
+TEST_CASE_FIXTURE(Isolated, "a program may have more allocations than it may have open files") {
+  std::vector<int*> allocations(2000);
+  for (int number = 0; int*& memory : allocations) {
+    MPI_Alloc_mem(sizeof(int), MPI_INFO_NULL, &memory);
+    *memory = number++;
+  }
+  for (int number = 0; int* const memory : allocations) {
+    CHECK(*memory == number++);
+    MPI_Free_mem(memory);
+  }
 }
 
 TEST_CASE_FIXTURE(Isolated, "atomic accesses from all ranks lose nothing, and an exclusive lock excludes") {

@@ -10,6 +10,7 @@
 #include "runtime/transport/shm/collective_region.hpp"
 #include "runtime/transport/shm/endpoint.hpp"
 #include "runtime/transport/shm/memory_exchange.hpp"
+#include "runtime/transport/shm/streaming_copy.hpp"
 #include "runtime/transport/shm/wait_policy.hpp"
 #include "tests/support/checks.hpp"
 
@@ -120,6 +121,37 @@ TEST_CASE("published data stays until all have read it, in regions that share th
       region.done(step);
     }
   });
+}
+
+TEST_CASE("a streaming copy of any length copies that much") {
+  alignas(cache_line) std::array<std::byte, 256> to{};
+  std::array<std::byte, 256> from{};
+  for (std::size_t index = 0; index < from.size(); ++index) from[index] = static_cast<std::byte>(index);
+  for (std::size_t length = 0; length < 200; ++length) {
+    copy_streaming(to.data(), from.data() + 3, length);
+    CHECK(std::memcmp(to.data(), from.data() + 3, length) == 0);
+    CHECK(to[length] == std::byte{0});
+  }
+}
+
+TEST_CASE("the kind of stores follows the samples, but not a single odd one") {
+  StoreSampler sampler;
+  StorePreference preference;
+  // Returns how many of 64 fragments were streamed.
+  const auto run = [&](std::uint32_t cached_ns, std::uint32_t streaming_ns) {
+    const bool prefers_streaming = preference.prefers_streaming();
+    int streamed = 0;
+    for (int fragment = 0; fragment < 64; ++fragment, sampler.count_fragment()) {
+      const StoreKind kind = sampler.next(prefers_streaming);
+      streamed += kind.is_streaming ? 1 : 0;
+      if (kind.is_sample)
+        preference.add_sample(kind.is_streaming, page, kind.is_streaming ? streaming_ns : cached_ns);
+    }
+    return streamed;
+  };
+  CHECK(std::vector{run(900, 300), run(100, 300), run(900, 300), run(900, 300), run(900, 300)} ==
+        std::vector{1, 1, 1, 1, 63});
+  CHECK(std::vector{run(100, 300), run(100, 300), run(100, 300)} == std::vector{63, 63, 1});
 }
 
 TEST_CASE("each taker gets the memory that it asks for, among many offers at once") {

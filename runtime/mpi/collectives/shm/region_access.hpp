@@ -42,7 +42,7 @@ class RegionAccess {
     if (rank != comm_.rank) {
       const shm::CollectiveFlag* flag = nullptr;
       const auto is_set = [&] { return (flag = region_.try_read(step, rank)) != nullptr; };
-      if (!world_.progress.wait_policy().spin_briefly(is_set)) flag = wait_for_flag(step, rank);
+      if (!world_.progress.spin_briefly(is_set)) flag = wait_for_flag(step, rank);
       if (flag->total_size != total_size_) [[unlikely]] {
         note_mismatch(rank);
       }

@@ -1,0 +1,61 @@
+// Each step finishes only if one rank can do it while the other makes no MPI call. The absent rank waits for
+// a file that the other then makes.
+#include <mpi.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { length = 300000 };
+
+static void expect(int holds) {
+  if (!holds) MPI_Abort(MPI_COMM_WORLD, 3);
+}
+
+static void await_file(const char* name) {
+  while (unlink(name) != 0) usleep(1000);
+}
+
+static void make_file(const char* name) { expect(fclose(fopen(name, "w")) == 0); }
+
+static void receive_from_absent_sender(int rank) {
+  static int values[length];
+  if (rank == 0) {
+    MPI_Request request;
+    for (int index = 0; index < length; index++) values[index] = index;
+    MPI_Isend(values, length, MPI_INT, 1, 0, MPI_COMM_WORLD, &request);
+    await_file("received");
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  } else {
+    MPI_Recv(values, length, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    make_file("received");
+    for (int index = 0; index < length; index++) expect(values[index] == index);
+  }
+}
+
+static void count_at_absent_target(int rank) {
+  int* count = NULL;
+  MPI_Win window;
+  MPI_Alloc_mem(sizeof *count, MPI_INFO_NULL, &count);
+  *count = 40;
+  MPI_Win_create(count, rank == 0 ? sizeof *count : 0, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+  if (rank == 0) {
+    await_file("counted");
+  } else {
+    const int two = 2;
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+    MPI_Accumulate(&two, 1, MPI_INT, 0, 0, 1, MPI_INT, MPI_SUM, window);
+    MPI_Win_unlock(0, window);
+    make_file("counted");
+  }
+  MPI_Win_free(&window);
+  expect(*count == (rank == 0 ? 42 : 40));
+  MPI_Free_mem(count);
+}
+
+int main(void) {
+  int rank = 0;
+  MPI_Init(NULL, NULL);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  receive_from_absent_sender(rank);
+  count_at_absent_target(rank);
+  return MPI_Finalize();
+}
