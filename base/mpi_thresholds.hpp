@@ -21,6 +21,7 @@ enum class Threshold : std::uint8_t {
   unexpected_limit,
   window_direct_copy_min,
   few_ranks,
+  shm_flat_ranks,
   shm_rooted_min,
   shm_flat_reduce_max,
   shm_bcast_pair_limit,
@@ -63,6 +64,9 @@ inline constexpr auto threshold_definitions = [] {
        "The fewest bytes that a put or get moves by cross-memory attach."},
       {"BERTH_FEW_RANKS", collectives, 8, tib,
        "Up to this many ranks, a collective by messages has each rank talk to all others."},
+      {"BERTH_SHM_FLAT_RANKS", collectives, 16, tib,
+       "Up to this many ranks on a machine, a barrier or a short broadcast or allreduce uses no locality "
+       "tree."},
       // A shorter broadcast or reduce is better off as eager messages, which let the senders run far ahead.
       {"BERTH_SHM_ROOTED_MIN", collectives, 4 * kib, tib,
        "The fewest bytes for which a broadcast or reduce uses shared memory."},

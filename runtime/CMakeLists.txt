@@ -8,7 +8,7 @@ set_target_properties(berth-psm-allocator PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${
 # What the MPI and OpenSHMEM libraries each have inside.
 add_library(berth_transport OBJECT
   transport/shm/collective_region.cpp transport/shm/direct_copy.cpp transport/shm/endpoint.cpp
-  transport/shm/memory_exchange.cpp transport/shm/segment.cpp transport/shm/shared_memory.cpp
+  transport/shm/locality_tree.cpp transport/shm/memory_exchange.cpp transport/shm/segment.cpp transport/shm/shared_memory.cpp
   transport/shm/wait_policy.cpp transport/shm/wakeup.cpp
   transport/network/network.cpp transport/network/shared_driver.cpp
   transport/ofi/ofi_driver.cpp transport/ofi/provider.cpp

@@ -29,6 +29,9 @@ Binder::Binder(const Binding& binding, const std::optional<Grant>& grant, const 
   }
   all_ = current_cpus();
   assign(binding, ranks);
+  // Reading the rest of the topology takes time, and a few ranks have no use for a tree.
+  constexpr std::size_t few_ranks = 8;
+  if (assigned_.size() > few_ranks && ranks.has_one_binder) localities_ = localities_of(assigned_, all_);
   narrowed_ = narrowed_ || !binding.cpus.empty();
 
   threads_ = binding.mapping.cores_per_rank;
@@ -65,6 +68,10 @@ void Binder::assign(const Binding& binding, const Ranks& ranks) {
 
 void Binder::add_thread_count(Environment& environment) const {
   if (threads_) environment.emplace(threads_variable, std::to_string(*threads_));
+}
+
+void Binder::add_locality(std::size_t local_rank, Environment& environment) const {
+  if (!localities_.empty()) environment["BERTH_LOCALITY"] = localities_[local_rank];
 }
 
 void Binder::move_to(std::size_t local_rank, int rank, const std::string& node) const {

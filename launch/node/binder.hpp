@@ -36,6 +36,7 @@ class Binder {
   std::optional<std::size_t> cpus() const { return narrowed_ ? std::optional(all_.size()) : std::nullopt; }
   // Sets OMP_NUM_THREADS to the cores that each rank has, unless the user has set it.
   void add_thread_count(Environment& environment) const;
+  void add_locality(std::size_t local_rank, Environment& environment) const;
   // Also reports the binding, if that was asked for.
   void move_to(std::size_t local_rank, int rank, const std::string& node) const;
   void move_back() const;
@@ -48,6 +49,7 @@ class Binder {
   std::set<int> all_;
   // This is empty if the ranks are not bound.
   std::vector<RankCpus> assigned_;
+  std::vector<std::string> localities_;
   std::optional<std::size_t> threads_;
   PinnedCores locks_;
 };

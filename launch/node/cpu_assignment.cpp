@@ -107,4 +107,17 @@ std::vector<RankCpus> assign_by_mapping(const std::set<int>& cpus, const std::se
   return assigned;
 }
 
+std::vector<std::string> localities_of(const std::vector<RankCpus>& ranks, const std::set<int>& cpus) {
+  std::vector<std::string> localities(ranks.size());
+  for (const CpuLevel level : {CpuLevel::socket, CpuLevel::numa, CpuLevel::l3cache}) {
+    const CpuSets objects = group_cpus(cpus, level);
+    for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+      const auto own = std::ranges::find_if(
+          objects, [&](const auto& object) { return overlap(ranks[rank].reserved, object); });
+      localities[rank] += (level == CpuLevel::socket ? "" : ".") + std::to_string(own - objects.begin());
+    }
+  }
+  return localities;
+}
+
 }  // namespace berth::launch

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <string>
 #include <vector>
 
 #include "launch/protocol/binding.hpp"
@@ -28,5 +29,9 @@ std::vector<RankCpus> assign_blocks(const std::set<int>& cpus, const std::set<in
 // objects of `level` that hold them. Ranks share cores only if too few are free.
 std::vector<RankCpus> assign_by_mapping(const std::set<int>& cpus, const std::set<int>& taken,
                                         std::size_t ranks, const Mapping& mapping, CpuLevel level);
+
+// For each rank, the value of BERTH_LOCALITY: the numbers of its socket, NUMA node and L3 cache, as in
+// "1.4.9". The MPI library shapes the trees of its collectives by it.
+std::vector<std::string> localities_of(const std::vector<RankCpus>& ranks, const std::set<int>& cpus);
 
 }  // namespace berth::launch

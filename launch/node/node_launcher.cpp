@@ -132,6 +132,7 @@ class NodeLauncher {
     const Fd no_input = open_file("/dev/null", O_RDONLY);
     for (const RankSpec& task : request_.tasks) {
       binder.move_to(ranks_.size(), task.rank, request_.node);
+      binder.add_locality(ranks_.size(), commands_[task.program].environment);
       start_rank(task, task.rank == 0 ? STDIN_FILENO : no_input.get());
     }
     binder.move_back();

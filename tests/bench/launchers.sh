@@ -17,7 +17,5 @@ launch() {
 
 # measure MPI RANKS WORKLOAD BYTES: berth runs MPICH's binary.
 measure() {
-  local start=${EPOCHREALTIME/./}
   launch "$1" "$2" "$work/${1/berth/mpich}" "${@:3}"
-  if [[ $3 == nothing ]]; then echo $((${EPOCHREALTIME/./} - start)); fi
 }

@@ -1,25 +1,29 @@
 #!/usr/bin/env bash
-# Sourced by a benchmark that has `here`, `work`, `rounds` and a function `measure MPI RANKS WORKLOAD BYTES`.
+# Sourced by a benchmark that has `work`, `rounds`, the array `peers`, and a function
+# `measure MPI RANKS WORKLOAD BYTES`. That prints microseconds, or "-" for a case that the MPI is not run in.
 # shellcheck disable=SC2154
 
+# start_table TITLE...: one for each peer.
 start_table() {
-  for peer in openmpi mpich; do "mpicc.$peer" -O2 -w "$here/workloads.c" -o "$work/$peer"; done
-  echo '| operation | ranks | Open MPI | MPICH | berth | lead |'
-  echo '|---|---|---|---|---|---|'
+  echo "| operation | ranks |$(printf ' %s |' "$@") berth | lead |"
+  echo "|---|---|$(printf -- '---|%.0s' "$@")---|---|"
 }
 
-# row TITLE RANKS WORKLOAD BYTES: the three take turns, so that a change in the machine hits all alike.
+# row TITLE RANKS WORKLOAD BYTES: the MPIs take turns, so that a change in the machine hits all alike.
 row() {
-  local mpi medians=()
+  local mpi
   for ((round = 0; round < rounds; round++)); do
-    for mpi in openmpi mpich berth; do measure $mpi "${@:2}" >>"$work/$mpi.times"; done
+    for mpi in "${peers[@]}" berth; do measure "$mpi" "${@:2}" >>"$work/$mpi.times"; done
   done
-  for mpi in openmpi mpich berth; do
-    medians+=("$(sort -g "$work/$mpi.times" | sed -n "$((rounds / 2 + 1))p")")
+  for mpi in "${peers[@]}" berth; do
+    sort -g "$work/$mpi.times" | sed -n "$((rounds / 2 + 1))p"
     rm "$work/$mpi.times"
-  done
-  awk -v title="$1" -v ranks="$2" '
-    function shown(t) { return sprintf(t < 100 ? "%.3g" : "%.0f", t) }
-    { printf "| %s | %d | %s | %s | %s | %.2f |\n", title, ranks, shown($1), shown($2), shown($3), ($1 < $2 ? $1 : $2) / $3 }
-  ' <<<"${medians[*]}"
+  done | xargs | awk -v title="$1" -v ranks="$2" '{
+    for (column = 1; column <= NF; column++) {
+      time = $column
+      cells = cells " " (time == "-" ? time : sprintf(time < 100 ? "%.3g" : "%.0f", time)) " |"
+      if (column < NF && time != "-" && (best == "" || time < best)) best = time
+    }
+    printf "| %s | %d |%s %.2f |\n", title, ranks, cells, best / $NF
+  }'
 }

@@ -48,6 +48,8 @@ same "$(cpus -np 2)" '0-1/ 0-1/'
 same "$(cpus -np 2 --map-by core)" '0/ 1/'
 same "$(cpus -cpus-per-proc 2)" 0-1/2
 same "$(HWLOC_THISSYSTEM=1 HWLOC_SYNTHETIC='package:2 core:1 pu:1' cpus -npersocket 2)" '0/ 0/ 1/ 1/'
+same "$(HWLOC_THISSYSTEM=1 HWLOC_SYNTHETIC='package:2 [numa] l3:1 core:1 pu:1' mpirun -np 10 -bysocket printenv BERTH_LOCALITY |
+  sort | uniq -c | xargs)" '5 0.0.0 5 1.1.1'
 same "$(mpirun --report-bindings -bind-to-core true 2>&1)" "mpirun: rank 0 on $(hostname -s) is bound to CPU 0"
 exits 0 'is not bound, and may use CPUs 0-1' mpirun -report-bindings true
 

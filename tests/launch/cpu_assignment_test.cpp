@@ -73,6 +73,11 @@ TEST_CASE_FIXTURE(TwoSockets, "ranks are mapped and bound as the options say") {
   CHECK(bound(1, "slot", "socket", "0-1") == "8-15");
 }
 
+TEST_CASE_FIXTURE(TwoSockets, "a rank is told its socket, NUMA node and cache") {
+  CHECK(localities_of(assign_blocks(all, {}, 4, 1), all) ==
+        std::vector<std::string>{"0.0.0", "0.0.1", "1.0.2", "1.0.3"});
+}
+
 TEST_CASE_FIXTURE(TwoSockets, "mpiruns that run together share no core while another is idle") {
   const std::vector<std::string> mappings{"", "slot", "core", "socket", "l3cache", "ppr:2:socket"};
   test::Dice dice(1);

@@ -1,11 +1,11 @@
-set(shm_sources collective_region.cpp endpoint.cpp memory_exchange.cpp segment.cpp shared_memory.cpp wait_policy.cpp
-  wakeup.cpp)
+set(shm_sources collective_region.cpp endpoint.cpp locality_tree.cpp memory_exchange.cpp segment.cpp shared_memory.cpp
+  wait_policy.cpp wakeup.cpp)
 list(TRANSFORM shm_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/transport/shm/)
 set(other_sources mpi/messages/flow_control.cpp transport/network/network.cpp transport/network/shared_driver.cpp)
 list(TRANSFORM other_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
 add_executable(transport_tests
-  mpi/flow_control_test.cpp transport/network_test.cpp transport/ring_test.cpp transport/shm_test.cpp
-  ${shm_sources} ${other_sources})
+  mpi/flow_control_test.cpp transport/locality_tree_test.cpp transport/network_test.cpp transport/ring_test.cpp
+  transport/shm_test.cpp ${shm_sources} ${other_sources})
 target_link_libraries(transport_tests PRIVATE test_main Threads::Threads)
 if(NOT BERTH_SANITIZERS)
   target_compile_options(transport_tests PRIVATE -fsanitize=thread -O1)
@@ -112,7 +112,10 @@ foreach(value 0 1000000000)
   list(TRANSFORM thresholds REPLACE .+ BERTH_\\0=${value})
   mpi_test(thresholds_at_${value} env ${thresholds} ${mpirun} -np 3 $<TARGET_FILE:mpi_tests>)
 endforeach()
-mpi_test(deep_trees env BERTH_CPUS=1024 ${mpirun} -np 21 $<TARGET_FILE:mpi_tests> --source-file=*collectives*)
+# The ranks go round two sockets, each with one NUMA node and three caches.
+mpi_test(deep_trees env BERTH_CPUS=1024 ${mpirun} -np 21
+  sh -c "BERTH_LOCALITY=$((PMI_RANK % 2)).0.$((PMI_RANK % 6)) exec \"$0\" --source-file=*collectives*" $<TARGET_FILE:mpi_tests>)
+mpi_test(mixed_on_trees env BERTH_CPUS=1024 BERTH_SHM_FLAT_RANKS=2 ${mpirun} -np 12 $<TARGET_FILE:mixed> 1)
 # Beyond 128 ranks, all-to-all uses shared memory only for the shortest blocks.
 mpi_test(alltoall_130_ranks ${mpirun} -np 130 $<TARGET_FILE:mpi_tests> "--test-case=all-to-all on each side*")
 

@@ -66,6 +66,13 @@ Rule(Algorithm*, Condition...) -> Rule<Algorithm>;
 bool has_few_ranks(const Call& c) { return c.ranks() <= threshold(Threshold::few_ranks); }
 bool is_short_for_region(const Call& c) { return c.bytes() < threshold(Threshold::shm_rooted_min); }
 
+// If ranks share CPUs, each level of a tree costs them all a turn, and the flat algorithms are faster.
+bool has_many_cores(const Call& c) {
+  return c.ranks() > threshold(Threshold::shm_flat_ranks) && !world().oversubscribed;
+}
+// Longer data is worth cutting into parts, which all ranks then work on at once.
+bool suits_tree(const Call& c) { return has_many_cores(c) && c.bytes() < shm::page; }
+
 // From this much for each rank, the ring's saved copies outweigh its extra steps.
 constexpr std::size_t min_ring_part = shm::staging_buffer_size / 2;
 
@@ -96,6 +103,7 @@ bool suits_alltoall_in_region(const Call& c) {
 // clang-format off
 #define WHEN(condition) [](const Call& c) { return condition; }
 constexpr std::array barrier_rules{
+    Rule{in_shm::barrier_tree,                 WHEN(has_many_cores(c) && c.has_region())},
     Rule{in_shm::barrier_flat,                 WHEN(c.has_region())},
     Rule{composed::barrier_hierarchical,       WHEN(c.has_hierarchy())},
     Rule{by_messages::barrier_direct,          WHEN(has_few_ranks(c))},
@@ -103,6 +111,7 @@ constexpr std::array barrier_rules{
 
 constexpr std::array bcast_rules{
     Rule{composed::bcast_hierarchical,         WHEN(c.has_hierarchy())},
+    Rule{in_shm::bcast_tree,                   WHEN(suits_tree(c) && c.has_region())},
     Rule{in_shm::bcast_pipelined,              WHEN(suits_bcast_in_region(c) && c.has_region())},
     Rule{by_messages::bcast_knomial}};
 
@@ -128,6 +137,7 @@ constexpr std::array reduce_rules{
     Rule{in_shm::reduce_scatter_allgather}};
 
 constexpr std::array allreduce_rules{
+    Rule{in_shm::allreduce_tree,               WHEN(suits_tree(c) && c.can_reduce_in_region())},
     Rule{in_shm::allreduce_flat_inline,        WHEN(c.bytes() <= shm::CollectiveFlag::inline_capacity &&
                                                     c.can_reduce_in_region())},
     Rule{in_shm::reduce_ring,                  WHEN(c.bytes() >= c.ranks() * min_ring_part &&

@@ -21,19 +21,35 @@ CollectiveRegion::CollectiveRegion(const Segment& segment, Wakeup& wakeup, Stagi
   own_ = &members_[static_cast<std::size_t>(own_rank)];
 }
 
-// Reads `done` from the slots of the ranks that are not yet known to be done with the step.
-bool CollectiveRegion::reload_done(Step step) {
+// This reads `done` from the member's slot only if what is known of it is not enough.
+bool CollectiveRegion::is_done(Member& member, Step step) {
+  return member.done >= step || wakeup_.watch(*member.mailbox, [&] {
+    member.done = std::max(member.done, member.slot->done.load(std::memory_order_acquire));
+    return member.done >= step;
+  });
+}
+
+bool CollectiveRegion::reload_done(const Publication& publication) {
+  if (!publication.readers.empty()) {
+    return std::ranges::all_of(publication.readers, [&](int reader) {
+      return is_done(members_[static_cast<std::size_t>(reader)], publication.step);
+    });
+  }
   Step least = own_->done;
   for (Member& member : members_) {
-    const auto is_done = [&] {
-      member.done = std::max(member.done, member.slot->done.load(std::memory_order_acquire));
-      return member.done >= step;
-    };
-    if (member.done < step && !wakeup_.watch(*member.mailbox, is_done)) return false;
+    if (!is_done(member, publication.step)) return false;
     least = std::min(least, member.done);
   }
   least_done_ = least;
   return true;
+}
+
+const LocalityTree& CollectiveRegion::tree(int root) {
+  if (const auto known = trees_.find(root); known != trees_.end()) return known->second;
+  std::vector<Locality> localities;
+  localities.reserve(members_.size());
+  for (const Member& member : members_) localities.push_back(member.mailbox->locality);
+  return trees_.try_emplace(root, localities, root, static_cast<int>(own_ - members_.data())).first->second;
 }
 
 SlotChoice RegionAllocator::reserve_slot(bool has_threads) {

@@ -4,7 +4,9 @@
 #include <array>
 #include <bitset>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "runtime/transport/shm/segment.hpp"
@@ -19,7 +21,7 @@
 //  3. calls done().
 //
 // Three things are reused, each when all its readers are done:
-//   a flag            by the fourth step after its own, in the same region
+//   a flag            by a later step of the same region whose number is the same modulo 4
 //   a staging buffer  by a step of any region of its owner, since they all share one set of four
 //   a slot            by a new region, after the communicator of the old one has been freed
 //
@@ -32,10 +34,20 @@ namespace berth::runtime::shm {
 class CollectiveRegion;
 using Step = std::uint64_t;
 
-// The step that last used one of a process's staging buffers. The region is null if the buffer is free.
+// The ranks that read what a rank publishes in a step. If there are none, any rank may. A list must belong to
+// one of the region's trees, and so lasts as long as the region.
+using Readers = std::span<const int>;
+
+// The step that last used a flag or a staging buffer.
+struct Publication {
+  Step step = 0;
+  Readers readers{};
+};
+
+// The region is null if the buffer is free.
 struct StagingBufferUse {
   CollectiveRegion* region = nullptr;
-  Step step = 0;
+  Publication publication{};
 };
 using StagingBufferUses = std::array<StagingBufferUse, flags_per_slot>;
 
@@ -60,13 +72,15 @@ class CollectiveRegion {
   Step next_step() { return ++last_step_; }
 
   // Returns where to write this rank's data for the step, or null if earlier data there is still being read.
-  std::byte* try_claim(Step step, std::size_t length) {
-    if (!all_done(step - std::min<Step>(step, flags_per_slot))) return nullptr;
+  std::byte* try_claim(Step step, std::size_t length, Readers readers = {}) {
+    Publication& flag_use = flag_uses_[step % flags_per_slot];
+    if (!has_been_read(flag_use)) return nullptr;
     if (length > CollectiveFlag::inline_capacity) {
       StagingBufferUse& use = buffer_uses_[step % flags_per_slot];
-      if (use.region != nullptr && !use.region->all_done(use.step)) return nullptr;
-      use = {this, step};
+      if (use.region != nullptr && !use.region->has_been_read(use.publication)) return nullptr;
+      use = {this, {step, readers}};
     }
+    flag_use = {step, readers};
     return data(step, static_cast<int>(own_ - members_.data()), length);
   }
 
@@ -104,7 +118,10 @@ class CollectiveRegion {
   }
 
   // Whether every rank is done with every step so far.
-  bool is_quiescent() { return all_done(last_step_); }
+  bool is_quiescent() { return has_been_read({last_step_}); }
+
+  // This rank's place in the tree with that root.
+  const LocalityTree& tree(int root);
 
  private:
   struct Member {
@@ -115,8 +132,11 @@ class CollectiveRegion {
     Step done;
   };
 
-  bool all_done(Step step) { return step <= least_done_ || reload_done(step); }
-  bool reload_done(Step step);
+  bool has_been_read(const Publication& publication) {
+    return publication.step <= least_done_ || reload_done(publication);
+  }
+  bool reload_done(const Publication& publication);
+  bool is_done(Member& member, Step step);
 
   Wakeup& wakeup_;
   StagingBufferUses& buffer_uses_;
@@ -124,13 +144,17 @@ class CollectiveRegion {
   Member* own_;
   Step last_step_ = 0;
   Step least_done_ = 0;
+  std::array<Publication, flags_per_slot> flag_uses_{};
+  std::map<int, LocalityTree> trees_;
 };
 
 // Allocates a process's slots to regions.
 class RegionAllocator {
  public:
   RegionAllocator(const Segment& segment, Wakeup& wakeup, ProcessId self)
-      : segment_(segment), wakeup_(wakeup), self_(self) {}
+      : segment_(segment), wakeup_(wakeup), self_(self) {
+    segment.mailbox(self).locality = own_locality();
+  }
 
   // Reserves a free slot, if there is one, until the choice is passed to make_region().
   SlotChoice reserve_slot(bool has_threads);

@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/transport/shm/locality_tree.hpp"
 #include "runtime/transport/shm/ring.hpp"
 #include "runtime/transport/shm/shared_memory.hpp"
 
@@ -94,10 +95,11 @@ struct alignas(page) Mailbox {
   // Some process is asleep until the owner makes room in a ring or takes a step in a collective, or until the
   // lock of one of the owner's windows is released.
   std::atomic<bool> watched;
-  // The owner sets these two before it sends its first packet. The pid is valid only inside that namespace.
+  // The owner sets these three before it sends its first packet. The pid is valid only inside that namespace.
   // The namespace is zero if others must not use cross-memory attach on the owner.
   pid_t pid;
   ino_t pid_namespace;
+  Locality locality;
   alignas(line_pair) std::atomic<std::uint32_t> fastboxes_taken;
   // One flag for each sender, by its local rank. While it is set, the owner wants no eager messages from it.
   alignas(line_pair) std::array<std::atomic<bool>, max_processes> throttled;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <latch>
 #include <numeric>
 #include <span>
 #include <thread>
@@ -119,6 +120,34 @@ TEST_CASE("published data stays until all have read it, in regions that share th
         CHECK(FakeProcess::is_filled({region.data(step, writer, length), length}, round));
       }
       region.done(step);
+    }
+  });
+}
+
+TEST_CASE("data that names its readers stays until those have read it") {
+  // This stands for the exchange of slots, after which every process has stored its locality.
+  std::latch all_started(members);
+  run_processes(segment_for_all(), [&](FakeProcess& self) {
+    all_started.arrive_and_wait();
+    const auto region = self.regions.make_region({{0, 0, 0}, {1, 0, 0}, {2, 0, 0}, {3, 0, 0}}, self.id);
+    test::Dice shared_dice(4);
+    for (int round = 0; round < 1500; ++round) {
+      self.stall_sometimes();
+      const LocalityTree& tree = region->tree(shared_dice.between(0, members - 1));
+      const bool goes_up = shared_dice.one_in(2);
+      const auto length = static_cast<std::size_t>(shared_dice.between(0, 200));
+      const Readers parent = tree.parent ? Readers{&*tree.parent, 1} : Readers{};
+      const Step step = region->next_step();
+      for (const int writer : goes_up ? Readers{tree.children} : parent) {
+        self.wait_until([&] { return region->try_read(step, writer) != nullptr; });
+        CHECK(FakeProcess::is_filled({region->data(step, writer, length), length}, round));
+      }
+      if (const Readers readers = goes_up ? parent : Readers{tree.children}; !readers.empty()) {
+        self.wait_until([&] { return region->try_claim(step, length, readers) != nullptr; });
+        std::fill_n(region->data(step, self.id, length), length, static_cast<std::byte>(round));
+        region->publish(step, 0);
+      }
+      region->done(step);
     }
   });
 }

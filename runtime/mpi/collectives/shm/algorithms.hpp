@@ -31,6 +31,11 @@ void allreduce_flat_inline(const Reduction& reduction, const Comm& comm, Schedul
 // reduce_scatter_allgather.cpp
 void reduce_scatter_allgather(const Reduction& reduction, const Comm& comm, Schedule& schedule);
 
+// tree.cpp
+void barrier_tree(const Comm& comm, Schedule& schedule);
+void bcast_tree(const Data& data, int root, const Comm& comm, Schedule& schedule);
+void allreduce_tree(const Reduction& reduction, const Comm& comm, Schedule& schedule);
+
 // reduce_ring.cpp
 void reduce_ring(const Reduction& reduction, const Comm& comm, Schedule& schedule);
 

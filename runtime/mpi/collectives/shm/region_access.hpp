@@ -24,14 +24,16 @@ class RegionAccess {
         total_size_(static_cast<std::uint32_t>(total_size)) {}
 
   Step next_step() { return region_.next_step(); }
+  const shm::LocalityTree& tree(int root) { return region_.tree(root); }
 
   // Publishes this rank's data for the step, which `fill(destination)` writes.
   template <class Fill>
-  void publish(Step step, std::size_t length, Fill fill) {
-    std::byte* buffer = region_.try_claim(step, length);
+  void publish(Step step, std::size_t length, Fill fill, shm::Readers readers = {}) {
+    std::byte* buffer = region_.try_claim(step, length, readers);
     if (buffer == nullptr) [[unlikely]] {
-      world_.progress.wait_until([&] { return (buffer = region_.try_claim(step, length)) != nullptr; },
-                                 [] { return "other ranks to read its part of a collective"; });
+      world_.progress.wait_until(
+          [&] { return (buffer = region_.try_claim(step, length, readers)) != nullptr; },
+          [] { return "other ranks to read its part of a collective"; });
     }
     fill(buffer);
     region_.publish(step, total_size_);
