@@ -49,7 +49,7 @@ void Protocol::start_send(Transfer& send, bool synchronous) {
   send_or_queue(send);
 }
 
-void Protocol::start_receive(Transfer& receive) {
+void Protocol::start_receive(Transfer& receive, Caller caller) {
   if (receive.envelope.peer == no_process) {
     receive.envelope.header = {.source = MPI_PROC_NULL, .tag = MPI_ANY_TAG};
     receive.message_size = 0;
@@ -57,18 +57,18 @@ void Protocol::start_receive(Transfer& receive) {
     return;
   }
   if (UnexpectedMessage* const message = matcher_.find_unexpected(receive.envelope))
-    return receive_matched(receive, Matcher::take(*message));
+    return receive_matched(receive, Matcher::take(*message), caller);
   receive.state = Transfer::State::posted;
   matcher_.post(receive);
 }
 
 [[gnu::noinline]] void Protocol::receive_matched(Transfer& receive,
-                                                 std::unique_ptr<UnexpectedMessage> message) {
+                                                 std::unique_ptr<UnexpectedMessage> message, Caller caller) {
   count_receive(message->size, Statistics::ReceiveKind::unexpected);
   if (message->is_eager()) {
     receive_eager(receive, message->envelope, message->payload.data(), message->size);
   } else {
-    answer_rts(receive, message->envelope, message->rts);
+    answer_rts(receive, message->envelope, message->rts, caller);
   }
   discard_unexpected(std::move(message));
 }

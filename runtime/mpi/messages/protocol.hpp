@@ -50,6 +50,10 @@
 //  - Data moves only during MPI calls. There is no progress thread.
 namespace berth::runtime::mpi {
 
+// What the call that starts a receive does next. One that returns to the program reads a long message that is
+// already on offer at once, so that its sender need not wait while the program computes.
+enum class Caller : std::uint8_t { waits, returns };
+
 class Protocol {
  public:
   // This is collective.
@@ -71,12 +75,12 @@ class Protocol {
   }
 
   void start_send(Transfer& send, bool synchronous = false);
-  void start_receive(Transfer& receive);
+  void start_receive(Transfer& receive, Caller caller = Caller::waits);
   void cancel(Transfer& transfer);
   // Returns the oldest unexpected message that the pattern matches, or null.
   UnexpectedMessage* probe(const Envelope& pattern) { return matcher_.find_unexpected(pattern); }
   // Receives a message that probe() has found and Matcher::take() has removed.
-  void receive_matched(Transfer& receive, std::unique_ptr<UnexpectedMessage> message);
+  void receive_matched(Transfer& receive, std::unique_ptr<UnexpectedMessage> message, Caller caller);
 
   // The next three serve point_to_point/fast_paths.hpp. They handle only an eager message in a fastbox, and
   // otherwise return false, having done nothing.
@@ -201,7 +205,7 @@ class Protocol {
   bool try_send_header(ProcessId to, PacketKind kind, MatchHeader match, RendezvousHeader header);
   bool try_send_rts_or_cancel(Transfer& send, PacketKind kind);
   void handle_rts(const Packet& packet);
-  void answer_rts(Transfer& receive, const Envelope& envelope, RendezvousHeader rts);
+  void answer_rts(Transfer& receive, const Envelope& envelope, RendezvousHeader rts, Caller caller);
   bool try_send_reply(Transfer& receive);
   void handle_cts(const Packet& packet);
   void send_direct_cts(Transfer& receive);

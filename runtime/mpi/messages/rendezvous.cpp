@@ -58,15 +58,15 @@ void Protocol::handle_rts(const Packet& packet) {
   const Envelope envelope{packet.sender, packet.header};
   if (Transfer* const receive = matcher_.take_posted(envelope)) {
     count_receive(rts.size, Statistics::ReceiveKind::expected);
-    answer_rts(*receive, envelope, rts);
+    answer_rts(*receive, envelope, rts, Caller::waits);
   } else {
     keep_unexpected(packet, rts.size, {}).rts = rts;
   }
 }
 
 // Chooses how the data moves, now that a receive has matched the RTS.
-[[gnu::noinline]] void Protocol::answer_rts(Transfer& receive, const Envelope& envelope,
-                                            RendezvousHeader rts) {
+[[gnu::noinline]] void Protocol::answer_rts(Transfer& receive, const Envelope& envelope, RendezvousHeader rts,
+                                            Caller caller) {
   receive.envelope = envelope;
   receive.message_size = rts.size;
   receive.moved = 0;
@@ -79,7 +79,8 @@ void Protocol::handle_rts(const Packet& packet) {
   if (suits_direct && transports_.is_remote(envelope.peer)) return send_direct_cts(receive);
   const bool may_read = suits_direct && transports_.direct_copy().may_reach(envelope.peer);
   receive.send_buffer = may_read ? rts.buffer : nullptr;
-  if (may_read && (transports_.is_oversubscribed() || envelope.peer == transports_.self()))
+  if (may_read &&
+      (caller == Caller::returns || transports_.is_oversubscribed() || envelope.peer == transports_.self()))
     read_from_end(receive, receive.fragments_end);
   receive.terms = {.tag = ++last_fragment_tag_,
                    .ends_with_fin = receive.send_buffer != nullptr ? 1U : 0U,

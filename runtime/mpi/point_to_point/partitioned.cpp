@@ -93,7 +93,7 @@ class PartitionedReceive final : public Partitioned, public ProgressTask {
     if (!setup_.finished()) return false;
     unlink();
     address_transfer();
-    world().protocol.start_receive(transfer_);
+    world().protocol.start_receive(transfer_, Caller::returns);
     return true;
   }
 

@@ -28,6 +28,22 @@ int test_for_message(int source, int tag, const Comm& comm, MPI_Message* taken, 
   return world().progress.test([&] { return look_for_message(source, tag, comm, taken, status); }) ? 1 : 0;
 }
 
+MPI_Request start_matched_receive(const Data& data, MPI_Message& handle, Caller caller) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (handle == MPI_MESSAGE_NO_PROC) {
+    api::irecv(data, MPI_PROC_NULL, MPI_ANY_TAG, comm_of(MPI_COMM_WORLD), request);
+  } else {
+    MatchedMessage& matched = found(world().handles.messages.find(handle), MPI_ERR_REQUEST,
+                                    "the message is null, received or no message");
+    const auto added = world().handles.requests.add(RequestMode::receive, data, Envelope{}, matched.comm);
+    world().protocol.receive_matched(added.object.transfer, std::move(matched.message), caller);
+    world().handles.messages.remove(handle);
+    request = added.handle;
+  }
+  handle = MPI_MESSAGE_NULL;
+  return request;
+}
+
 }  // namespace
 
 void api::probe(int from, int tag, Comm& comm, Status* status) {
@@ -47,23 +63,12 @@ void api::improbe(int from, int tag, Comm& comm, int& flag, MPI_Message& message
   flag = test_for_message(from, tag, comm, &message, status);
 }
 
-void api::imrecv(const Data& data, MPI_Message& handle, MPI_Request& request) {
-  if (handle == MPI_MESSAGE_NO_PROC) {
-    irecv(data, MPI_PROC_NULL, MPI_ANY_TAG, comm_of(MPI_COMM_WORLD), request);
-  } else {
-    MatchedMessage& matched = found(world().handles.messages.find(handle), MPI_ERR_REQUEST,
-                                    "the message is null, received or no message");
-    const auto added = world().handles.requests.add(RequestMode::receive, data, Envelope{}, matched.comm);
-    world().protocol.receive_matched(added.object.transfer, std::move(matched.message));
-    world().handles.messages.remove(handle);
-    request = added.handle;
-  }
-  handle = MPI_MESSAGE_NULL;
+void api::imrecv(const Data& data, MPI_Message& message, MPI_Request& request) {
+  request = start_matched_receive(data, message, Caller::returns);
 }
 
 void api::mrecv(const Data& data, MPI_Message& message, Status* status) {
-  MPI_Request request = MPI_REQUEST_NULL;
-  imrecv(data, message, request);
+  MPI_Request request = start_matched_receive(data, message, Caller::waits);
   wait(request, status);
 }
 

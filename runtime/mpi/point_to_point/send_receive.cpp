@@ -27,7 +27,7 @@ class SendAndReceive final : public CompoundOperation {
         types_{send.data.type, receive.data.type},
         comm_(comm),
         copy_(std::move(copy)) {
-    world().protocol.start_receive(receive_);
+    world().protocol.start_receive(receive_, Caller::returns);
     world().protocol.start_send(send_);
   }
 
@@ -50,7 +50,7 @@ class SendAndReceive final : public CompoundOperation {
 void activate(Request& request) {
   if (request.operation) return request.operation->start();
   switch (request.mode) {
-    case RequestMode::receive: world().protocol.start_receive(request.transfer); break;
+    case RequestMode::receive: world().protocol.start_receive(request.transfer, Caller::returns); break;
     case RequestMode::standard: world().protocol.start_send(request.transfer); break;
     case RequestMode::synchronous: world().protocol.start_send(request.transfer, true); break;
     case RequestMode::buffered:

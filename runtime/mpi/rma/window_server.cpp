@@ -80,7 +80,7 @@ bool WindowServer::serve(Incoming& requests) {
       std::unique_ptr<UnexpectedMessage>& message = requests.waiting.front();
       BufferedTransfer& buffered = requests.receiving.emplace_back(Bytes(message->size), message->envelope);
       requests.bytes_receiving += message->size;
-      world().protocol.receive_matched(buffered.transfer, std::move(message));
+      world().protocol.receive_matched(buffered.transfer, std::move(message), Caller::waits);
       requests.waiting.pop_front();
     } else {
       return any;

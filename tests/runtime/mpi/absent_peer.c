@@ -31,6 +31,22 @@ static void receive_from_absent_sender(int rank) {
   }
 }
 
+static void send_to_absent_receiver(int rank) {
+  static int values[length];
+  if (rank == 0) {
+    values[length - 1] = 5;
+    MPI_Send(values, length, MPI_INT, 1, 0, MPI_COMM_WORLD);
+    make_file("sent");
+  } else {
+    MPI_Request request;
+    MPI_Probe(0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Irecv(values, length, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
+    await_file("sent");
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    expect(values[length - 1] == 5);
+  }
+}
+
 static void count_at_absent_target(int rank) {
   int* count = NULL;
   MPI_Win window;
@@ -56,6 +72,7 @@ int main(void) {
   MPI_Init(NULL, NULL);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   receive_from_absent_sender(rank);
+  send_to_absent_receiver(rank);
   count_at_absent_target(rank);
   return MPI_Finalize();
 }
