@@ -8,6 +8,7 @@
 #include "cli/mpirun/lsf_type.hpp"
 #include "cli/mpirun/options.hpp"
 #include "launch/foreign_mpi.hpp"
+#include "launch/node/binder.hpp"
 #include "launch/singleton_guard.hpp"
 #include "launch/supervisor.hpp"
 
@@ -51,6 +52,7 @@ enum class Chooser { linkage, hosts };
 
 int run_job(const Arguments& arguments, Chooser chooser) {
   launch::forget_own_libraries();
+  launch::forget_chosen_thread_count();
   launch::MpirunOptions options = read_mpirun_options(arguments);
   const launch::JobHosts job_hosts = launch::read_job_hosts();
   const launch::RankMap rank_map = launch::map_ranks(options, job_hosts);

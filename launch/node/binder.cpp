@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -13,12 +14,20 @@
 namespace berth::launch {
 namespace {
 constexpr const char* threads_variable = "OMP_NUM_THREADS";
+// This has the same value while that is berth's choice, and not the user's.
+constexpr const char* chosen_threads_variable = "BERTH_CHOSEN_THREADS";
 }  // namespace
 
 std::size_t threads_asked_for(const Environment& environment) {
   // A list has a number for each level of nesting, and the first is that of the outermost.
   const std::string list = variable(environment, threads_variable).value_or("");
   return whole_number_in<std::size_t>(trim(list.substr(0, list.find(','))), 1, most_cpus).value_or(1);
+}
+
+void forget_chosen_thread_count() {
+  const auto chosen = variable(chosen_threads_variable);
+  if (chosen && chosen == variable(threads_variable)) ::unsetenv(threads_variable);
+  ::unsetenv(chosen_threads_variable);
 }
 
 Binder::Binder(const Binding& binding, const std::optional<Grant>& grant, const Ranks& ranks)
@@ -67,7 +76,8 @@ void Binder::assign(const Binding& binding, const Ranks& ranks) {
 }
 
 void Binder::add_thread_count(Environment& environment) const {
-  if (threads_) environment.emplace(threads_variable, std::to_string(*threads_));
+  if (threads_ && !environment.contains(threads_variable))
+    environment[threads_variable] = environment[chosen_threads_variable] = std::to_string(*threads_);
 }
 
 void Binder::add_locality(std::size_t local_rank, Environment& environment) const {

@@ -15,6 +15,10 @@ namespace berth::launch {
 // The OMP_NUM_THREADS of an environment, or 1 if it has none.
 std::size_t threads_asked_for(const Environment& environment);
 
+// An mpirun that a rank has started, as MPI_Comm_spawn does, calls this. The OMP_NUM_THREADS that berth chose
+// for that rank says nothing about the new ranks.
+void forget_chosen_thread_count();
+
 // Binds ranks to CPUs. A child inherits its parent's CPU affinity, so the launcher confines itself to the
 // job's CPUs, and then moves itself to each rank's CPUs just before it starts that rank.
 class Binder {

@@ -61,6 +61,9 @@ same "$(job 'mpirun -np 1 ./show')" 0-1/2
 same "$(job 'mpirun -np 3 ./show')" '0-1/1 0-1/1 0-1/1'
 same "$(job 'OMP_NUM_THREADS=2 mpirun ./show')" '0-1/2 0-1/2'
 same "$(job 'mpirun -bind-to none ./show')" '0-1/1 0-1/1'
+# An mpirun inside a rank chooses again, unless the number is the user's.
+same "$(job 'mpirun -np 1 mpirun ./show')" '0-1/1 0-1/1'
+same "$(job 'mpirun -np 1 env OMP_NUM_THREADS=3 mpirun ./show')" '0-1/3 0-1/3'
 
 # mpiruns that start at the same moment keep apart, and one that has ended holds no core.
 for _ in 1 2 3 4 5; do
