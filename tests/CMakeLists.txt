@@ -6,6 +6,10 @@ target_link_libraries(test_main PUBLIC doctest::doctest)
 target_include_directories(test_main PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(test_main PUBLIC BERTH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+# Optimising a test's own code fully would take far longer than running it.
+set(test_optimisation $<$<CONFIG:Release>:-Og>)
+target_compile_options(test_main PUBLIC ${test_optimisation})
+
 # A folder's tests link all of that folder, and only what it may use.
 function(unit_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)

@@ -25,6 +25,7 @@ function(mpi_test_program name library)
   add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PRIVATE ${library} doctest::doctest)
+  target_compile_options(${name} PRIVATE ${test_optimisation})
 endfunction()
 mpi_test_program(mpi_tests berth_runtime ${mpi_5_tests})
 

@@ -2,6 +2,7 @@ add_executable(shmem_tests
   access_test.cpp collectives_test.cpp heap_test.cpp main.cpp members_test.cpp teams_test.cpp threads_test.cpp)
 target_include_directories(shmem_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(shmem_tests PRIVATE berth_shmem doctest::doctest Threads::Threads)
+target_compile_options(shmem_tests PRIVATE ${test_optimisation})
 
 # In C, for the generic forms.
 foreach(source
