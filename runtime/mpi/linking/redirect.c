@@ -41,10 +41,9 @@ static char* own_library_for(const char* file) {
 // The loader has relocated the addresses in the dynamic section, unless that section is read-only.
 static const void* dynamic_table(const struct link_map* object, ElfW(Sxword) tag) {
   for (const ElfW(Dyn)* entry = object->l_ld; entry != NULL && entry->d_tag != DT_NULL; ++entry) {
-    const ElfW(Addr) address = entry->d_un.d_ptr;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    if (entry->d_tag == tag)
-      return (const void*)(address < object->l_addr ? object->l_addr + address : address);
+    if (entry->d_tag != tag) continue;
+    const ElfW(Addr) base = entry->d_un.d_ptr < object->l_addr ? object->l_addr : 0;
+    return (const void*)(base + entry->d_un.d_ptr);  // NOLINT(performance-no-int-to-ptr)
   }
   return NULL;
 }

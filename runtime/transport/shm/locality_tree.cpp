@@ -22,7 +22,7 @@ LocalityTree::LocalityTree(std::span<const Locality> localities, int root, int r
   // The first of a group is its leader, so the root leads every group that it is in.
   std::vector<int> group(localities.size());
   std::iota(group.begin(), group.end(), 0);
-  std::ranges::rotate(group, group.begin() + root);
+  std::rotate(group.begin(), group.begin() + root, group.end());
   for (std::size_t level = 0; level < std::tuple_size_v<Locality>; ++level) {
     const auto object_of = [&](int member) { return localities[static_cast<std::size_t>(member)][level]; };
     std::vector<int> leaders;

@@ -46,10 +46,10 @@ void check_tree(const std::vector<Locality>& localities, int root) {
 
 TEST_CASE("on two sockets of 64 cores, a rank has few neighbours, and few edges cross the sockets") {
   std::mt19937 engine(3);
-  for (const auto& [numa_node, cache] : {std::pair{64, 64}, {64, 8}, {64, 4}, {16, 8}, {16, 4}, {32, 64}}) {
-    CAPTURE(numa_node);
-    CAPTURE(cache);
-    std::vector<Locality> localities = two_sockets_of_64(numa_node, cache);
+  for (const auto& sizes : {std::pair{64, 64}, {64, 8}, {64, 4}, {16, 8}, {16, 4}, {32, 64}}) {
+    CAPTURE(sizes.first);
+    CAPTURE(sizes.second);
+    std::vector<Locality> localities = two_sockets_of_64(sizes.first, sizes.second);
     check_tree(localities, 0);
     // The same holds for any mapping of ranks, any root, and any part of the machine.
     std::ranges::shuffle(localities, engine);
