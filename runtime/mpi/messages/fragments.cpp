@@ -24,6 +24,11 @@ std::size_t fragment_length(std::size_t size, bool is_remote) {
 
 bool Protocol::try_send_fragment(Transfer& send) {
   const ProcessId to = send.envelope.peer;
+  // If the receiver has all the data, the program may know that and have freed the buffer.
+  if (send.terms.ends_with_fin != 0 && transports_.endpoint().are_fragments_declined(to, send.fragment_tag)) {
+    await_fin(send);
+    return true;
+  }
   const bool is_remote = transports_.is_remote(to);
   const std::size_t length =
       std::min(send.fragments_end - send.moved, fragment_length(send.fragments_end, is_remote));
@@ -31,7 +36,8 @@ bool Protocol::try_send_fragment(Transfer& send) {
   shm::StoreSampler& sampler = peer(to).store_sampler;
   const shm::StoreKind stores =
       can_stream ? sampler.next(send.terms.prefers_streaming != 0) : shm::StoreKind{};
-  FragmentHeader header{.tag = send.terms.tag, .is_streaming = stores.is_streaming ? 1U : 0U};
+  FragmentHeader header{.tag = static_cast<std::uint32_t>(send.fragment_tag),
+                        .is_streaming = stores.is_streaming ? 1U : 0U};
   const auto write = [&](std::byte* payload) {
     header.sample_ns = shm::time_if(stores.is_sample, [&] {
       stores.is_streaming ? shm::copy_streaming(payload, send.data.dense_at(send.moved), length)
@@ -45,14 +51,14 @@ bool Protocol::try_send_fragment(Transfer& send) {
   if (!is_sent) return false;
   if (can_stream) sampler.count_fragment();
   send.moved += length;
-  if (send.moved < send.fragments_end) return true;
-  if (send.terms.ends_with_fin != 0) {
-    send.unlink();
-    send.state = Transfer::State::awaiting_reply;
-  } else {
-    finish_with_last_packet(send);
-  }
+  if (send.moved == send.fragments_end)
+    send.terms.ends_with_fin != 0 ? await_fin(send) : finish_with_last_packet(send);
   return true;
+}
+
+void Protocol::await_fin(Transfer& send) {
+  send.unlink();
+  send.state = Transfer::State::awaiting_reply;
 }
 
 void Protocol::expect_fragments(Transfer& receive) {
@@ -69,7 +75,8 @@ void Protocol::handle_fragment(const Packet& packet) {
   const auto header = std::bit_cast<FragmentHeader>(packet.header);
   sender.waiting_since.reset();
   // The fragment is late if this process has read that part of the message itself.
-  if (sender.receiving_fragments.empty() || sender.receiving_fragments.front().terms.tag != header.tag)
+  if (sender.receiving_fragments.empty() ||
+      static_cast<std::uint32_t>(sender.receiving_fragments.front().fragment_tag) != header.tag)
     return;
   Transfer& receive = sender.receiving_fragments.front();
   const std::uint32_t own_ns = shm::time_if(
@@ -82,6 +89,8 @@ void Protocol::handle_fragment(const Packet& packet) {
 
 void Protocol::finish_if_whole(Transfer& receive) {
   if (receive.moved < receive.fragments_end) return;
+  if (receive.moved < receive.bytes_to_receive())
+    transports_.endpoint().decline_fragments(receive.envelope.peer, receive.fragment_tag);
   receive.unlink();
   const bool owes_fin = receive.terms.ends_with_fin != 0;
   receive.state = owes_fin ? Transfer::State::reply_queued : Transfer::State::done;

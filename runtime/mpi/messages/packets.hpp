@@ -30,14 +30,14 @@ using RequestId = std::uint64_t;
 
 // A CTS and a fragment have no envelope. Each has one of these two in the place of its match header.
 struct FragmentTerms {
-  // The fragments that answer this CTS carry the same tag.
-  std::uint32_t tag = 0;
   // The receiver may read the send buffer itself, so the send is complete only when a FIN says so.
   std::uint32_t ends_with_fin = 0;
   // The fragments are to be written with non-temporal stores (transport/shm/streaming_copy.hpp).
   std::uint32_t prefers_streaming = 0;
+  std::uint32_t unused = 0;
 };
 struct FragmentHeader {
+  // The low half of the tag of the CTS that it answers.
   std::uint32_t tag = 0;
   std::uint32_t is_streaming = 0;
   // How long the sender took to write the fragment, if it is a sample, and otherwise zero.
@@ -53,8 +53,9 @@ struct RendezvousHeader {
   std::uint64_t start = 0;
   // In an RTS, the send buffer. It is null if the buffer is not contiguous.
   std::byte* buffer = nullptr;
-  // In a direct CTS, the tag under which the network expects the data.
-  std::uint64_t network_tag = 0;
+  // In a CTS, the tag of its fragments, which grows from one to the next. In a direct CTS, the tag under
+  // which the network expects the data.
+  std::uint64_t tag = 0;
 };
 
 }  // namespace berth::runtime::mpi

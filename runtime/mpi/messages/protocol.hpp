@@ -216,6 +216,7 @@ class Protocol {
 
   // These are in fragments.cpp.
   bool try_send_fragment(Transfer& send);
+  static void await_fin(Transfer& send);
   void expect_fragments(Transfer& receive);
   void handle_fragment(const Packet& packet);
   void finish_if_whole(Transfer& receive);
@@ -229,7 +230,7 @@ class Protocol {
   std::vector<ProcessId> backlogged_;
   // The peers from which this process expects fragments that it could read itself.
   std::vector<ProcessId> timed_senders_;
-  std::uint32_t last_fragment_tag_ = 0;
+  std::uint64_t last_fragment_tag_ = 0;
   Matcher matcher_;
   UnexpectedBudget budget_;
 };

@@ -82,17 +82,18 @@ void Protocol::handle_rts(const Packet& packet) {
   if (may_read &&
       (caller == Caller::returns || transports_.is_oversubscribed() || envelope.peer == transports_.self()))
     read_from_end(receive, receive.fragments_end);
-  receive.terms = {.tag = ++last_fragment_tag_,
-                   .ends_with_fin = receive.send_buffer != nullptr ? 1U : 0U,
+  receive.fragment_tag = ++last_fragment_tag_;
+  receive.terms = {.ends_with_fin = receive.send_buffer != nullptr ? 1U : 0U,
                    .prefers_streaming = peer(envelope.peer).store_preference.prefers_streaming() ? 1U : 0U};
   send_or_queue(receive);
 }
 
 bool Protocol::try_send_reply(Transfer& receive) {
   const bool has_all = receive.moved >= receive.fragments_end;
-  if (!try_send_header(receive.envelope.peer, has_all ? PacketKind::fin : PacketKind::cts,
-                       std::bit_cast<MatchHeader>(receive.terms),
-                       {receive.send_id, receive.bytes_to_receive()})) {
+  if (!try_send_header(
+          receive.envelope.peer, has_all ? PacketKind::fin : PacketKind::cts,
+          std::bit_cast<MatchHeader>(receive.terms),
+          {.send_id = receive.send_id, .size = receive.bytes_to_receive(), .tag = receive.fragment_tag})) {
     return false;
   }
   has_all ? finish_with_last_packet(receive) : expect_fragments(receive);
@@ -108,6 +109,7 @@ void Protocol::handle_cts(const Packet& packet) {
   Transfer& send = answered_send(cts);
   send.moved = 0;
   send.fragments_end = cts.size;
+  send.fragment_tag = cts.tag;
   send.terms = std::bit_cast<FragmentTerms>(packet.header);
   send.state = Transfer::State::sending_fragments;
   peer(packet.sender).sending_fragments.push_back(send);
@@ -130,7 +132,7 @@ void Protocol::handle_direct_cts(const Packet& packet) {
   send.state = Transfer::State::in_network;
   const auto part = next_direct_part(send.data, cts.start, cts.size);
   const bool is_last = cts.start + part.size() == cts.size;
-  transports_.network()->send_direct(packet.sender, cts.network_tag, part, is_last ? &send : nullptr);
+  transports_.network()->send_direct(packet.sender, cts.tag, part, is_last ? &send : nullptr);
 }
 
 void Protocol::handle_network_completion(Transfer& transfer) {

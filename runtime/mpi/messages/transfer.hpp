@@ -70,7 +70,9 @@ struct Transfer : ListHook<> {
   // When a receive is matched, this becomes the message's envelope, which has no wildcards.
   Envelope envelope;
   State state = State::done;
+  // These two are what the CTS says.
   FragmentTerms terms;
+  std::uint64_t fragment_tag = 0;
   // The size of the message that a receive has matched.
   std::size_t message_size = 0;
   // In a rendezvous, the bytes from `moved` to `fragments_end` have yet to go as fragments. The receiver

@@ -90,6 +90,14 @@ class Endpoint {
     return peer(receiver).throttled->load(std::memory_order_relaxed);
   }
 
+  // A sender sees this before any later sign that its message has arrived, which a packet could not promise.
+  void decline_fragments(ProcessId sender, std::uint64_t tag) {
+    mailbox_of(sender).declined_tags[segment_.local_rank_of(self_)].store(tag, std::memory_order_release);
+  }
+  bool are_fragments_declined(ProcessId receiver, std::uint64_t tag) const {
+    return own_.declined_tags[segment_.local_rank_of(receiver)].load(std::memory_order_acquire) >= tag;
+  }
+
   Mailbox& mailbox_of(ProcessId member) { return *peer(member).mailbox; }
   Wakeup& wakeup() { return wakeup_; }
 

@@ -103,6 +103,9 @@ struct alignas(page) Mailbox {
   alignas(line_pair) std::atomic<std::uint32_t> fastboxes_taken;
   // One flag for each sender, by its local rank. While it is set, the owner wants no eager messages from it.
   alignas(line_pair) std::array<std::atomic<bool>, max_processes> throttled;
+  // One number for each receiver, by its local rank. That process needs no more fragments of the owner's
+  // messages up to the one with this tag.
+  alignas(line_pair) std::array<std::atomic<std::uint64_t>, max_processes> declined_tags;
 
   Inbox inbox;
   std::array<Fastbox, fastboxes_per_process> fastboxes;

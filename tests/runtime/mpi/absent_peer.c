@@ -2,6 +2,7 @@
 // a file that the other then makes.
 #include <mpi.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { length = 300000 };
@@ -29,6 +30,25 @@ static void receive_from_absent_sender(int rank) {
     make_file("received");
     for (int index = 0; index < length; index++) expect(values[index] == index);
   }
+}
+
+// A sender that knows that its message has arrived may take the buffer away.
+static void unmap_after_arrival(int rank) {
+  const size_t bytes = length * sizeof(int);
+  int* const values = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (rank == 0) {
+    MPI_Request request;
+    values[0] = 9;
+    MPI_Isend(values, length, MPI_INT, 1, 0, MPI_COMM_WORLD, &request);
+    MPI_Request_free(&request);
+    await_file("arrived");
+  } else {
+    MPI_Recv(values, length, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    make_file("arrived");
+    expect(values[0] == 9);
+  }
+  munmap(values, bytes);
+  MPI_Barrier(MPI_COMM_WORLD);
 }
 
 static void send_to_absent_receiver(int rank) {
@@ -72,6 +92,7 @@ int main(void) {
   MPI_Init(NULL, NULL);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   receive_from_absent_sender(rank);
+  unmap_after_arrival(rank);
   send_to_absent_receiver(rank);
   count_at_absent_target(rank);
   return MPI_Finalize();
