@@ -12,7 +12,7 @@ Endpoint::Endpoint(const Segment& segment, ProcessId self)
       own_(segment.mailbox(self)),
       wakeup_(segment, self),
       peers_(static_cast<std::size_t>(segment.members().back()) + 1),
-      readers_{RingReader(RingView(own_.inbox))} {
+      readers_{RingReader(RingView(own_.inbox)), RingReader(RingView(own_.fragments))} {
   for (const ProcessId member : segment.members()) {
     Peer& other = peer(member);
     other.mailbox = &segment.mailbox_for_sending(member);
@@ -32,11 +32,10 @@ Endpoint::Endpoint(const Segment& segment, ProcessId self)
   return must_retry ? receiver.fastbox.claim(length) : entry;
 }
 
-RingEntry Endpoint::claim_in_inbox(Mailbox& mailbox, std::size_t length) {
-  const RingView inbox(mailbox.inbox);
-  const RingEntry entry = claim_shared(inbox, length);
-  const bool must_retry = entry.cell == nullptr && wakeup_.start_watching(mailbox);
-  return must_retry ? claim_shared(inbox, length) : entry;
+RingEntry Endpoint::claim_in(const RingView& ring, Mailbox& owner, std::size_t length) {
+  const RingEntry entry = claim_shared(ring, length);
+  const bool must_retry = entry.cell == nullptr && wakeup_.start_watching(owner);
+  return must_retry ? claim_shared(ring, length) : entry;
 }
 
 // The notice follows all of this sender's earlier packets through the inbox, and the receiver reads the

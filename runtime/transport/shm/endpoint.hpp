@@ -40,12 +40,12 @@ class Endpoint {
            send_in(receiver.fastbox.claim(length), *receiver.mailbox, kind, header, length, fill);
   }
 
-  // Sends a fragment of a long message. Fragments always go through the inbox, so they keep their order among
+  // Sends a fragment of a long message. Fragments have a ring of their own, so they keep their order among
   // themselves, but not with other packets. `write(destination)` writes the payload, and returns the header.
   template <class Write>
   bool try_send_fragment(ProcessId to, std::uint8_t kind, std::size_t length, Write&& write) {
     Mailbox& mailbox = *peer(to).mailbox;
-    const RingEntry entry = claim_in_inbox(mailbox, length);
+    const RingEntry entry = claim_in(RingView(mailbox.fragments), mailbox, length);
     if (entry.cell == nullptr) return false;
     publish_and_notify(entry, mailbox, kind, write(entry.payload), length);
     return true;
@@ -134,7 +134,10 @@ class Endpoint {
 
   Peer& peer(ProcessId member) { return peers_[static_cast<std::size_t>(member)]; }
   RingEntry claim_slowly(Peer& receiver, std::size_t length);
-  RingEntry claim_in_inbox(Mailbox& mailbox, std::size_t length);
+  RingEntry claim_in(const RingView& ring, Mailbox& owner, std::size_t length);
+  RingEntry claim_in_inbox(Mailbox& mailbox, std::size_t length) {
+    return claim_in(RingView(mailbox.inbox), mailbox, length);
+  }
   void try_open_fastbox(Peer& receiver);
   void start_reading_fastbox(Packet notice);
 
@@ -144,9 +147,10 @@ class Endpoint {
   Wakeup wakeup_;
   // The index is the ProcessId.
   std::vector<Peer> peers_;
-  // The inbox comes first, and then the fastboxes in the order in which they were opened.
-  std::array<RingReader, 1 + fastboxes_per_process> readers_;
-  std::size_t open_rings_ = 1;
+  // The inbox and the fragment ring come first, and then the fastboxes in the order in which they were
+  // opened.
+  std::array<RingReader, 2 + fastboxes_per_process> readers_;
+  std::size_t open_rings_ = 2;
 };
 
 }  // namespace berth::runtime::shm

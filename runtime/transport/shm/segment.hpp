@@ -26,9 +26,10 @@
 //   | slot 31 of the last  |
 //   +----------------------+        +--------------------------------------------------------------------+
 //   | Mailbox of process 0 | -----> | sleep state, pid, throttle flags                                   |
-//   | Mailbox of process 1 |        | inbox              256 cells and 512 KiB, written by any process   |
+//   | Mailbox of process 1 |        | inbox              256 cells and 128 KiB, written by any process   |
+//   |                      |        | fragment ring      64 cells and 512 KiB, written by any process    |
 //   | ...                  |        | 8 fastboxes        128 cells and 64 KiB each, one writer for each  |
-//   +----------------------+        | 3 sets of 4 staging buffers, 64 KiB each, written by the owner     |
+//   +----------------------+        | 2 sets of 4 staging buffers, 64 KiB each, written by the owner     |
 //                                   +--------------------------------------------------------------------+
 //
 // One packet takes this path:
@@ -51,12 +52,14 @@ inline constexpr std::size_t slots_per_process = 32;
 // A process can be this many steps of a collective ahead of the slowest reader.
 inline constexpr std::size_t flags_per_slot = 4;
 inline constexpr std::size_t staging_buffer_size = 65536;
-inline constexpr std::size_t staging_sets = 3;
+inline constexpr std::size_t staging_sets = 2;
 inline constexpr std::size_t page = 4096;
 
-// A sender that comes round to a line which has left both cores' own caches writes it faster, so the inbox is
-// about as large as such a cache.
-using Inbox = RingStorage<256, 512 * 1024>;
+using Inbox = RingStorage<256, 128 * 1024>;
+// A sender that comes round to a line which has left both cores' own caches writes it faster, so this ring is
+// about as large as such a cache. Short packets stay out of it, since they do better in a ring that stays
+// cached.
+using FragmentRing = RingStorage<64, 512 * 1024>;
 using Fastbox = RingStorage<128, 64 * 1024>;
 
 // A process sets a flag to say that it has published its data for one step of a collective. Short data lies
@@ -108,6 +111,7 @@ struct alignas(page) Mailbox {
   alignas(line_pair) std::array<std::atomic<std::uint64_t>, max_processes> declined_tags;
 
   Inbox inbox;
+  FragmentRing fragments;
   std::array<Fastbox, fastboxes_per_process> fastboxes;
   // The owner's collective regions all share the first set, unless it has threads (collective_region.hpp).
   alignas(page) std::array<StagingSet, staging_sets> staging;
