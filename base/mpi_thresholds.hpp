@@ -24,9 +24,11 @@ enum class Threshold : std::uint8_t {
   shm_flat_ranks,
   shm_rooted_min,
   shm_flat_reduce_max,
-  shm_bcast_pair_limit,
+  shm_pair_limit,
   shm_alltoall_limit,
   allgather_direct_min,
+  alltoall_bruck_max,
+  pipeline_min,
   allreduce_scatter_min
 };
 
@@ -52,12 +54,12 @@ inline constexpr auto threshold_definitions = [] {
   constexpr std::size_t kib = 1024;
   constexpr std::size_t tib = kib * kib * kib * kib;
   return std::to_array<ThresholdDefinition>({
-      {"BERTH_EAGER_LIMIT", messages, 16 * kib, 16 * kib,
+      {"BERTH_EAGER_LIMIT", messages, 64 * kib, 64 * kib,
        "The most bytes that are sent on one machine without waiting for the receive."},
       {"BERTH_NETWORK_EAGER_LIMIT", messages, 64 * kib, 64 * kib, "The same between machines."},
       // Below this size, the system calls or the extra packets cost more than the copy that they save.
-      {"BERTH_DIRECT_COPY_MIN", messages, 32 * kib, tib,
-       "The fewest bytes that a rendezvous moves straight between the two buffers."},
+      {"BERTH_DIRECT_COPY_MIN", messages, 20 * kib, tib,
+       "The fewest bytes that a message moves straight between the two buffers."},
       {"BERTH_UNEXPECTED_LIMIT", messages, 64 * kib * kib, tib,
        "The bytes of unexpected messages at which a rank throttles its senders."},
       {"BERTH_WINDOW_DIRECT_COPY_MIN", messages, 4 * kib, tib,
@@ -74,13 +76,16 @@ inline constexpr auto threshold_definitions = [] {
       // step.
       {"BERTH_SHM_FLAT_REDUCE_MAX", collectives, 8 * kib, tib,
        "The most bytes of all operands together that each rank reduces by itself."},
-      // For a long message to one rank, one copy by cross-memory attach beats two through a staging buffer.
-      {"BERTH_SHM_BCAST_PAIR_LIMIT", collectives, 256 * kib, tib,
-       "From this many bytes, a broadcast between two ranks is a plain message."},
+      {"BERTH_SHM_PAIR_LIMIT", collectives, 20 * kib, tib,
+       "From this many bytes, a broadcast, allgather or all-to-all between two ranks uses plain messages."},
       {"BERTH_SHM_ALLTOALL_LIMIT", collectives, 64 * kib, tib,
        "From this many bytes in a block, an all-to-all uses plain messages."},
       {"BERTH_ALLGATHER_DIRECT_MIN", collectives, kib, tib,
        "From this many bytes in a block, an allgather by messages is a direct exchange."},
+      {"BERTH_ALLTOALL_BRUCK_MAX", collectives, 256, tib,
+       "Up to this many bytes in a block, an all-to-all by messages uses Bruck's algorithm."},
+      {"BERTH_PIPELINE_MIN", collectives, 256 * kib, tib,
+       "From this many bytes, a broadcast or reduce by messages is pipelined, and an allgather is a ring."},
       {"BERTH_ALLREDUCE_SCATTER_MIN", collectives, 2 * kib, tib,
        "From this many bytes for each rank, an allreduce by messages is a reduce-scatter and an allgather."},
   });

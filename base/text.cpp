@@ -9,18 +9,11 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/whole_number.hpp"
+
 namespace berth {
 namespace {
 constexpr std::string_view blanks = " \t\r\n\f\v";
-
-template <class Number>
-std::optional<Number> parse_whole_text(std::string_view text) {
-  Number value = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, fault] = std::from_chars(text.data(), end, value);
-  if (fault != std::errc{} || stop != end) return std::nullopt;
-  return value;
-}
 
 }  // namespace
 
@@ -82,12 +75,14 @@ Assignment split_assignment(std::string_view text) {
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
-  return parse_whole_text<std::int64_t>(text);
+  return whole_number_in(text, std::numeric_limits<std::int64_t>::min());
 }
 
 std::optional<double> parse_number(std::string_view text) {
-  const auto number = parse_whole_text<double>(text);
-  return number && std::isfinite(*number) ? number : std::nullopt;
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end() || !std::isfinite(number)) return std::nullopt;
+  return number;
 }
 
 std::string quote(std::string_view text) {

@@ -8,8 +8,10 @@ set_target_properties(berth-psm-allocator PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${
 # What the MPI and OpenSHMEM libraries each have inside.
 add_library(berth_transport OBJECT
   transport/shm/collective_region.cpp transport/shm/direct_copy.cpp transport/shm/endpoint.cpp
-  transport/shm/locality_tree.cpp transport/shm/memory_exchange.cpp transport/shm/segment.cpp transport/shm/shared_memory.cpp
-  transport/shm/wait_policy.cpp transport/shm/wakeup.cpp
+  transport/shm/fastboxes.cpp transport/shm/locality_tree.cpp transport/shm/long_packets.cpp
+  transport/shm/memory_exchange.cpp transport/shm/segment.cpp transport/shm/send_pool.cpp
+  transport/shm/shared_allocations.cpp transport/shm/shared_memory.cpp
+  transport/shm/store_choice.cpp transport/shm/wait_policy.cpp transport/shm/wakeup.cpp
   transport/network/network.cpp transport/network/shared_driver.cpp
   transport/ofi/ofi_driver.cpp transport/ofi/provider.cpp
   transport/psm/psm_driver.cpp

@@ -100,7 +100,9 @@ std::unique_ptr<shm::Segment> Process::open_segment(ProgrammingModel model) {
                       leader);
   // A job on one machine draws no network keys, and a broadcast for the id alone would delay its start.
   if (machines.is_one() && model == ProgrammingModel::mpi) keys_.job_id = job_id;
-  return made ? std::move(made) : std::make_unique<shm::Segment>(machines.here, memory_exchange.take(offer));
+  if (!made) made = std::make_unique<shm::Segment>(machines.here, memory_exchange.take(offer));
+  made->place_mailbox_here(pmi.rank());
+  return made;
 }
 
 std::vector<ProcessId> Process::remote_processes() const {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Sourced by a benchmark that has `work`, `rounds`, the array `peers`, and a function
-# `measure MPI RANKS WORKLOAD BYTES`. That prints microseconds, or "-" for a case that the MPI is not run in.
+# `measure MPI RANKS ARGUMENT...`. That prints a time, or "-" for a case that the MPI is not run in.
 # shellcheck disable=SC2154
 
 # start_table TITLE...: one for each peer.
@@ -9,7 +9,7 @@ start_table() {
   echo "|---|---|$(printf -- '---|%.0s' "$@")---|---|"
 }
 
-# row TITLE RANKS WORKLOAD BYTES: the MPIs take turns, so that a change in the machine hits all alike.
+# row TITLE RANKS ARGUMENT...: the MPIs take turns, so that a change in the machine hits all alike.
 row() {
   local mpi
   for ((round = 0; round < rounds; round++)); do

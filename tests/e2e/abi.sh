@@ -54,9 +54,9 @@ exits 127 MPIX_Query_cuda_support mpirun -mpi berth -np 2 ./lacking
 
 # A threshold from the environment takes effect, and a bad one is refused.
 holds "$(BERTH_EAGER_LIMIT=0 mpirun -np 2 -M=mpi ./ring-mpich 2>&1)" 'Eager messages sent (min=0 @ 0, max=0 @ 0'
-holds "$(BERTH_EAGER_LIMIT=0 berth thresholds)" 'BERTH_EAGER_LIMIT=0 (by default 16384)'
-BERTH_EAGER_LIMIT=1M fails 'BERTH_EAGER_LIMIT is "1M", and must be a whole number from 0 to 16384' ./ours
-BERTH_EAGER_LIMIT=1M exits 2 'Write a whole number from 0 to 16384' berth thresholds
+holds "$(BERTH_EAGER_LIMIT=0 berth thresholds)" 'BERTH_EAGER_LIMIT=0 (by default 65536)'
+BERTH_EAGER_LIMIT=1M fails 'BERTH_EAGER_LIMIT is "1M", and must be a whole number from 0 to 65536' ./ours
+BERTH_EAGER_LIMIT=1M exits 2 'Write a whole number from 0 to 65536' berth thresholds
 holds "$(mpirun -np 2 -M=time ./ring-openmpi 2>&1)" MPI_Recv
 
 # MPICH passes the runtime's tests too, so what they expect is not berth's own reading of the standard.

@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
-# spin finds no fault in the model of the ring and of sleeping, and finds one when any part is left out.
+# spin finds no fault in the models of the rings and of the collectives, and finds one when any part is left out.
 # shellcheck source=tests/e2e/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-cp "$source_dir/tests/runtime/transport/transport.pml" .
+cp "$source_dir/tests/runtime/transport"/*.pml .
 
-# verdict SPIN_OPTION...
+# verdict MODEL SPIN_OPTION...
 verdict() {
-  spin "$@" -a transport.pml
-  cc -w -DSAFETY pan.c -o pan
+  spin "${@:2}" -a "$1.pml"
+  cc -w -O1 -DSAFETY pan.c -o pan
   ./pan >report
   if grep -q 'errors: 0$' report && ! grep -qE 'not completed|depth too small' report; then
     echo sound
@@ -17,13 +17,25 @@ verdict() {
   fi
 }
 
-same "$(verdict -DSENDERS=1)" sound
-same "$(verdict -DSENDERS=2)" sound
+same "$(verdict transport -DSENDERS=1)" sound
+same "$(verdict transport -DSENDERS=2)" sound
 grep 'states, stored' report
 for barrier in sequence_release sequence_acquire consumed_release; do
-  same "$(verdict -DSENDERS=1 -DWITHOUT=$barrier)" 'assertion violated'
+  same "$(verdict transport -DSENDERS=1 -DWITHOUT=$barrier)" 'assertion violated'
 done
 for wake in packet_wake room_wake first_sleep_limit; do
-  same "$(verdict -DWITHOUT=$wake)" 'invalid end state'
+  same "$(verdict transport -DWITHOUT=$wake)" 'invalid end state'
 done
-[[ $(verdict -DWITHOUT=atomic_claim) =~ ^(assertion|invalid) ]]
+[[ $(verdict transport -DWITHOUT=atomic_claim) =~ ^(assertion|invalid) ]]
+
+for tree in CHAIN STAR; do
+  same "$(verdict collectives -D$tree)" sound
+  grep 'states, stored' report
+done
+for barrier in flag_release done_release; do
+  same "$(verdict collectives -DWITHOUT=$barrier)" 'assertion violated'
+done
+for wake in publish_wake done_wake first_sleep_limit; do
+  same "$(verdict collectives -DWITHOUT=$wake)" 'invalid end state'
+done
+[[ $(verdict collectives -DWITHOUT=reuse_check) =~ ^(assertion|invalid) ]]

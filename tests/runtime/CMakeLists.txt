@@ -1,11 +1,11 @@
-set(shm_sources collective_region.cpp endpoint.cpp locality_tree.cpp memory_exchange.cpp segment.cpp shared_memory.cpp
-  wait_policy.cpp wakeup.cpp)
+set(shm_sources collective_region.cpp endpoint.cpp fastboxes.cpp locality_tree.cpp long_packets.cpp
+  memory_exchange.cpp segment.cpp send_pool.cpp shared_memory.cpp store_choice.cpp wait_policy.cpp wakeup.cpp)
 list(TRANSFORM shm_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/transport/shm/)
 set(other_sources mpi/messages/flow_control.cpp transport/network/network.cpp transport/network/shared_driver.cpp)
 list(TRANSFORM other_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
 add_executable(transport_tests
-  mpi/flow_control_test.cpp transport/locality_tree_test.cpp transport/network_test.cpp transport/ring_test.cpp
-  transport/shm_test.cpp ${shm_sources} ${other_sources})
+  mpi/flow_control_test.cpp transport/endpoint_test.cpp transport/locality_tree_test.cpp transport/network_test.cpp
+  transport/ring_test.cpp transport/shm_test.cpp ${shm_sources} ${other_sources})
 target_link_libraries(transport_tests PRIVATE test_main Threads::Threads)
 if(NOT BERTH_SANITIZERS)
   target_compile_options(transport_tests PRIVATE -fsanitize=thread -O1)
@@ -19,7 +19,7 @@ set(mpi_3_tests
   mpi/collectives_test.cpp mpi/communicators_test.cpp mpi/datatypes_test.cpp mpi/errors_test.cpp mpi/files_test.cpp
   mpi/main.cpp mpi/point_to_point_test.cpp mpi/attributes_test.cpp mpi/deep_datatypes_test.cpp
   mpi/intercommunicators_test.cpp mpi/overlap_test.cpp mpi/profiling_layer.cpp mpi/threads_test.cpp
-  mpi/topologies_test.cpp mpi/windows_test.cpp mpi/tools_test.cpp)
+  mpi/topologies_test.cpp mpi/windows_test.cpp mpi/tools_test.cpp mpi/long_messages_test.cpp)
 set(mpi_5_tests ${mpi_3_tests} mpi/newer_calls_test.cpp mpi/sessions_test.cpp)
 function(mpi_test_program name library)
   add_executable(${name} ${ARGN})
@@ -108,14 +108,23 @@ foreach(ranks 2 9)
 endforeach()
 # Any value of a threshold must give right results. The congested tests above have no eager sends.
 foreach(value 0 1000000000)
-  set(thresholds FEW_RANKS SHM_ROOTED_MIN SHM_FLAT_REDUCE_MAX SHM_BCAST_PAIR_LIMIT SHM_ALLTOALL_LIMIT
+  set(thresholds FEW_RANKS SHM_ROOTED_MIN SHM_FLAT_REDUCE_MAX SHM_PAIR_LIMIT SHM_ALLTOALL_LIMIT
     ALLGATHER_DIRECT_MIN ALLREDUCE_SCATTER_MIN DIRECT_COPY_MIN WINDOW_DIRECT_COPY_MIN)
   list(TRANSFORM thresholds REPLACE .+ BERTH_\\0=${value})
   mpi_test(thresholds_at_${value} env ${thresholds} ${mpirun} -np 3 $<TARGET_FILE:mpi_tests>)
 endforeach()
+# With a CPU for each rank, collectives by messages take rounds, pipelines and rings.
+mpi_test(rounds env NONBLOCKING=1 BERTH_CPUS=1024 ${mpirun} -np 11 $<TARGET_FILE:mpi_tests> --source-file=*collectives*,*long*)
+mpi_test(rounds_for_any_size env NONBLOCKING=1 BERTH_CPUS=1024 BERTH_FEW_RANKS=0 BERTH_ALLTOALL_BRUCK_MAX=1000000000
+  BERTH_ALLGATHER_DIRECT_MIN=1000000000 BERTH_ALLREDUCE_SCATTER_MIN=1000000000 ${mpirun} -np 6 $<TARGET_FILE:mpi_tests>)
+mpi_test(pipelines_for_any_size env CONGESTED=1 NONBLOCKING=1 BERTH_CPUS=1024 BERTH_PIPELINE_MIN=0
+  ${mpirun} -np 5 $<TARGET_FILE:mpi_tests> --source-file=*collectives*,*long*)
 # The ranks go round two sockets, each with one NUMA node and three caches.
-mpi_test(deep_trees env BERTH_CPUS=1024 ${mpirun} -np 21
-  sh -c "BERTH_LOCALITY=$((PMI_RANK % 2)).0.$((PMI_RANK % 6)) exec \"$0\" --source-file=*collectives*" $<TARGET_FILE:mpi_tests>)
+foreach(form BLOCKING NONBLOCKING)
+  string(TOLOWER ${form} name)
+  mpi_test(deep_trees_${name} env ${form}=1 BERTH_CPUS=1024 ${mpirun} -np 21
+    sh -c "BERTH_LOCALITY=$((PMI_RANK % 2)).0.$((PMI_RANK % 6)) exec \"$0\" --source-file=*collectives*" $<TARGET_FILE:mpi_tests>)
+endforeach()
 mpi_test(mixed_on_trees env BERTH_CPUS=1024 BERTH_SHM_FLAT_RANKS=2 ${mpirun} -np 12 $<TARGET_FILE:mixed> 1)
 # Beyond 128 ranks, all-to-all uses shared memory only for the shortest blocks.
 mpi_test(alltoall_130_ranks ${mpirun} -np 130 $<TARGET_FILE:mpi_tests> "--test-case=all-to-all on each side*")
@@ -129,6 +138,12 @@ else()
     mpi_test(${abi}_abi_fast_paths ${mpirun} -np 2 $<TARGET_FILE:${abi}_abi_tests> --source-file=*point_to_point*)
   endforeach()
   mpi_test(no_system_calls ${mpirun} -np 2 $<TARGET_FILE:no_system_calls>)
+  # It uses the trap flag of x86.
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    mpi_test_program(cache_lines berth_runtime mpi/cache_lines.cpp)
+    mpi_test(cache_lines_on_128_cores env BERTH_CPUS=128 ${mpirun} -np 128
+      sh -c "BERTH_LOCALITY=$((PMI_RANK / 64)).$((PMI_RANK / 64)).$((PMI_RANK / 8)) exec \"$0\"" $<TARGET_FILE:cache_lines>)
+  endif()
   # These measure memory, which a sanitizer multiplies.
   mpi_test(flood_of_short_sends ${mpirun} -np 2 $<TARGET_FILE:flood> send 4)
   mpi_test(flood_from_many ${mpirun} -np 17 $<TARGET_FILE:flood> send 16384)

@@ -21,13 +21,12 @@
 //  - No algorithm counts on a send being buffered.
 namespace berth::runtime::mpi {
 
-// In an allgather, the blocks follow `first` in memory. On an intracommunicator, this rank's own block must
-// already be in place.
+// In an allgather, the blocks follow `first` in memory. `own` may be this rank's block among them.
 namespace intra {
 void barrier(const Comm& comm, Schedule& schedule);
 void bcast(const Data& data, int root, const Comm& comm, Schedule& schedule);
-void allgather(const Data& first, const Comm& comm, Schedule& schedule);
-void allgatherv(const Blocks& blocks, const Comm& comm, Schedule& schedule);
+void allgather(const Data& own, const Data& first, const Comm& comm, Schedule& schedule);
+void allgatherv(const Data& own, const Blocks& blocks, const Comm& comm, Schedule& schedule);
 // Each buffer is given by its first block. With MPI_IN_PLACE, both arguments are the same object.
 void alltoall(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule);
 void reduce(const Reduction& reduction, const Comm& comm, Schedule& schedule);
@@ -75,7 +74,8 @@ std::vector<Value> allgather_values(const Value& own, Comm& comm) {
   std::vector<Value> all(comm.own_side().peers.size(), own);
   for (Value& each : all) clear_padding(each);
   Schedule schedule(comm);
-  intra::allgather(bytes_of(all.front()), comm.own_side(), schedule);
+  const Data first = bytes_of(all.front());
+  intra::allgather(first.block(comm.rank), first, comm.own_side(), schedule);
   schedule.finish();
   return all;
 }

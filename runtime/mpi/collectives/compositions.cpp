@@ -28,7 +28,7 @@ void bcast_hierarchical(const Data& data, int root, const Comm& comm, Schedule& 
   if (!machine_is_first) intra::bcast(data, 0, hierarchy.machine, schedule);
 }
 
-void allgather_hierarchical(const Data& first, const Comm& comm, Schedule& schedule) {
+void allgather_hierarchical(const Data& own, const Data& first, const Comm& comm, Schedule& schedule) {
   const Hierarchy& hierarchy = *hierarchy_of(comm);
   const std::vector<int>& leader_ranks = hierarchy.leader_ranks;
   Blocks by_machine;
@@ -39,11 +39,9 @@ void allgather_hierarchical(const Data& first, const Comm& comm, Schedule& sched
   }
   const Blocks here =
       blocks_of(first.block(comm.rank - hierarchy.machine.rank), hierarchy.machine.peers.size());
-  by_messages::gather_linear(first.block(comm.rank), here, 0, hierarchy.machine, schedule);
-  if (hierarchy.is_leader()) {
-    by_messages::allgatherv_direct(block_of(by_machine, hierarchy.leaders.rank), by_machine,
-                                   hierarchy.leaders, schedule);
-  }
+  by_messages::gather_linear(own, here, 0, hierarchy.machine, schedule);
+  if (hierarchy.is_leader())
+    intra::allgatherv(block_of(by_machine, hierarchy.leaders.rank), by_machine, hierarchy.leaders, schedule);
   intra::bcast(all_blocks(first, comm), 0, hierarchy.machine, schedule);
 }
 

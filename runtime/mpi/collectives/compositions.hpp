@@ -8,7 +8,7 @@ namespace berth::runtime::mpi::composed {
 // These need hierarchy_of(comm).
 void barrier_hierarchical(const Comm& comm, Schedule& schedule);
 void bcast_hierarchical(const Data& data, int root, const Comm& comm, Schedule& schedule);
-void allgather_hierarchical(const Data& first, const Comm& comm, Schedule& schedule);
+void allgather_hierarchical(const Data& own, const Data& first, const Comm& comm, Schedule& schedule);
 void reduce_hierarchical(const Reduction& reduction, const Comm& comm, Schedule& schedule);
 void allreduce_hierarchical(const Reduction& reduction, const Comm& comm, Schedule& schedule);
 

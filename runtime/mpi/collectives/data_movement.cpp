@@ -15,22 +15,31 @@ Blocks blocks_at_root(const BlockList& list, int root, const Comm& comm) {
   return comm.is_root(root) ? blocks_of(list, comm.peers.size()) : Blocks{};
 }
 
-bool copies_own_block(const UncheckedData& own, int root, const Comm& comm) {
-  return !comm.is_inter() && comm.is_root(root) && !own.in_place();
+// The result has no type at a root that has no block to copy.
+Data own_block(const UncheckedData& own, int root, const Comm& comm) {
+  return comm.is_root(root) && (comm.is_inter() || own.in_place()) ? Data{} : own.checked();
 }
 
 void gather_blocks(const UncheckedData& own, const Blocks& blocks, int root, const Comm& comm,
                    Schedule& schedule) {
-  if (root == MPI_PROC_NULL) return;
-  if (copies_own_block(own, root, comm)) schedule.copy(own.checked(), block_of(blocks, root));
-  by_messages::gather_linear(comm.is_root(root) ? Data{} : own.checked(), blocks, root, comm, schedule);
+  if (root != MPI_PROC_NULL)
+    by_messages::gather_linear(own_block(own, root, comm), blocks, root, comm, schedule);
 }
 
 void scatter_blocks(const Blocks& blocks, const UncheckedData& own, int root, const Comm& comm,
                     Schedule& schedule) {
-  if (root == MPI_PROC_NULL) return;
-  if (copies_own_block(own, root, comm)) schedule.copy(block_of(blocks, root), own.checked());
-  by_messages::scatter_linear(blocks, comm.is_root(root) ? Data{} : own.checked(), root, comm, schedule);
+  if (root != MPI_PROC_NULL)
+    by_messages::scatter_linear(blocks, own_block(own, root, comm), root, comm, schedule);
+}
+
+// Returns what an allgather is to send. If the program's data has the wrong size, this is the block instead,
+// so that the other ranks still get as much as they expect.
+Data contribution_to(const Data& block, const UncheckedData& own, Schedule& schedule) {
+  if (own.in_place()) return block;
+  const Data given = own.checked();
+  if (given.size() == block.size()) return given;
+  schedule.copy(given, block);
+  return block;
 }
 
 }  // namespace
@@ -77,15 +86,13 @@ void api::scatterv(const BlockList& all, const UncheckedData& own, int root, Com
 
 void api::allgather(const UncheckedData& own, const Data& first, Comm& comm, Schedule& schedule) {
   if (comm.is_inter()) return inter::allgather(own.checked(), first, comm, schedule);
-  if (!own.in_place()) schedule.copy(own.checked(), first.block(comm.rank));
-  intra::allgather(first, comm, schedule);
+  intra::allgather(contribution_to(first.block(comm.rank), own, schedule), first, comm, schedule);
 }
 
 void api::allgatherv(const UncheckedData& own, const BlockList& all, Comm& comm, Schedule& schedule) {
   const Blocks blocks = blocks_of(all, comm.peers.size());
   if (comm.is_inter()) return by_messages::allgatherv_direct(own.checked(), blocks, comm, schedule);
-  if (!own.in_place()) schedule.copy(own.checked(), block_of(blocks, comm.rank));
-  intra::allgatherv(blocks, comm, schedule);
+  intra::allgatherv(contribution_to(block_of(blocks, comm.rank), own, schedule), blocks, comm, schedule);
 }
 
 void api::alltoall(const UncheckedData& given, const Data& incoming, Comm& comm, Schedule& schedule) {

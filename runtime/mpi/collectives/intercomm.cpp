@@ -35,7 +35,6 @@ void allgather(const Data& own, const Data& first, const Comm& comm, Schedule& s
   const bool is_leader = comm.rank == 0;
   const Data gathered =
       schedule.scratch(is_leader ? own.size() * local.peers.size() : 0, datatype_of(MPI_BYTE));
-  if (is_leader) schedule.copy(own, gathered);
   by_messages::gather_linear(own, blocks_of(gathered.slice(0, own.size()), local.peers.size()), 0, local,
                              schedule);
   if (is_leader) {
@@ -67,7 +66,6 @@ void reduce_scatter(const Blocks& parts, const Data& result, const Comm& comm, S
   // The total is cut up in the same way as the input.
   Blocks results = parts;
   for (Data& part : results) part.address += total.address - parts.front().address;
-  if (comm.rank == 0) schedule.copy(results.front(), result);
   by_messages::scatter_linear(results, result, 0, *comm.local, schedule);
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 
 #include "runtime/mpi/collectives/by_messages/algorithms.hpp"
@@ -19,7 +20,8 @@ namespace {
   if (comm.size() == 1 || spans_machines(comm)) return;
   shm::RegionAllocator& regions = world().transports().regions();
   std::vector choices(comm.peers.size(), regions.reserve_slot(world().progress.has_threads()));
-  intra::allgather(bytes_of(choices.front()), comm, schedule);
+  const Data first = bytes_of(choices.front());
+  intra::allgather(first.block(comm.rank), first, comm, schedule);
   comm.region = regions.make_region(choices, comm.rank);
 }
 
@@ -49,7 +51,7 @@ struct Call {
 
   const Comm& comm;
   Schedule& schedule;
-  // It is null for a barrier and for an allgatherv, whose rules do not depend on a size.
+  // It is null for a barrier. For an allgatherv it is the longest block.
   const Data* data;
 };
 
@@ -68,10 +70,20 @@ bool is_short_for_region(const Call& c) { return c.bytes() < threshold(Threshold
 
 // If ranks share CPUs, each level of a tree costs them all a turn, and the flat algorithms are faster.
 bool has_many_cores(const Call& c) {
-  return c.ranks() > threshold(Threshold::shm_flat_ranks) && !world().oversubscribed;
+  return c.ranks() > threshold(Threshold::shm_flat_ranks) && !world().transports().is_oversubscribed() &&
+         !spans_machines(c.comm);
 }
 // Longer data is worth cutting into parts, which all ranks then work on at once.
 bool suits_tree(const Call& c) { return has_many_cores(c) && c.bytes() < shm::page; }
+bool suits_reduction_tree(const Call& c) { return suits_tree(c) && c.schedule.combiner().commutes(); }
+
+// An algorithm of log p rounds is the fastest for short data, unless each round costs every rank a turn on a
+// CPU.
+bool suits_rounds(const Call& c) { return !has_few_ranks(c) && !is_oversubscribed(c.comm); }
+
+bool suits_pipeline(const Call& c) {
+  return c.ranks() > 2 && c.bytes() >= threshold(Threshold::pipeline_min) && !is_oversubscribed(c.comm);
+}
 
 // From this much for each rank, the ring's saved copies outweigh its extra steps.
 constexpr std::size_t min_ring_part = shm::staging_buffer_size / 2;
@@ -80,12 +92,20 @@ bool suits_flat_reduction(const Call& c) {
   return c.ranks() == 2 || c.bytes() * c.ranks() <= threshold(Threshold::shm_flat_reduce_max);
 }
 
-bool suits_bcast_in_region(const Call& c) {
-  return !is_short_for_region(c) && (c.ranks() > 2 || c.bytes() < threshold(Threshold::shm_bcast_pair_limit));
+// Only a message can be copied straight from its sender's buffer, or with non-temporal stores. A region pays
+// only if several ranks read the same data.
+bool is_long_between_two(const Call& c) {
+  return c.ranks() == 2 && c.bytes() >= threshold(Threshold::shm_pair_limit);
 }
+
+bool suits_bcast_in_region(const Call& c) { return !is_short_for_region(c) && !is_long_between_two(c); }
 
 bool suits_direct_allgather(const Call& c) {
   return has_few_ranks(c) || c.bytes() >= threshold(Threshold::allgather_direct_min);
+}
+
+bool suits_bruck_alltoall(const Call& c) {
+  return suits_rounds(c) && c.bytes() <= threshold(Threshold::alltoall_bruck_max);
 }
 
 bool suits_reduce_scatter(const Call& c) {
@@ -96,7 +116,8 @@ bool suits_reduce_scatter(const Call& c) {
 // short fragments that a packet for each block costs less.
 bool suits_alltoall_in_region(const Call& c) {
   const std::size_t fragment = shm::staging_buffer_size / c.ranks();
-  return c.bytes() < threshold(Threshold::shm_alltoall_limit) && (c.bytes() <= fragment || fragment >= 512);
+  return c.bytes() < threshold(Threshold::shm_alltoall_limit) && !is_long_between_two(c) &&
+         (c.bytes() <= fragment || fragment >= 512);
 }
 
 // The first rule of a collective whose condition holds is taken.
@@ -107,30 +128,40 @@ constexpr std::array barrier_rules{
     Rule{in_shm::barrier_flat,                 WHEN(c.has_region())},
     Rule{composed::barrier_hierarchical,       WHEN(c.has_hierarchy())},
     Rule{by_messages::barrier_direct,          WHEN(has_few_ranks(c))},
+    Rule{by_messages::barrier_locality_tree,   WHEN(has_many_cores(c))},
+    Rule{by_messages::barrier_dissemination,   WHEN(suits_rounds(c))},
     Rule{by_messages::barrier_knomial}};
 
 constexpr std::array bcast_rules{
     Rule{composed::bcast_hierarchical,         WHEN(c.has_hierarchy())},
     Rule{in_shm::bcast_tree,                   WHEN(suits_tree(c) && c.has_region())},
     Rule{in_shm::bcast_pipelined,              WHEN(suits_bcast_in_region(c) && c.has_region())},
+    Rule{by_messages::bcast_locality_tree,     WHEN(suits_tree(c))},
+    Rule{by_messages::bcast_pipelined,         WHEN(suits_pipeline(c))},
     Rule{by_messages::bcast_knomial}};
 
 constexpr std::array allgather_rules{
-    Rule{in_shm::allgather_flat,               WHEN(c.has_region())},
+    Rule{in_shm::allgather_flat,               WHEN(!is_long_between_two(c) && c.has_region())},
     Rule{composed::allgather_hierarchical,     WHEN(c.has_hierarchy_in_rank_order())},
+    Rule{by_messages::allgather_ring,          WHEN(suits_pipeline(c))},
     Rule{by_messages::allgather_direct,        WHEN(suits_direct_allgather(c))},
+    Rule{by_messages::allgather_bruck,         WHEN(suits_rounds(c))},
     Rule{by_messages::allgather_gather_bcast}};
 
 constexpr std::array allgatherv_rules{
-    Rule{in_shm::allgatherv_flat,              WHEN(c.has_region())},
-    Rule{by_messages::allgatherv_direct_in_place}};
+    Rule{in_shm::allgatherv_flat,              WHEN(!is_long_between_two(c) && c.has_region())},
+    Rule{by_messages::allgatherv_direct}};
 
 constexpr std::array alltoall_rules{
     Rule{in_shm::alltoall_flat,                WHEN(suits_alltoall_in_region(c) && c.has_region())},
+    Rule{by_messages::alltoall_bruck,          WHEN(suits_bruck_alltoall(c))},
     Rule{by_messages::alltoall_direct}};
 
 constexpr std::array reduce_rules{
     Rule{composed::reduce_hierarchical,        WHEN(c.can_reduce_hierarchically())},
+    Rule{by_messages::reduce_locality_tree,    WHEN(suits_reduction_tree(c))},
+    Rule{by_messages::reduce_pipelined,        WHEN(suits_pipeline(c) && c.schedule.combiner().commutes() &&
+                                                    !c.can_reduce_in_region())},
     Rule{by_messages::reduce_knomial,          WHEN(is_short_for_region(c) || !c.can_reduce_in_region())},
     Rule{in_shm::reduce_ring,                  WHEN(c.ranks() > 2 && c.bytes() >= c.ranks() * min_ring_part)},
     Rule{in_shm::reduce_flat,                  WHEN(suits_flat_reduction(c))},
@@ -145,9 +176,12 @@ constexpr std::array allreduce_rules{
     Rule{in_shm::reduce_flat,                  WHEN(suits_flat_reduction(c) && c.can_reduce_in_region())},
     Rule{in_shm::reduce_scatter_allgather,     WHEN(c.can_reduce_in_region())},
     Rule{composed::allreduce_hierarchical,     WHEN(c.can_reduce_hierarchically())},
+    Rule{by_messages::allreduce_locality_tree, WHEN(suits_reduction_tree(c))},
     Rule{by_messages::allreduce_reduce_scatter_allgather,
                                                WHEN(suits_reduce_scatter(c))},
     Rule{by_messages::allreduce_direct,        WHEN(has_few_ranks(c))},
+    Rule{by_messages::allreduce_recursive_doubling,
+                                               WHEN(suits_rounds(c))},
     Rule{composed::allreduce_reduce_bcast}};
 #undef WHEN
 // clang-format on
@@ -172,12 +206,13 @@ void intra::bcast(const Data& data, int root, const Comm& comm, Schedule& schedu
   run_first_that_applies<bcast_rules>({comm, schedule, &data}, data, root);
 }
 
-void intra::allgather(const Data& first, const Comm& comm, Schedule& schedule) {
-  run_first_that_applies<allgather_rules>({comm, schedule, &first}, first);
+void intra::allgather(const Data& own, const Data& first, const Comm& comm, Schedule& schedule) {
+  run_first_that_applies<allgather_rules>({comm, schedule, &first}, own, first);
 }
 
-void intra::allgatherv(const Blocks& blocks, const Comm& comm, Schedule& schedule) {
-  run_first_that_applies<allgatherv_rules>({comm, schedule, nullptr}, blocks);
+void intra::allgatherv(const Data& own, const Blocks& blocks, const Comm& comm, Schedule& schedule) {
+  const Data& longest = *std::ranges::max_element(blocks, {}, &Data::size);
+  run_first_that_applies<allgatherv_rules>({comm, schedule, &longest}, own, blocks);
 }
 
 void intra::alltoall(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule) {

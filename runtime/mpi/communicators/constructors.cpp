@@ -50,7 +50,7 @@ Data first_context_in(const Members& members) {
 
 void exchange_contexts(Comm& copy, const Comm& comm, Schedule& schedule) {
   const Data first = first_context_in(copy.own_side().peers);
-  intra::allgather(first, comm.own_side(), schedule);
+  intra::allgather(first.block(comm.rank), first, comm.own_side(), schedule);
   if (comm.is_inter()) inter::allgather(first.block(comm.rank), first_context_in(copy.peers), comm, schedule);
 }
 

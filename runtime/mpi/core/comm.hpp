@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -46,6 +47,8 @@ struct Comm {
   // communicator cannot have one.
   mutable std::shared_ptr<const Hierarchy> hierarchy;
   mutable std::optional<std::shared_ptr<shm::CollectiveRegion>> region;
+  // The trees of collectives by messages, by their roots.
+  mutable std::map<int, shm::LocalityTree> locality_trees;
 
   int size() const { return static_cast<int>(peers.size()); }
   bool is_inter() const { return local != nullptr; }

@@ -49,6 +49,10 @@ bool spans_machines(const Comm& comm) {
   return world().transports().has_remote() && cached_hierarchy(comm).leaders.size() > 1;
 }
 
+bool is_oversubscribed(const Comm& comm) {
+  return world().transports().is_oversubscribed() && !spans_machines(comm);
+}
+
 const Hierarchy* hierarchy_of(const Comm& comm) {
   return spans_machines(comm) && comm.hierarchy->leaders.size() < comm.size() ? comm.hierarchy.get()
                                                                               : nullptr;

@@ -32,6 +32,8 @@ struct Hierarchy {
 };
 
 bool spans_machines(const Comm& comm);
+// Whether all its ranks are on one machine, which has more ranks than CPUs. They all get the same answer.
+bool is_oversubscribed(const Comm& comm);
 
 // Returns null if two levels would gain nothing: all ranks are on one machine, or each is on its own.
 const Hierarchy* hierarchy_of(const Comm& comm);

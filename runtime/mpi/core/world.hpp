@@ -74,7 +74,6 @@ struct World {
 
   // The lowest context id that this process has never used.
   std::uint32_t next_context = context_for_groups + contexts_per_comm;
-  bool oversubscribed = transports().is_oversubscribed();
 };
 
 // This is a plain pointer, because a program may call MPI_Finalize from an exit handler, after static objects

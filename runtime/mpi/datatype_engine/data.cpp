@@ -5,6 +5,10 @@
 #include <type_traits>
 #include <vector>
 
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
 namespace berth::runtime::mpi {
 namespace {
 
@@ -153,15 +157,42 @@ void copy_runs(Address to, MPI_Aint to_stride, Address from, MPI_Aint from_strid
   copy_strided<8, 4, 16, 1, 2, 12, 24, 32, 64>(to, to_stride, from, from_stride, runs);
 }
 
+#if defined(__x86_64__)
+// The length must be at least 128.
+[[gnu::target("avx2")]] void copy_with_avx2(std::byte* to, const std::byte* from, std::size_t length) {
+  constexpr std::size_t block = 4 * sizeof(__m256i);
+  // The last block overlaps the one before it, unless the length is a multiple of the block.
+  for (std::size_t done = 0; done < length; done += block) {
+    const std::size_t start = std::min(done, length - block);
+    const auto* const source = reinterpret_cast<const __m256i_u*>(from + start);
+    auto* const destination = reinterpret_cast<__m256i_u*>(to + start);
+    // NOLINTBEGIN(portability-simd-intrinsics)
+    const __m256i first = _mm256_loadu_si256(source);
+    const __m256i second = _mm256_loadu_si256(source + 1);
+    const __m256i third = _mm256_loadu_si256(source + 2);
+    const __m256i fourth = _mm256_loadu_si256(source + 3);
+    _mm256_storeu_si256(destination, first);
+    _mm256_storeu_si256(destination + 1, second);
+    _mm256_storeu_si256(destination + 2, third);
+    _mm256_storeu_si256(destination + 3, fourth);
+    // NOLINTEND(portability-simd-intrinsics)
+  }
+}
+#endif
+
 }  // namespace
 
-// On AMD's Zen 3, the instruction that memcpy uses for long copies is 20 times slower if the destination is
-// just after the source, modulo a page. That is so for a copy from the start of a page to a long malloc.
+// For a long copy, memcpy uses `rep movsb`, which is slow to start. On AMD's Zen 3 it is also 20 times slower
+// if the destination is just after the source, modulo a page. That is so for a copy from the start of a page
+// to a long malloc.
 [[gnu::noinline]] void copy_long(std::byte* to, const std::byte* from, std::size_t length) {
+#if defined(__x86_64__)
+  constexpr std::size_t min_string_copy = 16384;
   const auto lead = static_cast<std::size_t>(address_of(to) - address_of(from)) % 4096;
-  const std::size_t step = lead > 0 && lead < 64 ? max_plain_copy : length;
-  for (std::size_t done = 0; done < length; done += step)
-    std::memcpy(to + done, from + done, std::min(step, length - done));
+  if ((length < min_string_copy || (lead > 0 && lead < 64)) && __builtin_cpu_supports("avx2"))
+    return copy_with_avx2(to, from, length);
+#endif
+  std::memcpy(to, from, length);
 }
 
 [[gnu::noinline]] void Data::gather(std::size_t offset, std::byte* packed, std::size_t length) const {

@@ -24,8 +24,9 @@ struct UnexpectedMessage : ListHook<>,
 
   Envelope envelope{};
   std::size_t size = 0;
-  // A rendezvous message has its RTS here, and an eager one has its data.
+  // This is set only for a rendezvous.
   RendezvousHeader rts{};
+  // The data of an eager message, or what follows the RendezvousHeader in an RTS.
   std::vector<std::byte> payload;
 };
 

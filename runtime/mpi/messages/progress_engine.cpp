@@ -21,7 +21,7 @@ void ProgressEngine::flush() {
 }
 
 [[gnu::noinline]] bool ProgressEngine::do_background_work(bool has_found_work) {
-  bool any = has_found_work || (protocol_.has_timed_senders() && protocol_.read_from_slow_senders());
+  bool any = has_found_work || (protocol_.has_readable_senders() && protocol_.read_from_slow_senders());
   any = protocol_.poll_remote() || any;
   any = (protocol_.has_backlog() && protocol_.send_backlog()) || any;
   return advance_tasks(any);

@@ -60,6 +60,13 @@ class ProgressEngine {
     wait_until([&] { return transfer.finished(); }, [&] { return describe_wait(transfer); });
   }
 
+  // The same, but a receive first watches its sender's fastbox, which is quicker than a poll.
+  void wait_with_fast_receive(Transfer& transfer) {
+    if (transfer.state == Transfer::State::posted && allows_fast_receive())
+      protocol_.finish_in_fastbox_if_next(transfer, [this](auto met) { return spin_briefly(met); });
+    wait(transfer);
+  }
+
   // Waits until all that was sent has left this process.
   void flush();
 
@@ -97,8 +104,10 @@ class ProgressEngine {
   }
 
   // Whether a receive may read one fastbox instead of polling. Every 256th may not, so that the other rings
-  // get served.
-  bool allows_fast_receive() { return ++fast_receives_ != 0 && !has_background_work(); }
+  // and the network get served.
+  bool allows_fast_receive() {
+    return ++fast_receives_ != 0 && !has_unfinished_work() && !(has_network_ && protocol_.is_busy());
+  }
 
   void start_task(ProgressTask& task) { tasks_.push_back(task); }
 
@@ -118,8 +127,9 @@ class ProgressEngine {
   static constexpr int polls_per_test = 1024;
 
   // Whether there is more to do than to poll shared memory. With a network there always is.
-  bool has_background_work() const {
-    return has_network_ || protocol_.has_backlog() || protocol_.has_timed_senders() || !tasks_.empty();
+  bool has_background_work() const { return has_network_ || has_unfinished_work(); }
+  bool has_unfinished_work() const {
+    return protocol_.has_backlog() || protocol_.has_readable_senders() || !tasks_.empty();
   }
   bool do_background_work(bool has_found_work);
   bool advance_tasks(bool has_found_work);

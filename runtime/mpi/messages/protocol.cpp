@@ -6,13 +6,6 @@
 namespace berth::runtime::mpi {
 namespace {
 
-void receive_eager(Transfer& receive, const Envelope& envelope, const std::byte* payload, std::size_t size) {
-  receive.envelope = envelope;
-  receive.message_size = size;
-  receive.state = Transfer::State::done;
-  receive.data.unpack(0, payload, receive.bytes_to_receive());
-}
-
 std::size_t memory_taken_by(const UnexpectedMessage& message) {
   // This stands for the allocator's headers and the match queues' index.
   constexpr std::size_t bookkeeping = 96;
@@ -43,7 +36,8 @@ void Protocol::start_send(Transfer& send, bool synchronous) {
   const ProcessId to = send.envelope.peer;
   if (to == no_process) return;
   const std::size_t size = send.data.size();
-  const bool is_eager = !synchronous && size <= transports_.eager_limit(to);
+  const bool is_eager =
+      !synchronous && size <= transports_.eager_limit(to) && allocation_to_map(send) == nullptr;
   send.state = is_eager ? Transfer::State::eager_queued : Transfer::State::rts_queued;
   if (!is_eager) count_send(to, size, Statistics::SendKind::rendezvous);
   send_or_queue(send);
@@ -68,7 +62,7 @@ void Protocol::start_receive(Transfer& receive, Caller caller) {
   if (message->is_eager()) {
     receive_eager(receive, message->envelope, message->payload.data(), message->size);
   } else {
-    answer_rts(receive, message->envelope, message->rts, caller);
+    answer_rts(receive, message->envelope, message->rts, message->payload, caller);
   }
   discard_unexpected(std::move(message));
 }
@@ -114,6 +108,8 @@ bool Protocol::handle(const Packet& packet) {
 [[gnu::noinline]] void Protocol::dispatch(Packet packet) {
   switch (kind_of(packet)) {
     case PacketKind::eager: keep_unexpected(packet, packet.length, {packet.payload, packet.length}); break;
+    case PacketKind::partial_eager:
+    case PacketKind::long_eager: handle_long_eager(packet); break;
     case PacketKind::rts: handle_rts(packet); break;
     case PacketKind::fragment: handle_fragment(packet); break;
     case PacketKind::cancel: handle_cancel(packet); break;
@@ -123,6 +119,30 @@ bool Protocol::handle(const Packet& packet) {
     case PacketKind::cancel_ack: finish_send(packet, Transfer::State::cancelled); break;
     case PacketKind::credit: break;  // The NetworkChannel keeps these to itself.
   }
+}
+
+// The packets of one message follow each other, and each repeats the payload of those before it. So a receive
+// may match any of them, and only the last can become an unexpected message.
+void Protocol::handle_long_eager(const Packet& packet) {
+  const Envelope envelope{packet.sender, packet.header};
+  const bool is_whole = kind_of(packet) == PacketKind::long_eager;
+  Transfer*& receive = peer(packet.sender).receiving_eager;
+  if (receive == nullptr) {
+    receive = matcher_.take_posted(envelope);
+    if (receive == nullptr) {
+      if (is_whole) keep_unexpected(packet, packet.length, {packet.payload, packet.length});
+      return;
+    }
+    receive->envelope = envelope;
+    receive->moved = 0;
+    receive->state = Transfer::State::receiving_eager;
+  }
+  receive->message_size = packet.length;
+  const std::size_t start = std::exchange(receive->moved, receive->bytes_to_receive());
+  receive->data.unpack(start, packet.payload + start, receive->moved - start);
+  if (!is_whole) return;
+  count_receive(packet.length, Statistics::ReceiveKind::expected);
+  std::exchange(receive, nullptr)->state = Transfer::State::done;
 }
 
 UnexpectedMessage& Protocol::keep_unexpected(const Packet& packet, std::size_t size,
@@ -163,8 +183,8 @@ bool Protocol::try_send_queued(Transfer& transfer) {
 
 bool Protocol::try_send_queued_eager(Transfer& send) {
   const std::size_t size = send.data.size();
-  const auto fill = [&](std::byte* payload) { send.data.pack(0, payload, size); };
-  if (!transports_.try_send(send.envelope.peer, PacketKind::eager, send.envelope.header, size, fill))
+  if (!transports_.try_send_data(send.envelope.peer, PacketKind::eager, send.envelope.header, send.data, 0,
+                                 size))
     return false;
   count_send(send.envelope.peer, size, Statistics::SendKind::eager);
   finish_with_last_packet(send);

@@ -12,7 +12,6 @@
 #include "runtime/mpi/messages/matcher.hpp"
 #include "runtime/mpi/messages/statistics.hpp"
 #include "runtime/mpi/messages/transports.hpp"
-#include "runtime/transport/shm/streaming_copy.hpp"
 
 // messages/ matches messages to receives, and moves their data. Everything in MPI that does not use shared
 // memory directly is built on it.
@@ -22,14 +21,15 @@
 //   matcher.hpp          the queues of posted receives and of unexpected messages
 //   transports.hpp       sends a packet through shared memory, the network or a socket
 //
-// A message of up to 16 KiB (64 KiB between machines) is eager: it goes in one packet, and its send is then
-// complete. If no receive is posted, the receiver keeps a copy as an unexpected message.
+// A message of up to 64 KiB is eager: it goes in one packet, and its send is then complete. If no receive is
+// posted, the receiver keeps a copy as an unexpected message. On one machine, partial packets tell the
+// receiver how much of a long eager message has been written, so that both sides copy at once.
 //
 // A longer or synchronous message goes by rendezvous. So does a short one while its receiver has too many
 // unexpected messages (flow_control.hpp). The sender sends an RTS. When a receive matches that, the data
 // moves in one of three ways:
 //
-//   by fragments             by cross-memory attach                by a direct network transfer
+//   by fragments             by a direct copy                      by a direct network transfer
 //
 //   sender     receiver      sender             receiver           sender             receiver
 //     -- RTS ------->          -- RTS --------------->               -- RTS --------------->
@@ -38,10 +38,12 @@
 //     -- fragment -->                                                == the data ==========>
 //                                                                  The last two repeat for each 16 MiB.
 //
-// The last two ways need 32 KiB or more, and contiguous buffers on both sides. On one machine, fragments are
-// the faster way while the sender has a CPU and is in an MPI call, because both sides then copy at once. So
-// the receiver asks for them unless ranks outnumber CPUs. While none comes, it reads the message from its end
-// by cross-memory attach (fragments.cpp). A send that can be read in that way always waits for a FIN.
+// The last two ways need a long, contiguous send buffer. If that came from MPI_Alloc_mem, the receiver maps
+// it, and always copies directly, even a message that could have been eager. Any other buffer it can read
+// only by cross-memory attach. Fragments are faster than that while the sender has a CPU and is in an MPI
+// call, because both sides then copy at once. So the receiver asks for them unless ranks outnumber CPUs.
+// While none comes, it reads the message from its end (fragments.cpp). Such a send ends with a FIN, which may
+// come before the last fragment has gone.
 //
 // These always hold:
 //  - Messages do not overtake each other. Eager and RTS packets leave a peer's outbox in the order of the
@@ -50,8 +52,8 @@
 //  - Data moves only during MPI calls. There is no progress thread.
 namespace berth::runtime::mpi {
 
-// What the call that starts a receive does next. One that returns to the program reads a long message that is
-// already on offer at once, so that its sender need not wait while the program computes.
+// Whether the call that starts a receive then waits for it, or returns to the program. One that returns reads
+// a long message at once if its RTS is there, so that the sender need not wait while the program computes.
 enum class Caller : std::uint8_t { waits, returns };
 
 class Protocol {
@@ -65,7 +67,7 @@ class Protocol {
     const std::size_t size = data.size();
     const ProcessId to = envelope.peer;
     const auto fill = [&](std::byte* payload) { data.pack(0, payload, size); };
-    if (size > threshold(Threshold::eager_limit) || to == no_process || transports_.is_remote(to) ||
+    if (!is_short_and_eager(size) || to == no_process || transports_.is_remote(to) ||
         !peer(to).outbox.empty() || transports_.endpoint().is_throttled_by(to) ||
         !transports_.try_send_on_machine(to, PacketKind::eager, envelope.header, size, fill)) {
       return false;
@@ -82,13 +84,13 @@ class Protocol {
   // Receives a message that probe() has found and Matcher::take() has removed.
   void receive_matched(Transfer& receive, std::unique_ptr<UnexpectedMessage> message, Caller caller);
 
-  // The next three serve point_to_point/fast_paths.hpp. They handle only an eager message in a fastbox, and
-  // otherwise return false, having done nothing.
+  // The next four are fast paths (point_to_point/fast_paths.hpp). They handle only an eager message in a
+  // fastbox, and otherwise return false, having done nothing.
 
   bool try_send_in_fastbox(const std::byte* bytes, std::size_t size, ProcessId to, MatchHeader header) {
     shm::Endpoint& endpoint = transports_.endpoint();
-    if (size > threshold(Threshold::eager_limit) || transports_.is_remote(to) || peer(to).backlogged ||
-        statistics_ || endpoint.is_throttled_by(to) ||
+    if (!is_short_and_eager(size) || transports_.is_remote(to) || peer(to).backlogged || statistics_ ||
+        endpoint.is_throttled_by(to) ||
         !endpoint.try_send_in_fastbox(to, static_cast<std::uint8_t>(PacketKind::eager), header, size,
                                       [&](std::byte* payload) { copy_bytes(payload, bytes, size); })) {
       return false;
@@ -108,6 +110,14 @@ class Protocol {
     return matcher_.is_surely_oldest(receive) &&
            take_from_fastbox<true>(receive.envelope, receive.data.size(), spin, deliver);
   }
+  // The same again, but it leaves the Transfer finished.
+  template <class Spin>
+  void finish_in_fastbox_if_next(Transfer& receive, Spin&& spin) {
+    try_finish_in_fastbox(receive, spin, [&](const Packet& packet) {
+      receive.unlink();
+      receive_eager(receive, {packet.sender, packet.header}, packet.payload, packet.length);
+    });
+  }
   // A shorter start_receive(), for a receive without wildcards while there are no unexpected messages.
   void post_exact_receive(Transfer& receive) {
     receive.state = Transfer::State::posted;
@@ -126,7 +136,8 @@ class Protocol {
 
   // Whether any packet is waiting for room.
   bool has_backlog() const { return !backlogged_.empty(); }
-  bool has_timed_senders() const { return !timed_senders_.empty(); }
+  // Whether it is waiting for fragments of a message that it could read itself.
+  bool has_readable_senders() const { return !readable_senders_.empty(); }
   // Whether anything has yet to leave this process, or to arrive in a direct transfer.
   bool is_busy() const { return has_backlog() || transports_.is_busy(); }
   std::size_t unexpected_bytes() const { return budget_.total(); }
@@ -149,20 +160,32 @@ class Protocol {
     std::vector<RequestId> cancels_to_acknowledge;
     // Whether the peer is in `backlogged_`.
     bool backlogged = false;
-    // Whether it is in `timed_senders_`, and since when this process has been idle without a fragment from
-    // it.
-    bool is_timed = false;
+    // Whether it is in `readable_senders_`.
+    bool is_readable = false;
+    // Since when this process has been idle, and has had no fragment from the peer.
     std::optional<Clock::time_point> waiting_since;
-    shm::StoreSampler store_sampler;
-    shm::StorePreference store_preference;
+    // The receive that the peer's partial eager packets have matched.
+    Transfer* receiving_eager = nullptr;
   };
+
+  static bool is_short_and_eager(std::size_t size) {
+    return size <= shm::Endpoint::largest_short_packet && size <= threshold(Threshold::eager_limit);
+  }
+
+  static void receive_eager(Transfer& receive, const Envelope& envelope, const std::byte* payload,
+                            std::size_t size) {
+    receive.envelope = envelope;
+    receive.message_size = size;
+    receive.state = Transfer::State::done;
+    receive.data.unpack(0, payload, receive.bytes_to_receive());
+  }
 
   Peer& peer(ProcessId process) { return peers_[static_cast<std::size_t>(process)]; }
 
   // A posted receive `may_be_stream`: a program that posts several usually has several messages coming.
   template <bool may_be_stream, class Spin, class Deliver>
   bool take_from_fastbox(const Envelope& wanted, std::size_t capacity, Spin&& spin, Deliver&& deliver) {
-    if (statistics_) return false;
+    if (statistics_ || transports_.is_remote(wanted.peer)) return false;
     shm::RingReader* const fastbox = transports_.endpoint().fastbox_from(wanted.peer);
     if (fastbox == nullptr || !spin([fastbox] { return fastbox->has_packet(); })) return false;
     const shm::Cell& cell = fastbox->next_cell();
@@ -192,6 +215,7 @@ class Protocol {
   void add_peer();
   bool handle(const Packet& packet);
   void dispatch(Packet packet);
+  void handle_long_eager(const Packet& packet);
   UnexpectedMessage& keep_unexpected(const Packet& packet, std::size_t size,
                                      std::span<const std::byte> payload);
   void discard_unexpected(std::unique_ptr<UnexpectedMessage> message);
@@ -203,9 +227,13 @@ class Protocol {
 
   // These are in rendezvous.cpp.
   bool try_send_header(ProcessId to, PacketKind kind, MatchHeader match, RendezvousHeader header);
+  const shm::AllocationName* allocation_to_map(const Transfer& send) const;
   bool try_send_rts_or_cancel(Transfer& send, PacketKind kind);
   void handle_rts(const Packet& packet);
-  void answer_rts(Transfer& receive, const Envelope& envelope, RendezvousHeader rts, Caller caller);
+  void answer_rts(Transfer& receive, const Envelope& envelope, RendezvousHeader rts,
+                  std::span<const std::byte> allocation, Caller caller);
+  bool try_copy_from_allocation(Transfer& receive, const std::byte* buffer,
+                                std::span<const std::byte> allocation);
   bool try_send_reply(Transfer& receive);
   void handle_cts(const Packet& packet);
   void send_direct_cts(Transfer& receive);
@@ -229,7 +257,7 @@ class Protocol {
   // The peers for which something is waiting to be sent.
   std::vector<ProcessId> backlogged_;
   // The peers from which this process expects fragments that it could read itself.
-  std::vector<ProcessId> timed_senders_;
+  std::vector<ProcessId> readable_senders_;
   std::uint64_t last_fragment_tag_ = 0;
   Matcher matcher_;
   UnexpectedBudget budget_;

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
 #include "runtime/mpi/messages/protocol.hpp"
@@ -24,13 +23,15 @@ RendezvousHeader header_in(const Packet& packet) {
   return header;
 }
 
-// Returns the send that a reply answers. This takes it out of any queue, where a cancel that came too late
-// or a FIN before the last fragment finds it.
+// Returns the send that a reply answers, and takes it out of its queue. It is in one if the program has
+// cancelled it too late, or if a FIN comes before its last fragment has gone.
 Transfer& answered_send(const RendezvousHeader& reply) {
   Transfer& send = send_with_id(reply.send_id);
   send.unlink();
   return send;
 }
+
+std::size_t min_direct_size() { return std::max(threshold(Threshold::direct_copy_min), 1UL); }
 
 std::span<std::byte> next_direct_part(const Data& data, std::size_t start, std::size_t end) {
   return {data.dense_at(start), std::min(end - start, max_direct_transfer)};
@@ -43,11 +44,25 @@ bool Protocol::try_send_header(ProcessId to, PacketKind kind, MatchHeader match,
                               [&](std::byte* payload) { std::memcpy(payload, &header, sizeof header); });
 }
 
+// Returns null unless the receiver is to copy the message straight from a shared allocation.
+const shm::AllocationName* Protocol::allocation_to_map(const Transfer& send) const {
+  const Data& data = send.data;
+  if (data.size() < min_direct_size() || !data.type->dense || transports_.is_remote(send.envelope.peer))
+    return nullptr;
+  return shm::shared_allocation_at(data.dense_at(0), data.size());
+}
+
 bool Protocol::try_send_rts_or_cancel(Transfer& send, PacketKind kind) {
   const Data& data = send.data;
   const RendezvousHeader header{
       .send_id = id_of(send), .size = data.size(), .buffer = data.type->dense ? data.dense_at(0) : nullptr};
-  if (!try_send_header(send.envelope.peer, kind, send.envelope.header, header)) return false;
+  const shm::AllocationName* const allocation = kind == PacketKind::rts ? allocation_to_map(send) : nullptr;
+  const std::size_t length = sizeof header + (allocation != nullptr ? sizeof *allocation : 0);
+  const auto fill = [&](std::byte* payload) {
+    std::memcpy(payload, &header, sizeof header);
+    if (allocation != nullptr) std::memcpy(payload + sizeof header, allocation, sizeof *allocation);
+  };
+  if (!transports_.try_send(send.envelope.peer, kind, send.envelope.header, length, fill)) return false;
   send.unlink();
   send.state = Transfer::State::awaiting_reply;
   return true;
@@ -55,27 +70,28 @@ bool Protocol::try_send_rts_or_cancel(Transfer& send, PacketKind kind) {
 
 void Protocol::handle_rts(const Packet& packet) {
   const RendezvousHeader rts = header_in(packet);
+  const std::span allocation(packet.payload + sizeof rts, packet.length - sizeof rts);
   const Envelope envelope{packet.sender, packet.header};
   if (Transfer* const receive = matcher_.take_posted(envelope)) {
     count_receive(rts.size, Statistics::ReceiveKind::expected);
-    answer_rts(*receive, envelope, rts, Caller::waits);
+    answer_rts(*receive, envelope, rts, allocation, Caller::waits);
   } else {
-    keep_unexpected(packet, rts.size, {}).rts = rts;
+    keep_unexpected(packet, rts.size, allocation).rts = rts;
   }
 }
 
 // Chooses how the data moves, now that a receive has matched the RTS.
 [[gnu::noinline]] void Protocol::answer_rts(Transfer& receive, const Envelope& envelope, RendezvousHeader rts,
-                                            Caller caller) {
+                                            std::span<const std::byte> allocation, Caller caller) {
   receive.envelope = envelope;
   receive.message_size = rts.size;
   receive.moved = 0;
   receive.fragments_end = receive.bytes_to_receive();
   receive.send_id = rts.send_id;
   receive.state = Transfer::State::reply_queued;
-  const bool suits_direct =
-      receive.bytes_to_receive() >= std::max(threshold(Threshold::direct_copy_min), 1UL) &&
-      rts.buffer != nullptr && receive.data.type->dense && !transports_.is_in_other_job(envelope.peer);
+  if (try_copy_from_allocation(receive, rts.buffer, allocation)) return send_or_queue(receive);
+  const bool suits_direct = receive.bytes_to_receive() >= min_direct_size() && rts.buffer != nullptr &&
+                            receive.data.type->dense && !transports_.is_in_other_job(envelope.peer);
   if (suits_direct && transports_.is_remote(envelope.peer)) return send_direct_cts(receive);
   const bool may_read = suits_direct && transports_.direct_copy().may_reach(envelope.peer);
   receive.send_buffer = may_read ? rts.buffer : nullptr;
@@ -83,17 +99,30 @@ void Protocol::handle_rts(const Packet& packet) {
       (caller == Caller::returns || transports_.is_oversubscribed() || envelope.peer == transports_.self()))
     read_from_end(receive, receive.fragments_end);
   receive.fragment_tag = ++last_fragment_tag_;
-  receive.terms = {.ends_with_fin = receive.send_buffer != nullptr ? 1U : 0U,
-                   .prefers_streaming = peer(envelope.peer).store_preference.prefers_streaming() ? 1U : 0U};
+  receive.ends_with_fin = receive.send_buffer != nullptr;
   send_or_queue(receive);
+}
+
+// `allocation` is empty, or holds the name that came with the RTS.
+bool Protocol::try_copy_from_allocation(Transfer& receive, const std::byte* buffer,
+                                        std::span<const std::byte> allocation) {
+  if (allocation.empty()) return false;
+  shm::AllocationName name;
+  std::memcpy(&name, allocation.data(), sizeof name);
+  const std::byte* const start = transports_.map(receive.envelope.peer, name);
+  if (start == nullptr) return false;
+  receive.moved = receive.bytes_to_receive();
+  receive.data.unpack(0, start + (buffer - name.start), receive.moved);
+  return true;
 }
 
 bool Protocol::try_send_reply(Transfer& receive) {
   const bool has_all = receive.moved >= receive.fragments_end;
-  if (!try_send_header(
-          receive.envelope.peer, has_all ? PacketKind::fin : PacketKind::cts,
-          std::bit_cast<MatchHeader>(receive.terms),
-          {.send_id = receive.send_id, .size = receive.bytes_to_receive(), .tag = receive.fragment_tag})) {
+  if (!try_send_header(receive.envelope.peer, has_all ? PacketKind::fin : PacketKind::cts, {},
+                       {.send_id = receive.send_id,
+                        .size = receive.bytes_to_receive(),
+                        .buffer = receive.send_buffer,
+                        .tag = receive.fragment_tag})) {
     return false;
   }
   has_all ? finish_with_last_packet(receive) : expect_fragments(receive);
@@ -110,7 +139,7 @@ void Protocol::handle_cts(const Packet& packet) {
   send.moved = 0;
   send.fragments_end = cts.size;
   send.fragment_tag = cts.tag;
-  send.terms = std::bit_cast<FragmentTerms>(packet.header);
+  send.ends_with_fin = cts.buffer != nullptr;
   send.state = Transfer::State::sending_fragments;
   peer(packet.sender).sending_fragments.push_back(send);
   note_backlog(packet.sender);

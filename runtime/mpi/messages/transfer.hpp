@@ -32,8 +32,10 @@ namespace berth::runtime::mpi {
 //
 //   a receive:
 //   posted                the Matcher's        matches an eager packet                done
+//                                              matches a partial eager packet         receiving_eager
 //                                              matches an RTS                         reply_queued
 //                                              the same, and sends a direct CTS       receiving_direct
+//   receiving_eager                            gets the whole eager packet            done
 //   reply_queued          outbox               has all the data, and sends a FIN      done *
 //                                              sends a CTS                            receiving_fragments
 //   receiving_fragments   receiving_fragments  gets the last fragment                 done
@@ -54,6 +56,7 @@ struct Transfer : ListHook<> {
     sending_fragments,
     in_network,
     posted,
+    receiving_eager,
     reply_queued,
     receiving_fragments,
     receiving_direct
@@ -71,7 +74,7 @@ struct Transfer : ListHook<> {
   Envelope envelope;
   State state = State::done;
   // These two are what the CTS says.
-  FragmentTerms terms;
+  bool ends_with_fin = false;
   std::uint64_t fragment_tag = 0;
   // The size of the message that a receive has matched.
   std::size_t message_size = 0;

@@ -27,11 +27,36 @@ Transports::Transports(Process& process, Network::Handlers remote_handlers, std:
       segment_(process.open_segment(ProgrammingModel::mpi)),
       network_(open_network_channel(process, remote_handlers_)),
       has_remote_(network_ != nullptr),
+      is_oversubscribed_(std::ssize(segment_->members()) > segment_->header().cpus),
       is_remote_(static_cast<std::size_t>(process.pmi.size()), true),
       endpoint_(*segment_, process.pmi.rank()),
       direct_copy_(*segment_, process.pmi.rank(), process.launcher.ancestor),
       regions_(*segment_, endpoint_.wakeup(), process.pmi.rank()) {
   for (const ProcessId member : segment_->members()) is_remote_[static_cast<std::size_t>(member)] = false;
+  shm::Mailbox& mailbox = segment_->mailbox(self());
+  mailbox.locality = shm::own_locality();
+  mailbox.has_locality.store(true, std::memory_order_release);
+  endpoint_.wakeup().notify_watchers(mailbox);
+}
+
+[[gnu::noinline]] bool Transports::try_send_data(ProcessId to, PacketKind kind, MatchHeader header,
+                                                 const Data& data, std::size_t start, std::size_t length) {
+  if (is_remote(to) || length <= shm::Endpoint::largest_short_packet)
+    return try_send(to, kind, header, length, [&](std::byte* payload) { data.pack(start, payload, length); });
+  shm::LongPacket packet{static_cast<std::uint8_t>(kind), header, length,
+                         [&data, start](std::byte* payload, std::size_t offset, std::size_t bytes) {
+                           data.pack(start + offset, payload, bytes);
+                         }};
+  // If ranks share CPUs, the receiver is unlikely to be running. It could not start early, and may be on any
+  // core when it reads.
+  if (!is_oversubscribed_ && data.type->dense) packet.contiguous = data.dense_at(start);
+  if (!is_oversubscribed_ && kind == PacketKind::eager) {
+    packet.kind = static_cast<std::uint8_t>(PacketKind::long_eager);
+    packet.partial_kind = static_cast<std::uint8_t>(PacketKind::partial_eager);
+  }
+  const bool sent = endpoint_.try_send_long(to, packet);
+  if (sent) record_.count_sent();
+  return sent;
 }
 
 SocketChannel& Transports::open_sockets() {

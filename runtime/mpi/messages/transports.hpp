@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "runtime/bootstrap/process.hpp"
+#include "runtime/mpi/datatype_engine/data.hpp"
 #include "runtime/mpi/messages/network_channel.hpp"
 #include "runtime/mpi/messages/socket_channel.hpp"
 #include "runtime/support/thresholds.hpp"
 #include "runtime/transport/shm/collective_region.hpp"
 #include "runtime/transport/shm/direct_copy.hpp"
 #include "runtime/transport/shm/endpoint.hpp"
+#include "runtime/transport/shm/shared_allocations.hpp"
 
 namespace berth::runtime::mpi {
 
@@ -54,14 +56,9 @@ class Transports {
     if (sent) record_.count_sent();
     return sent;
   }
-  // The same for a fragment, as shm::Endpoint::try_send_fragment() sends it.
-  template <class Write>
-  bool try_send_fragment_on_machine(ProcessId to, std::size_t length, Write&& write) {
-    const bool sent =
-        endpoint_.try_send_fragment(to, static_cast<std::uint8_t>(PacketKind::fragment), length, write);
-    if (sent) record_.count_sent();
-    return sent;
-  }
+  // The same for an eager packet or a fragment, whose payload is that part of the data's packed form.
+  bool try_send_data(ProcessId to, PacketKind kind, MatchHeader header, const Data& data, std::size_t start,
+                     std::size_t length);
 
   // Returns true if the last packet to that process has yet to leave. The remote handlers are then told when
   // it has.
@@ -75,7 +72,7 @@ class Transports {
   template <class Handler>
   bool poll_machine(Handler&& handler) {
     return endpoint_.poll([&](const Packet& packet) {
-      record_.count_received();
+      if (kind_of(packet) != PacketKind::partial_eager) record_.count_received();
       return handler(packet);
     });
   }
@@ -92,13 +89,17 @@ class Transports {
 
   // Whether this machine has more ranks than CPUs. All its ranks agree on this, so the choice of a collective
   // algorithm may depend on it.
-  bool is_oversubscribed() const { return std::ssize(segment_->members()) > segment_->header().cpus; }
+  bool is_oversubscribed() const { return is_oversubscribed_; }
 
   RankRecord& record() const { return record_; }
   const shm::Segment& segment() const { return *segment_; }
   shm::Endpoint& endpoint() { return endpoint_; }
   shm::DirectCopy& direct_copy() { return direct_copy_; }
   shm::RegionAllocator& regions() { return regions_; }
+  // Returns where a peer's allocation starts in this process, or null if it cannot be mapped.
+  const std::byte* map(ProcessId peer, const shm::AllocationName& name) {
+    return mappings_.find(direct_copy_, peer, name);
+  }
   // Returns null for a job on one machine.
   NetworkChannel* network() const { return network_.get(); }
   // Returns null until open_sockets() has been called.
@@ -114,10 +115,12 @@ class Transports {
   std::unique_ptr<NetworkChannel> network_;
   std::unique_ptr<SocketChannel> sockets_;
   bool has_remote_;
+  bool is_oversubscribed_;
   std::vector<bool> is_remote_;
   shm::Endpoint endpoint_;
   shm::DirectCopy direct_copy_;
   shm::RegionAllocator regions_;
+  shm::AllocationMappings mappings_;
 };
 
 }  // namespace berth::runtime::mpi

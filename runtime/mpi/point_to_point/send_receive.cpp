@@ -10,8 +10,8 @@ void send_and_wait(const Data& data, const Envelope& envelope, bool synchronous)
   world().progress.wait(send);
 }
 
-void finish_receive(const Transfer& receive, const Comm& comm, Status* status) {
-  world().progress.wait(receive);
+void finish_receive(Transfer& receive, const Comm& comm, Status* status) {
+  world().progress.wait_with_fast_receive(receive);
   set_status(status, receive);
   if (receive.truncated()) throw truncation(receive, comm.handle);
 }

@@ -53,6 +53,9 @@ class Route {
   virtual void await(int rank) = 0;
   // Locks are granted in the order of asking.
   virtual void lock(int rank, Lock kind) = 0;
+  // Takes a shared lock on every rank. While it waits for one, it holds none on a higher rank. Otherwise two
+  // such calls could each wait behind an exclusive lock that waits for the other.
+  virtual void lock_all() = 0;
   // This also flushes. Both are done when await() returns.
   virtual void unlock(int rank, Lock kind) = 0;
 };

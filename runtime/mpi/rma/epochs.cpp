@@ -32,10 +32,8 @@ void flush_all(const Window& window) {
   for (int rank = 0; rank < window.comm.size(); ++rank) window.route->await(rank);
 }
 
-void acquire(Window& window, int rank, Lock kind, int assertions) {
-  window.fenced = false;
-  window.lock_on(rank) = (assertions & MPI_MODE_NOCHECK) != 0 ? Lock::nocheck : kind;
-  if (window.lock_on(rank) != Lock::nocheck) window.route->lock(rank, kind);
+Lock lock_for(Lock kind, int assertions) {
+  return (assertions & MPI_MODE_NOCHECK) != 0 ? Lock::nocheck : kind;
 }
 
 void release(Window& window, int rank) {
@@ -117,7 +115,10 @@ void api::win_lock(int type, int rank, int assertions, Window& window) {
     reject(MPI_ERR_LOCKTYPE, "the lock type", type, "which is neither shared nor exclusive");
   if (rank == MPI_PROC_NULL) return;
   require_epoch(!window.started && !is_locked(window, rank), "an access epoch is open already");
-  acquire(window, rank, type == MPI_LOCK_SHARED ? Lock::shared : Lock::exclusive, assertions);
+  window.fenced = false;
+  const Lock kind = lock_for(type == MPI_LOCK_SHARED ? Lock::shared : Lock::exclusive, assertions);
+  window.lock_on(rank) = kind;
+  if (kind != Lock::nocheck) window.route->lock(rank, kind);
 }
 
 void api::win_unlock(int rank, Window& window) {
@@ -128,12 +129,13 @@ void api::win_unlock(int rank, Window& window) {
   poll_and_yield();
 }
 
-// The locks are taken in rank order. Otherwise two such calls could each wait behind an exclusive lock that
-// waits for the other.
 void api::win_lock_all(int assertions, Window& window) {
   require_epoch(!window.started && !holds_a_lock(window), "an access epoch is open already");
   window.locked_all = true;
-  for (int rank = 0; rank < window.comm.size(); ++rank) acquire(window, rank, Lock::shared, assertions);
+  window.fenced = false;
+  const Lock kind = lock_for(Lock::shared, assertions);
+  std::ranges::fill(window.locks, kind);
+  if (kind != Lock::nocheck) window.route->lock_all();
 }
 
 void api::win_unlock_all(Window& window) {

@@ -1,11 +1,10 @@
 #include <algorithm>
 #include <atomic>
-#include <system_error>
 
 #include "runtime/mpi/collectives/collectives.hpp"
 #include "runtime/mpi/collectives/share_memory.hpp"
-#include "runtime/mpi/rma/allocated_memory.hpp"
 #include "runtime/mpi/rma/window.hpp"
+#include "runtime/transport/shm/shared_allocations.hpp"
 
 namespace berth::runtime::mpi {
 namespace {
@@ -59,6 +58,10 @@ class MemoryRoute final : public Route {
     wait_on(rank, [&] { return ((locks.released.load() ^ ticket) & mask) == 0; });
   }
 
+  void lock_all() override {
+    for (int rank = 0; rank < comm_.size(); ++rank) lock(rank, Lock::shared);
+  }
+
   void unlock(int rank, Lock kind) override {
     locks_of(rank).released.fetch_add(ticket_step(kind));
     notify(rank);
@@ -88,18 +91,14 @@ class MemoryRoute final : public Route {
   std::vector<shm::SharedMemory> allocations_;
 };
 
-// The shared allocation that holds a rank's part of a window. Its size is zero if there is none.
-struct AllocationName {
-  shm::OpenFile file;
-  std::size_t size = 0;
-  Address start = 0;
-};
+using shm::AllocationName;
 
+// Names the shared allocation that holds a rank's part of a window. The size is zero if there is none.
 AllocationName name_allocation(const RankMemory& part) {
-  const shm::SharedMemory* const memory =
-      part.size > 0 ? shared_allocation_at(part.base, static_cast<std::size_t>(part.size)) : nullptr;
-  if (memory == nullptr) return {};
-  return {shm::name_open_file(memory->descriptor()), memory->size(), address_of(memory->data())};
+  const AllocationName* const name =
+      part.size > 0 ? shm::shared_allocation_at(pointer_to(part.base), static_cast<std::size_t>(part.size))
+                    : nullptr;
+  return name != nullptr ? *name : AllocationName{};
 }
 
 // Maps the other ranks' allocations, and moves the bases in `parts` there. Returns nothing if it cannot.
@@ -110,14 +109,10 @@ std::optional<std::vector<shm::SharedMemory>> map_allocations(const std::vector<
   for (int rank = 0; rank < comm.size(); ++rank) {
     const AllocationName& name = names[static_cast<std::size_t>(rank)];
     if (rank == comm.rank || name.size == 0) continue;
-    Descriptor file = world().transports().direct_copy().open(comm.peer(rank).process, name.file);
-    if (!file) return std::nullopt;
-    try {
-      mappings.emplace_back(name.size, std::move(file)).close_descriptor();
-    } catch (const std::system_error&) {
-      return std::nullopt;
-    }
-    parts[static_cast<std::size_t>(rank)].base += address_of(mappings.back().data()) - name.start;
+    auto mapping = shm::map_allocation(world().transports().direct_copy(), comm.peer(rank).process, name);
+    if (!mapping) return std::nullopt;
+    parts[static_cast<std::size_t>(rank)].base += address_of(mapping->data()) - address_of(name.start);
+    mappings.push_back(*std::move(mapping));
   }
   return mappings;
 }

@@ -66,6 +66,23 @@ class MessageRoute final : public Route {
     wait_for(*issue(rank, {RmaRequest::lock, kind}, raw_data(nullptr, 0)), "to grant the lock of a window");
   }
 
+  // All the ranks are asked at once, which takes one round trip unless there are exclusive locks.
+  void lock_all() override {
+    const int ranks = window_.comm.size();
+    std::vector<std::byte> answers(targets_.size());
+    const auto answer_of = [&](int rank) { return &answers[static_cast<std::size_t>(rank)]; };
+    const auto is_granted = [&](int rank) { return *answer_of(rank) != std::byte{0}; };
+    for (int rank = 0; rank < ranks; ++rank)
+      issue(rank, {RmaRequest::try_lock_shared}, raw_data(answer_of(rank), 1));
+    for (int rank = 0; rank < ranks; ++rank) await(rank);
+    int first_refusal = 0;
+    while (first_refusal < ranks && is_granted(first_refusal)) ++first_refusal;
+    for (int rank = first_refusal; rank < ranks; ++rank) {
+      if (is_granted(rank)) unlock(rank, Lock::shared);
+    }
+    for (int rank = first_refusal; rank < ranks; ++rank) lock(rank, Lock::shared);
+  }
+
   void unlock(int rank, Lock /*kind*/) override { issue(rank, {RmaRequest::unlock}, raw_data(nullptr, 0)); }
 
  private:

@@ -43,6 +43,13 @@ WindowServer::Bytes execute_access(const RmaRequest& request, const Window& wind
   return old;
 }
 
+bool try_lock_shared(LockQueue& queue) {
+  if (!queue.waiting.empty() || (queue.holders > 0 && queue.exclusive)) return false;
+  ++queue.holders;
+  queue.exclusive = false;
+  return true;
+}
+
 }  // namespace
 
 std::shared_ptr<WindowServer> WindowServer::shared() {
@@ -110,6 +117,9 @@ void WindowServer::execute(const BufferedTransfer& buffered) {
     case RmaRequest::lock:
       window.lock_queue.waiting.push_back({request.lock_kind, reply});
       return grant_locks(window.lock_queue);
+    case RmaRequest::try_lock_shared:
+      answer.push_back(static_cast<std::byte>(try_lock_shared(window.lock_queue)));
+      break;
     case RmaRequest::unlock:
       --window.lock_queue.holders;
       grant_locks(window.lock_queue);

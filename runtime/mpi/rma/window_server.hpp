@@ -11,7 +11,8 @@ namespace berth::runtime::mpi {
 // What an origin asks of a target. In the message for an access, it is followed by the runs of target memory,
 // then the operand, and then the value to compare with.
 struct alignas(std::max_align_t) RmaRequest {
-  enum Action : std::uint8_t { access, flush, lock, unlock };
+  // The answer to try_lock_shared is one byte, which is zero if the lock would have had to wait.
+  enum Action : std::uint8_t { access, flush, lock, try_lock_shared, unlock };
   struct Run {
     Address address;
     std::size_t length;

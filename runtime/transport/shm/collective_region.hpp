@@ -110,6 +110,10 @@ class CollectiveRegion {
                                                      : (*member.staging)[index].data();
   }
 
+  WriteRecord& write_record(Step step, int rank) const {
+    return members_[static_cast<std::size_t>(rank)].slot->flags[step % flags_per_slot].write_of_long_data;
+  }
+
   // Tells the others that this rank will read no more of this step, or of earlier ones.
   void done(Step step) {
     own_->done = step;
@@ -152,9 +156,7 @@ class CollectiveRegion {
 class RegionAllocator {
  public:
   RegionAllocator(const Segment& segment, Wakeup& wakeup, ProcessId self)
-      : segment_(segment), wakeup_(wakeup), self_(self) {
-    segment.mailbox(self).locality = own_locality();
-  }
+      : segment_(segment), wakeup_(wakeup), self_(self) {}
 
   // Reserves a free slot, if there is one, until the choice is passed to make_region().
   SlotChoice reserve_slot(bool has_threads);

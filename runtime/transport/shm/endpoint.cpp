@@ -12,7 +12,8 @@ Endpoint::Endpoint(const Segment& segment, ProcessId self)
       own_(segment.mailbox(self)),
       wakeup_(segment, self),
       peers_(static_cast<std::size_t>(segment.members().back()) + 1),
-      readers_{RingReader(RingView(own_.inbox)), RingReader(RingView(own_.fragments))} {
+      readers_{RingReader(RingView(own_.inbox))},
+      store_choice_(segment, self) {
   for (const ProcessId member : segment.members()) {
     Peer& other = peer(member);
     other.mailbox = &segment.mailbox_for_sending(member);
@@ -21,10 +22,15 @@ Endpoint::Endpoint(const Segment& segment, ProcessId self)
 }
 
 [[gnu::noinline]] RingEntry Endpoint::claim_slowly(Peer& receiver, std::size_t length) {
-  if (!receiver.has_fastbox) try_open_fastbox(receiver);
+  // A sender uses one ring at a time, or its packets could overtake each other.
+  if (length > Fastbox::largest_payload) {
+    if (!try_return_fastbox(receiver)) return {};
+  } else if (!receiver.has_fastbox && receiver.sent_to_inbox >= packets_before_fastbox) {
+    try_take_fastbox(receiver);
+  }
   if (!receiver.has_fastbox) {
     const RingEntry entry = claim_in_inbox(*receiver.mailbox, length);
-    if (entry.cell != nullptr && receiver.sent_to_inbox <= packets_before_fastbox) ++receiver.sent_to_inbox;
+    if (entry.cell != nullptr) ++receiver.sent_to_inbox;
     return entry;
   }
   const RingEntry entry = receiver.fastbox.claim(length);
@@ -32,33 +38,24 @@ Endpoint::Endpoint(const Segment& segment, ProcessId self)
   return must_retry ? receiver.fastbox.claim(length) : entry;
 }
 
-RingEntry Endpoint::claim_in(const RingView& ring, Mailbox& owner, std::size_t length) {
-  const RingEntry entry = claim_shared(ring, length);
-  const bool must_retry = entry.cell == nullptr && wakeup_.start_watching(owner);
-  return must_retry ? claim_shared(ring, length) : entry;
+RingEntry Endpoint::claim_in_inbox(Mailbox& mailbox, std::size_t length) {
+  const RingView inbox(mailbox.inbox);
+  const RingEntry entry = claim_shared(inbox, length);
+  const bool must_retry = entry.cell == nullptr && wakeup_.start_watching(mailbox);
+  return must_retry ? claim_shared(inbox, length) : entry;
 }
 
-// The notice follows all of this sender's earlier packets through the inbox, and the receiver reads the
-// fastbox only after the notice. So the packets keep their order.
-void Endpoint::try_open_fastbox(Peer& receiver) {
-  if (receiver.sent_to_inbox == packets_before_fastbox) {
-    ++receiver.sent_to_inbox;
-    const std::uint32_t number = receiver.mailbox->fastboxes_taken.fetch_add(1, std::memory_order_relaxed);
-    if (number < fastboxes_per_process) receiver.fastbox_number = static_cast<int>(number);
+// Returns what the handler does, or true if the packet is not for it.
+[[gnu::noinline]] bool Endpoint::handle_own(Packet packet, const RingReader& reader,
+                                            const PacketHandler& handler) {
+  switch (static_cast<OwnKind>(packet.kind)) {
+    case pool_reference: return deliver_from_pool(packet, reader, handler);
+    case fastbox_opened: open_fastbox(packet.sender, packet.header.tag); break;
+    case fastbox_wanted: recall_idle_fastboxes(); break;
+    case fastbox_recalled: try_return_fastbox(peer(packet.sender)); break;
+    case fastbox_returned: close_fastbox(packet.sender, handler); break;
   }
-  if (receiver.fastbox_number < 0) return;
-  const RingEntry notice = claim_in_inbox(*receiver.mailbox, 0);
-  if (notice.cell == nullptr) return;
-  publish_and_notify(notice, *receiver.mailbox, fastbox_opened, {.tag = receiver.fastbox_number}, 0);
-  receiver.fastbox =
-      FastboxWriter(RingView(receiver.mailbox->fastboxes[static_cast<std::size_t>(receiver.fastbox_number)]));
-  receiver.has_fastbox = true;
-}
-
-[[gnu::noinline]] void Endpoint::start_reading_fastbox(Packet notice) {
-  RingReader& reader = readers_[open_rings_++];
-  reader = RingReader(RingView(own_.fastboxes[static_cast<std::size_t>(notice.header.tag)]));
-  peer(notice.sender).incoming_fastbox = &reader;
+  return true;
 }
 
 }  // namespace berth::runtime::shm

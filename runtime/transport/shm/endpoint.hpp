@@ -2,23 +2,51 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <vector>
 
 #include "runtime/transport/shm/segment.hpp"
+#include "runtime/transport/shm/send_pool.hpp"
+#include "runtime/transport/shm/store_choice.hpp"
 #include "runtime/transport/shm/wakeup.hpp"
 
 namespace berth::runtime::shm {
 
+// A packet for Endpoint::try_send_long().
+struct LongPacket {
+  std::uint8_t kind;
+  MatchHeader header;
+  std::size_t length;
+  // `write(destination, start, length)` writes that part of the payload.
+  std::function<void(std::byte*, std::size_t, std::size_t)> write;
+  // The payload, if it lies in one piece and may be written with non-temporal stores.
+  const std::byte* contiguous = nullptr;
+  // With this, packets of that kind may go ahead while the payload is being written, so that the receiver
+  // can start to copy. Each has the same header, and as its payload what has been written so far. The
+  // receiver may get all of them, some or none.
+  std::optional<std::uint8_t> partial_kind{};
+};
+
 // Sends and receives one process's packets through the segment's rings. No call blocks, locks or allocates.
 //
 // A sender starts out in the receiver's inbox, which all senders share. After 64 packets it takes one of the
-// receiver's fastboxes, if any is left, and keeps it for the rest of the job.
+// receiver's fastboxes, and keeps it until the receiver needs it for a busier sender (fastboxes.cpp). A long
+// payload lies in the sender's pool, and only a reference to it goes through the ring (long_packets.cpp).
 class Endpoint {
  public:
-  static constexpr std::size_t largest_packet = Fastbox::largest_payload / 2;
-  static constexpr std::size_t largest_fragment = 16384;
-  // The kind of the packet that announces a fastbox. The layer above may use any other kind.
-  static constexpr std::uint8_t fastbox_opened = 255;
+  static constexpr std::size_t largest_packet = Inbox::largest_payload;
+  // A longer payload is better sent with try_send_long().
+  static constexpr std::size_t largest_short_packet = 4096;
+
+  // The kinds of the Endpoint's own packets. The layer above may use any lower kind.
+  enum OwnKind : std::uint8_t {
+    pool_reference = 251,
+    fastbox_opened,
+    fastbox_wanted,
+    fastbox_recalled,
+    fastbox_returned
+  };
 
   Endpoint(const Segment& segment, ProcessId self);
 
@@ -36,20 +64,12 @@ class Endpoint {
   bool try_send_in_fastbox(ProcessId to, std::uint8_t kind, MatchHeader header, std::size_t length,
                            Fill&& fill) {
     Peer& receiver = peer(to);
-    return receiver.has_fastbox &&
+    return receiver.has_fastbox && length <= Fastbox::largest_payload &&
            send_in(receiver.fastbox.claim(length), *receiver.mailbox, kind, header, length, fill);
   }
 
-  // Sends a fragment of a long message. Fragments have a ring of their own, so they keep their order among
-  // themselves, but not with other packets. `write(destination)` writes the payload, and returns the header.
-  template <class Write>
-  bool try_send_fragment(ProcessId to, std::uint8_t kind, std::size_t length, Write&& write) {
-    Mailbox& mailbox = *peer(to).mailbox;
-    const RingEntry entry = claim_in(RingView(mailbox.fragments), mailbox, length);
-    if (entry.cell == nullptr) return false;
-    publish_and_notify(entry, mailbox, kind, write(entry.payload), length);
-    return true;
-  }
+  // The same as try_send(), but faster for a long payload.
+  bool try_send_long(ProcessId to, const LongPacket& packet);
 
   // Calls `handler(packet)` for the next packet of each ring, and for further ones of that ring while the
   // handler returns true. Returns false if all rings were empty.
@@ -61,16 +81,17 @@ class Endpoint {
       for (int left = max_packets_per_poll; left > 0 && reader.has_packet(); --left) {
         any = true;
         consume(reader, [&](const Packet& packet) {
-          if (packet.kind == fastbox_opened) return start_reading_fastbox(packet);
-          if (!handler(packet)) left = 0;
+          if (!(packet.kind < pool_reference ? handler(packet)
+                                             : handle_own(packet, reader, std::ref(handler))))
+            left = 0;
         });
       }
     }
     return any;
   }
 
-  // The ring that carries all of the sender's further packets except fragments. It is null if the sender has
-  // no fastbox here. A caller that reads this ring itself must use consume().
+  // The ring that carries the sender's next packets, or null if the sender has no fastbox here. A caller that
+  // reads this ring itself must use consume(), and must leave packets of an OwnKind to poll().
   RingReader* fastbox_from(ProcessId sender) { return peer(sender).incoming_fastbox; }
   template <class Handler>
   void consume(RingReader& reader, Handler&& handler) {
@@ -100,8 +121,10 @@ class Endpoint {
 
   Mailbox& mailbox_of(ProcessId member) { return *peer(member).mailbox; }
   Wakeup& wakeup() { return wakeup_; }
+  StoreChoice& store_choice() { return store_choice_; }
 
  private:
+  using PacketHandler = std::function<bool(const Packet&)>;
   // The limit is for each ring, so that one busy sender cannot starve the others.
   static constexpr int max_packets_per_poll = 64;
 
@@ -111,10 +134,17 @@ class Endpoint {
     const std::atomic<bool>* throttled = nullptr;
     FastboxWriter fastbox;
     bool has_fastbox = false;
-    // The fastbox that this process has taken, or -1. It is used only once the peer has been told of it.
-    int fastbox_number = -1;
+    // The packets that have gone to its inbox since this process last tried to take a fastbox.
     std::uint32_t sent_to_inbox = 0;
     RingReader* incoming_fastbox = nullptr;
+  };
+
+  // One of this process's fastboxes that a sender has taken.
+  struct OpenFastbox {
+    ProcessId sender;
+    int number;
+    // How many packets it had carried when recall_idle_fastboxes() last looked.
+    std::uint32_t packets_at_last_look;
   };
 
   template <class Fill>
@@ -133,13 +163,22 @@ class Endpoint {
   }
 
   Peer& peer(ProcessId member) { return peers_[static_cast<std::size_t>(member)]; }
+
+  // These are in endpoint.cpp.
   RingEntry claim_slowly(Peer& receiver, std::size_t length);
-  RingEntry claim_in(const RingView& ring, Mailbox& owner, std::size_t length);
-  RingEntry claim_in_inbox(Mailbox& mailbox, std::size_t length) {
-    return claim_in(RingView(mailbox.inbox), mailbox, length);
-  }
-  void try_open_fastbox(Peer& receiver);
-  void start_reading_fastbox(Packet notice);
+  RingEntry claim_in_inbox(Mailbox& mailbox, std::size_t length);
+  bool handle_own(Packet packet, const RingReader& reader, const PacketHandler& handler);
+
+  // These are in fastboxes.cpp.
+  void try_take_fastbox(Peer& receiver);
+  bool try_return_fastbox(Peer& receiver);
+  void open_fastbox(ProcessId sender, int number);
+  void close_fastbox(ProcessId sender, const PacketHandler& handler);
+  void recall_idle_fastboxes();
+
+  // These are in long_packets.cpp.
+  bool try_send_in_pool(ProcessId to, const LongPacket& packet, std::size_t offset);
+  bool deliver_from_pool(Packet packet, const RingReader& reader, const PacketHandler& handler);
 
   const Segment& segment_;
   ProcessId self_;
@@ -147,10 +186,13 @@ class Endpoint {
   Wakeup wakeup_;
   // The index is the ProcessId.
   std::vector<Peer> peers_;
-  // The inbox and the fragment ring come first, and then the fastboxes in the order in which they were
-  // opened.
-  std::array<RingReader, 2 + fastboxes_per_process> readers_;
-  std::size_t open_rings_ = 2;
+  // The inbox comes first, and the open fastboxes follow without a gap. The two arrays have the same order.
+  std::size_t open_rings_ = 1;
+  std::array<RingReader, 1 + fastboxes_per_process> readers_;
+  std::array<OpenFastbox, 1 + fastboxes_per_process> open_fastboxes_{};
+  std::uint32_t inbox_packets_at_last_look_ = 0;
+  SendPool pool_;
+  StoreChoice store_choice_;
 };
 
 }  // namespace berth::runtime::shm

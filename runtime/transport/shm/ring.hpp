@@ -69,6 +69,7 @@ struct RingStorage {
   static_assert(std::has_single_bit(cell_count) && std::has_single_bit(byte_count));
   // A payload never wraps around, but skips the end of the bytes. So a larger one might never fit.
   static constexpr std::size_t largest_payload = byte_count / 2;
+  static constexpr std::uint32_t cell_capacity = cell_count;
 
   RingCounters counters;
   alignas(line_pair) std::array<Cell, cell_count> cells;
@@ -143,19 +144,29 @@ inline RingEntry claim_shared(const RingView& ring, std::size_t length) {
 class FastboxWriter {
  public:
   FastboxWriter() = default;
-  explicit FastboxWriter(RingView ring) : ring_(ring) {}
+  // The ring must be empty, but may have had another writer.
+  explicit FastboxWriter(RingView ring)
+      : ring_(ring), next_(ring.counters().consumed.load(std::memory_order_acquire)), consumed_(next_) {}
+
+  const RingView& ring() const { return ring_; }
+  bool has_free_cells(std::uint32_t count) { return has_room({next_.cells() + count, next_.bytes()}); }
 
   RingEntry claim(std::size_t length) {
     const RingEntry entry = ring_.entry_at(next_, length);
-    if (!ring_.has_room(entry.end, consumed_)) [[unlikely]] {
-      consumed_ = ring_.counters().consumed.load(std::memory_order_acquire);
-      if (!ring_.has_room(entry.end, consumed_)) return {};
-    }
+    if (!has_room(entry.end)) return {};
     next_ = entry.end;
     return entry;
   }
 
  private:
+  bool has_room(Position end) {
+    if (ring_.has_room(end, consumed_)) [[likely]] {
+      return true;
+    }
+    consumed_ = ring_.counters().consumed.load(std::memory_order_acquire);
+    return ring_.has_room(end, consumed_);
+  }
+
   RingView ring_;
   Position next_{};
   Position consumed_{};
@@ -175,9 +186,20 @@ inline void publish(const RingEntry& entry, ProcessId sender, std::uint8_t kind,
 class RingReader {
  public:
   RingReader() = default;
-  explicit RingReader(RingView ring) : ring_(ring), cell_(&ring.cell_at(next_)) {}
+  explicit RingReader(RingView ring)
+      : ring_(ring),
+        next_(ring.counters().consumed.load(std::memory_order_relaxed)),
+        cell_(&ring.cell_at(next_)) {}
+
+  // The count wraps around.
+  std::uint32_t packets_read() const { return next_.cells(); }
 
   bool has_packet() const { return cell_->sequence.load(std::memory_order_acquire) == next_.cells() + 1; }
+
+  bool has_second_packet() const {
+    return ring_.cell_at({next_.cells() + 1, 0}).sequence.load(std::memory_order_relaxed) ==
+           next_.cells() + 2;
+  }
 
   // This helps only when a stream of packets is waiting. Otherwise it takes cache lines from the writer.
   void prefetch() const { __builtin_prefetch(&ring_.cell_at({next_.cells() + 4, 0})); }

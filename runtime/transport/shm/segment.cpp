@@ -1,9 +1,13 @@
 #include "runtime/transport/shm/segment.hpp"
 
 #include <fcntl.h>
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <bitset>
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
@@ -71,6 +75,16 @@ Mailbox& Segment::mailbox(ProcessId member) const { return mailbox_in(memory_, m
 
 Mailbox& Segment::mailbox_for_sending(ProcessId member) const {
   return mailbox_in(sending_view_ ? *sending_view_ : memory_, member);
+}
+
+// The policy belongs to the shared memory, and so holds for the page faults of all processes. A container may
+// forbid the call, which costs only speed.
+void Segment::place_mailbox_here(ProcessId member) const {
+  std::bitset<1024> nodes;
+  unsigned node = 0;
+  if (::syscall(SYS_getcpu, nullptr, &node, nullptr) != 0 || node >= nodes.size()) return;
+  nodes[node] = true;
+  ::syscall(SYS_mbind, &mailbox(member), sizeof(Mailbox), MPOL_PREFERRED, &nodes, nodes.size() + 1, 0);
 }
 
 Mailbox& Segment::mailbox_in(const SharedMemory& mapping, ProcessId member) const {

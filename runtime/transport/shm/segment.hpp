@@ -25,10 +25,10 @@
 //   | ...                  |
 //   | slot 31 of the last  |
 //   +----------------------+        +--------------------------------------------------------------------+
-//   | Mailbox of process 0 | -----> | sleep state, pid, throttle flags                                   |
+//   | Mailbox of process 0 | -----> | sleep state, watchers, pid, throttle flags                         |
 //   | Mailbox of process 1 |        | inbox              256 cells and 128 KiB, written by any process   |
-//   |                      |        | fragment ring      64 cells and 512 KiB, written by any process    |
-//   | ...                  |        | 8 fastboxes        128 cells and 64 KiB each, one writer for each  |
+//   |                      |        | 32 fastboxes       128 cells and 16 KiB each, one writer for each  |
+//   | ...                  |        | send pool          512 KiB for long payloads, written by the owner |
 //   +----------------------+        | 2 sets of 4 staging buffers, 64 KiB each, written by the owner     |
 //                                   +--------------------------------------------------------------------+
 //
@@ -38,7 +38,8 @@
 //  2. If the receiver is asleep, the sender wakes it (wakeup.hpp).
 //  3. The receiver's Endpoint polls its rings, and hands the packet to MPI. Between polls that find nothing,
 //     the WaitPolicy spins, yields or sleeps (wait_policy.hpp).
-// A long message may also be read by cross-memory attach (direct_copy.hpp).
+// A long message may also be read by cross-memory attach (direct_copy.hpp), or through a mapping of the
+// sender's buffer (shared_allocations.hpp).
 //
 // These always hold:
 //  - A process's share of the segment is under 2 MiB, whatever N is.
@@ -47,7 +48,8 @@
 namespace berth::runtime::shm {
 
 inline constexpr int max_processes = 1024;
-inline constexpr std::size_t fastboxes_per_process = 8;
+inline constexpr std::size_t fastboxes_per_process = 32;
+inline constexpr std::size_t send_pool_size = std::size_t{512} << 10;
 inline constexpr std::size_t slots_per_process = 32;
 // A process can be this many steps of a collective ahead of the slowest reader.
 inline constexpr std::size_t flags_per_slot = 4;
@@ -56,11 +58,19 @@ inline constexpr std::size_t staging_sets = 2;
 inline constexpr std::size_t page = 4096;
 
 using Inbox = RingStorage<256, 128 * 1024>;
-// A sender that comes round to a line which has left both cores' own caches writes it faster, so this ring is
-// about as large as such a cache. Short packets stay out of it, since they do better in a ring that stays
-// cached.
-using FragmentRing = RingStorage<64, 512 * 1024>;
-using Fastbox = RingStorage<128, 64 * 1024>;
+using Fastbox = RingStorage<128, 16 * 1024>;
+// One bit for each fastbox of a process.
+using FastboxSet = std::uint32_t;
+
+// How some long data was written. It travels with the data (store_choice.hpp). It is one word, because a wide
+// load of fields that were stored apart would wait for the stores of the data.
+struct WriteRecord {
+  // The two numbers are zero unless the write was timed.
+  std::uint64_t length : 30;
+  std::uint64_t nanoseconds : 32;
+  std::uint64_t is_streaming : 1;
+  std::uint64_t ends_trial : 1;
+};
 
 // A process sets a flag to say that it has published its data for one step of a collective. Short data lies
 // in the flag's own cache line, and longer data in one of the process's staging buffers.
@@ -73,7 +83,10 @@ struct alignas(cache_line) CollectiveFlag {
   std::uint32_t done_lag;
   // The size that the writer gave to the collective, so that readers can detect a mismatch.
   std::uint32_t total_size;
-  std::array<std::byte, inline_capacity> data;
+  union {
+    std::array<std::byte, inline_capacity> data;
+    WriteRecord write_of_long_data;
+  };
 };
 static_assert(sizeof(CollectiveFlag) == cache_line);
 
@@ -91,28 +104,34 @@ using StagingSet = std::array<std::array<std::byte, staging_buffer_size>, flags_
 // The values of a process's futex word. See wakeup.hpp.
 enum class SleepState : std::uint32_t { awake, until_packet, until_packet_or_change };
 
-// Everything that one process receives through.
+// One process's part of the segment.
 struct alignas(page) Mailbox {
   // The fields in this cache line are read at each send and receive, and seldom written.
   alignas(line_pair) std::atomic<SleepState> sleep;
   // Some process is asleep until the owner makes room in a ring or takes a step in a collective, or until the
   // lock of one of the owner's windows is released.
   std::atomic<bool> watched;
-  // The owner sets these three before it sends its first packet. The pid is valid only inside that namespace.
+  // The owner sets these two before it sends its first packet. The pid is valid only inside that namespace.
   // The namespace is zero if others must not use cross-memory attach on the owner.
   pid_t pid;
   ino_t pid_namespace;
+  // The owner sets the locality and then the flag, in MPI_Init.
   Locality locality;
-  alignas(line_pair) std::atomic<std::uint32_t> fastboxes_taken;
+  std::atomic<bool> has_locality;
+  // One bit for each process that has set `watched`, by its local rank.
+  alignas(line_pair) std::array<std::atomic<std::uint64_t>, max_processes / 64> watchers;
+  alignas(line_pair) std::atomic<FastboxSet> fastboxes_taken;
   // One flag for each sender, by its local rank. While it is set, the owner wants no eager messages from it.
   alignas(line_pair) std::array<std::atomic<bool>, max_processes> throttled;
   // One number for each receiver, by its local rank. That process needs no more fragments of the owner's
   // messages up to the one with this tag.
   alignas(line_pair) std::array<std::atomic<std::uint64_t>, max_processes> declined_tags;
+  // One flag for each receiver. It wants the owner to write long payloads with non-temporal stores.
+  std::array<std::atomic<bool>, max_processes> streaming_preferred_by;
 
   Inbox inbox;
-  FragmentRing fragments;
   std::array<Fastbox, fastboxes_per_process> fastboxes;
+  alignas(page) std::array<std::byte, send_pool_size> send_pool;
   // The owner's collective regions all share the first set, unless it has threads (collective_region.hpp).
   alignas(page) std::array<StagingSet, staging_sets> staging;
 };
@@ -145,6 +164,9 @@ class Segment {
   Mailbox& mailbox(ProcessId member) const;
   // The same mailbox, at the address through which packets are written to it.
   Mailbox& mailbox_for_sending(ProcessId member) const;
+  // Puts the member's mailbox in the NUMA node where the calling process runs. The senders touch its rings
+  // first, so the kernel would otherwise put each page beside some sender.
+  void place_mailbox_here(ProcessId member) const;
 
  private:
   Mailbox& mailbox_in(const SharedMemory& mapping, ProcessId member) const;

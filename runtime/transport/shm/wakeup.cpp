@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <bit>
 #include <cerrno>
 
 namespace berth::runtime::shm {
@@ -28,15 +29,19 @@ bool Wakeup::sleep(std::chrono::microseconds limit) {
   SleepState state = own_.sleep.load(std::memory_order_relaxed);
   if (state == SleepState::awake) return false;
   own_.sleep.compare_exchange_strong(state, SleepState::until_packet_or_change);
+  watched.watchers[local_rank_ / 64].fetch_or(std::uint64_t{1} << local_rank_ % 64);
   watched.watched.exchange(true);
   return true;
 }
 
-// The flag does not say who is watching, so this wakes every process that watches any mailbox.
 [[gnu::noinline]] void Wakeup::wake_watchers(Mailbox& watched) {
   watched.watched.exchange(false);
-  for (Mailbox& mailbox : segment_.mailboxes()) {
-    if (mailbox.sleep.load() == SleepState::until_packet_or_change) wake(mailbox);
+  const std::span<Mailbox> mailboxes = segment_.mailboxes();
+  for (std::size_t first = 0; first < mailboxes.size(); first += 64) {
+    for (std::uint64_t bits = watched.watchers[first / 64].exchange(0); bits != 0; bits &= bits - 1) {
+      Mailbox& mailbox = mailboxes[first + static_cast<std::size_t>(std::countr_zero(bits))];
+      if (mailbox.sleep.load() == SleepState::until_packet_or_change) wake(mailbox);
+    }
   }
 }
 

@@ -32,15 +32,18 @@
 // If W3 comes between S2 and S3, the futex word has changed, and the kernel does not let the sleeper sleep.
 //
 // A process may also wait for something other than a packet: room in a peer's ring, a peer's step in a
-// collective, or a lock. In S2 it then calls watch(), which sets the `watched` flag of that peer's mailbox
-// and tests again. The peer's W2 is notify_watchers(), which loads that flag. The same race and cure apply.
+// collective, or a lock. In S2 it then calls watch(), which adds it to the watchers of that peer's
+// mailbox, sets the mailbox's `watched` flag, and tests again. The peer's W2 is notify_watchers(), which
+// loads that flag. The same race and cure apply. Only the watchers are woken, so in a collective over a tree
+// each rank wakes its neighbours, and the wake-ups spread in parallel.
 //
-// tests/runtime/transport/transport.pml is a model of all this, which spin checks.
+// spin checks all this in the two models of tests/runtime/transport/.
 namespace berth::runtime::shm {
 
 class Wakeup {
  public:
-  Wakeup(const Segment& segment, ProcessId self) : own_(segment.mailbox(self)), segment_(segment) {}
+  Wakeup(const Segment& segment, ProcessId self)
+      : own_(segment.mailbox(self)), segment_(segment), local_rank_(segment.local_rank_of(self)) {}
 
   // The sleeper's side.
 
@@ -90,6 +93,7 @@ class Wakeup {
 
   Mailbox& own_;
   const Segment& segment_;
+  std::size_t local_rank_;
 };
 
 }  // namespace berth::runtime::shm

@@ -68,7 +68,7 @@ class Traffic {
     expect(in == filled(count, from), "a shift");
   }
 
-  // More than the target's rings hold, from more peers than it has fastboxes.
+  // More than the target's rings hold. In a large job, the senders outnumber its fastboxes.
   void flood(int target, int tag) const {
     constexpr int each = 300;
     for (int number = 0; rank_ != target && number < each; ++number)

@@ -9,8 +9,9 @@
 namespace berth::test {
 namespace {
 
-// In ints: each side of a cell, of a packet, of a direct copy, and of the whole inbox.
-constexpr std::array message_counts = {0, 1, 10, 11, 4096, 4097, 8191, 8192, 100'003};
+// In ints: each side of a cell, of a payload in a ring, of a direct copy and of a packet, and more than a
+// ring holds.
+constexpr std::array message_counts = {0, 1, 10, 11, 1024, 1025, 5119, 5120, 16'384, 16'385, 100'003};
 
 bool cancelled(MPI_Request& request) {
   MPI_Status status;

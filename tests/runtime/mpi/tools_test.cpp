@@ -38,7 +38,7 @@ TEST_CASE_FIXTURE(WithTools, "berth: a control variable changes the protocol at 
   MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count);
   unsigned long usual = 0;
   MPI_T_cvar_read(handle, &usual);
-  CHECK(usual == 16384);
+  CHECK(usual == 65536);
   CHECK(short_send_is_buffered());
   unsigned long value = 3;
   MPI_T_cvar_write(handle, &value);

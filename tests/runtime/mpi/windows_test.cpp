@@ -165,6 +165,27 @@ TEST_CASE_FIXTURE(Isolated, "a target that has waited sees its origin's accumula
   });
 }
 
+TEST_CASE_FIXTURE(Isolated,
+                  "berth: MPI_Win_lock_all waits for exclusive locks, and never sees half of their work") {
+  with_each_flavour([](MPI_Win win, std::span<int> /*own*/, auto at) {
+    for (int round = 0; round < 6; ++round) {
+      const int target = (rank() + round) % size();
+      Ints pair = filled(2, 10 * rank() + round);
+      MPI_Win_lock(MPI_LOCK_EXCLUSIVE, target, 0, win);
+      for (const int index : {0, 1}) {
+        MPI_Put(pair.data(), 1, MPI_INT, target, at(target, index), 1, MPI_INT, win);
+        MPI_Win_flush(target, win);
+      }
+      MPI_Win_unlock(target, win);
+      const int next = (target + 1) % size();
+      MPI_Win_lock_all(0, win);
+      MPI_Get(pair.data(), 2, MPI_INT, next, at(next, 0), 2, MPI_INT, win);
+      MPI_Win_unlock_all(win);
+      CHECK(pair[0] == pair[1]);
+    }
+  });
+}
+
 TEST_CASE_FIXTURE(Isolated, "a shared window is one array, which every rank of the node can read") {
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
-#include <latch>
 #include <numeric>
 #include <span>
 #include <thread>
@@ -12,7 +11,7 @@
 #include "runtime/transport/shm/collective_region.hpp"
 #include "runtime/transport/shm/endpoint.hpp"
 #include "runtime/transport/shm/memory_exchange.hpp"
-#include "runtime/transport/shm/streaming_copy.hpp"
+#include "runtime/transport/shm/store_choice.hpp"
 #include "runtime/transport/shm/wait_policy.hpp"
 #include "tests/support/checks.hpp"
 
@@ -21,6 +20,7 @@ namespace berth::runtime::shm {
 namespace {
 
 constexpr int members = 4;
+constexpr std::uint8_t partial_kind = 1;
 
 struct FakeProcess {
   FakeProcess(const Segment& segment, ProcessId id)
@@ -38,7 +38,8 @@ struct FakeProcess {
   }
 
   void check(const Packet& packet) {
-    const int number = received[static_cast<std::size_t>(packet.sender)]++;
+    int& count = received[static_cast<std::size_t>(packet.sender)];
+    const int number = packet.kind == partial_kind ? count : count++;
     CHECK((packet.header.tag == number && is_filled({packet.payload, packet.length}, number)));
   }
 
@@ -85,11 +86,23 @@ TEST_CASE("packets arrive whole and in order through inboxes and fastboxes, full
       self.stall_sometimes();
       for (ProcessId to = 0; to < members; ++to) {
         const auto length =
-            static_cast<std::size_t>(self.dice.between(0, self.dice.one_in(20) ? 16'000 : 80));
+            static_cast<std::size_t>(self.dice.between(0, self.dice.one_in(10) ? 65'000 : 80));
         const auto fill = [&](std::byte* payload) {
           std::fill_n(payload, length, static_cast<std::byte>(number));
         };
-        self.wait_until([&] { return self.endpoint.try_send(to, 0, {.tag = number}, length, fill); });
+        const LongPacket packet{0,
+                                {.tag = number},
+                                length,
+                                [&](std::byte* part, std::size_t /*start*/, std::size_t bytes) {
+                                  std::fill_n(part, bytes, static_cast<std::byte>(number));
+                                },
+                                nullptr,
+                                partial_kind};
+        self.wait_until([&] {
+          return length > Endpoint::largest_short_packet && number % 8 != 0
+                     ? self.endpoint.try_send_long(to, packet)
+                     : self.endpoint.try_send(to, 0, packet.header, length, fill);
+        });
       }
     }
     self.wait_until([&] { return std::ranges::min(self.received) == each; });
@@ -126,10 +139,7 @@ TEST_CASE("published data stays until all have read it, in regions that share th
 }
 
 TEST_CASE("data that names its readers stays until those have read it") {
-  // This stands for the exchange of slots, after which every process has stored its locality.
-  std::latch all_started(members);
-  run_processes(segment_for_all(), [&](FakeProcess& self) {
-    all_started.arrive_and_wait();
+  run_processes(segment_for_all(), [](FakeProcess& self) {
     const auto region = self.regions.make_region({{0, 0, 0}, {1, 0, 0}, {2, 0, 0}, {3, 0, 0}}, self.id);
     test::Dice shared_dice(4);
     for (int round = 0; round < 1500; ++round) {
@@ -164,24 +174,25 @@ TEST_CASE("a streaming copy of any length copies that much") {
   }
 }
 
-TEST_CASE("the kind of stores follows the samples, but not a single odd one") {
-  StoreSampler sampler;
-  StorePreference preference;
-  // Returns how many of 64 fragments were streamed.
+TEST_CASE("the writer takes the faster kind of stores, and seldom tries the other") {
+  TrialSchedule schedule;
+  TrialResults results;
+  // Writes 256 MiB. Returns the percentage that was streamed.
   const auto run = [&](std::uint32_t cached_ns, std::uint32_t streaming_ns) {
-    const bool prefers_streaming = preference.prefers_streaming();
+    constexpr int writes = 16384;
     int streamed = 0;
-    for (int fragment = 0; fragment < 64; ++fragment, sampler.count_fragment()) {
-      const StoreKind kind = sampler.next(prefers_streaming);
-      streamed += kind.is_streaming ? 1 : 0;
-      if (kind.is_sample)
-        preference.add_sample(kind.is_streaming, page, kind.is_streaming ? streaming_ns : cached_ns);
+    for (int write = 0; write < writes; ++write) {
+      const WriteRecord record = schedule.next(results.prefers_streaming(), 4 * page);
+      streamed += record.is_streaming != 0 ? 1 : 0;
+      if (record.length != 0) results.add(record, record.is_streaming != 0 ? streaming_ns : cached_ns);
     }
-    return streamed;
+    return 100 * streamed / writes;
   };
-  CHECK(std::vector{run(900, 300), run(100, 300), run(900, 300), run(900, 300), run(900, 300)} ==
-        std::vector{1, 1, 1, 1, 63});
-  CHECK(std::vector{run(100, 300), run(100, 300), run(100, 300)} == std::vector{63, 63, 1});
+  CHECK(run(100, 300) <= 4);
+  CHECK(run(900, 300) >= 80);
+  CHECK(run(900, 300) >= 96);
+  CHECK(run(310, 300) <= 20);
+  CHECK(run(310, 300) <= 4);
 }
 
 TEST_CASE("each taker gets the memory that it asks for, among many offers at once") {

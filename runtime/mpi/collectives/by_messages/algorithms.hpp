@@ -9,14 +9,14 @@
 // In the costs, p is the number of ranks, and n the bytes of the buffer, or of one block where each rank has
 // a block. a is the time to send a message, b the time for each byte of it, and g the time to combine a byte.
 //
-// An allgather finds this rank's own block already in place. Its blocks follow `first` in memory.
+// An allgather's blocks follow `first` in memory. On an intracommunicator it also copies `own` to this rank's
+// block, which `own` may be.
 namespace berth::runtime::mpi::by_messages {
 
 // direct_exchange.cpp
 void barrier_direct(const Comm& comm, Schedule& schedule);
-void allgather_direct(const Data& first, const Comm& comm, Schedule& schedule);
+void allgather_direct(const Data& own, const Data& first, const Comm& comm, Schedule& schedule);
 void allgatherv_direct(const Data& own, const Blocks& blocks, const Comm& comm, Schedule& schedule);
-void allgatherv_direct_in_place(const Blocks& blocks, const Comm& comm, Schedule& schedule);
 // Each buffer is given by its first block. With MPI_IN_PLACE, both arguments are the same object.
 void alltoall_direct(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule);
 void alltoallv_direct(const Blocks& outgoing, const Blocks& incoming, const Comm& comm, Schedule& schedule);
@@ -26,26 +26,42 @@ void reduce_scatter_direct(const Blocks& parts, const Data& result, bool in_plac
                            Schedule& schedule);
 void allreduce_direct(const Reduction& reduction, const Comm& comm, Schedule& schedule);
 
-// knomial_tree.cpp
+// trees.cpp. A reduction over the locality tree, or a pipelined one, needs an operation that commutes.
 // This is the first half of a barrier. When it ends on rank 0, all ranks have entered it.
 void fan_in_knomial(const Comm& comm, Schedule& schedule);
 void barrier_knomial(const Comm& comm, Schedule& schedule);
+void barrier_locality_tree(const Comm& comm, Schedule& schedule);
 void bcast_knomial(const Data& data, int root, const Comm& comm, Schedule& schedule);
+void bcast_locality_tree(const Data& data, int root, const Comm& comm, Schedule& schedule);
+void bcast_pipelined(const Data& data, int root, const Comm& comm, Schedule& schedule);
 void reduce_knomial(const Reduction& reduction, const Comm& comm, Schedule& schedule);
 // The same, but the operands are combined in rank order even if the operation commutes.
 void reduce_knomial_in_order(const Reduction& reduction, const Comm& comm, Schedule& schedule);
+void reduce_locality_tree(const Reduction& reduction, const Comm& comm, Schedule& schedule);
+void reduce_pipelined(const Reduction& reduction, const Comm& comm, Schedule& schedule);
+void allreduce_locality_tree(const Reduction& reduction, const Comm& comm, Schedule& schedule);
 
-// linear.cpp. `blocks` matters only at the root, and `own` only elsewhere: the root's own block is not moved.
+// linear.cpp. `blocks` matters only at the root. The root copies its own block too, unless `own` has no type.
 void gather_linear(const Data& own, const Blocks& blocks, int root, const Comm& comm, Schedule& schedule);
 void scatter_linear(const Blocks& blocks, const Data& own, int root, const Comm& comm, Schedule& schedule);
 
 // gather_bcast.cpp
-void allgather_gather_bcast(const Data& first, const Comm& comm, Schedule& schedule);
+void allgather_gather_bcast(const Data& own, const Data& first, const Comm& comm, Schedule& schedule);
+
+// bruck.cpp
+void allgather_bruck(const Data& own, const Data& first, const Comm& comm, Schedule& schedule);
+void alltoall_bruck(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule);
+
+// ring.cpp
+void allgather_ring(const Data& own, const Data& first, const Comm& comm, Schedule& schedule);
 
 // reduce_scatter_allgather.cpp
 void allreduce_reduce_scatter_allgather(const Reduction& reduction, const Comm& comm, Schedule& schedule);
 
-// recursive_doubling.cpp. Each rank's data becomes the combination of all ranks' data up to its own.
+// recursive_doubling.cpp
+void barrier_dissemination(const Comm& comm, Schedule& schedule);
+void allreduce_recursive_doubling(const Reduction& reduction, const Comm& comm, Schedule& schedule);
+// Each rank's data becomes the combination of all ranks' data up to its own.
 void scan_recursive_doubling(const Data& data, const Comm& comm, Schedule& schedule);
 
 }  // namespace berth::runtime::mpi::by_messages

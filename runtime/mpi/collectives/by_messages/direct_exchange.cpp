@@ -1,27 +1,38 @@
+#include <algorithm>
+
 #include "runtime/mpi/collectives/by_messages/algorithms.hpp"
 
 // Direct exchange, which MPICH calls "scattered" and Open MPI "linear". Each rank posts a send to every other
 // rank and a receive from it, and then waits for them all. It starts with the rank after its own, so that the
 // ranks do not all send to the same one at once.
 //
-// Limits: the barrier, the reductions and the forms that work in place need an intracommunicator. Nothing
-//         bounds the number of messages in progress.
-// Cost:   one round, (p - 1) (a + n b). A reduction adds (p - 1) n g, and p n bytes of memory.
+// Limits: the barrier, the reductions and the forms that work in place need an intracommunicator. On that, a
+//         rank has at most 32 sends and 32 receives in progress.
+// Cost:   (p - 1) (a + n b). A reduction adds (p - 1) n g, and p n bytes of memory.
 namespace berth::runtime::mpi::by_messages {
 namespace {
 
-// Sends `outgoing(rank)` to each other rank, and receives `incoming(rank)` from it.
+// More messages at once would only wait in queues, and fill their receivers' memory.
+constexpr int max_peers_at_once = 32;
+
+// Sends `outgoing(rank)` to each other rank, and receives `incoming(rank)` from it. The caller must wait for
+// the last messages, and can work meanwhile.
 template <class Outgoing, class Incoming>
-void exchange_with_all(Outgoing outgoing, Incoming incoming, const Comm& comm, Schedule& schedule) {
+void start_exchange(Outgoing outgoing, Incoming incoming, const Comm& comm, Schedule& schedule) {
   const int size = comm.size();
-  // In an intercommunicator, the rank with this rank's number is another process.
+  // In an intercommunicator, the rank with this rank's number is another process. And if its groups differ in
+  // size, they would not agree on which messages come first.
   const int nearest = comm.is_inter() ? 0 : 1;
-  const auto rank_at = [&](int distance) { return (comm.rank + distance) % size; };
-  for (int distance = nearest; distance < size; ++distance)
-    schedule.send(outgoing(rank_at(distance)), rank_at(distance), comm);
-  for (int distance = size - 1; distance >= nearest; --distance)
-    schedule.receive(incoming(rank_at(distance)), rank_at(distance), comm);
-  schedule.wait();
+  const int batch = comm.is_inter() ? size : max_peers_at_once;
+  const auto rank_at = [&](int distance) { return (comm.rank + size + distance) % size; };
+  for (int first = nearest; first < size; first += batch) {
+    if (first > nearest) schedule.wait();
+    const int end = std::min(first + batch, size);
+    for (int distance = first; distance < end; ++distance)
+      schedule.send(outgoing(rank_at(distance)), rank_at(distance), comm);
+    for (int distance = first; distance < end; ++distance)
+      schedule.receive(incoming(rank_at(-distance)), rank_at(-distance), comm);
+  }
 }
 
 auto each_of(const Blocks& blocks) {
@@ -42,8 +53,9 @@ void exchange_and_combine(Operands operand_for, const Data& result, bool in_plac
   // The total starts as the last rank's operand. It cannot be built in `result` if that is still being sent.
   const Data total = in_place ? first_buffer.block(last) : result;
   const auto buffer_for = [&](int rank) { return rank == last ? total : first_buffer.block(rank); };
-  exchange_with_all(operand_for, buffer_for, comm, schedule);
+  start_exchange(operand_for, buffer_for, comm, schedule);
   if (comm.rank == last) schedule.copy(operand_for(last), total);
+  schedule.wait();
   for (int rank = last - 1; rank >= 0; --rank)
     schedule.combine(rank == comm.rank ? operand_for(rank) : buffer_for(rank), total);
   schedule.copy(total, result);
@@ -53,19 +65,18 @@ void exchange_and_combine(Operands operand_for, const Data& result, bool in_plac
 
 void barrier_direct(const Comm& comm, Schedule& schedule) {
   const Data nothing = raw_data(nullptr, 0);
-  exchange_with_all(always(nothing), always(nothing), comm, schedule);
+  start_exchange(always(nothing), always(nothing), comm, schedule);
+  schedule.wait();
 }
 
-void allgather_direct(const Data& first, const Comm& comm, Schedule& schedule) {
-  allgatherv_direct(first.block(comm.rank), blocks_of(first, comm.peers.size()), comm, schedule);
+void allgather_direct(const Data& own, const Data& first, const Comm& comm, Schedule& schedule) {
+  allgatherv_direct(own, blocks_of(first, comm.peers.size()), comm, schedule);
 }
 
 void allgatherv_direct(const Data& own, const Blocks& blocks, const Comm& comm, Schedule& schedule) {
-  exchange_with_all(always(own), each_of(blocks), comm, schedule);
-}
-
-void allgatherv_direct_in_place(const Blocks& blocks, const Comm& comm, Schedule& schedule) {
-  allgatherv_direct(block_of(blocks, comm.rank), blocks, comm, schedule);
+  start_exchange(always(own), each_of(blocks), comm, schedule);
+  if (!comm.is_inter()) schedule.copy(own, block_of(blocks, comm.rank));
+  schedule.wait();
 }
 
 void alltoall_direct(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule) {
@@ -75,8 +86,9 @@ void alltoall_direct(const Data& outgoing, const Data& incoming, const Comm& com
 }
 
 void alltoallv_direct(const Blocks& outgoing, const Blocks& incoming, const Comm& comm, Schedule& schedule) {
-  exchange_with_all(each_of(outgoing), each_of(incoming), comm, schedule);
+  start_exchange(each_of(outgoing), each_of(incoming), comm, schedule);
   if (!comm.is_inter()) schedule.copy(block_of(outgoing, comm.rank), block_of(incoming, comm.rank));
+  schedule.wait();
 }
 
 // The blocks are sent from a packed copy, since the receives overwrite them.

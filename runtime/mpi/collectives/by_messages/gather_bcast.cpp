@@ -7,8 +7,8 @@
 // Cost:   (p - 1) (a + n b) + log_k(p) (k - 1) (a + p n b).
 namespace berth::runtime::mpi::by_messages {
 
-void allgather_gather_bcast(const Data& first, const Comm& comm, Schedule& schedule) {
-  gather_linear(first.block(comm.rank), blocks_of(first, comm.peers.size()), 0, comm, schedule);
+void allgather_gather_bcast(const Data& own, const Data& first, const Comm& comm, Schedule& schedule) {
+  gather_linear(own, blocks_of(first, comm.peers.size()), 0, comm, schedule);
   bcast_knomial(all_blocks(first, comm), 0, comm, schedule);
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/mpi/collectives/by_messages/algorithms.hpp"
 
-// The linear gather and scatter. The root posts one message for each other rank.
+// The linear gather and scatter. The root posts one message for each other rank, and copies its own block
+// while they are under way.
 //
 // Limits: none. They also work on an intercommunicator, where the root gives MPI_ROOT.
 // Cost:   (p - 1) (a + n b) at the root, and a + n b at the others.
@@ -11,6 +12,7 @@ void gather_linear(const Data& own, const Blocks& blocks, int root, const Comm& 
     for (int rank = 0; rank < comm.size(); ++rank) {
       if (rank != root) schedule.receive(block_of(blocks, rank), rank, comm);
     }
+    if (own.type != nullptr) schedule.copy(own, block_of(blocks, root));
   } else {
     schedule.send(own, root, comm);
   }
@@ -22,6 +24,7 @@ void scatter_linear(const Blocks& blocks, const Data& own, int root, const Comm&
     for (int rank = 0; rank < comm.size(); ++rank) {
       if (rank != root) schedule.send(block_of(blocks, rank), rank, comm);
     }
+    if (own.type != nullptr) schedule.copy(block_of(blocks, root), own);
   } else {
     schedule.receive(own, root, comm);
   }

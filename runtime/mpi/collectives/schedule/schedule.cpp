@@ -28,6 +28,8 @@ void Schedule::throw_any_failure() const {
 
 void Schedule::add(const Entry& entry) {
   if (offset_ != ContextOffset::nonblocking_collective) return execute(entry);
+  // Most schedules are this short, and so need only one allocation.
+  recorded_.reserve(8);
   recorded_.push_back(entry);
   for (const Datatype* const type : {entry.first.type, entry.second.type}) {
     if (type != nullptr && (types_.empty() || types_.back() != type)) types_.emplace_back(type);
@@ -42,7 +44,7 @@ void Schedule::execute(const Entry& entry) {
       break;
     case Entry::receive: protocol.start_receive(add_transfer(entry)); break;
     case Entry::wait:
-      for (const Transfer& transfer : transfers_) world().progress.wait(transfer);
+      for (Transfer& transfer : transfers_) world().progress.wait_with_fast_receive(transfer);
       for (const Transfer& transfer : more_transfers_) world().progress.wait(transfer);
       retire_transfers();
       break;

@@ -17,9 +17,9 @@ void barrier_flat(const Comm& comm, Schedule& schedule);
 // bcast.cpp
 void bcast_pipelined(const Data& data, int root, const Comm& comm, Schedule& schedule);
 
-// allgather.cpp. This rank's own block is already in place.
-void allgather_flat(const Data& first, const Comm& comm, Schedule& schedule);
-void allgatherv_flat(const Blocks& blocks, const Comm& comm, Schedule& schedule);
+// allgather.cpp. `own` may be this rank's block.
+void allgather_flat(const Data& own, const Data& first, const Comm& comm, Schedule& schedule);
+void allgatherv_flat(const Data& own, const Blocks& blocks, const Comm& comm, Schedule& schedule);
 
 // alltoall.cpp. Each buffer is given by its first block. They may be the same buffer.
 void alltoall_flat(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule);

@@ -6,19 +6,19 @@
 // Cost:   one step for each fragment of the longest block. Each rank copies p n bytes.
 namespace berth::runtime::mpi::in_shm {
 
-void allgather_flat(const Data& first, const Comm& comm, Schedule& schedule) {
-  allgatherv_flat(blocks_of(first, comm.peers.size()), comm, schedule);
+void allgather_flat(const Data& own, const Data& first, const Comm& comm, Schedule& schedule) {
+  allgatherv_flat(own, blocks_of(first, comm.peers.size()), comm, schedule);
 }
 
-void allgatherv_flat(const Blocks& blocks, const Comm& comm, Schedule& schedule) {
+void allgatherv_flat(const Data& own, const Blocks& blocks, const Comm& comm, Schedule& schedule) {
   const std::size_t longest = std::ranges::max(blocks, {}, &Data::size).size();
   const std::size_t fragment = fragment_size_for(longest);
   RegionAccess region(comm, schedule, longest);
   const auto write = [&](std::size_t start) {
-    const Data& own = block_of(blocks, comm.rank);
     const Step step = region.next_step();
     const std::size_t length = length_within(start, fragment, own.size());
     region.publish(step, length, [&](std::byte* buffer) { own.pack(start, buffer, length); });
+    if (start == 0) own.copy_to(block_of(blocks, comm.rank));
     return step;
   };
   const auto read = [&](Step step, std::size_t start) {

@@ -18,7 +18,7 @@ namespace berth::runtime::mpi::in_shm {
     const Step step = region.next_step();
     const std::size_t length = length_within(start, fragment, size);
     if (reduction.root != comm.rank || in_place)
-      region.publish(step, length, [&](std::byte* buffer) { input.pack(start, buffer, length); });
+      region.publish_copy(step, length, {input.dense_at(start), length});
     return step;
   };
   const auto read = [&](Step step, std::size_t start) {
@@ -29,7 +29,9 @@ namespace berth::runtime::mpi::in_shm {
     if (reduction.gives_result_to(comm.rank)) {
       // Short data is one fragment, and is spared the division.
       const std::size_t count = length == size ? input.count : length / input.type->size;
-      combine_all(operand, reduction.result.dense_at(start), count, comm, schedule.combiner());
+      region.use(step, region.previous_rank(), length, [&](const std::byte* /*operand*/) {
+        combine_all(operand, reduction.result.dense_at(start), count, comm, schedule.combiner());
+      });
     }
     region.done(step);
   };

@@ -13,41 +13,52 @@ namespace berth::runtime::mpi::in_shm {
 
 [[gnu::noinline]] void reduce_ring(const Reduction& reduction, const Comm& comm, Schedule& schedule) {
   const Data& input = reduction.input;
+  const Data& result = reduction.result;
   const std::size_t size = input.size();
   const std::size_t ranks = comm.peers.size();
   // A part is whole cache lines, and so also whole elements.
   const std::size_t part =
       std::min(fragment_size_for(size), (size - 1) / ranks + shm::cache_line) & -shm::cache_line;
-  const int predecessor = (comm.rank + comm.size() - 1) % comm.size();
+  const bool gets_result = reduction.gives_result_to(comm.rank);
   RegionAccess region(comm, schedule, size);
 
-  // Both take the offset of a part in the buffer, and return the step that they have published.
-  const auto start_part = [&](std::size_t part_start) {
+  // These take the offset of a part in the buffer. The last parts may be short, or empty.
+  const auto length_at = [&](std::size_t offset) { return length_within(offset, part, size); };
+  const auto publish_copy = [&](const Data& data, std::size_t offset) {
     const Step step = region.next_step();
-    region.publish(step, part, [&](std::byte* buffer) {
-      input.pack(part_start, buffer, length_within(part_start, part, size));
-    });
+    region.publish_copy(step, part, {data.dense_at(offset), length_at(offset)});
     return step;
   };
-  const auto add_to_part = [&](std::size_t part_start, Step previous) {
-    const std::size_t count = length_within(part_start, part, size) / input.type->size;
-    const Step step = region.next_step();
-    region.publish(step, part, [&](std::byte* buffer) {
-      const std::byte* const partial = region.read(previous, predecessor, part);
-      schedule.combiner().kernel()(partial, input.dense_at(part_start), buffer, count);
+  const auto add_own_operand = [&](Step previous, std::size_t offset, std::byte* sum) {
+    region.use(previous, region.previous_rank(), part, [&](const std::byte* partial) {
+      schedule.combiner().kernel()(partial, input.dense_at(offset), sum,
+                                   length_at(offset) / input.type->size);
     });
     region.done(previous);
+  };
+  const auto publish_sum = [&](Step previous, std::size_t offset) {
+    const Step step = region.next_step();
+    region.publish(step, part, [&](std::byte* buffer) { add_own_operand(previous, offset, buffer); });
     return step;
   };
 
   for (std::size_t start = 0; start < size; start += part * ranks) {
-    // The offset of the part whose owner is that many ranks further round the ring.
-    const auto part_at = [&](int hops) {
-      return start + static_cast<std::size_t>(comm.rank + hops) % ranks * part;
-    };
-    Step step = start_part(part_at(comm.size() - 1));
-    for (int hops = comm.size() - 2; hops >= 0; --hops) step = add_to_part(part_at(hops), step);
-    gather_parts(reduction, region, step, start, part, comm);
+    const auto part_of = [&](int owner) { return start + static_cast<std::size_t>(owner) % ranks * part; };
+    Step step = publish_copy(input, part_of(region.previous_rank()));
+    for (int hops = comm.size() - 2; hops > 0; --hops) step = publish_sum(step, part_of(comm.rank + hops));
+    const std::size_t own_part = part_of(comm.rank);
+    if (gets_result) {
+      add_own_operand(step, own_part, result.dense_at(own_part));
+      step = publish_copy(result, own_part);
+      region.for_other_ranks([&](int owner) {
+        region.use(step, owner, part, [&](const std::byte* total) {
+          result.unpack(part_of(owner), total, length_at(part_of(owner)));
+        });
+      });
+    } else {
+      step = publish_sum(step, own_part);
+    }
+    region.done(step);
   }
 }
 

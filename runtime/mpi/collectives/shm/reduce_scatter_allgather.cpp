@@ -10,6 +10,24 @@
 // Limits: a part is at most 64 KiB / p.
 // Cost:   two steps for each fragment. Each rank copies about n bytes in, combines n, and copies n out.
 namespace berth::runtime::mpi::in_shm {
+namespace {
+
+// In `step`, each rank has published the result for its part of the fragment at `start`.
+void gather_parts(const Reduction& reduction, RegionAccess& region, Step step, std::size_t start,
+                  std::size_t part, const Comm& comm) {
+  const std::size_t size = reduction.input.size();
+  const auto copy_out = [&](int rank) {
+    const std::size_t part_start = start + static_cast<std::size_t>(rank) * part;
+    reduction.result.unpack(part_start, region.read(step, rank, part), length_within(part_start, part, size));
+  };
+  if (reduction.gives_result_to(comm.rank)) {
+    copy_out(comm.rank);
+    region.for_other_ranks(copy_out);
+  }
+  region.done(step);
+}
+
+}  // namespace
 
 [[gnu::noinline]] void reduce_scatter_allgather(const Reduction& reduction, const Comm& comm,
                                                 Schedule& schedule) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -35,6 +36,7 @@ class RegionAccess {
           [&] { return (buffer = region_.try_claim(step, length, readers)) != nullptr; },
           [] { return "other ranks to read its part of a collective"; });
     }
+    if (chooses_stores(length)) region_.write_record(step, comm_.rank) = {};
     fill(buffer);
     region_.publish(step, total_size_);
   }
@@ -52,6 +54,25 @@ class RegionAccess {
     return region_.data(step, rank, length);
   }
 
+  // These two are like publish() and read(), but the data is written with the kind of stores that the next
+  // rank reads fastest. It may be shorter than the `length` of the step.
+  void publish_copy(Step step, std::size_t length, std::span<const std::byte> bytes) {
+    publish(step, length, [&](std::byte* buffer) {
+      const auto copy = [&] { copy_bytes(buffer, bytes.data(), bytes.size()); };
+      if (!chooses_stores(length)) return copy();
+      const ProcessId next = comm_.peer((comm_.rank + 1) % comm_.size()).process;
+      region_.write_record(step, comm_.rank) =
+          store_choice().write(next, buffer, bytes.data(), bytes.size(), copy);
+    });
+  }
+  template <class Use>
+  void use(Step step, int rank, std::size_t length, Use use_data) {
+    const std::byte* const bytes = read(step, rank, length);
+    if (!chooses_stores(length) || rank != previous_rank() || has_mismatch_) return use_data(bytes);
+    store_choice().read(comm_.peer(rank).process, region_.write_record(step, rank), [&] { use_data(bytes); });
+  }
+  int previous_rank() const { return (comm_.rank + comm_.size() - 1) % comm_.size(); }
+
   void done(Step step) {
     region_.done(step);
     world_.transports().count_progress();
@@ -67,6 +88,11 @@ class RegionAccess {
   }
 
  private:
+  shm::StoreChoice& store_choice() { return world_.transports().endpoint().store_choice(); }
+  bool chooses_stores(std::size_t length) {
+    return length >= shm::page && !world_.transports().is_oversubscribed();
+  }
+
   [[gnu::noinline]] const shm::CollectiveFlag* wait_for_flag(Step step, int rank) {
     const shm::CollectiveFlag* flag = nullptr;
     world_.progress.wait_until([&] { return (flag = region_.try_read(step, rank)) != nullptr; },
@@ -75,6 +101,7 @@ class RegionAccess {
   }
 
   [[gnu::noinline, gnu::cold]] void note_mismatch(int rank) {
+    has_mismatch_ = true;
     schedule_.note_failure(
         {MPI_ERR_TRUNCATE, "rank " + std::to_string(rank) + " gave another amount of data"});
   }
@@ -84,13 +111,14 @@ class RegionAccess {
   const Comm& comm_;
   Schedule& schedule_;
   std::uint32_t total_size_;
+  bool has_mismatch_ = false;
 };
 
 // Long data moves in fragments, one in each step. If each rank has a core, short fragments let writers and
 // readers work at the same time, within their caches. If ranks share cores, each step costs them all a turn
 // on a CPU, and so the fragments are as long as they can be.
 inline std::size_t fragment_size_for(std::size_t size) {
-  if (world().oversubscribed) return staging_buffer_size;
+  if (world().transports().is_oversubscribed()) return staging_buffer_size;
   return std::clamp<std::size_t>(std::bit_floor(size / 4), 8192, staging_buffer_size);
 }
 
@@ -117,22 +145,6 @@ void combine_all(Operand operand, std::byte* out, std::size_t count, const Comm&
   const std::byte* right = operand(comm.size() - 1);
   for (int rank = comm.size() - 2; rank >= 0; --rank, right = out)
     combiner.kernel()(operand(rank), right, out, count);
-}
-
-// The allgather phase of a reduction. In `step`, each rank has published the result for its part of the
-// fragment at `start`. The ranks that get the result copy all the parts out.
-inline void gather_parts(const Reduction& reduction, RegionAccess& region, Step step, std::size_t start,
-                         std::size_t part, const Comm& comm) {
-  const std::size_t size = reduction.input.size();
-  const auto copy_out = [&](int rank) {
-    const std::size_t part_start = start + static_cast<std::size_t>(rank) * part;
-    reduction.result.unpack(part_start, region.read(step, rank, part), length_within(part_start, part, size));
-  };
-  if (reduction.gives_result_to(comm.rank)) {
-    copy_out(comm.rank);
-    region.for_other_ranks(copy_out);
-  }
-  region.done(step);
 }
 
 }  // namespace berth::runtime::mpi::in_shm
