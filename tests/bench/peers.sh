@@ -20,16 +20,17 @@ can_run() {
 # A peer's library is preloaded, since a program from conda-forge would find the one beside it first.
 launch() {
   local binding=core yielding=() bin=$installed/$1/bin lib=$installed/$1/lib
+  local mpich_libraries=$lib/libmpi.so.12:$lib/libmpicxx.so.12:$lib/libmpifort.so.12
   if (($2 > cores)); then binding=none yielding=(I_MPI_THREAD_YIELD=2 I_MPI_SPIN_COUNT=1 I_MPI_PIN=0); fi
   case $1 in
     ompi5)
       "$bin/mpirun" --allow-run-as-root --oversubscribe --bind-to $binding --mca pml ob1 --mca btl self,sm \
         -x "LD_PRELOAD=$lib/libmpi.so.40" -np "${@:2}"
       ;;
-    mpich5) "$bin/mpiexec" -bind-to $binding -genv LD_PRELOAD "$lib/libmpi.so.12" -np "${@:2}" ;;
+    mpich5) "$bin/mpiexec" -bind-to $binding -genv LD_PRELOAD "$mpich_libraries" -np "${@:2}" ;;
     impi)
       env "LD_LIBRARY_PATH=$lib" I_MPI_FABRICS=shm "${yielding[@]}" "$bin/mpiexec.hydra" \
-        -genv LD_PRELOAD "$lib/libmpi.so.12" -np "${@:2}"
+        -genv LD_PRELOAD "$mpich_libraries" -np "${@:2}"
       ;;
     berth) "$build/bin/mpirun" -bind-to $binding -np "${@:2}" ;;
   esac </dev/null

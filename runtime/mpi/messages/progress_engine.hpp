@@ -85,6 +85,7 @@ class ProgressEngine {
         has_threads() ? thread_waiters_->yield() : wait_policy_.yield_if_needed();
         return false;
       }
+      if (!has_threads()) wait_policy_.note_useful_test();
       if (met()) return true;
     }
     return false;

@@ -23,7 +23,9 @@ constexpr auto time_without_yields = 20ms;
 // These polls catch the store of a sender that just missed the announcement. See wakeup.hpp.
 constexpr std::uint32_t spins_before_sleep = 16;
 constexpr auto sleep_before_report = 100ms;
-constexpr std::uint32_t empty_polls_between_yields = 4096;
+constexpr std::uint32_t empty_tests_between_yields = 4096;
+// On a shared CPU, this many tests take a little longer than one switch between processes.
+constexpr std::uint32_t empty_tests_between_turns = 128;
 
 }  // namespace
 
@@ -100,8 +102,12 @@ bool WaitPolicy::sleep() {
   return true;
 }
 
+// A program that only waits needs a yield at once. But one that tests between short pieces of work would
+// spend all its time switching. So the first empty test yields, and the later ones seldom do.
 void WaitPolicy::yield_if_needed() {
-  if (shares_cpu() || ++empty_polls_ % empty_polls_between_yields == 0) ::sched_yield();
+  const std::uint32_t period = shares_cpu() ? empty_tests_between_turns : empty_tests_between_yields;
+  const bool is_first = empty_tests_ == 0 && period == empty_tests_between_turns;
+  if (++empty_tests_ % period == 0 || is_first) ::sched_yield();
 }
 
 }  // namespace berth::runtime::shm

@@ -38,6 +38,8 @@ class WaitPolicy {
   // Call this after a poll that found nothing, in a call that must not block, such as MPI_Test. The program
   // may be making that call in a loop, on a CPU that its peer needs.
   void yield_if_needed();
+  // Call this after a poll that found work, in such a call.
+  void note_useful_test() { empty_tests_ = 0; }
 
   // Tests `met()` for about as long as a prompt reply takes. If this process shared its CPU at its last wait,
   // it tests only once.
@@ -85,7 +87,7 @@ class WaitPolicy {
   std::chrono::microseconds longest_sleep_;
   std::chrono::microseconds next_sleep_{};
   std::chrono::microseconds slept_{};
-  std::uint32_t empty_polls_ = 0;
+  std::uint32_t empty_tests_ = 0;
 };
 
 }  // namespace berth::runtime::shm
