@@ -29,6 +29,7 @@ enum class Threshold : std::uint8_t {
   allgather_direct_min,
   alltoall_bruck_max,
   pipeline_min,
+  leader_block_max,
   allreduce_scatter_min
 };
 
@@ -86,6 +87,9 @@ inline constexpr auto threshold_definitions = [] {
        "Up to this many bytes in a block, an all-to-all by messages uses Bruck's algorithm."},
       {"BERTH_PIPELINE_MIN", collectives, 256 * kib, tib,
        "From this many bytes, a broadcast or reduce by messages is pipelined, and an allgather is a ring."},
+      {"BERTH_LEADER_BLOCK_MAX", collectives, 8 * kib, tib,
+       "Up to this many bytes in a block, a gather, scatter or all-to-all goes through each machine's "
+       "leader."},
       {"BERTH_ALLREDUCE_SCATTER_MIN", collectives, 2 * kib, tib,
        "From this many bytes for each rank, an allreduce by messages is a reduce-scatter and an allgather."},
   });

@@ -8,6 +8,7 @@
 #include "cli/common/site_files.hpp"
 #include "cli/setup/checks.hpp"
 #include "nodeagent/checks.hpp"
+#include "nodeagent/network_choice.hpp"
 #include "nodeagent/probe.hpp"
 #include "queue/engines/open_engine.hpp"
 #include "queue/site_sources.hpp"
@@ -16,9 +17,19 @@ namespace berth::cli {
 
 namespace {
 
+Check check_network() {
+  const auto [description, unused_adapter] = first_network_choice();
+  const std::string result = fmt::format("the first choice of a job across nodes is {}.", description);
+  if (unused_adapter.empty()) return {"network", result, ""};
+  return {"network", fmt::format("{} libfabric does not offer the adapter {}.", result, unused_adapter),
+          "Install a libfabric that has the adapter's provider, and give the adapter an IP address. fi_info "
+          "lists what libfabric offers."};
+}
+
 std::vector<Check> check_this_machine(const SiteFile& site) {
   const std::vector<Unit> units = probe_units(sysfs_root());
   std::vector<Check> checks = check_node(units);
+  checks.push_back(check_network());
   if (const auto manager = detected_manager()) {
     checks.push_back(
         {"site",
@@ -52,7 +63,7 @@ int doctor(const Arguments& arguments) {
   const CommandLine line = parse(
       {.synopsis = "berth doctor [--nodes FILE] [--config FILE] [--lsf PATH]",
        .summary =
-           "Check this node's links, locked memory, /dev/shm, scratch space and libraries, what\n"
+           "Check this node's network, links, locked memory, /dev/shm, scratch space and libraries, what\n"
            "`berth setup` installed, and the queue's files as they are now; or only the files named. Each\n"
            "parameter in them is honoured, irrelevant here, unsupported or overridden. Exit 1 for a fault\n"
            "or an unsupported one.",

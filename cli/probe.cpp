@@ -21,16 +21,32 @@ void print_gpu(const Gpu& gpu) {
              near.empty() ? "" : ", near CPUs " + near);
 }
 
+std::string_view link_of(const VerbsPort& port) { return port.is_ethernet ? "Ethernet" : "InfiniBand"; }
+
+Json port_json(const VerbsPort& port) {
+  return {{"device", port.device},
+          {"port", port.number},
+          {"state", port.state},
+          {"link", link_of(port)},
+          {"gigabits_per_second", port.gigabits_per_second}};
+}
+
+void print_port(const VerbsPort& port) {
+  fmt::print("verbs device {}, port {}: {}, {}{}\n", port.device, port.number, link_of(port), port.state,
+             port.gigabits_per_second > 0 ? fmt::format(", {:g} Gb/s", port.gigabits_per_second) : "");
+}
+
 }  // namespace
 
 int probe(const Arguments& arguments) {
-  const CommandLine line = parse(
-      {.synopsis = "berth probe [--json]",
-       .summary = "List this node's cores, GPUs, and InfiniPath and Omni-Path adapters with their contexts.\n"
-                  "BERTH_SYSFS names a tree to read in place of /sys.",
-       .example = "berth probe --json",
-       .options = {json_option}},
-      arguments);
+  const CommandLine line =
+      parse({.synopsis = "berth probe [--json]",
+             .summary =
+                 "List this node's cores, GPUs and verbs devices, and its InfiniPath and Omni-Path adapters\n"
+                 "with their contexts. BERTH_SYSFS names a tree to read in place of /sys.",
+             .example = "berth probe --json",
+             .options = {json_option}},
+            arguments);
   const Machine machine = probe_machine();
   if (line.has("json")) {
     Json units = Json::array();
@@ -43,12 +59,15 @@ int probe(const Arguments& arguments) {
                        {"active", unit.active},
                        {"numa_node", unit.numa_node}});
     }
-    print_json(
-        {{"cores", machine.cores.size()}, {"units", units}, {"gpus", json_list(probe_gpus(), gpu_json)}});
+    print_json({{"cores", machine.cores.size()},
+                {"units", units},
+                {"gpus", json_list(probe_gpus(), gpu_json)},
+                {"verbs", json_list(probe_verbs_ports(sysfs_root()), port_json)}});
     return 0;
   }
   fmt::print("{}\n", counted(std::ssize(machine.cores), "core"));
   for (const Gpu& gpu : probe_gpus()) print_gpu(gpu);
+  for (const VerbsPort& port : probe_verbs_ports(sysfs_root())) print_port(port);
   if (machine.units.empty()) fmt::print("no InfiniPath or Omni-Path adapter\n");
   for (const Unit& unit : machine.units) {
     fmt::print("unit {}: {} ({}), {} of {} contexts free, {}{}\n", unit.number, unit.name,

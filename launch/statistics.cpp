@@ -6,6 +6,7 @@
 #include <array>
 #include <functional>
 #include <limits>
+#include <map>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -105,6 +106,19 @@ std::string runtime_lines(Statistic kind, const std::vector<RankStatistics>& ran
                                  [](const RankStatistics& rank) { return rank.runtime.counters.empty(); });
 }
 
+std::string device_lines(const std::vector<RankStatistics>& ranks) {
+  std::map<std::string, std::vector<int>> users;
+  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+    const RuntimeStatistics& runtime = ranks[rank].runtime;
+    if (!runtime.provider.empty())
+      users[runtime.provider + " on " + runtime.device].push_back(static_cast<int>(rank));
+  }
+  std::string text;
+  for (const auto& [device, its_ranks] : users)
+    text += fmt::format("MPIRUN: Interconnect of {}: {}\n", ranks_text(its_ranks), device);
+  return text;
+}
+
 std::string memory_lines(const std::vector<RankStatistics>& ranks) {
   std::string text = spread_line("Peak resident bytes", ranks, [](const RankStatistics& rank) {
     return rank.peak_memory ? std::optional(rank.peak_memory->count) : std::nullopt;
@@ -201,7 +215,9 @@ RuntimeStatistics parse_runtime_statistics(std::string_view text) {
   RuntimeStatistics statistics;
   for (const std::string_view word : words(text)) {
     const auto [name, value] = split_assignment(word);
-    if (!name.starts_with(time_prefix)) {
+    if (name == "provider" || name == "device") {
+      (name == "provider" ? statistics.provider : statistics.device) = printable(value.value_or(""));
+    } else if (!name.starts_with(time_prefix)) {
       if (const auto count = parse_rank_count(value.value_or(""))) statistics.counters.emplace(name, *count);
     } else if (const auto function = name.substr(time_prefix.size()); is_function_name(function)) {
       if (const auto time = parse_function_time(value.value_or("")))
@@ -212,7 +228,8 @@ RuntimeStatistics parse_runtime_statistics(std::string_view text) {
 }
 
 std::string statistics_text(const std::set<Statistic>& wanted, const std::vector<RankStatistics>& ranks) {
-  std::string text;
+  std::string text =
+      wanted.contains(Statistic::mpi) || wanted.contains(Statistic::ipath) ? device_lines(ranks) : "";
   for (const Statistic kind : wanted) text += statistic_lines(kind, ranks);
   return text;
 }

@@ -20,10 +20,14 @@ std::set<Statistic> parse_statistics(std::string_view list);
 struct RuntimeStatistics {
   Counters counters;
   TimesByFunction times;
+  // What it has sent through to other machines. Both are empty in a job on one machine.
+  std::string provider{};
+  std::string device{};
 };
 
-// Reads the words that a rank writes to its record in MPI_Finalize: NAME=NUMBER, and
-// time:FUNCTION=CALLS,NANOSECONDS. The program can overwrite the record, so any other word is skipped.
+// Reads the words that a rank writes to its record in MPI_Finalize: NAME=NUMBER, provider=NAME,
+// device=NAME, and time:FUNCTION=CALLS,NANOSECONDS. The program can overwrite the record, so any other word
+// is skipped.
 RuntimeStatistics parse_runtime_statistics(std::string_view text);
 
 // What is known of one rank at the end. The adapter's figures are those of its whole node.

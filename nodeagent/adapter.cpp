@@ -33,7 +33,8 @@ const std::array<AdapterFamily, 3>& adapter_families() {
                     .limit_variable = "PSM2_MAX_CONTEXTS_PER_JOB",
                     .devices_variable = "PSM2_DEVICES",
                     .sharing_variable = "PSM2_SHAREDCONTEXTS",
-                    .extra_variables = {"PSM2_MULTI_EP=0"}}};
+                    .extra_variables = {"PSM2_MULTI_EP=0", "PSM2_MULTIRAIL=0", "HFI_NO_CPUAFFINITY=1",
+                                        "PSM2_RANKS_PER_CONTEXT"}}};
   return known;
 }
 

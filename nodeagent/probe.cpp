@@ -88,11 +88,19 @@ std::vector<Unit> probe_units(const fs::path& sysfs) {
   }
   std::ranges::stable_sort(units, {}, &Unit::number);
   if (units.empty() || sysfs != real_sysfs) return units;
-  const auto active = active_by_verbs();
+  std::map<std::string, bool> active;
+  for (const VerbsPort& port : verbs_ports()) active[port.device] |= port.is_active();
   for (Unit& unit : units) {
     if (active.contains(unit.name)) unit.active = active.at(unit.name);
   }
   return units;
+}
+
+std::vector<VerbsPort> probe_verbs_ports(const fs::path& sysfs) {
+  std::error_code absent;
+  const bool has_devices =
+      sysfs == real_sysfs && !fs::is_empty(sysfs / "class/infiniband", absent) && !absent;
+  return has_devices ? verbs_ports() : std::vector<VerbsPort>{};
 }
 
 Machine probe_machine(const std::optional<std::set<int>>& cpuset) {

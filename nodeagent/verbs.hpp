@@ -1,11 +1,24 @@
 #pragma once
 
-#include <map>
 #include <string>
+#include <vector>
 
 namespace berth {
 
-// By the device's name: whether libibverbs sees an active port. It lists only devices with a uverbs node.
-std::map<std::string, bool> active_by_verbs();
+// A port of an RDMA device, as libibverbs sees it.
+struct VerbsPort {
+  std::string device;
+  int number = 1;
+  // "down", "initializing", "armed" or "active".
+  std::string state;
+  bool is_ethernet = false;
+  // It is zero if this berth does not know the link's speed.
+  double gigabits_per_second = 0;
+
+  bool is_active() const { return state == "active"; }
+};
+
+// It lists only devices that this process can open.
+std::vector<VerbsPort> verbs_ports();
 
 }  // namespace berth

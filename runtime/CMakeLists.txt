@@ -13,8 +13,9 @@ add_library(berth_transport OBJECT
   transport/shm/shared_allocations.cpp transport/shm/shared_memory.cpp
   transport/shm/store_choice.cpp transport/shm/wait_policy.cpp transport/shm/wakeup.cpp
   transport/network/network.cpp transport/network/shared_driver.cpp
-  transport/ofi/ofi_driver.cpp transport/ofi/provider.cpp
+  transport/ofi/fabric.cpp transport/ofi/networks.cpp transport/ofi/ofi_driver.cpp transport/ofi/provider_settings.cpp
   transport/psm/psm_driver.cpp
+  bootstrap/choose_driver.cpp
   bootstrap/crash_handler.cpp bootstrap/join_machine.cpp bootstrap/launcher_support.cpp bootstrap/machines.cpp
   bootstrap/pmi1_connection.cpp bootstrap/pmi_client.cpp bootstrap/pmix_connection.cpp
   bootstrap/process.cpp bootstrap/record_mapping.cpp)
@@ -32,6 +33,11 @@ target_compile_options(berth_transport PUBLIC -fno-tree-slp-vectorize)
 set_target_properties(berth_transport PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION_RELEASE ON
   UNITY_BUILD_BATCH_SIZE 0)
+
+add_executable(berth-show-network bootstrap/show_network.cpp)
+target_link_libraries(berth-show-network PRIVATE berth_transport)
+set_target_properties(berth-show-network PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 
 function(runtime_library target exports)
   target_link_libraries(${target} PRIVATE berth_transport)

@@ -47,9 +47,9 @@ set(scripts
   scheduling shmem simulate site_files slurm slurm_binding slurm_releases slurm_resources status status_page torque)
 if(NOT BERTH_SANITIZERS)
   # Sanitizers would add nothing to these, or do not work with what they set.
-  list(APPEND scripts containers docs late_ranks limits model package source_checks stacks storms valgrind)
+  list(APPEND scripts containers docs late_ranks limits model package source_checks stacks storms valgrind verbs)
   # These load the library into programs that were built without sanitizers.
-  list(APPEND scripts abi build_systems debian_programs fortran hdf5 launchers newer_mpis openmpi_programs pmix psm psm_transport quickstart)
+  list(APPEND scripts abi build_systems debian_programs fortran hdf5 launchers newer_libfabric newer_mpis openmpi_programs pmix psm psm_transport quickstart)
 
   add_executable(open_endpoint psm/open_endpoint.c psm/stand_in_device.c
     ${PROJECT_SOURCE_DIR}/runtime/transport/psm/aligned_allocator.c)

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
@@ -11,6 +12,7 @@
 #include "launch/node/binder.hpp"
 #include "launch/singleton_guard.hpp"
 #include "launch/supervisor.hpp"
+#include "nodeagent/network_choice.hpp"
 
 namespace berth::cli {
 namespace {
@@ -46,6 +48,10 @@ void explain(const launch::MpiChoice& choice, const Arguments& command, const la
     fmt::print("{}: {}, {}\n", node.name, launch::ranks_text(ranks),
                node.remote ? "on another machine" : "on this machine");
   }
+  const bool may_use_network =
+      std::ranges::any_of(rank_map.nodes, &launch::NodeRanks::remote) || variable("BERTH_TRANSPORT");
+  if (shown.empty() && rank_map.nodes.size() > 1 && may_use_network)
+    fmt::print("network: this node's first choice is {}\n", first_network_choice().description);
 }
 
 enum class Chooser { linkage, hosts };

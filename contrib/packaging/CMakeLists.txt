@@ -12,7 +12,7 @@ configure_file(modulefile ${share}/modulefiles/berth COPYONLY)
 # build's, which depend on its umask.
 set(runnable OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/bin ${PROJECT_BINARY_DIR}/include ${PROJECT_BINARY_DIR}/lib ${share}
-  DESTINATION . COMPONENT berth REGEX "/(berth|berth-http|blah/[^/]+|dash/source)$" PERMISSIONS ${runnable})
+  DESTINATION . COMPONENT berth REGEX "/(berth|berth-http|berth-show-network|blah/[^/]+|dash/source)$" PERMISSIONS ${runnable})
 install(DIRECTORY ../examples DESTINATION share/berth COMPONENT berth PATTERN main-job PERMISSIONS ${runnable})
 install(PROGRAMS ../stand-in-adapter DESTINATION share/berth COMPONENT berth)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/berth COMPONENT berth)

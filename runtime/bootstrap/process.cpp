@@ -8,8 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "runtime/transport/ofi/ofi_driver.hpp"
-#include "runtime/transport/psm/psm_driver.hpp"
+#include "runtime/bootstrap/choose_driver.hpp"
 
 namespace berth::runtime {
 
@@ -31,37 +30,6 @@ void buffer_output_by_line() {
   struct stat output {};
   if (::fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode) && ::__fbufsize(stdout) != 1)
     std::setvbuf(stdout, nullptr, _IOLBF, 0);
-}
-
-std::string wanted_transport() {
-  const char* const setting = std::getenv("BERTH_TRANSPORT");
-  std::string name = setting != nullptr ? setting : "";
-  if (name.empty()) return psm::has_device() ? "psm" : "ofi";
-  if (name != "psm" && name != "ofi")
-    throw std::runtime_error("BERTH_TRANSPORT is \"" + name + "\", and only psm and ofi are supported");
-  return name;
-}
-
-// Returns true if every machine wants PSM.
-bool agree_on_psm(const PmiClient& pmi, const Machines& machines) {
-  const std::string wanted = wanted_transport();
-  if (pmi.rank() == machines.here.front()) pmi.put("berth-wanted", wanted);
-  pmi.barrier();
-  std::string chosen = wanted;
-  for (ProcessId process = 0; pmi.rank() == 0 && process < pmi.size(); ++process) {
-    if (machines.leader_of[static_cast<std::size_t>(process)] == process &&
-        pmi.get("berth-wanted", process) != "psm") {
-      chosen = "ofi";
-    }
-  }
-  return pmi.bcast("berth-transport", chosen, 0) == "psm";
-}
-
-// PSM needs these variables to share contexts among a machine's ranks, and not every launcher sets them.
-void export_local_ranks(const Machines& machines, ProcessId self) {
-  const auto place = std::ranges::find(machines.here, self) - machines.here.begin();
-  ::setenv("MPI_LOCALRANKID", std::to_string(place).c_str(), 0);
-  ::setenv("MPI_LOCALNRANKS", std::to_string(machines.here.size()).c_str(), 0);
 }
 
 }  // namespace
@@ -114,18 +82,19 @@ std::vector<ProcessId> Process::remote_processes() const {
 }
 
 void Process::open_driver() {
-  const bool use_psm = agree_on_psm(pmi, machines);
   keys_ = pmi.bcast_value("berth-keys", random_value<NetworkKeys>(), 0);
-  export_local_ranks(machines, pmi.rank());
-  auto driver = use_psm ? psm::open_driver(keys_.psm, pmi.size()) : ofi::open_driver(node_name(), pmi.size());
-  pmi.put("berth-address", driver->address());
-  pmi.barrier();
-  driver->connect(remote_processes(), [this](ProcessId peer) {
-    return addresses_.empty() ? pmi.get("berth-address", peer) : addresses_[static_cast<std::size_t>(peer)];
-  });
+  ChosenDriver chosen = choose_driver(pmi, machines, keys_.psm);
+  limits_ = chosen.limits;
+  address_key_ = chosen.address_key;
+  chosen.driver->connect(remote_processes(), [this](ProcessId peer) { return address_of(peer); });
   // A process that went on at once might leave another's request to connect unanswered.
-  if (use_psm) pmi.barrier([&] { driver->poll(); });
-  driver_.emplace(std::move(driver));
+  if (chosen.is_psm) pmi.barrier([&] { chosen.driver->poll(); });
+  driver_.emplace(std::move(chosen.driver));
+}
+
+std::string Process::address_of(ProcessId peer) const {
+  return addresses_.empty() ? published_address(pmi, address_key_, peer)
+                            : addresses_[static_cast<std::size_t>(peer)];
 }
 
 Network* Process::open_network(ProgrammingModel model) {
@@ -135,10 +104,11 @@ Network* Process::open_network(ProgrammingModel model) {
     // OpenSHMEM sends from a thread of its own, which must not use PMI. So it fetches all addresses now.
     addresses_.resize(static_cast<std::size_t>(pmi.size()));
     for (const ProcessId peer : remote_processes())
-      addresses_[static_cast<std::size_t>(peer)] = pmi.get("berth-address", peer);
+      addresses_[static_cast<std::size_t>(peer)] = published_address(pmi, address_key_, peer);
   }
   auto& network = networks_.at(static_cast<std::size_t>(model));
-  network = std::make_unique<Network>(*driver_, keys_.tag_of(model), keys_.secret, pmi.rank(), pmi.size());
+  network = std::make_unique<Network>(*driver_, keys_.tag_of(model, limits_), keys_.secret, pmi.rank(),
+                                      pmi.size(), limits_);
   return network.get();
 }
 

@@ -21,7 +21,7 @@
 //  3. machines.hpp finds out which ranks share this machine.
 //  4. join_machine.hpp gives those ranks a way to pass shared memory to each other.
 // Each library then calls open_segment() for the shared-memory transport. If the job spans machines,
-// open_network() chooses a driver, and exchanges addresses through PMI.
+// open_network() chooses a driver (choose_driver.hpp), and exchanges addresses through PMI.
 //
 // All of these calls are collective: every process of the job makes them, in the same order.
 namespace berth::runtime {
@@ -41,9 +41,9 @@ struct NetworkKeys {
   // Other users can see this one, since PSM puts it in the name of a file.
   PsmJobKey psm;
 
-  // The tag of a library's packets. MPI's and OpenSHMEM's differ in the top one of their 56 bits.
-  std::uint64_t tag_of(ProgrammingModel model) const {
-    return (tag >> 8) ^ (static_cast<std::uint64_t>(model) << 55);
+  // The tag of a library's packets. MPI's and OpenSHMEM's differ in the top bit that the driver has.
+  std::uint64_t tag_of(ProgrammingModel model, DriverLimits limits = {}) const {
+    return (tag >> (64 - limits.tag_bits)) ^ (static_cast<std::uint64_t>(model) << (limits.tag_bits - 1));
   }
 };
 
@@ -59,6 +59,9 @@ class Process {
   Network* open_network(ProgrammingModel model);
   // Keeps the network moving until all processes have made this call, so that none closes it too early.
   void drain_network(ProgrammingModel model);
+
+  // What the driver needs in order to reach a process on another machine.
+  std::string address_of(ProcessId peer) const;
 
   // This is known once open_segment() and open_network() have been called.
   JobId job_id() const { return keys_.job_id; }
@@ -78,6 +81,8 @@ class Process {
 
   int users_ = 0;
   NetworkKeys keys_{};
+  DriverLimits limits_;
+  std::string address_key_;
   // The network address of each process. It stays empty unless OpenSHMEM is in use.
   std::vector<std::string> addresses_;
   std::array<std::unique_ptr<Network>, 2> networks_;

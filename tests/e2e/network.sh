@@ -22,8 +22,15 @@ for seed in 1 2 3; do
   mpirun -H n1:8,n2:8 "$runtime/mixed" $seed
   mpirun -H n2:8 "$runtime/mixed" $seed
 done
+NONBLOCKING=1 mpirun -H n1:2,n2:3 "$runtime/mpi_tests" --source-file='*collectives*'
 FI_PROVIDER='tcp;ofi_rxm' mpirun -H n1:2,n2:2 "$runtime/mixed" 4
 exits 15 'libfabric has no provider' env FI_PROVIDER=absent mpirun -H n1,n2 "$runtime/traffic"
+exits 15 'no provider of libfabric in common' mpirun -H n1,n2 \
+  sh -c 'FI_PROVIDER=$([ $PMI_RANK = 0 ] && echo sockets || echo tcp) exec "$0"' "$runtime/traffic"
+
+# The job names the device that it uses, and so does the plan for it.
+[[ $(mpirun -H n1,n2 -M "$runtime/traffic" 2>&1) =~ 'Interconnect of ranks 0-1: '(net|tcp)' on eth0' ]]
+[[ $(mpirun -H n1,n2 --explain "$runtime/traffic") =~ "first choice is libfabric's "(net|tcp)' on eth0' ]]
 
 # OpenSHMEM, alone and sharing the network with MPI.
 oshrun -H n1:3,n2:1,n3:2 "$runtime/shmem/shmem_tests"
@@ -62,6 +69,7 @@ for provider in '' 'tcp;ofi_rxm'; do
   # A flood is bounded, and a stranger's messages change nothing.
   "${with_provider[@]}" mpirun -H n1,n2:4,n3:4 "$runtime/flood" send 65536
   "${with_provider[@]}" mpirun -H n1,n2 "$runtime/flood" isend 4096
+  "${with_provider[@]}" mpirun -H n1,n2 "$runtime/flood" pending 4
   same "$("${with_provider[@]}" mpirun -H n1,n2 "$runtime/stranger" ranks)" 'got 7'
   same "$(sorted "${with_provider[@]}" mpirun -H n1,n2 "$runtime/stranger" ofi)" \
     'cannot reach rank 0: a process outside the job has sent data in its place got 7'

@@ -6,9 +6,9 @@
 namespace berth {
 
 TEST_CASE("libibverbs loads, and names only devices that sysfs has") {
-  for (const auto& device : active_by_verbs())
-    CHECK(std::filesystem::exists("/sys/class/infiniband/" + device.first));
-  CHECK_NOTHROW(active_by_verbs());
+  for (const VerbsPort& port : verbs_ports())
+    CHECK(std::filesystem::exists("/sys/class/infiniband/" + port.device));
+  CHECK_NOTHROW(verbs_ports());
 }
 
 TEST_CASE("reserve and release are safe to repeat, and each node has its own ledger") {

@@ -31,6 +31,8 @@ TEST_CASE("a grant sets its family's variables") {
   CHECK(after(grant_of({{1, Contexts{8}}}, "hfi1"), {}) == Environment{{"HFI_UNIT", "1"},
                                                                        {"PSM2_MAX_CONTEXTS_PER_JOB", "8"},
                                                                        {"PSM2_MULTI_EP", "0"},
+                                                                       {"PSM2_MULTIRAIL", "0"},
+                                                                       {"HFI_NO_CPUAFFINITY", "1"},
                                                                        {"BERTH_CONTEXTS", "8"},
                                                                        {"TMPDIR", "/scratch"},
                                                                        {"BERTH_GRANT", "scratch"}});

@@ -1,11 +1,12 @@
 set(shm_sources collective_region.cpp endpoint.cpp fastboxes.cpp locality_tree.cpp long_packets.cpp
   memory_exchange.cpp segment.cpp send_pool.cpp shared_memory.cpp store_choice.cpp wait_policy.cpp wakeup.cpp)
 list(TRANSFORM shm_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/transport/shm/)
-set(other_sources mpi/messages/flow_control.cpp transport/network/network.cpp transport/network/shared_driver.cpp)
+set(other_sources mpi/messages/flow_control.cpp transport/network/network.cpp transport/network/shared_driver.cpp
+  transport/ofi/networks.cpp transport/ofi/provider_settings.cpp)
 list(TRANSFORM other_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
 add_executable(transport_tests
   mpi/flow_control_test.cpp transport/endpoint_test.cpp transport/locality_tree_test.cpp transport/network_test.cpp
-  transport/ring_test.cpp transport/shm_test.cpp ${shm_sources} ${other_sources})
+  transport/offers_test.cpp transport/ring_test.cpp transport/shm_test.cpp ${shm_sources} ${other_sources})
 target_link_libraries(transport_tests PRIVATE test_main Threads::Threads)
 if(NOT BERTH_SANITIZERS)
   target_compile_options(transport_tests PRIVATE -fsanitize=thread -O1)

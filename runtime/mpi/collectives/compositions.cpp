@@ -1,13 +1,16 @@
 #include "runtime/mpi/collectives/compositions.hpp"
 
+#include <vector>
+
 #include "runtime/mpi/collectives/by_messages/algorithms.hpp"
 #include "runtime/mpi/core/hierarchy.hpp"
 
 // The hierarchical, or SMP-aware, algorithms work in two levels. The ranks of each machine work with their
 // leader, and only the leaders use the network.
 //
-// Limits: allgather needs each machine's ranks to be consecutive. So does a reduction whose operation does
-//         not commute.
+// Limits: a scan, a reduce-scatter, and a reduction whose operation does not commute need each machine's
+// ranks
+//         to be consecutive.
 // Cost:   the collective among one rank of each machine, and one or two collectives within a machine.
 namespace berth::runtime::mpi::composed {
 
@@ -26,23 +29,6 @@ void bcast_hierarchical(const Data& data, int root, const Comm& comm, Schedule& 
   if (machine_is_first) intra::bcast(data, root_local_rank, hierarchy.machine, schedule);
   if (hierarchy.is_leader()) intra::bcast(data, root_machine, hierarchy.leaders, schedule);
   if (!machine_is_first) intra::bcast(data, 0, hierarchy.machine, schedule);
-}
-
-void allgather_hierarchical(const Data& own, const Data& first, const Comm& comm, Schedule& schedule) {
-  const Hierarchy& hierarchy = *hierarchy_of(comm);
-  const std::vector<int>& leader_ranks = hierarchy.leader_ranks;
-  Blocks by_machine;
-  for (std::size_t machine = 0; machine < leader_ranks.size(); ++machine) {
-    const int start = leader_ranks[machine];
-    const int end = machine + 1 < leader_ranks.size() ? leader_ranks[machine + 1] : comm.size();
-    by_machine.push_back(first.block(start).slice(0, first.count * static_cast<std::size_t>(end - start)));
-  }
-  const Blocks here =
-      blocks_of(first.block(comm.rank - hierarchy.machine.rank), hierarchy.machine.peers.size());
-  by_messages::gather_linear(own, here, 0, hierarchy.machine, schedule);
-  if (hierarchy.is_leader())
-    intra::allgatherv(block_of(by_machine, hierarchy.leaders.rank), by_machine, hierarchy.leaders, schedule);
-  intra::bcast(all_blocks(first, comm), 0, hierarchy.machine, schedule);
 }
 
 void reduce_hierarchical(const Reduction& reduction, const Comm& comm, Schedule& schedule) {
@@ -67,6 +53,60 @@ void reduce_hierarchical(const Reduction& reduction, const Comm& comm, Schedule&
   intra::reduce({reduction.input, result, 0}, hierarchy.machine, schedule);
   if (hierarchy.is_leader()) intra::allreduce({result, result}, hierarchy.leaders, schedule);
   intra::bcast(result, 0, hierarchy.machine, schedule);
+}
+
+void reduce_scatter_hierarchical(const Blocks& parts, const Data& result, bool /*in_place*/, const Comm& comm,
+                                 Schedule& schedule) {
+  const Hierarchy& hierarchy = *hierarchy_of(comm);
+  const Datatype& type = *result.type;
+  const auto count_of = [&](const std::vector<int>& ranks) {
+    std::size_t count = 0;
+    for (const int rank : ranks) count += block_of(parts, rank).count;
+    return count;
+  };
+  // Cuts the buffer into consecutive parts, one for each item.
+  const auto cut = [](const Data& whole, const auto& items, auto count_in) {
+    Blocks blocks;
+    MPI_Aint start = 0;
+    for (const auto& item : items)
+      start += static_cast<MPI_Aint>(blocks.emplace_back(whole.slice(start, count_in(item))).count);
+    return blocks;
+  };
+  std::size_t count = 0;
+  for (const Data& part : parts) count += part.count;
+  const Data partial = schedule.scratch(hierarchy.is_leader() ? count : 0, type);
+  const Data total = schedule.scratch(hierarchy.is_leader() ? count_of(hierarchy.ranks_here()) : 0, type);
+  intra::reduce({parts.front().slice(0, count), partial, 0}, hierarchy.machine, schedule);
+  if (hierarchy.is_leader()) {
+    by_messages::reduce_scatter_direct(cut(partial, hierarchy.ranks_by_machine, count_of), total, false,
+                                       hierarchy.leaders, schedule);
+  }
+  const Blocks results =
+      cut(total, hierarchy.ranks_here(), [&](int rank) { return block_of(parts, rank).count; });
+  by_messages::scatter_linear(results, result, 0, hierarchy.machine, schedule);
+}
+
+// After a scan on each machine, its last rank has the machine's total. A scan of those gives each machine
+// the combination of all machines before it.
+void scan_hierarchical(const Data& data, const Comm& comm, Schedule& schedule) {
+  const Hierarchy& hierarchy = *hierarchy_of(comm);
+  const Comm& machine = hierarchy.machine;
+  const Comm& leaders = hierarchy.leaders;
+  const Data earlier = schedule.scratch(data.count, *data.type);
+  by_messages::scan_recursive_doubling(data, machine, schedule);
+  if (machine.rank == machine.size() - 1) schedule.send(data, 0, machine);
+  if (hierarchy.is_leader()) {
+    const Data total = schedule.scratch(data.count, *data.type);
+    schedule.receive(total, machine.size() - 1, machine);
+    schedule.wait();
+    by_messages::scan_recursive_doubling(total, leaders, schedule);
+    if (leaders.rank + 1 < leaders.size()) schedule.send(total, leaders.rank + 1, leaders);
+    if (leaders.rank > 0) schedule.receive(earlier, leaders.rank - 1, leaders);
+  }
+  schedule.wait();
+  if (leaders.rank == 0) return;
+  intra::bcast(earlier, 0, machine, schedule);
+  schedule.combine(earlier, data);
 }
 
 // Allreduce as a k-nomial reduce to rank 0, and then a broadcast. It has no limits, and costs the sum of the

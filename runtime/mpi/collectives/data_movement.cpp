@@ -20,18 +20,6 @@ Data own_block(const UncheckedData& own, int root, const Comm& comm) {
   return comm.is_root(root) && (comm.is_inter() || own.in_place()) ? Data{} : own.checked();
 }
 
-void gather_blocks(const UncheckedData& own, const Blocks& blocks, int root, const Comm& comm,
-                   Schedule& schedule) {
-  if (root != MPI_PROC_NULL)
-    by_messages::gather_linear(own_block(own, root, comm), blocks, root, comm, schedule);
-}
-
-void scatter_blocks(const Blocks& blocks, const UncheckedData& own, int root, const Comm& comm,
-                    Schedule& schedule) {
-  if (root != MPI_PROC_NULL)
-    by_messages::scatter_linear(blocks, own_block(own, root, comm), root, comm, schedule);
-}
-
 // Returns what an allgather is to send. If the program's data has the wrong size, this is the block instead,
 // so that the other ranks still get as much as they expect.
 Data contribution_to(const Data& block, const UncheckedData& own, Schedule& schedule) {
@@ -68,20 +56,28 @@ void api::bcast(const UncheckedData& given, int root, Comm& comm, Schedule& sche
 
 void api::gather(const UncheckedData& own, const UncheckedData& all, int root, Comm& comm,
                  Schedule& schedule) {
-  gather_blocks(own, blocks_at_root(all, root, comm), root, comm, schedule);
+  if (root == MPI_PROC_NULL) return;
+  const auto algorithm = comm.is_inter() ? by_messages::gather_linear : intra::gather;
+  algorithm(own_block(own, root, comm), blocks_at_root(all, root, comm), root, comm, schedule);
 }
 
 void api::gatherv(const UncheckedData& own, const BlockList& all, int root, Comm& comm, Schedule& schedule) {
-  gather_blocks(own, blocks_at_root(all, root, comm), root, comm, schedule);
+  if (root == MPI_PROC_NULL) return;
+  by_messages::gather_linear(own_block(own, root, comm), blocks_at_root(all, root, comm), root, comm,
+                             schedule);
 }
 
 void api::scatter(const UncheckedData& all, const UncheckedData& own, int root, Comm& comm,
                   Schedule& schedule) {
-  scatter_blocks(blocks_at_root(all, root, comm), own, root, comm, schedule);
+  if (root == MPI_PROC_NULL) return;
+  const auto algorithm = comm.is_inter() ? by_messages::scatter_linear : intra::scatter;
+  algorithm(blocks_at_root(all, root, comm), own_block(own, root, comm), root, comm, schedule);
 }
 
 void api::scatterv(const BlockList& all, const UncheckedData& own, int root, Comm& comm, Schedule& schedule) {
-  scatter_blocks(blocks_at_root(all, root, comm), own, root, comm, schedule);
+  if (root == MPI_PROC_NULL) return;
+  by_messages::scatter_linear(blocks_at_root(all, root, comm), own_block(own, root, comm), root, comm,
+                              schedule);
 }
 
 void api::allgather(const UncheckedData& own, const Data& first, Comm& comm, Schedule& schedule) {

@@ -1,5 +1,4 @@
 #include "runtime/mpi/api.hpp"
-#include "runtime/mpi/collectives/by_messages/algorithms.hpp"
 #include "runtime/mpi/collectives/collectives.hpp"
 
 // The calls of the collectives that combine data.
@@ -15,7 +14,7 @@ void begin_reduction(const Operands& operands, const Op& op, const Comm& comm, S
 void reduce_scatter_parts(const Blocks& parts, const Data& result, bool in_place, const Comm& comm,
                           Schedule& schedule) {
   comm.is_inter() ? inter::reduce_scatter(parts, result, comm, schedule)
-                  : by_messages::reduce_scatter_direct(parts, result, in_place, comm, schedule);
+                  : intra::reduce_scatter(parts, result, in_place, comm, schedule);
 }
 
 }  // namespace
@@ -63,7 +62,7 @@ void api::reduce_scatter(const void* input, void* output, CountArray counts, MPI
 void api::scan(const Operands& operands, const Op& op, Comm& comm, Schedule& schedule) {
   begin_reduction(operands, op, checked_intra(comm), schedule);
   schedule.copy(operands.in(), operands.out());
-  by_messages::scan_recursive_doubling(operands.out(), comm, schedule);
+  intra::scan(operands.out(), comm, schedule);
 }
 
 // An exclusive scan is an inclusive one whose results then move up by one rank.
@@ -73,7 +72,7 @@ void api::exscan(const Operands& operands, const Op& op, Comm& comm, Schedule& s
   const Data result = comm.rank > 0 ? operands.out() : Data{};
   const Data inclusive = schedule.scratch(input.count, *input.type);
   schedule.copy(input, inclusive);
-  by_messages::scan_recursive_doubling(inclusive, comm, schedule);
+  intra::scan(inclusive, comm, schedule);
   if (comm.rank + 1 < comm.size()) schedule.send(inclusive, comm.rank + 1, comm);
   if (comm.rank > 0) schedule.receive(result, comm.rank - 1, comm);
 }

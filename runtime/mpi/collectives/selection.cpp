@@ -7,9 +7,9 @@
 #include "runtime/mpi/collectives/shm/algorithms.hpp"
 #include "runtime/mpi/core/hierarchy.hpp"
 
-// The table that chooses an algorithm for each collective on an intracommunicator. A collective that is not
-// in it has only one: gather and scatter are linear, scan is by recursive doubling, and alltoallv and
-// reduce-scatter are direct exchanges.
+// The table that chooses an algorithm for each collective on an intracommunicator. The collectives that are
+// not in it have only one, since no rank but a block's sender and receiver knows its size: gatherv and
+// scatterv are linear, and alltoallv and alltoallw are direct exchanges.
 namespace berth::runtime::mpi {
 namespace {
 
@@ -51,7 +51,7 @@ struct Call {
 
   const Comm& comm;
   Schedule& schedule;
-  // It is null for a barrier. For an allgatherv it is the longest block.
+  // It is null if no rule depends on a size. For an allgatherv it is the longest block.
   const Data* data;
 };
 
@@ -120,6 +120,20 @@ bool suits_alltoall_in_region(const Call& c) {
          (c.bytes() <= fragment || fragment >= 512);
 }
 
+// A long block gains nothing from sharing a message, and would be copied twice more.
+bool suits_leaders(const Call& c) {
+  return c.has_hierarchy() && c.bytes() <= threshold(Threshold::leader_block_max);
+}
+
+// A leader holds every block of its machine's ranks, and its schedule has an entry for each.
+bool suits_alltoall_by_leaders(const Call& c) {
+  constexpr std::size_t most_memory = std::size_t{8} << 20;
+  constexpr std::size_t entry_size = 80;
+  return suits_leaders(c) &&
+         hierarchy_of(c.comm)->most_ranks_on_a_machine * c.ranks() * (2 * c.bytes() + entry_size) <=
+             most_memory;
+}
+
 // The first rule of a collective whose condition holds is taken.
 // clang-format off
 #define WHEN(condition) [](const Call& c) { return condition; }
@@ -140,9 +154,17 @@ constexpr std::array bcast_rules{
     Rule{by_messages::bcast_pipelined,         WHEN(suits_pipeline(c))},
     Rule{by_messages::bcast_knomial}};
 
+constexpr std::array gather_rules{
+    Rule{composed::gather_hierarchical,        WHEN(suits_leaders(c))},
+    Rule{by_messages::gather_linear}};
+
+constexpr std::array scatter_rules{
+    Rule{composed::scatter_hierarchical,       WHEN(suits_leaders(c))},
+    Rule{by_messages::scatter_linear}};
+
 constexpr std::array allgather_rules{
     Rule{in_shm::allgather_flat,               WHEN(!is_long_between_two(c) && c.has_region())},
-    Rule{composed::allgather_hierarchical,     WHEN(c.has_hierarchy_in_rank_order())},
+    Rule{composed::allgather_hierarchical,     WHEN(c.has_hierarchy())},
     Rule{by_messages::allgather_ring,          WHEN(suits_pipeline(c))},
     Rule{by_messages::allgather_direct,        WHEN(suits_direct_allgather(c))},
     Rule{by_messages::allgather_bruck,         WHEN(suits_rounds(c))},
@@ -150,10 +172,12 @@ constexpr std::array allgather_rules{
 
 constexpr std::array allgatherv_rules{
     Rule{in_shm::allgatherv_flat,              WHEN(!is_long_between_two(c) && c.has_region())},
+    Rule{composed::allgatherv_hierarchical,    WHEN(c.has_hierarchy())},
     Rule{by_messages::allgatherv_direct}};
 
 constexpr std::array alltoall_rules{
     Rule{in_shm::alltoall_flat,                WHEN(suits_alltoall_in_region(c) && c.has_region())},
+    Rule{composed::alltoall_hierarchical,      WHEN(suits_alltoall_by_leaders(c))},
     Rule{by_messages::alltoall_bruck,          WHEN(suits_bruck_alltoall(c))},
     Rule{by_messages::alltoall_direct}};
 
@@ -183,6 +207,15 @@ constexpr std::array allreduce_rules{
     Rule{by_messages::allreduce_recursive_doubling,
                                                WHEN(suits_rounds(c))},
     Rule{composed::allreduce_reduce_bcast}};
+
+constexpr std::array reduce_scatter_rules{
+    Rule{composed::reduce_scatter_hierarchical,
+                                               WHEN(c.has_hierarchy_in_rank_order())},
+    Rule{by_messages::reduce_scatter_direct}};
+
+constexpr std::array scan_rules{
+    Rule{composed::scan_hierarchical,          WHEN(c.has_hierarchy_in_rank_order())},
+    Rule{by_messages::scan_recursive_doubling}};
 #undef WHEN
 // clang-format on
 
@@ -206,6 +239,16 @@ void intra::bcast(const Data& data, int root, const Comm& comm, Schedule& schedu
   run_first_that_applies<bcast_rules>({comm, schedule, &data}, data, root);
 }
 
+void intra::gather(const Data& own, const Blocks& blocks, int root, const Comm& comm, Schedule& schedule) {
+  run_first_that_applies<gather_rules>({comm, schedule, blocks.empty() ? &own : blocks.data()}, own, blocks,
+                                       root);
+}
+
+void intra::scatter(const Blocks& blocks, const Data& own, int root, const Comm& comm, Schedule& schedule) {
+  run_first_that_applies<scatter_rules>({comm, schedule, blocks.empty() ? &own : blocks.data()}, blocks, own,
+                                        root);
+}
+
 void intra::allgather(const Data& own, const Data& first, const Comm& comm, Schedule& schedule) {
   run_first_that_applies<allgather_rules>({comm, schedule, &first}, own, first);
 }
@@ -225,6 +268,15 @@ void intra::reduce(const Reduction& reduction, const Comm& comm, Schedule& sched
 
 void intra::allreduce(const Reduction& reduction, const Comm& comm, Schedule& schedule) {
   run_first_that_applies<allreduce_rules>({comm, schedule, &reduction.input}, reduction);
+}
+
+void intra::reduce_scatter(const Blocks& parts, const Data& result, bool in_place, const Comm& comm,
+                           Schedule& schedule) {
+  run_first_that_applies<reduce_scatter_rules>({comm, schedule, nullptr}, parts, result, in_place);
+}
+
+void intra::scan(const Data& data, const Comm& comm, Schedule& schedule) {
+  run_first_that_applies<scan_rules>({comm, schedule, nullptr}, data);
 }
 
 }  // namespace berth::runtime::mpi

@@ -26,8 +26,11 @@ Hierarchy make_hierarchy(const Comm& comm) {
             .first->second;
     if (location.local_rank == 0) {
       hierarchy.leaders.peers.push_back(comm.peer(rank));
-      hierarchy.leader_ranks.push_back(rank);
+      hierarchy.ranks_by_machine.emplace_back();
     }
+    std::vector<int>& ranks = hierarchy.ranks_by_machine[static_cast<std::size_t>(location.machine)];
+    ranks.push_back(rank);
+    hierarchy.most_ranks_on_a_machine = std::max(hierarchy.most_ranks_on_a_machine, ranks.size());
     if (location.machine != hierarchy.leaders.size() - 1) hierarchy.in_rank_order = false;
     if (leader_of(process) == leader_of(world().self())) hierarchy.machine.peers.push_back(comm.peer(rank));
     hierarchy.locations.push_back(location);

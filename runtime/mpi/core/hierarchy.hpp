@@ -21,13 +21,17 @@ struct Hierarchy {
   Comm leaders;
   // The index is the rank in the whole communicator.
   std::vector<Location> locations;
-  // For each machine, its leader's rank in the whole communicator.
-  std::vector<int> leader_ranks;
+  // For each machine, its ranks in the whole communicator.
+  std::vector<std::vector<int>> ranks_by_machine;
+  std::size_t most_ranks_on_a_machine = 0;
   // Whether each machine's ranks are consecutive.
   bool in_rank_order = true;
 
   bool is_leader() const { return machine.rank == 0; }
   bool is_on_this_machine(int rank) const { return location_of(rank).machine == leaders.rank; }
+  const std::vector<int>& ranks_here() const {
+    return ranks_by_machine[static_cast<std::size_t>(leaders.rank)];
+  }
   Location location_of(int rank) const { return locations[static_cast<std::size_t>(rank)]; }
 };
 

@@ -13,10 +13,10 @@ namespace berth::runtime::mpi {
 
 // MPI's use of the Network. It adds credit-based flow control, and it ends the job if the network fails.
 //
-// Eager and RTS packets can become unexpected messages, so each uses up some of the sender's credit window.
-// The receiver returns credit as they arrive, whether or not a receive matches them. So a sender that is out
-// of credit waits only until the receiver is in some MPI call, as it would for a full ring. A credit packet
-// also tells the sender whether it is throttled (flow_control.hpp).
+// A packet takes its receiver's memory until it is handled, so each uses up some of the sender's credit
+// window. The receiver returns credit as they arrive, whether or not a receive matches them. So a sender that
+// is out of credit waits only until the receiver is in some MPI call, as it would for a full ring. A credit
+// packet also tells the sender whether it is throttled (flow_control.hpp).
 class NetworkChannel {
  public:
   // poll() passes packets and completions on to `handlers`.
@@ -27,11 +27,8 @@ class NetworkChannel {
   // Returns false if the packet must wait, for credit or for earlier packets to leave.
   template <class Fill>
   bool try_send(ProcessId to, PacketKind kind, MatchHeader header, std::size_t length, Fill&& fill) {
-    // These two answer a packet at once, and have no queue to wait in.
-    const bool is_urgent = kind == PacketKind::direct_cts || kind == PacketKind::credit;
-    if (!is_urgent && !network_.has_room(to)) return false;
     if (needs_credit(kind)) {
-      if (peer(to).credit_used >= credit_window_) return false;
+      if (!network_.has_room(to) || peer(to).credit_used >= credit_window_) return false;
       peer(to).credit_used += credit_for(length);
     }
     or_abort([&] { network_.send(to, static_cast<std::uint8_t>(kind), header, length, fill); });
@@ -59,7 +56,10 @@ class NetworkChannel {
     bool is_throttled = false;
   };
 
-  static bool needs_credit(PacketKind kind) { return kind == PacketKind::eager || kind == PacketKind::rts; }
+  // These two answer a packet at once, and have no queue to wait in. Only a few of them can be under way.
+  static bool needs_credit(PacketKind kind) {
+    return kind != PacketKind::direct_cts && kind != PacketKind::credit;
+  }
 
   Peer& peer(ProcessId process) { return peers_[static_cast<std::size_t>(process)]; }
   void handle(const Packet& packet);

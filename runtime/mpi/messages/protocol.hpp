@@ -157,6 +157,9 @@ class Protocol {
     // Both sides keep these two queues in the order of the CTS packets, and only the first transfer moves.
     List<Transfer> sending_fragments;
     List<Transfer> receiving_fragments;
+    // The count is of all direct receives from the peer, and the list of those that must wait.
+    int direct_receives = 0;
+    List<Transfer> queued_direct_receives;
     std::vector<RequestId> cancels_to_acknowledge;
     // Whether the peer is in `backlogged_`.
     bool backlogged = false;
@@ -236,6 +239,7 @@ class Protocol {
                                 std::span<const std::byte> allocation);
   bool try_send_reply(Transfer& receive);
   void handle_cts(const Packet& packet);
+  void start_direct_receive(Transfer& receive);
   void send_direct_cts(Transfer& receive);
   void handle_direct_cts(const Packet& packet);
   void handle_network_completion(Transfer& transfer);

@@ -7,9 +7,9 @@
 namespace berth::runtime::mpi {
 namespace {
 
-// A longer message takes several direct transfers, so that the launcher sees progress, and so that each
-// fits PSM's 32-bit lengths.
-constexpr std::size_t max_direct_transfer = std::size_t{16} << 20;
+// A provider searches its posted receives one by one, so further direct transfers wait their turn here. The
+// limit is for each sender, since one that computes must not hold up the others.
+constexpr int max_direct_receives = 8;
 
 // A send does not move until it is answered, so its address can be its id.
 RequestId id_of(const Transfer& send) { return static_cast<RequestId>(address_of(&send)); }
@@ -33,8 +33,9 @@ Transfer& answered_send(const RendezvousHeader& reply) {
 
 std::size_t min_direct_size() { return std::max(threshold(Threshold::direct_copy_min), 1UL); }
 
-std::span<std::byte> next_direct_part(const Data& data, std::size_t start, std::size_t end) {
-  return {data.dense_at(start), std::min(end - start, max_direct_transfer)};
+std::span<std::byte> next_direct_part(const Data& data, std::size_t start, std::size_t end,
+                                      const NetworkChannel& channel) {
+  return {data.dense_at(start), std::min(end - start, channel.network().largest_direct_transfer())};
 }
 
 }  // namespace
@@ -92,7 +93,7 @@ void Protocol::handle_rts(const Packet& packet) {
   if (try_copy_from_allocation(receive, rts.buffer, allocation)) return send_or_queue(receive);
   const bool suits_direct = receive.bytes_to_receive() >= min_direct_size() && rts.buffer != nullptr &&
                             receive.data.type->dense && !transports_.is_in_other_job(envelope.peer);
-  if (suits_direct && transports_.is_remote(envelope.peer)) return send_direct_cts(receive);
+  if (suits_direct && transports_.is_remote(envelope.peer)) return start_direct_receive(receive);
   const bool may_read = suits_direct && transports_.direct_copy().may_reach(envelope.peer);
   receive.send_buffer = may_read ? rts.buffer : nullptr;
   if (may_read &&
@@ -145,10 +146,17 @@ void Protocol::handle_cts(const Packet& packet) {
   note_backlog(packet.sender);
 }
 
+void Protocol::start_direct_receive(Transfer& receive) {
+  Peer& sender = peer(receive.envelope.peer);
+  if (sender.direct_receives++ < max_direct_receives) return send_direct_cts(receive);
+  receive.state = Transfer::State::direct_queued;
+  sender.queued_direct_receives.push_back(receive);
+}
+
 void Protocol::send_direct_cts(Transfer& receive) {
   const ProcessId sender = receive.envelope.peer;
   const std::size_t size = receive.bytes_to_receive();
-  const auto part = next_direct_part(receive.data, receive.moved, size);
+  const auto part = next_direct_part(receive.data, receive.moved, size, *transports_.network());
   const std::uint64_t tag = transports_.network()->receive_direct(sender, part, &receive);
   try_send_header(sender, PacketKind::direct_cts, {}, {receive.send_id, size, receive.moved, nullptr, tag});
   receive.moved += part.size();
@@ -159,7 +167,7 @@ void Protocol::handle_direct_cts(const Packet& packet) {
   const RendezvousHeader cts = header_in(packet);
   Transfer& send = answered_send(cts);
   send.state = Transfer::State::in_network;
-  const auto part = next_direct_part(send.data, cts.start, cts.size);
+  const auto part = next_direct_part(send.data, cts.start, cts.size, *transports_.network());
   const bool is_last = cts.start + part.size() == cts.size;
   transports_.network()->send_direct(packet.sender, cts.tag, part, is_last ? &send : nullptr);
 }
@@ -168,6 +176,12 @@ void Protocol::handle_network_completion(Transfer& transfer) {
   if (transfer.state == Transfer::State::receiving_direct) {
     transports_.record().count_received();
     if (transfer.moved < transfer.bytes_to_receive()) return send_direct_cts(transfer);
+    Peer& sender = peer(transfer.envelope.peer);
+    if (--sender.direct_receives >= max_direct_receives) {
+      Transfer& next = sender.queued_direct_receives.front();
+      next.unlink();
+      send_direct_cts(next);
+    }
   }
   transfer.state = Transfer::State::done;
 }

@@ -33,6 +33,8 @@ std::string Statistics::to_text(const Network* network) const {
       sent_to_, {}, [](const Traffic& count) { return std::pair(count.bytes, count.messages); });
   add("busiest_peer", busiest - sent_to_.begin());
   add_pair("busiest", *busiest);
+  if (network != nullptr)
+    text += "provider=" + network->device().provider + " device=" + network->device().name + " ";
   return text;
 }
 

@@ -21,7 +21,8 @@ class Statistics {
   [[gnu::cold]] void count_send(ProcessId to, std::size_t size, SendKind kind);
   [[gnu::cold]] void count_receive(std::size_t size, ReceiveKind kind);
 
-  // Returns the counters as NAME=NUMBER words. `network` is null for a job on one machine.
+  // Returns the counters and the network's device, as NAME=VALUE words. `network` is null for a job on one
+  // machine.
   std::string to_text(const Network* network) const;
 
  private:

@@ -35,12 +35,14 @@ namespace berth::runtime::mpi {
 //                                              matches a partial eager packet         receiving_eager
 //                                              matches an RTS                         reply_queued
 //                                              the same, and sends a direct CTS       receiving_direct
+//                                              the same, but too many are under way   direct_queued
 //   receiving_eager                            gets the whole eager packet            done
 //   reply_queued          outbox               has all the data, and sends a FIN      done *
 //                                              sends a CTS                            receiving_fragments
 //   receiving_fragments   receiving_fragments  gets the last fragment                 done
 //                                              the same, if it owes a FIN             reply_queued
 //                                              reads the rest itself                  reply_queued
+//   direct_queued         its sender's         sends a direct CTS                     receiving_direct
 //   receiving_direct                           the network has filled the buffer      done
 //
 //   * If the peer is on another machine, the next state is in_network.
@@ -59,6 +61,7 @@ struct Transfer : ListHook<> {
     receiving_eager,
     reply_queued,
     receiving_fragments,
+    direct_queued,
     receiving_direct
   };
 

@@ -20,7 +20,7 @@ struct TaggedOperation {
   std::array<void*, 8> provider_space{};
   // The peer is negative for a receive from any process.
   ProcessId peer = -1;
-  // Only the low 56 bits may be set.
+  // Only the low DriverLimits::tag_bits bits may be set.
   std::uint64_t tag = 0;
   // When a receive completes, this becomes the part that was filled. If the message was too long for a
   // receive from any process, it becomes empty.
@@ -29,12 +29,34 @@ struct TaggedOperation {
   void* client = nullptr;
 };
 
+// What a driver can carry. The defaults are the most that berth uses. A longer message takes several
+// transfers, so that the launcher sees progress, and so that each fits PSM's 32-bit lengths.
+struct DriverLimits {
+  // With fewer bits, a stranger could guess a tag.
+  static constexpr int least_tag_bits = 40;
+  static constexpr std::size_t least_message_size = std::size_t{128} << 10;
+
+  int tag_bits = 56;
+  std::size_t message_size = std::size_t{16} << 20;
+};
+
+// What a driver sends through, in words for the user.
+struct NetworkDevice {
+  std::string provider;
+  std::string name;
+};
+
 class NetworkFailure : public std::runtime_error {
  public:
   NetworkFailure(ProcessId peer, const std::string& cause)
       : std::runtime_error(
-            (peer < 0 ? "the network failed: " : "cannot reach rank " + std::to_string(peer) + ": ") +
-            cause) {}
+            (peer < 0 ? "the network failed: " : "cannot reach rank " + std::to_string(peer) + ": ") + cause),
+        cause_(cause) {}
+
+  const std::string& cause() const { return cause_; }
+
+ private:
+  std::string cause_;
 };
 
 // Tagged messages between machines, which is what PSM and libfabric have in common. The messages of one
@@ -45,9 +67,12 @@ class Driver {
 
   virtual ~Driver() = default;
 
+  virtual NetworkDevice device() const = 0;
+  virtual DriverLimits limits() const { return {}; }
   // What other processes need in order to reach this one. It may hold any bytes.
   virtual std::string address() const = 0;
-  // Every process calls this once. `address_of` may be kept, and used when a peer is first sent to.
+  // Every process calls this before it sends. `address_of` may be kept, and used when a peer is first sent
+  // to.
   virtual void connect(std::span<const ProcessId> peers, AddressOf address_of) = 0;
 
   // These return false if the driver is out of resources, and the operation must be tried again later.

@@ -1,19 +1,32 @@
 #include "runtime/transport/network/network.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 namespace berth::runtime {
+namespace {
 
-Network::Network(SharedDriver& driver, std::uint64_t packet_tag, Secret secret, ProcessId self, int processes)
+// A program may compute after a few nonblocking sends, as in a halo exchange, so these go at once.
+constexpr int packets_before_batch = 4;
+constexpr std::size_t longest_batched_packet = 1024;
+constexpr std::size_t batch_size = 8192;
+
+}  // namespace
+
+Network::Network(SharedDriver& driver, std::uint64_t packet_tag, Secret secret, ProcessId self, int processes,
+                 DriverLimits limits)
     : self_(self),
       packet_tag_(packet_tag),
       secret_(secret),
+      limits_(limits),
+      device_(driver.device()),
       peers_(static_cast<std::size_t>(processes)),
       driver_(driver) {
   for (std::size_t count = 0; count < posted_packet_receives; ++count) {
     NetworkRequest& request = new_request(Role::receive_packet, -1, packet_tag_, nullptr);
-    // A buffer that is not zeroed costs memory only for the pages that get used.
-    request.buffer = zeroes_buffers_ ? std::make_unique<Buffer>() : std::make_unique_for_overwrite<Buffer>();
+    zeroes_buffers_ ? request.buffer.resize(largest_message)
+                    : request.buffer.resize(largest_message, boost::container::default_init);
     post_packet_receive(request);
   }
 }
@@ -25,30 +38,58 @@ Network::NetworkRequest& Network::new_request(Role role, ProcessId other, std::u
   request.role = role;
   request.peer = other;
   request.tag = tag;
-  request.owner = owner;
+  request.owners.assign(owner != nullptr ? 1 : 0, owner);
   request.partner = nullptr;
   return request;
 }
 
-Network::NetworkRequest& Network::start_packet(ProcessId to, std::uint8_t kind, MatchHeader match,
-                                               std::size_t length) {
+// Returns where the payload goes.
+std::byte* Network::start_packet(ProcessId to, std::uint8_t kind, MatchHeader match, std::size_t length) {
+  const bool goes_on_burst =
+      length <= longest_batched_packet && burst_length_ > 0 && last_message_->peer == to;
+  burst_length_ = goes_on_burst ? std::min(burst_length_, packets_before_batch) + 1 : 1;
+  const std::size_t size = sizeof(PacketHeader) + length;
+  if (!has_open_batch_ || !goes_on_burst || last_message_->bytes.size() + size > batch_size) {
+    issue_open_batch();
+    has_open_batch_ = burst_length_ > packets_before_batch;
+    start_message(to, has_open_batch_ ? batch_size : sizeof(MessageHeader) + size);
+  }
+  std::span<std::byte>& bytes = last_message_->bytes;
+  std::byte* const start = bytes.data() + bytes.size();
+  const PacketHeader header{match, static_cast<std::uint32_t>(length) & 0xFFFFFFU, kind};
+  std::memcpy(start, &header, sizeof header);
+  bytes = {bytes.data(), bytes.size() + size};
+  return start + sizeof header;
+}
+
+void Network::start_message(ProcessId to, std::size_t capacity) {
   NetworkRequest& request = new_request(Role::send, to, packet_tag_, nullptr);
-  if (!request.buffer) request.buffer = std::make_unique_for_overwrite<Buffer>();
-  request.buffer->header = {secret_, match, self_, peer(to).next_sequence_out++, kind};
-  request.bytes =
-      std::as_writable_bytes(std::span(request.buffer.get(), 1)).first(sizeof(PacketHeader) + length);
-  last_packet_ = &request;
-  return request;
+  if (request.buffer.size() < capacity)
+    request.buffer = decltype(request.buffer)(capacity, boost::container::default_init);
+  const MessageHeader header{secret_, self_, peer(to).next_sequence_out++};
+  std::memcpy(request.buffer.data(), &header, sizeof header);
+  request.bytes = {request.buffer.data(), sizeof header};
+  last_message_ = &request;
+}
+
+void Network::issue_open_batch() {
+  if (std::exchange(has_open_batch_, false)) issue(*last_message_);
+}
+
+Network::MessageHeader Network::header_of(const NetworkRequest& request) {
+  MessageHeader header{};
+  std::memcpy(&header, request.buffer.data(), sizeof header);
+  return header;
 }
 
 void Network::post_packet_receive(NetworkRequest& request) {
-  request.bytes = std::as_writable_bytes(std::span(request.buffer.get(), 1));
+  request.bytes = {request.buffer.data(), request.buffer.size()};
   issue(request);
 }
 
 std::uint64_t Network::receive_direct(ProcessId from, std::span<std::byte> bytes, void* owner) {
-  // Of a tag's 56 bits, the top one tells MPI from OpenSHMEM, and the next one direct transfers from packets.
-  constexpr std::uint64_t direct_bit = std::uint64_t{1} << 54;
+  // The top bit of a tag tells MPI from OpenSHMEM, and the next one direct transfers from packets.
+  const std::uint64_t direct_bit = std::uint64_t{1} << (limits_.tag_bits - 2);
   const std::uint64_t tag = packet_tag_ ^ direct_bit ^ (next_direct_tag_++ % direct_bit);
   if (zeroes_buffers_) std::ranges::fill(bytes, std::byte{});
   NetworkRequest& request = new_request(Role::receive_direct, from, tag, owner);
@@ -64,7 +105,8 @@ void Network::send_direct(ProcessId to, std::uint64_t tag, std::span<std::byte> 
 }
 
 void Network::issue_with_trailer(NetworkRequest& data, Role trailer_role, Secret trailer) {
-  NetworkRequest& second = new_request(trailer_role, data.peer, data.tag, data.owner);
+  NetworkRequest& second = new_request(trailer_role, data.peer, data.tag, nullptr);
+  second.owners = data.owners;
   second.trailer = trailer;
   second.bytes = std::as_writable_bytes(std::span(&second.trailer, 1));
   second.partner = &data;
@@ -99,11 +141,15 @@ void Network::retry_refused() {
 }
 
 bool Network::poll(const Handlers& handlers) {
+  issue_open_batch();
+  burst_length_ = 0;
   if (!refused_.empty()) retry_refused();
   auto* const request = static_cast<NetworkRequest*>(driver_.poll());
   if (request == nullptr) return false;
   if (request->role == Role::receive_packet) {
     authenticate_packet(*request, handlers);
+    // The handler's answers must not wait, since this may be the last poll before the program computes.
+    issue_open_batch();
     return true;
   }
   if (request->role == Role::send) {
@@ -113,18 +159,19 @@ bool Network::poll(const Handlers& handlers) {
   }
   if (request->role == Role::receive_trailer && request->trailer != secret_)
     throw NetworkFailure(request->peer, "a process outside the job has sent data in its place");
-  free_requests_.push_back(request);
   if (request->partner != nullptr) {
     request->partner->partner = nullptr;
-  } else if (request->owner != nullptr) {
-    handlers.completed(request->owner);
+  } else {
+    for (void* const owner : request->owners) handlers.completed(owner);
   }
+  free_requests_.push_back(request);
   return true;
 }
 
 void Network::authenticate_packet(NetworkRequest& request, const Handlers& handlers) {
   // The length matters too, since the buffer still holds the secret of an earlier packet.
-  if (request.bytes.size() < sizeof(PacketHeader) || request.buffer->header.secret != secret_)
+  if (request.bytes.size() < sizeof(MessageHeader) + sizeof(PacketHeader) ||
+      header_of(request).secret != secret_)
     return post_packet_receive(request);
   received_.add(request.bytes.size());
   out_of_order_.push_back(&request);
@@ -135,16 +182,24 @@ void Network::authenticate_packet(NetworkRequest& request, const Handlers& handl
 // receives in order, so the missing one has a buffer already.
 void Network::deliver_in_order(const Handlers& handlers) {
   const auto is_due = [this](const NetworkRequest* request) {
-    return request->buffer->header.sequence == peer(request->buffer->header.sender).next_sequence_in;
+    const MessageHeader header = header_of(*request);
+    return header.sequence == peer(header.sender).next_sequence_in;
   };
   for (auto due = std::ranges::find_if(out_of_order_, is_due); due != out_of_order_.end();
        due = std::ranges::find_if(out_of_order_, is_due)) {
     NetworkRequest& request = **due;
     out_of_order_.erase(due);
-    const auto& [header, payload] = *request.buffer;
-    ++peer(header.sender).next_sequence_in;
-    handlers.received({header.sender, static_cast<std::uint8_t>(header.kind), header.match, payload.data(),
-                       request.bytes.size() - sizeof(PacketHeader)});
+    const ProcessId sender = header_of(request).sender;
+    ++peer(sender).next_sequence_in;
+    for (std::span rest = request.bytes.subspan(sizeof(MessageHeader));
+         rest.size() >= sizeof(PacketHeader);) {
+      PacketHeader header{};
+      std::memcpy(&header, rest.data(), sizeof header);
+      rest = rest.subspan(sizeof header);
+      const std::size_t length = std::min<std::size_t>(header.length, rest.size());
+      handlers.received({sender, static_cast<std::uint8_t>(header.kind), header.match, rest.data(), length});
+      rest = rest.subspan(length);
+    }
     post_packet_receive(request);
   }
 }

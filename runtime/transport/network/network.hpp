@@ -1,7 +1,7 @@
 #pragma once
 
+#include <boost/container/vector.hpp>
 #include <deque>
-#include <memory>
 #include <vector>
 
 #include "runtime/support/memcheck.hpp"
@@ -17,6 +17,9 @@ namespace berth::runtime {
 //  2. The Driver sends the buffer. If it refuses for now, poll() tries again later.
 //  3. The receiver always has 32 receives posted for packets. poll() finds the complete one, and hands its
 //     packet to the caller as soon as all earlier packets of that sender have been handed over.
+// Each message costs the driver about as much as a kilobyte of data. So in a burst of short packets to one
+// process, all but the first few wait for the next poll(), and go in one message.
+//
 // For a direct transfer, the receiver calls receive_direct(), and passes the tag that it gets to the sender,
 // which calls send_direct(). No data is copied here.
 //
@@ -38,7 +41,8 @@ class Network {
   };
 
   // The driver holds buffers of the Network's, so it must be closed before the Network is destroyed.
-  Network(SharedDriver& driver, std::uint64_t packet_tag, Secret secret, ProcessId self, int processes);
+  Network(SharedDriver& driver, std::uint64_t packet_tag, Secret secret, ProcessId self, int processes,
+          DriverLimits limits = {});
 
   // send() accepts any number of packets. A caller that can wait asks this first, to bound their memory.
   bool has_room(ProcessId to) const {
@@ -48,13 +52,13 @@ class Network {
   // Sends a packet, whose payload `fill(destination)` writes.
   template <class Fill>
   void send(ProcessId to, std::uint8_t kind, MatchHeader match, std::size_t length, Fill&& fill) {
-    NetworkRequest& request = start_packet(to, kind, match, length);
-    fill(request.buffer->payload.data());
-    issue(request);
+    fill(start_packet(to, kind, match, length));
+    if (!has_open_batch_) issue(*last_message_);
   }
   // Has poll() report when the packet of the last send() has left. Call it before the next poll().
-  void set_owner_of_last_packet(void* owner) { last_packet_->owner = owner; }
+  void set_owner_of_last_packet(void* owner) { last_message_->owners.push_back(owner); }
 
+  std::size_t largest_direct_transfer() const { return limits_.message_size; }
   // Returns the tag that the sender must use.
   std::uint64_t receive_direct(ProcessId from, std::span<std::byte> bytes, void* owner);
   void send_direct(ProcessId to, std::uint64_t tag, std::span<std::byte> bytes, void* owner);
@@ -64,6 +68,7 @@ class Network {
   // Whether a send or a direct receive is in progress.
   bool busy() const { return free_requests_.size() + posted_packet_receives < requests_.size(); }
 
+  const NetworkDevice& device() const { return device_; }
   const Traffic& sent() const { return sent_; }
   const Traffic& received() const { return received_; }
 
@@ -71,28 +76,33 @@ class Network {
   static constexpr int max_sends_in_progress = 32;
   static constexpr std::size_t posted_packet_receives = 32;
 
-  struct PacketHeader {
+  // A message of packets has this header, and then each packet's header and payload.
+  struct MessageHeader {
     Secret secret;
-    MatchHeader match;
     ProcessId sender;
     std::uint32_t sequence;
-    std::uint32_t kind;
   };
-  struct Buffer {
-    PacketHeader header;
-    std::array<std::byte, largest_packet> payload;
+  struct PacketHeader {
+    MatchHeader match;
+    std::uint32_t length : 24;
+    std::uint32_t kind : 8;
   };
+  static constexpr std::size_t largest_message =
+      sizeof(MessageHeader) + sizeof(PacketHeader) + largest_packet;
+  static_assert(largest_message <= DriverLimits::least_message_size);
+
   enum class Role { send, receive_packet, receive_direct, receive_trailer };
   // An operation of the driver's, with what the Network needs to complete it.
   struct NetworkRequest : TaggedOperation {
     Role role = Role::send;
-    void* owner = nullptr;
+    std::vector<void*> owners;
     bool issued = false;
     // A direct transfer's data and its trailer point to each other, until one of them is complete.
     NetworkRequest* partner = nullptr;
     Secret trailer{};
-    // The buffer is allocated when the request first carries a packet, and kept when the request is reused.
-    std::unique_ptr<Buffer> buffer;
+    // The buffer grows to hold the request's packets, and is kept when the request is reused. Memory that is
+    // not zeroed costs only the pages that get used.
+    boost::container::vector<std::byte> buffer;
   };
   struct Peer {
     std::uint32_t next_sequence_out = 0;
@@ -104,7 +114,10 @@ class Network {
 
   Peer& peer(ProcessId process) { return peers_[static_cast<std::size_t>(process)]; }
   NetworkRequest& new_request(Role role, ProcessId other, std::uint64_t tag, void* owner);
-  NetworkRequest& start_packet(ProcessId to, std::uint8_t kind, MatchHeader match, std::size_t length);
+  std::byte* start_packet(ProcessId to, std::uint8_t kind, MatchHeader match, std::size_t length);
+  void start_message(ProcessId to, std::size_t capacity);
+  void issue_open_batch();
+  static MessageHeader header_of(const NetworkRequest& request);
   void post_packet_receive(NetworkRequest& request);
   void issue_with_trailer(NetworkRequest& data, Role trailer_role, Secret trailer);
   void issue(NetworkRequest& request);
@@ -116,6 +129,8 @@ class Network {
   ProcessId self_;
   std::uint64_t packet_tag_;
   Secret secret_;
+  DriverLimits limits_;
+  NetworkDevice device_;
   // The tags of direct transfers count up from a start that only this process knows.
   std::uint64_t next_direct_tag_ = random_value<std::uint64_t>();
   // Memcheck does not see an adapter's writes, so under it each buffer is zeroed before it receives.
@@ -127,7 +142,11 @@ class Network {
   std::vector<NetworkRequest*> refused_;
   // The packets that have been received, but not yet handed over, because an earlier one is still missing.
   std::vector<NetworkRequest*> out_of_order_;
-  NetworkRequest* last_packet_ = nullptr;
+  // The message that has the last packet, and whether it is waiting for more.
+  NetworkRequest* last_message_ = nullptr;
+  bool has_open_batch_ = false;
+  // How many short packets in a row have gone to that message's receiver since the last poll.
+  int burst_length_ = 0;
   Traffic sent_;
   Traffic received_;
   SharedDriver::Client driver_;

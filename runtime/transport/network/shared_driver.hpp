@@ -31,6 +31,8 @@ class SharedDriver {
 
   explicit SharedDriver(std::unique_ptr<Driver> driver) : driver_(std::move(driver)) {}
 
+  NetworkDevice device() const { return driver_->device(); }
+
  private:
   std::mutex mutex_;
   std::unique_ptr<Driver> driver_;

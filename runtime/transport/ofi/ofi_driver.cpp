@@ -5,10 +5,9 @@
 #include <rdma/fi_errno.h>
 #include <rdma/fi_tagged.h>
 
+#include <algorithm>
+#include <utility>
 #include <vector>
-
-#include "runtime/transport/network/dynamic_library.hpp"
-#include "runtime/transport/ofi/provider.hpp"
 
 namespace berth::runtime::ofi {
 namespace {
@@ -24,20 +23,18 @@ using Owned = std::unique_ptr<Object, Close>;
 
 class OfiDriver final : public Driver {
  public:
-  OfiDriver(const std::string& node, int processes)
-      : addresses_(static_cast<std::size_t>(processes), FI_ADDR_NOTAVAIL) {
-    const Infos offers = query();
-    fi_info* const chosen = choose_provider(offers.get(), node);
-    if (chosen == nullptr) {
-      throw std::runtime_error(
-          "libfabric has no provider of tagged messages between machines. fi_info lists them, and "
-          "FI_PROVIDER narrows the choice");
-    }
-    provider_ = chosen->fabric_attr->prov_name;
-    fi_av_attr table{.type = FI_AV_UNSPEC, .count = addresses_.size()};
+  OfiDriver(std::shared_ptr<const Fabric> loaded, Offer offer, int processes)
+      : loaded_(std::move(loaded)),
+        offer_(std::move(offer)),
+        addresses_(static_cast<std::size_t>(processes), FI_ADDR_NOTAVAIL) {
+    fi_info* const chosen = offer_.info;
+    // Before libfabric 1.21, opx refuses a table whose type is left open.
+    const fi_av_type type = chosen->domain_attr->av_type;
+    fi_av_attr table{.type = type != FI_AV_UNSPEC ? type : FI_AV_MAP, .count = addresses_.size()};
     fi_cq_attr queue{.format = FI_CQ_FORMAT_MSG};
-    open(fabric_,
-         [&](auto made) { return BERTH_FIND(library_, fi_fabric)(chosen->fabric_attr, made, nullptr); });
+    open(fabric_, [&](auto made) {
+      return BERTH_FIND(loaded_->library(), fi_fabric)(chosen->fabric_attr, made, nullptr);
+    });
     open(domain_, [&](auto made) { return fi_domain(fabric_.get(), chosen, made, nullptr); });
     open(table_, [&](auto made) { return fi_av_open(domain_.get(), &table, made, nullptr); });
     open(queue_, [&](auto made) { return fi_cq_open(domain_.get(), &queue, made, nullptr); });
@@ -47,12 +44,19 @@ class OfiDriver final : public Driver {
     check(fi_enable(endpoint_.get()));
   }
 
-  // The address starts with the provider's name, so that a peer with another provider can say what is wrong.
+  NetworkDevice device() const override { return {offer_.provider, offer_.device}; }
+
+  DriverLimits limits() const override {
+    constexpr DriverLimits most;
+    return {std::min(most.tag_bits, tag_bits_of(*offer_.info)),
+            std::min(most.message_size, offer_.info->ep_attr->max_msg_size)};
+  }
+
   std::string address() const override {
     std::string name(longest_address, '\0');
     std::size_t length = name.size();
     check(fi_getname(&endpoint_->fid, name.data(), &length));
-    return provider_ + " " + name.substr(0, length);
+    return name.substr(0, length);
   }
 
   void connect(std::span<const ProcessId> /*peers*/, AddressOf address_of) override {
@@ -89,24 +93,6 @@ class OfiDriver final : public Driver {
 
  private:
   static constexpr std::size_t longest_address = 256;
-  using Infos = std::unique_ptr<fi_info, decltype(&fi_freeinfo)>;
-
-  Infos query() const {
-    auto* const release = BERTH_FIND(library_, fi_freeinfo);
-    const Infos hints(BERTH_FIND(library_, fi_dupinfo)(nullptr), release);
-    hints->caps = FI_TAGGED;
-    hints->mode = FI_CONTEXT | FI_CONTEXT2;
-    hints->ep_attr->type = FI_EP_RDM;
-    hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_SAS;
-    hints->domain_attr->threading = FI_THREAD_DOMAIN;
-    hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
-    hints->domain_attr->mr_mode = FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_VIRT_ADDR;
-    fi_info* offers = nullptr;
-    const int result =
-        BERTH_FIND(library_, fi_getinfo)(FI_VERSION(1, 9), nullptr, nullptr, 0, hints.get(), &offers);
-    if (result != -FI_ENODATA) check(result);
-    return {offers, release};
-  }
 
   template <class Object, class Opener>
   void open(Owned<Object>& owner, Opener opener) {
@@ -116,7 +102,8 @@ class OfiDriver final : public Driver {
   }
 
   NetworkFailure failure(int error, ProcessId peer) const {
-    return {peer, "libfabric's " + provider_ + " provider says: " + BERTH_FIND(library_, fi_strerror)(error)};
+    return {peer, "libfabric's " + offer_.provider +
+                      " provider says: " + BERTH_FIND(loaded_->library(), fi_strerror)(error)};
   }
 
   void check(ssize_t result, ProcessId peer = -1) const {
@@ -143,18 +130,13 @@ class OfiDriver final : public Driver {
     fi_addr_t& address = addresses_[static_cast<std::size_t>(peer)];
     if (address != FI_ADDR_NOTAVAIL) return address;
     const std::string published = address_of_(peer);
-    const std::string theirs = published.substr(0, published.find(' '));
-    if (theirs != provider_) {
-      throw NetworkFailure(peer, "it uses libfabric's " + theirs + " provider, and this node " + provider_ +
-                                     ". Set FI_PROVIDER to one that all nodes have");
-    }
-    if (fi_av_insert(table_.get(), &published[theirs.size() + 1], 1, &address, 0, nullptr) != 1)
+    if (fi_av_insert(table_.get(), published.data(), 1, &address, 0, nullptr) != 1)
       throw NetworkFailure(peer, "libfabric cannot use its address");
     return address;
   }
 
-  DynamicLibrary library_{"libfabric.so.1"};
-  std::string provider_;
+  std::shared_ptr<const Fabric> loaded_;
+  Offer offer_;
   Owned<fid_fabric> fabric_;
   Owned<fid_domain> domain_;
   Owned<fid_av> table_;
@@ -168,8 +150,8 @@ class OfiDriver final : public Driver {
 
 }  // namespace
 
-std::unique_ptr<Driver> open_driver(const std::string& node, int processes) {
-  return std::make_unique<OfiDriver>(node, processes);
+std::unique_ptr<Driver> open_driver(std::shared_ptr<const Fabric> fabric, const Offer& offer, int processes) {
+  return std::make_unique<OfiDriver>(std::move(fabric), offer, processes);
 }
 
 }  // namespace berth::runtime::ofi

@@ -4,6 +4,7 @@
 #include <psm_mq.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <vector>
 
@@ -47,6 +48,10 @@ class PsmDriver final : public Driver {
     finalize_();
   }
 
+  NetworkDevice device() const override {
+    const char* const unit = std::getenv("IPATH_UNIT");
+    return {"PSM", std::string("/dev/ipath") + (unit != nullptr ? unit : "")};
+  }
   std::string address() const override { return std::to_string(id_); }
 
   // This connects to all peers now. PSM blocks until a peer answers, and later one may compute for hours.

@@ -8,10 +8,8 @@ namespace berth::runtime::shm {
 using namespace std::chrono_literals;
 namespace {
 
-constexpr std::uint32_t spins_between_clock_reads = 128;
 // spin_briefly() has no pause instruction, which takes longer than half the transfer of a cache line.
 constexpr std::uint32_t spins_without_pause = 1024;
-constexpr auto spin_time = 100us;
 // A process that has a CPU to itself stays awake longer, because waking takes tens of microseconds.
 constexpr auto yield_time_alone = 10ms;
 constexpr auto yield_time_per_process = 1ms;
@@ -35,6 +33,10 @@ WaitPolicy::WaitPolicy(const Segment& segment, Wakeup& wakeup, bool has_network)
 }
 
 void WaitPolicy::expect_network() {
+  // A poll of the network may be a system call, beside which a yield costs little. And a peer that counts as
+  // remote, as in another container, may need this very CPU.
+  spins_between_clock_reads_ = 4;
+  spin_time_ = 2us;
   first_sleep_ = 20us;
   next_sleep_ = longest_sleep_ = 1ms;
 }
@@ -50,7 +52,7 @@ void WaitPolicy::expect_network() {
         brief_spins_ = spins_without_pause;
         // Most waits end within these spins, and never pay for reading the clock.
         phase_ = Phase::starting;
-        spins_left_ = spins_between_clock_reads;
+        spins_left_ = spins_between_clock_reads_;
       }
       break;
     case Phase::starting:
@@ -58,10 +60,10 @@ void WaitPolicy::expect_network() {
       phase_ = Phase::spinning;
       [[fallthrough]];
     case Phase::spinning:
-      if (Clock::now() - waiting_since_ > spin_time || shares_cpu()) {
+      if (Clock::now() - waiting_since_ > spin_time_ || shares_cpu()) {
         yield_or_announce_sleep();
       } else {
-        spins_left_ = spins_between_clock_reads;
+        spins_left_ = spins_between_clock_reads_;
       }
       break;
     case Phase::yielding: yield_or_announce_sleep(); break;

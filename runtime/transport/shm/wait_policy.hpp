@@ -16,7 +16,8 @@ namespace berth::runtime::shm {
 //   sleeping   sleeps on its futex          it is woken. Each sleep doubles, up to a limit
 class WaitPolicy {
  public:
-  // The network cannot wake a sleeping process, so a job that has one takes only short sleeps.
+  // The network cannot wake a sleeping process, so a job that has one takes only short sleeps. It also spins
+  // only briefly.
   WaitPolicy(const Segment& segment, Wakeup& wakeup, bool has_network);
 
   // Call this after a poll that found nothing, in a call that blocks. It returns true once for each 100 ms of
@@ -77,6 +78,8 @@ class WaitPolicy {
 
   Wakeup& wakeup_;
   CpuOccupancy occupancy_;
+  std::chrono::microseconds spin_time_{100};
+  std::uint32_t spins_between_clock_reads_ = 128;
   std::uint32_t brief_spins_ = 0;
   bool has_threads_ = false;
   Phase phase_ = Phase::busy;

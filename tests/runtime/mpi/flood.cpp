@@ -1,4 +1,4 @@
-// usage: flood send|isend|gather|accumulate BYTES
+// usage: flood send|isend|gather|accumulate|pending BYTES
 // The other ranks flood rank 0 while it waits for something else. Its memory must stay near the limit on
 // unexpected messages, and all must still arrive whole and in order.
 #include <malloc.h>
@@ -96,6 +96,21 @@ void flood_by_accumulate(int messages, int length, const Ints& numbers) {
   require(rank() != 0 || sums.front() == messages * (size() - 1), "every accumulate counts");
 }
 
+// Two ranks each start 100,000 synchronous sends before they post any receive.
+void flood_by_pending_sends(int length, const Ints& numbers) {
+  constexpr int messages = 100'000;
+  Ints received = filled(messages * length);
+  std::vector<MPI_Request> requests;
+  for (int number = 0; number < messages; ++number)
+    MPI_Issend(numbers.data() + number, length, MPI_INT, right(), numbered, world, &requests.emplace_back());
+  for (int number = 0; number < messages; ++number) {
+    MPI_Irecv(received.data() + std::ptrdiff_t{number} * length, length, MPI_INT, left(), numbered, world,
+              &requests.emplace_back());
+  }
+  MPI_Waitall(2 * messages, requests.data(), MPI_STATUSES_IGNORE);
+  require(received.back() == messages + length - 2, "the last message is in the last receive");
+}
+
 void flood(std::string_view how, int bytes) {
   // A short message takes about 200 bytes beyond its data.
   const auto messages = static_cast<int>(volume / (bytes + 200) / (size() - 1));
@@ -105,6 +120,7 @@ void flood(std::string_view how, int bytes) {
   const long start = peak_memory();
   if (how == "send") flood_by_send(messages, length, numbers);
   if (how == "isend") flood_by_isend(messages, length, numbers);
+  if (how == "pending") flood_by_pending_sends(length, numbers);
   if (how == "gather") flood_by_gather(messages, length, numbers);
   if (how == "accumulate") flood_by_accumulate(messages, length, numbers);
   if (rank() != 0) return;

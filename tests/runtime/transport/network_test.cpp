@@ -4,6 +4,8 @@
 #include <array>
 #include <deque>
 #include <memory>
+#include <numeric>
+#include <set>
 #include <vector>
 
 #include "tests/support/checks.hpp"
@@ -19,6 +21,7 @@ class MemoryDriver final : public Driver {
  public:
   MemoryDriver(std::array<MemoryDriver*, 2>& all, test::Dice& dice) : all_(all), dice_(dice) {}
 
+  NetworkDevice device() const override { return {}; }
   std::string address() const override { return {}; }
   void connect(std::span<const ProcessId> /*peers*/, AddressOf /*address_of*/) override {}
 
@@ -160,6 +163,41 @@ TEST_CASE("direct transfers complete once on each side, however the driver refus
     }
     CHECK_FALSE((machines.sender.busy() || machines.receiver.busy()));
   }
+}
+
+TEST_CASE("a burst of short packets shares messages, and each packet keeps its order and its owner") {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    TwoMachines machines(seed);
+    std::vector<int> tags(300);
+    std::iota(tags.begin(), tags.end(), 0);
+    for (int& tag : tags) {
+      const auto length =
+          static_cast<std::size_t>(machines.dice.between(0, machines.dice.one_in(100) ? 5000 : 99));
+      machines.sender.send(1, 0, {.tag = tag}, length,
+                           [&](std::byte* payload) { std::fill_n(payload, length, std::byte{1}); });
+      machines.sender.set_owner_of_last_packet(&tag);
+    }
+    machines.settle();
+    CHECK(machines.tags == tags);
+    CHECK(std::set(machines.completed.begin(), machines.completed.end()).size() == tags.size());
+    CHECK(machines.completed.size() == tags.size());
+    CHECK(machines.sender.sent().messages < 60);
+    CHECK_FALSE(machines.sender.busy());
+  }
+}
+
+TEST_CASE("the first few packets of a burst go to the driver without a poll") {
+  TwoMachines machines(1);
+  for (int tag = 0; tag < 4; ++tag)
+    machines.sender.send(1, 0, {.tag = tag}, 0, [](std::byte* /*payload*/) {});
+  CHECK(machines.sender.sent().messages == 4);
+}
+
+TEST_CASE("tags stay within the bits that the driver has") {
+  TwoMachines machines(1);
+  Network narrow(machines.second, 0xFFFF'FFFF'FFFF, machines.secret, 1, 2, {.tag_bits = 48});
+  Bytes room(1);
+  for (int count = 0; count < 100; ++count) CHECK((narrow.receive_direct(0, room, nullptr) >> 46) == 0b10);
 }
 
 TEST_CASE("a stranger who has guessed the tag of a direct transfer cannot complete it") {

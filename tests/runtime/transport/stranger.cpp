@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "runtime/bootstrap/process.hpp"
+#include "runtime/transport/ofi/networks.hpp"
 #include "runtime/transport/ofi/ofi_driver.hpp"
 #include "runtime/transport/psm/psm_driver.hpp"
 
@@ -28,6 +29,12 @@ constexpr ProcessId victim = 1;
 Secret with_wrong_bit(Secret secret, std::size_t bit) {
   secret.words.at(bit / 64) ^= std::uint64_t{1} << (bit % 64);
   return secret;
+}
+
+std::unique_ptr<Driver> open_first_offer() {
+  const auto fabric = std::make_shared<const ofi::Fabric>(node_name());
+  const ofi::NetworkId network = ofi::memberships_of(fabric->offers()).at(0).network;
+  return ofi::open_driver(fabric, ofi::offers_on(network, fabric->offers()).at(0), 2);
 }
 
 class Stranger {
@@ -91,9 +98,8 @@ void attack_ranks() {
     NetworkKeys keys{};
     pmi.get("berth-keys", 0).copy(reinterpret_cast<char*>(&keys), sizeof keys);
     const auto new_stranger = [&] {
-      auto driver = ofi::open_driver(node_name(), 2);
-      driver->connect({},
-                      [address = pmi.get("berth-address", victim)](ProcessId /*peer*/) { return address; });
+      auto driver = open_first_offer();
+      driver->connect({}, [address = process.address_of(victim)](ProcessId /*peer*/) { return address; });
       return new Stranger(std::move(driver));
     };
     clumsy_stranger = new_stranger();
@@ -116,7 +122,7 @@ void attack_driver(bool uses_psm) {
   PmiClient pmi;
   const auto keys = pmi.bcast_value("keys", random_value<NetworkKeys>(), 0);
   const std::uint64_t tag = keys.tag_of(ProgrammingModel::mpi);
-  auto driver = uses_psm ? psm::open_driver(keys.psm, 2) : ofi::open_driver(node_name(), 2);
+  auto driver = uses_psm ? psm::open_driver(keys.psm, 2) : open_first_offer();
   pmi.put("address", driver->address());
   pmi.barrier();
   driver->connect(std::vector{1 - pmi.rank()}, [&](ProcessId peer) { return pmi.get("address", peer); });
