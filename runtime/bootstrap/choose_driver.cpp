@@ -5,11 +5,11 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
-#include <thread>
+#include <optional>
 #include <vector>
 
 #include "runtime/support/memcheck.hpp"
+#include "runtime/transport/network/ring_probe.hpp"
 #include "runtime/transport/ofi/networks.hpp"
 #include "runtime/transport/ofi/ofi_driver.hpp"
 #include "runtime/transport/ofi/provider_settings.hpp"
@@ -22,6 +22,9 @@ namespace {
 // A published address starts with one of these. After the second comes the cause.
 constexpr char opened = '+';
 constexpr char failed = '-';
+
+// On a busy machine, a working adapter may take seconds to make its first connection.
+constexpr std::chrono::seconds probe_patience{20};
 
 // A PMI value holds 512 bytes.
 constexpr std::size_t max_networks = 40;
@@ -54,36 +57,6 @@ struct Outcome {
   ShortText failure;
   // The node and an active adapter of its, if it has one and the network is not an adapter's.
   ShortText unused_adapter;
-};
-
-// Shows that the machines reach each other: each leader sends a message to the next. The operations must last
-// as long as the driver, unless they complete.
-class RingProbe {
- public:
-  // Either neighbour may be absent. Returns false if the messages have not gone and come in time.
-  bool run(Driver& driver, std::optional<ProcessId> next, bool has_previous) {
-    send_.peer = next.value_or(-1);
-    bool must_send = next.has_value();
-    bool must_receive = has_previous;
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
-    for (int missing = (must_send ? 1 : 0) + (must_receive ? 1 : 0); missing > 0;) {
-      must_receive = must_receive && !driver.receive(receive_);
-      must_send = must_send && !driver.send(send_);
-      if (driver.poll() != nullptr) {
-        --missing;
-      } else if (std::chrono::steady_clock::now() > deadline) {
-        return false;
-      } else {
-        std::this_thread::yield();
-      }
-    }
-    return true;
-  }
-
- private:
-  // The messages are empty, and their tag is zero.
-  TaggedOperation send_;
-  TaggedOperation receive_;
 };
 
 class Chooser {
@@ -184,7 +157,8 @@ class Chooser {
     chosen.driver->connect({},
                            [&](ProcessId peer) { return published_address(pmi_, chosen.address_key, peer); });
     try {
-      if (probe.run(*chosen.driver, if_open(1), if_open(leaders_.size() - 1).has_value())) return "";
+      if (probe.run(*chosen.driver, if_open(1), if_open(leaders_.size() - 1).has_value(), probe_patience))
+        return "";
       return "gets no answer over " + chosen.driver->device().name;
     } catch (const NetworkFailure& failure) {
       return "cannot send over " + chosen.driver->device().name + ": " + failure.cause();
@@ -270,7 +244,7 @@ ChosenDriver choose_driver(const PmiClient& pmi, const Machines& machines, const
   const Chooser chooser(pmi, machines);
   export_local_ranks(machines, pmi.rank());
   if (chooser.agree_on_psm()) return chooser.open_psm(key);
-  ofi::set_provider_variables(key, pmi.size(), machines.here.size());
+  const ofi::ProviderVariables variables(key, pmi.size(), machines.here.size());
   return chooser.open_libfabric();
 }
 

@@ -1,6 +1,8 @@
 #include "runtime/shmem/access.hpp"
 
+#include <algorithm>
 #include <sstream>
+#include <utility>
 
 #include "runtime/shmem/globals.hpp"
 
@@ -40,6 +42,19 @@ struct StridedSpan {
   std::size_t length = 0;
   std::size_t below_first = 0;
 };
+
+// Calls `move(to, from, bytes)` for each block.
+template <class Move>
+void for_blocks(Call call, void* to, const void* from, const Strided& starts, std::size_t length, Move move) {
+  enter(call.name);
+  if (std::cmp_less(std::min(starts.to_stride, starts.from_stride), length))
+    fail("a stride is less than bsize, which is " + std::to_string(length));
+  for (std::size_t block = 0; block < starts.count; ++block) {
+    move(static_cast<std::byte*>(to) + starts.distance(block, starts.to_stride),
+         static_cast<const std::byte*>(from) + starts.distance(block, starts.from_stride),
+         bytes_in(length, starts.element));
+  }
+}
 
 }  // namespace
 
@@ -81,6 +96,19 @@ void get_strided(Call call, void* to, const void* from, const Strided& shape, in
   const std::byte* const memory = address_map.mappings[source].memory;
   memory != nullptr ? shape.copy(destination, memory + offset)
                     : self().remote->get(source, destination, offset, shape, when);
+}
+
+void put_blocks(Call call, void* to, const void* from, const Strided& starts, std::size_t length, int pe) {
+  for_blocks(call, to, from, starts, length, [&](std::byte* there, const std::byte* here, std::size_t bytes) {
+    put(call, there, here, bytes, pe);
+  });
+}
+
+void get_blocks(Call call, void* to, const void* from, const Strided& starts, std::size_t length, int pe) {
+  for_blocks(call, to, from, starts, length, [&](std::byte* here, const std::byte* there, std::size_t bytes) {
+    get(call, here, there, bytes, pe, When::by_quiet);
+  });
+  complete_remote();
 }
 
 void put_slowly(void* to, const void* from, std::size_t length, int pe, Call call) {

@@ -53,6 +53,9 @@ Offset symmetric_offset(const void* object, std::size_t length);
 
 void put_strided(Call call, void* to, const void* from, const Strided& shape, int pe);
 void get_strided(Call call, void* to, const void* from, const Strided& shape, int pe, When when);
+// In these two, `starts` describes the first elements of the blocks, and each block has `length` elements.
+void put_blocks(Call call, void* to, const void* from, const Strided& starts, std::size_t length, int pe);
+void get_blocks(Call call, void* to, const void* from, const Strided& starts, std::size_t length, int pe);
 // The parameters of the slow paths are in the entry points' order, so an entry point can jump straight there.
 [[gnu::cold]] void put_slowly(void* to, const void* from, std::size_t length, int pe, Call call);
 template <When when>

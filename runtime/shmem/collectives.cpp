@@ -161,4 +161,28 @@ void reduce(const Team& team, void* to, const void* from, std::size_t count, std
   barrier(team);
 }
 
+// The scan of Hillis and Steele, in which each member makes log_2(p) gets of n bytes. For an exclusive scan,
+// the results then move up by one member.
+void scan(const Team& team, void* to, const void* from, std::size_t count, std::size_t element, Kernel kernel,
+          Scan kind) {
+  if (count == 0) return team.sync();
+  const std::size_t length = bytes_in(count, element);
+  symmetric_offset(to, length);
+  Scratch earlier = scratch_for(length);
+  // Returns false if no member is that far before this one.
+  const auto get_from_before = [&](int distance) {
+    team.sync();
+    const int member = team.own_number() - distance;
+    if (member >= 0) start_get(team, earlier.data(), to, length, member);
+    barrier(team);
+    return member >= 0;
+  };
+  std::memmove(to, from, length);
+  for (int distance = 1; distance < team.size(); distance *= 2) {
+    if (get_from_before(distance)) kernel(earlier.data(), to, to, count);
+  }
+  if (kind == Scan::exclusive)
+    get_from_before(1) ? std::memcpy(to, earlier.data(), length) : std::memset(to, 0, length);
+}
+
 }  // namespace berth::runtime::shmem

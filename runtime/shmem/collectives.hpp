@@ -40,6 +40,18 @@ void reduce(const Team& team, Value* to, const Value* from, std::size_t count) {
   reduce(team, to, from, count, sizeof(Value), elementwise<Value>(Combine{}));
 }
 
+// Whether a member's own operand counts in its result.
+enum class Scan : bool { exclusive, inclusive };
+
+// Bytes of zero must be the operation's identity.
+void scan(const Team& team, void* to, const void* from, std::size_t count, std::size_t element, Kernel kernel,
+          Scan kind);
+
+template <class Value>
+void sum_scan(const Team& team, Value* to, const Value* from, std::size_t count, Scan kind) {
+  scan(team, to, from, count, sizeof(Value), elementwise<Value>(std::plus<>{}), kind);
+}
+
 // Ends the job if it is negative.
 std::size_t count_of(int elements);
 

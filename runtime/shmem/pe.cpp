@@ -17,6 +17,23 @@ namespace {
 
 // The process that called shmem_init, or zero. A child of fork() must not finalize when it exits.
 pid_t starter = 0;
+int unfinished_starts = 0;
+
+void finish() {
+  if (running_pe == nullptr) return;
+  Pe& pe = self();
+  Process& process = pe.process;
+  barrier(pe.teams->finalize_team());
+  if (pe.remote) pe.wait_until([&] { return !pe.remote->busy(); }, Pe::anyone);
+  pe.remote.reset();
+  try {
+    process.drain_network(ProgrammingModel::shmem);
+    delete std::exchange(running_pe, nullptr);
+    process.release();
+  } catch (const std::exception& error) {
+    fail(error.what());
+  }
+}
 
 // The standard allows a program that called start_pes just to end, and others do it too.
 void finish_at_exit(int status, void* /*unused*/) {
@@ -97,8 +114,9 @@ void Pe::poll_and_yield() {
 }
 
 int start(int wanted_level) {
+  ++unfinished_starts;
   if (running_pe != nullptr) return self().thread_level;
-  if (starter != 0) fail("OpenSHMEM cannot start again after shmem_finalize");
+  if (starter != 0) fail("OpenSHMEM cannot start again after its last shmem_finalize");
   starter = ::getpid();
   try {
     running_pe = new Pe(std::clamp(wanted_level, SHMEM_THREAD_SINGLE, SHMEM_THREAD_MULTIPLE));
@@ -121,20 +139,8 @@ int start(int wanted_level) {
   return pe.thread_level;
 }
 
-void finish() {
-  if (running_pe == nullptr) return;
-  Pe& pe = self();
-  Process& process = pe.process;
-  barrier(pe.teams->finalize_team());
-  if (pe.remote) pe.wait_until([&] { return !pe.remote->busy(); }, Pe::anyone);
-  pe.remote.reset();
-  try {
-    process.drain_network(ProgrammingModel::shmem);
-    delete std::exchange(running_pe, nullptr);
-    process.release();
-  } catch (const std::exception& error) {
-    fail(error.what());
-  }
+void finish_one() {
+  if (running_pe != nullptr) --unfinished_starts > 0 ? barrier(world()) : finish();
 }
 
 }  // namespace berth::runtime::shmem

@@ -93,8 +93,9 @@ inline void enter(const char* call) {
   if (running_pe == nullptr) fail_not_running();
 }
 
-// These are shmem_init_thread, which returns the thread level, and shmem_finalize.
+// These are shmem_init_thread, which returns the thread level, and shmem_finalize. The calls may nest, and
+// the library runs until each start has had its finish.
 int start(int wanted_level);
-void finish();
+void finish_one();
 
 }  // namespace berth::runtime::shmem

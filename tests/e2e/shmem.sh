@@ -67,6 +67,7 @@ exits 1 'Use srun --mpi=pmi2' env SLURM_STEP_NUM_TASKS=8 "$programs/teams"
 
 misuse() { exits "$1" "$2" oshrun -np 2 "$programs/misuse" "$3"; }
 misuse 1 'shmem_long_p: it was called before shmem_init' early
+misuse 1 'a stride is less than bsize' block
 misuse 1 'cannot start again' again
 misuse 1 'PE 1: shmem_long_p: the 8 bytes at' stack
 misuse 1 'shmem_long_get: the elements span more than any memory' length

@@ -9,12 +9,15 @@
 #include "base/whole_number.hpp"
 
 namespace berth::runtime::ofi {
-namespace {
 
-void set_default(const char* name, const std::string& value) { ::setenv(name, value.c_str(), 0); }
+void ProviderVariables::set_default(const char* name, const std::string& value) {
+  if (std::getenv(name) != nullptr) return;
+  ::setenv(name, value.c_str(), 0);
+  names_set_.push_back(name);
+}
 
 // Jobs that run at once on a node must have different keys, or they meet in the providers' shared memory.
-void set_job_key(const PsmJobKey& key) {
+void ProviderVariables::set_job_key(const PsmJobKey& key) {
   std::string digits;
   boost::algorithm::hex_lower(key, std::back_inserter(digits));
   set_default("FI_OPX_UUID", digits);
@@ -24,7 +27,7 @@ void set_job_key(const PsmJobKey& key) {
 }
 
 // The job's grant is in PSM2's variables, which opx does not read.
-void pass_grant_to_opx(std::size_t processes_here) {
+void ProviderVariables::pass_grant_to_opx(std::size_t processes_here) {
   if (const char* const unit = std::getenv("HFI_UNIT")) set_default("FI_OPX_HFI_SELECT", unit);
   const char* const limit = std::getenv("PSM2_MAX_CONTEXTS_PER_JOB");
   const auto contexts = whole_number_in<std::size_t>(limit != nullptr ? limit : "", 1);
@@ -33,15 +36,17 @@ void pass_grant_to_opx(std::size_t processes_here) {
   set_default("FI_OPX_ENDPOINTS_PER_HFI_CONTEXT", std::to_string((processes_here - 1) / *contexts + 1));
 }
 
-}  // namespace
-
-void set_provider_variables(const PsmJobKey& key, int processes, std::size_t processes_here) {
+ProviderVariables::ProviderVariables(const PsmJobKey& key, int processes, std::size_t processes_here) {
   set_job_key(key);
   pass_grant_to_opx(processes_here);
   // rxm makes its completion queue long enough for this many peers. Its default is too long for some devices,
   // and a larger job's size would be too long for most.
   constexpr int default_universe_size = 1024;
   set_default("FI_UNIVERSE_SIZE", std::to_string(std::min(processes, default_universe_size)));
+}
+
+ProviderVariables::~ProviderVariables() {
+  for (const char* const name : names_set_) ::unsetenv(name);
 }
 
 }  // namespace berth::runtime::ofi

@@ -8,8 +8,10 @@ namespace berth::runtime::shm {
 using namespace std::chrono_literals;
 namespace {
 
+constexpr std::uint32_t spins_between_clock_reads = 128;
 // spin_briefly() has no pause instruction, which takes longer than half the transfer of a cache line.
 constexpr std::uint32_t spins_without_pause = 1024;
+constexpr auto spin_time = 100us;
 // A process that has a CPU to itself stays awake longer, because waking takes tens of microseconds.
 constexpr auto yield_time_alone = 10ms;
 constexpr auto yield_time_per_process = 1ms;
@@ -18,6 +20,11 @@ constexpr auto yield_time_per_process = 1ms;
 // process sleeps instead of yielding for a while.
 constexpr auto costly_yield_per_process = 1ms;
 constexpr auto time_without_yields = 20ms;
+// A rank that counts as remote, as in another container, may need this very CPU, and CpuOccupancy cannot see
+// it. A yield that takes this long shows that some process has run. The CPU then counts as shared, until that
+// many yields in a row have been quick.
+constexpr auto contended_yield = 4us;
+constexpr std::uint32_t quick_yields_to_forget = 64;
 // These polls catch the store of a sender that just missed the announcement. See wakeup.hpp.
 constexpr std::uint32_t spins_before_sleep = 16;
 constexpr auto sleep_before_report = 100ms;
@@ -33,10 +40,7 @@ WaitPolicy::WaitPolicy(const Segment& segment, Wakeup& wakeup, bool has_network)
 }
 
 void WaitPolicy::expect_network() {
-  // A poll of the network may be a system call, beside which a yield costs little. And a peer that counts as
-  // remote, as in another container, may need this very CPU.
-  spins_between_clock_reads_ = 4;
-  spin_time_ = 2us;
+  has_network_ = true;
   first_sleep_ = 20us;
   next_sleep_ = longest_sleep_ = 1ms;
 }
@@ -52,7 +56,7 @@ void WaitPolicy::expect_network() {
         brief_spins_ = spins_without_pause;
         // Most waits end within these spins, and never pay for reading the clock.
         phase_ = Phase::starting;
-        spins_left_ = spins_between_clock_reads_;
+        spins_left_ = spins_between_clock_reads;
       }
       break;
     case Phase::starting:
@@ -60,10 +64,10 @@ void WaitPolicy::expect_network() {
       phase_ = Phase::spinning;
       [[fallthrough]];
     case Phase::spinning:
-      if (Clock::now() - waiting_since_ > spin_time_ || shares_cpu()) {
+      if (Clock::now() - waiting_since_ > spin_time || shares_cpu()) {
         yield_or_announce_sleep();
       } else {
-        spins_left_ = spins_between_clock_reads_;
+        spins_left_ = spins_between_clock_reads;
       }
       break;
     case Phase::yielding: yield_or_announce_sleep(); break;
@@ -79,8 +83,13 @@ void WaitPolicy::yield_or_announce_sleep() {
   if (before < no_yield_before_ || before - waiting_since_ > yield_time) return announce_sleep();
   phase_ = Phase::yielding;
   ::sched_yield();
-  if (const auto after = Clock::now(); after - before > processes * costly_yield_per_process)
-    no_yield_before_ = after + time_without_yields;
+  const auto after = Clock::now();
+  if (after - before > processes * costly_yield_per_process) no_yield_before_ = after + time_without_yields;
+  if (has_network_ && after - before > contended_yield) {
+    contention_ = quick_yields_to_forget;
+  } else if (contention_ > 0) {
+    --contention_;
+  }
 }
 
 void WaitPolicy::announce_sleep() {

@@ -16,8 +16,7 @@ namespace berth::runtime::shm {
 //   sleeping   sleeps on its futex          it is woken. Each sleep doubles, up to a limit
 class WaitPolicy {
  public:
-  // The network cannot wake a sleeping process, so a job that has one takes only short sleeps. It also spins
-  // only briefly.
+  // The network cannot wake a sleeping process, so a job that has one takes only short sleeps.
   WaitPolicy(const Segment& segment, Wakeup& wakeup, bool has_network);
 
   // Call this after a poll that found nothing, in a call that blocks. It returns true once for each 100 ms of
@@ -70,7 +69,7 @@ class WaitPolicy {
 #endif
   }
 
-  bool shares_cpu() { return occupancy_.processes_on_this_cpu() > 1 || has_threads_; }
+  bool shares_cpu() { return occupancy_.processes_on_this_cpu() > 1 || has_threads_ || contention_ > 0; }
   bool advance();
   void yield_or_announce_sleep();
   void announce_sleep();
@@ -78,10 +77,11 @@ class WaitPolicy {
 
   Wakeup& wakeup_;
   CpuOccupancy occupancy_;
-  std::chrono::microseconds spin_time_{100};
-  std::uint32_t spins_between_clock_reads_ = 128;
   std::uint32_t brief_spins_ = 0;
   bool has_threads_ = false;
+  bool has_network_ = false;
+  // How many more yields must be quick before the process spins again.
+  std::uint32_t contention_ = 0;
   Phase phase_ = Phase::busy;
   std::uint32_t spins_left_ = 0;
   Clock::time_point waiting_since_;

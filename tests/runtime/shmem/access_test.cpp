@@ -59,6 +59,44 @@ TEST_CASE("strided accesses leave the gaps alone, also backwards") {
         }) == 0);
 }
 
+TEST_CASE("blocks go to their places, and leave the gaps alone") {
+  constexpr std::size_t blocks = 500;
+  const Block<long> remote(5 * blocks);
+  std::vector<long> local(4 * blocks);
+  fill_with_marks(local);
+  shmem_long_ibput(remote.data(), local.data(), 5, 4, 3, blocks, next_pe());
+  const int target = next_pe();
+  shmem_pe_quiet(&target, 1);
+  shmem_sync_all();
+  CHECK(mismatches(remote, [](auto index) {
+          return index % 5 < 3 ? mark(last_pe(), index / 5 * 4 + index % 5) : 0;
+        }) == 0);
+  std::vector<long> fetched(2 * blocks);
+  shmem_ibget64(fetched.data(), remote.data(), 2, 5, 2, blocks, next_pe());
+  CHECK(mismatches(std::span(fetched), [](auto index) { return mark(me(), index / 2 * 4 + index % 2); }) ==
+        0);
+}
+
+TEST_CASE("a signal can be set and added to without data, also in a session") {
+  static std::uint64_t signal = 5;
+  if (me() == 0) shmem_signal_set(&signal, 100, 0);
+  shmem_barrier_all();
+  const shmem_ctx_session_config_t config{.total_ops = 20};
+  shmem_ctx_session_start(SHMEM_CTX_DEFAULT, SHMEM_CTX_SESSION_BATCH, &config, SHMEM_CTX_SESSION_TOTAL_OPS);
+  for (int count = 0; count < 20; ++count) shmem_signal_add(&signal, 2, 0);
+  shmem_ctx_session_stop(SHMEM_CTX_DEFAULT);
+  shmem_barrier_all();
+  CHECK(shmem_signal_fetch(&signal) == static_cast<std::uint64_t>(me() == 0 ? 100 + 40 * pes() : 5));
+}
+
+TEST_CASE("the library runs until the last of its nested starts is finalized") {
+  shmem_init();
+  shmem_finalize();
+  int is_initialized = 0;
+  shmem_query_initialized(&is_initialized);
+  CHECK(is_initialized != 0);
+}
+
 TEST_CASE("shmem_ptr reaches just the PEs of the shared team") {
   static long word;
   word = me();
@@ -68,6 +106,9 @@ TEST_CASE("shmem_ptr reaches just the PEs of the shared team") {
     const auto* const theirs = static_cast<long*>(shmem_ptr(&word, pe));
     CHECK((theirs != nullptr) == (shmem_team_translate_pe(SHMEM_TEAM_WORLD, pe, SHMEM_TEAM_SHARED) >= 0));
     if (theirs != nullptr) CHECK(*theirs == pe);
+    CHECK(shmem_team_ptr(SHMEM_TEAM_SHARED, &word,
+                         shmem_team_translate_pe(SHMEM_TEAM_WORLD, pe, SHMEM_TEAM_SHARED)) == theirs);
+    CHECK(shmem_team_ptr(SHMEM_TEAM_INVALID, &word, pe) == nullptr);
   }
 }
 

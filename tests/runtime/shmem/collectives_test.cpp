@@ -55,6 +55,21 @@ TEST_CASE("reductions are right at each size, also in place") {
   }
 }
 
+TEST_CASE("scans sum the members before, with or without the PE's own, also in place") {
+  const auto sum_of_first = [](int count, std::size_t index) {
+    return (mark(0, index) + mark(count - 1, index)) * count / 2;
+  };
+  for (const std::size_t count : {1UL, 9001UL}) {
+    const Block<long> values(count);
+    const Block<long> result(count);
+    fill_with_marks(values);
+    shmem_long_sum_inscan(SHMEM_TEAM_WORLD, result.data(), values.data(), count);
+    CHECK(mismatches(result, [&](auto index) { return sum_of_first(me() + 1, index); }) == 0);
+    shmem_long_sum_exscan(SHMEM_TEAM_WORLD, values.data(), values.data(), count);
+    CHECK(mismatches(values, [&](auto index) { return sum_of_first(me(), index); }) == 0);
+  }
+}
+
 TEST_CASE("an active set's collectives leave out the others and the root, and restore pSync") {
   static std::array<long, SHMEM_SYNC_SIZE> sync;
   static std::array<long, SHMEM_REDUCE_MIN_WRKDATA_SIZE> work;

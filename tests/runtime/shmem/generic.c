@@ -15,6 +15,7 @@ int main(void) {
   static double real;
   static uint32_t bits;
   static int64_t count;
+  static uint64_t signal;
   static double complex number;
   static long sync[SHMEM_BARRIER_SYNC_SIZE];
   const short two = 2;
@@ -27,6 +28,10 @@ int main(void) {
   shmem_atomic_or(SHMEM_CTX_DEFAULT, &bits, 6, next);
   shmem_fadd(&count, 1L << 40, next);
   shmem_wait_until(&count, SHMEM_CMP_NE, 0);
+  shmem_signal_set(&signal, 4, next);
+  shmem_fence();
+  shmem_signal_add(SHMEM_CTX_DEFAULT, &signal, 1, next);
+  shmem_signal_wait_until(&signal, SHMEM_CMP_EQ, 5);
   shmem_quiet();
   shmem_sync(0, 0, shmem_n_pes(), sync);
   number = I;

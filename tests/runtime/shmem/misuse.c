@@ -37,6 +37,7 @@ int main(int argc, char** argv) {
     if (is("stack")) shmem_long_p(&local, 1, 0);
     if (is("length")) shmem_long_get(&local, &word, SIZE_MAX / 8 + 2, 0);
     if (is("stride")) shmem_long_iput(&word, &local, PTRDIFF_MAX, 0, 2, 0);
+    if (is("block")) shmem_long_ibput(&word, &local, 1, 2, 2, 1, 0);
     if (is("pe")) shmem_long_atomic_inc(&word, 2);
     if (is("context")) shmem_ctx_long_p(SHMEM_CTX_INVALID, &word, 1, 0);
     if (is("team")) shmem_team_sync(SHMEM_TEAM_INVALID);

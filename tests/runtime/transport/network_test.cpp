@@ -8,6 +8,7 @@
 #include <set>
 #include <vector>
 
+#include "runtime/transport/network/ring_probe.hpp"
 #include "tests/support/checks.hpp"
 
 namespace berth::runtime {
@@ -198,6 +199,18 @@ TEST_CASE("tags stay within the bits that the driver has") {
   Network narrow(machines.second, 0xFFFF'FFFF'FFFF, machines.secret, 1, 2, {.tag_bits = 48});
   Bytes room(1);
   for (int count = 0; count < 100; ++count) CHECK((narrow.receive_direct(0, room, nullptr) >> 46) == 0b10);
+}
+
+TEST_CASE("a probe succeeds only if the previous machine's message comes") {
+  test::Dice dice(1);
+  std::array<MemoryDriver*, 2> drivers{};
+  MemoryDriver first(drivers, dice);
+  MemoryDriver second(drivers, dice);
+  drivers = {&first, &second};
+  std::array<RingProbe, 3> probes;
+  CHECK(probes[0].run(first, 1, false, std::chrono::minutes(1)));
+  CHECK(probes[1].run(second, std::nullopt, true, std::chrono::minutes(1)));
+  CHECK_FALSE(probes[2].run(first, 1, true, std::chrono::milliseconds(10)));
 }
 
 TEST_CASE("a stranger who has guessed the tag of a direct transfer cannot complete it") {

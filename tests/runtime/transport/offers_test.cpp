@@ -62,9 +62,7 @@ Names attempts_of_two(OffersOfHost offers_of) {
 
 std::string setting(const char* name) {
   const char* const value = std::getenv(name);
-  std::string text = value != nullptr ? value : "unset";
-  ::unsetenv(name);
-  return text;
+  return value != nullptr ? value : "unset";
 }
 
 }  // namespace
@@ -138,13 +136,16 @@ TEST_CASE("psm2, psm3 and opx get the job's key, and opx its grant") {
   ::setenv("HFI_UNIT", "1", 1);
   ::setenv("PSM2_MAX_CONTEXTS_PER_JOB", "4", 1);
   ::setenv("FI_PSM3_UUID", "the user's", 1);
-  set_provider_variables({0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 255}, 20, 9);
-  CHECK(setting("FI_PSM2_UUID") == "00010203-0405-0607-0809-0a0b0c0d0eff");
-  CHECK(setting("FI_PSM3_UUID") == "the user's");
-  CHECK(setting("FI_OPX_UUID") == "000102030405060708090a0b0c0d0eff");
-  CHECK(Names{setting("FI_OPX_HFI_SELECT"), setting("FI_OPX_CONTEXT_SHARING"),
-              setting("FI_OPX_ENDPOINTS_PER_HFI_CONTEXT")} == Names{"1", "1", "3"});
-  set_provider_variables({}, 20, 4);
+  {
+    const ProviderVariables variables({0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 255}, 20, 9);
+    CHECK(setting("FI_PSM2_UUID") == "00010203-0405-0607-0809-0a0b0c0d0eff");
+    CHECK(setting("FI_PSM3_UUID") == "the user's");
+    CHECK(setting("FI_OPX_UUID") == "000102030405060708090a0b0c0d0eff");
+    CHECK(Names{setting("FI_OPX_HFI_SELECT"), setting("FI_OPX_CONTEXT_SHARING"),
+                setting("FI_OPX_ENDPOINTS_PER_HFI_CONTEXT")} == Names{"1", "1", "3"});
+  }
+  CHECK(Names{setting("FI_PSM2_UUID"), setting("FI_PSM3_UUID")} == Names{"unset", "the user's"});
+  const ProviderVariables with_enough_contexts({}, 20, 4);
   CHECK(setting("FI_OPX_CONTEXT_SHARING") == "unset");
 }
 
