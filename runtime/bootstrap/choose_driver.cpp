@@ -39,8 +39,8 @@ ShortText shortened(const std::string& text) {
 template <class Value>
 std::string bytes_of_all(std::vector<Value> values) {
   for (Value& value : values) clear_padding(value);
-  // Some launchers refuse an empty value.
-  return opened + std::string(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value));
+  // The first character is there because some launchers refuse an empty value.
+  return '=' + std::string(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value));
 }
 
 template <class Value>

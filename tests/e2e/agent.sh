@@ -4,7 +4,7 @@
 source "$(dirname "$0")/lib.sh"
 
 export HWLOC_SYNTHETIC='package:2 core:4 pu:2'
-same "$(berth probe --json | jq -c 'del(.gpus)')" '{"cores":8,"units":[]}'
+same "$(berth probe --json | jq -c 'del(.gpus)')" '{"cores":8,"units":[],"verbs":[]}'
 berth agent reserve plain --ranks 2 >/dev/null
 same "$(berth agent env plain --json | jq -c keys)" '["BERTH_GRANT","TMPDIR"]'
 berth agent release plain

@@ -85,7 +85,7 @@ class Protocol {
   void receive_matched(Transfer& receive, std::unique_ptr<UnexpectedMessage> message, Caller caller);
 
   // The next four are fast paths (point_to_point/fast_paths.hpp). They handle only an eager message in a
-  // fastbox, and otherwise return false, having done nothing.
+  // fastbox, and otherwise do nothing.
 
   bool try_send_in_fastbox(const std::byte* bytes, std::size_t size, ProcessId to, MatchHeader header) {
     shm::Endpoint& endpoint = transports_.endpoint();
@@ -157,7 +157,7 @@ class Protocol {
     // Both sides keep these two queues in the order of the CTS packets, and only the first transfer moves.
     List<Transfer> sending_fragments;
     List<Transfer> receiving_fragments;
-    // The count is of all direct receives from the peer, and the list of those that must wait.
+    // How many direct receives from the peer are under way or queued.
     int direct_receives = 0;
     List<Transfer> queued_direct_receives;
     std::vector<RequestId> cancels_to_acknowledge;

@@ -57,9 +57,11 @@ bool Endpoint::try_send_in_pool(ProcessId to, const LongPacket& packet, std::siz
     const bool is_last = start + length == packet.length;
     const auto write = [&] { packet.write(payload + start, start, length); };
     WriteRecord record{};
-    packet.contiguous == nullptr
-        ? write()
-        : void(record = store_choice_.write(to, payload + start, packet.contiguous + start, length, write));
+    if (packet.contiguous != nullptr) {
+      record = store_choice_.write(to, payload + start, packet.contiguous + start, length, write);
+    } else {
+      write();
+    }
     new (entry.payload)
         PoolReference{static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(start + length),
                       is_last ? packet.kind : packet.partial_kind.value_or(0), !is_last, record};

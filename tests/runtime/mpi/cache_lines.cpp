@@ -118,7 +118,8 @@ Counts count_one(Collective collective) {
   collective();
   protect_segment(PROT_READ | PROT_WRITE);
 
-  const int socket = std::stoi(std::getenv("BERTH_LOCALITY"));
+  const char* const locality = std::getenv("BERTH_LOCALITY");
+  const int socket = locality != nullptr ? std::stoi(locality) : 0;
   Ints sockets = filled(size());
   MPI_Allgather(&socket, 1, MPI_INT, sockets.data(), 1, MPI_INT, world);
   Counts counts;

@@ -139,9 +139,9 @@ TEST_CASE("a long broadcast and reduce, with different datatypes on different ra
     CHECK(((is_spread ? every_other(values) : values) == counting(count)));
 
     values = counting(count, rank());
-    MPI_Reduce(rank() == root ? MPI_IN_PLACE : values.data(), rank() == root ? values.data() : nullptr, count,
-               MPI_INT, MPI_MAX, root, world);
-    if (rank() == root) CHECK((values == counting(count, size() - 1)));
+    Ints largest = filled(count);
+    MPI_Reduce(values.data(), largest.data(), count, MPI_INT, MPI_MAX, root, world);
+    if (rank() == root) CHECK((largest == counting(count, size() - 1)));
   }
   MPI_Type_free(&spread);
 }

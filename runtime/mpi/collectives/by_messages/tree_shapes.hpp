@@ -7,7 +7,7 @@
 namespace berth::runtime::mpi::by_messages {
 
 // One rank's neighbours in a tree over an intracommunicator.
-struct Tree {
+struct Tree {  // NOLINT(bugprone-exception-escape): a small_vector's move allocates nothing.
   // The root's parent is MPI_PROC_NULL, so that a message to or from it does nothing.
   int parent = MPI_PROC_NULL;
   // Those with the smallest subtrees come first.

@@ -23,7 +23,7 @@ namespace berth::runtime::mpi::in_shm {
   RegionAccess region(comm, schedule, size);
 
   // These take the offset of a part in the buffer. The last parts may be short, or empty.
-  const auto length_at = [&](std::size_t offset) { return length_within(offset, part, size); };
+  const auto length_at = [&](std::size_t start) { return length_within(start, part, size); };
   const auto publish_copy = [&](const Data& data, std::size_t offset) {
     const Step step = region.next_step();
     region.publish_copy(step, part, {data.dense_at(offset), length_at(offset)});
