@@ -17,25 +17,23 @@ verdict() {
   fi
 }
 
+# without PARTS VERDICT MODEL SPIN_OPTION...: the model gets that verdict when any one of the parts is left out.
+without() {
+  local part
+  for part in $1; do same "$(verdict "${@:3}" "-DWITHOUT=$part")" "$2"; done
+}
+
 same "$(verdict transport -DSENDERS=1)" sound
 same "$(verdict transport -DSENDERS=2)" sound
 grep 'states, stored' report
-for barrier in sequence_release sequence_acquire consumed_release; do
-  same "$(verdict transport -DSENDERS=1 -DWITHOUT=$barrier)" 'assertion violated'
-done
-for wake in packet_wake room_wake first_sleep_limit; do
-  same "$(verdict transport -DWITHOUT=$wake)" 'invalid end state'
-done
+without 'sequence_release sequence_acquire consumed_release' 'assertion violated' transport -DSENDERS=1
+without 'packet_wake room_wake first_sleep_limit' 'invalid end state' transport
 [[ $(verdict transport -DWITHOUT=atomic_claim) =~ ^(assertion|invalid) ]]
 
 for tree in CHAIN STAR; do
   same "$(verdict collectives -D$tree)" sound
   grep 'states, stored' report
 done
-for barrier in flag_release done_release; do
-  same "$(verdict collectives -DWITHOUT=$barrier)" 'assertion violated'
-done
-for wake in publish_wake done_wake first_sleep_limit; do
-  same "$(verdict collectives -DWITHOUT=$wake)" 'invalid end state'
-done
+without 'flag_release done_release' 'assertion violated' collectives
+without 'publish_wake done_wake first_sleep_limit' 'invalid end state' collectives
 [[ $(verdict collectives -DWITHOUT=reuse_check) =~ ^(assertion|invalid) ]]

@@ -8,9 +8,8 @@
 // The hierarchical, or SMP-aware, algorithms work in two levels. The ranks of each machine work with their
 // leader, and only the leaders use the network.
 //
-// Limits: a scan, a reduce-scatter, and a reduction whose operation does not commute need each machine's
-// ranks
-//         to be consecutive.
+// Limits: each machine's ranks must be consecutive for a scan, a reduce-scatter, and a reduction whose
+//         operation does not commute.
 // Cost:   the collective among one rank of each machine, and one or two collectives within a machine.
 namespace berth::runtime::mpi::composed {
 

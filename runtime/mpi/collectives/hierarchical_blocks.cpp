@@ -38,11 +38,12 @@ std::size_t block_size_in(const Data& own, const Blocks& blocks) {
   return blocks.empty() ? own.size() : blocks.front().size();
 }
 
-// Calls `visit(leader, ranks)` for each machine but the root's, whose ranks deal with the root directly.
+// The root calls this. It calls `visit(ranks)` for each other machine, whose leader is the first of the
+// ranks.
 template <class Visit>
 void for_other_machines(const Hierarchy& hierarchy, Visit visit) {
   for (const std::vector<int>& ranks : hierarchy.ranks_by_machine) {
-    if (!hierarchy.is_on_this_machine(ranks.front())) visit(ranks.front(), ranks);
+    if (!hierarchy.is_on_this_machine(ranks.front())) visit(ranks);
   }
 }
 
@@ -62,15 +63,15 @@ void gather_hierarchical(const Data& own, const Blocks& blocks, int root, const 
   std::vector<PackedBlocks> received;
   Blocks here;
   if (comm.rank == root) {
-    for_other_machines(hierarchy, [&](int leader, const std::vector<int>& ranks) {
-      schedule.receive(received.emplace_back(ranks.size(), size, schedule).all(), leader, comm);
+    for_other_machines(hierarchy, [&](const std::vector<int>& ranks) {
+      schedule.receive(received.emplace_back(ranks.size(), size, schedule).all(), ranks.front(), comm);
     });
     for (const int rank : hierarchy.ranks_here()) here.push_back(block_of(blocks, rank));
   }
   by_messages::gather_linear(own, here, hierarchy.location_of(root).local_rank, hierarchy.machine, schedule);
   if (comm.rank != root) return;
   auto packed = received.begin();
-  for_other_machines(hierarchy, [&](int /*leader*/, const std::vector<int>& ranks) {
+  for_other_machines(hierarchy, [&](const std::vector<int>& ranks) {
     for (std::size_t index = 0; index < ranks.size(); ++index)
       schedule.copy(packed->run(index), block_of(blocks, ranks[index]));
     ++packed;
@@ -90,11 +91,11 @@ void scatter_hierarchical(const Blocks& blocks, const Data& own, int root, const
   }
   Blocks here;
   if (comm.rank == root) {
-    for_other_machines(hierarchy, [&](int leader, const std::vector<int>& ranks) {
+    for_other_machines(hierarchy, [&](const std::vector<int>& ranks) {
       const PackedBlocks packed(ranks.size(), size, schedule);
       for (std::size_t index = 0; index < ranks.size(); ++index)
         schedule.copy(block_of(blocks, ranks[index]), packed.run(index));
-      schedule.send(packed.all(), leader, comm);
+      schedule.send(packed.all(), ranks.front(), comm);
     });
     for (const int rank : hierarchy.ranks_here()) here.push_back(block_of(blocks, rank));
   }
@@ -145,7 +146,7 @@ void allgather_hierarchical(const Data& own, const Data& first, const Comm& comm
 // A row is one rank's blocks for all ranks, or from all ranks, in the machines' order.
 void alltoall_hierarchical(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule) {
   const std::size_t size = incoming.size();
-  if (outgoing.size() != size) fail(MPI_ERR_TRUNCATE, "the blocks to send and to receive differ in size");
+  require_equal_blocks(outgoing, incoming);
   const Hierarchy& hierarchy = *hierarchy_of(comm);
   const std::size_t ranks = comm.peers.size();
   const std::size_t rows = hierarchy.is_leader() ? hierarchy.machine.peers.size() : 0;

@@ -56,6 +56,9 @@ struct Comm {
   bool is_root(int root) const { return root == (is_inter() ? MPI_ROOT : rank); }
   // The group that this process is in, as an intracommunicator.
   const Comm& own_side() const { return local ? *local : *this; }
+  // The rank that is that many places further round a ring of all ranks. The distance may be negative, down
+  // to minus the size.
+  int rank_at(int distance) const { return (rank + size() + distance) % size(); }
   const Member& peer(int other) const { return peers[static_cast<std::size_t>(other)]; }
 
   // The envelopes of a send and of a receive. `other` may be MPI_PROC_NULL, and in a receive MPI_ANY_SOURCE.

@@ -17,7 +17,7 @@ class Fabric {
   // `node` is this node's name.
   explicit Fabric(const std::string& node);
 
-  // Those that can carry berth's packets to another machine, and whose link is not down.
+  // The offers that can carry berth's packets to another machine, and whose link is not down.
   const std::vector<Offer>& offers() const { return offers_; }
   const DynamicLibrary& library() const { return library_; }
 
@@ -27,7 +27,7 @@ class Fabric {
   std::vector<Offer> offers_;
 };
 
-// The low bits of a tag that the provider matches.
+// How many of the low bits of a tag the provider matches.
 int tag_bits_of(const fi_info& info);
 
 // Returns the name of an RDMA or Slingshot adapter of this machine that has an active port, or "".

@@ -13,8 +13,8 @@ namespace {
 enum class Scope : std::uint8_t { named, subnet, any };
 
 std::vector<Scope> scopes_of(const Offer& offer) {
-  // Ranks in one subnet can each take their nearest adapter. Over TCP, the address of the node's name is the
-  // one that the site means nodes to use.
+  // For an adapter the subnet comes first, since it lets each rank take its nearest device. For TCP the
+  // address of the node's name comes first, since that is the one that the site means nodes to use.
   std::vector<Scope> scopes;
   if (offer.address_kind == AddressKind::ipv4 ||
       (is_adapter(offer.medium) && offer.address_kind != AddressKind::loopback))
@@ -74,8 +74,9 @@ std::vector<NetworkId> common_networks(std::span<const std::vector<Membership>> 
     if (addresses.size() == machines.size())
       candidates.push_back({first, first.ipv4_address != 0 && addresses.count(first.ipv4_address) > 1});
   }
-  // A bridge for containers has the same address on every node, and leads nowhere. But so has every device of
-  // virtual nodes on one machine, and so such a network is only put later.
+  // A bridge for containers has the same address on every node, and reaches no other node. So a network with
+  // a repeated address is tried later. It is not dropped, because virtual nodes on one machine share all
+  // addresses.
   std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
     return std::pair(candidate.first.medium, candidate.has_repeated_address);
   });

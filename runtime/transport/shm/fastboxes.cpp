@@ -7,12 +7,13 @@
 // How the fastboxes follow the traffic. A sender and a receiver exchange four packets about them:
 //
 //   fastbox_opened    The sender has taken a free one. Its next packets are there.
-//   fastbox_wanted    The sender has found none free. It tries again after as many packets as at first.
+//   fastbox_wanted    The sender has found none free. It tries again after 64 more packets.
 //   fastbox_recalled  The receiver asks for one back, which has been idle while its inbox was busy.
 //   fastbox_returned  The sender's next packets are in the inbox again.
 //
-// The sender's three go through the inbox. The receiver starts to read a fastbox only at the first, and
-// empties it at the last. So one sender's packets keep their order.
+// The sender's packets about them go through the inbox. The receiver starts to read a fastbox only when it
+// gets fastbox_opened, and empties it when it gets fastbox_returned. So one sender's packets keep their
+// order.
 namespace berth::runtime::shm {
 namespace {
 
@@ -85,7 +86,8 @@ void Endpoint::close_fastbox(ProcessId sender, const PacketHandler& handler) {
   peer(sender).incoming_fastbox = nullptr;
 }
 
-// A recall that finds no room, or that its receiver cannot answer, is repeated at the next look.
+// The recall or the answer to it may find no room in a ring. The fastbox then stays idle, and is recalled
+// again at the next look.
 void Endpoint::recall_idle_fastboxes() {
   const std::uint32_t inbox_packets = readers_.front().packets_read();
   if (inbox_packets - inbox_packets_at_last_look_ < inbox_packets_between_looks) return;

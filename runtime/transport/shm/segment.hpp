@@ -126,7 +126,8 @@ struct alignas(page) Mailbox {
   // One number for each receiver, by its local rank. That process needs no more fragments of the owner's
   // messages up to the one with this tag.
   alignas(line_pair) std::array<std::atomic<std::uint64_t>, max_processes> declined_tags;
-  // One flag for each receiver. It wants the owner to write long payloads with non-temporal stores.
+  // One flag for each receiver. While it is set, the owner writes that receiver's long payloads with
+  // non-temporal stores.
   std::array<std::atomic<bool>, max_processes> streaming_preferred_by;
 
   Inbox inbox;

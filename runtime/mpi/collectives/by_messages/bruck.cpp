@@ -21,8 +21,6 @@ Data run_of_blocks(const Data& first, int start, int count) {
   return first.block(start).slice(0, first.count * static_cast<std::size_t>(count));
 }
 
-int rank_after(int distance, const Comm& comm) { return (comm.rank + distance + comm.size()) % comm.size(); }
-
 }  // namespace
 
 // Before the round with distance d, a rank has the blocks of the d ranks from itself onwards.
@@ -32,8 +30,8 @@ void allgather_bruck(const Data& own, const Data& first, const Comm& comm, Sched
   schedule.copy(own, rotated);
   for (int distance = 1; distance < size; distance *= 2) {
     const int count = std::min(distance, size - distance);
-    schedule.send(run_of_blocks(rotated, 0, count), rank_after(-distance, comm), comm);
-    schedule.receive(run_of_blocks(rotated, distance, count), rank_after(distance, comm), comm);
+    schedule.send(run_of_blocks(rotated, 0, count), comm.rank_at(-distance), comm);
+    schedule.receive(run_of_blocks(rotated, distance, count), comm.rank_at(distance), comm);
     schedule.wait();
   }
   const int to_end = size - comm.rank;
@@ -44,8 +42,7 @@ void allgather_bruck(const Data& own, const Data& first, const Comm& comm, Sched
 // The block at index i has to travel i ranks. It keeps its index, and moves in the rounds whose distance is
 // a bit of i.
 void alltoall_bruck(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule) {
-  if (outgoing.size() != incoming.size())
-    fail(MPI_ERR_TRUNCATE, "the blocks to send and to receive differ in size");
+  require_equal_blocks(outgoing, incoming);
   const int size = comm.size();
   const Data rotated = packed_blocks(size, incoming, schedule);
   const Data leaving = packed_blocks(size / 2, incoming, schedule);
@@ -66,13 +63,13 @@ void alltoall_bruck(const Data& outgoing, const Data& incoming, const Comm& comm
     };
     const int moving =
         for_moving_runs(leaving, [&](const Data& run, const Data& place) { schedule.copy(run, place); });
-    schedule.send(run_of_blocks(leaving, 0, moving), rank_after(distance, comm), comm);
-    schedule.receive(run_of_blocks(arriving, 0, moving), rank_after(-distance, comm), comm);
+    schedule.send(run_of_blocks(leaving, 0, moving), comm.rank_at(distance), comm);
+    schedule.receive(run_of_blocks(arriving, 0, moving), comm.rank_at(-distance), comm);
     schedule.wait();
     for_moving_runs(arriving, [&](const Data& run, const Data& place) { schedule.copy(place, run); });
   }
   for (int index = 0; index < size; ++index)
-    schedule.copy(rotated.block(index), incoming.block(rank_after(-index, comm)));
+    schedule.copy(rotated.block(index), incoming.block(comm.rank_at(-index)));
 }
 
 }  // namespace berth::runtime::mpi::by_messages

@@ -24,14 +24,13 @@ void start_exchange(Outgoing outgoing, Incoming incoming, const Comm& comm, Sche
   // size, they would not agree on which messages come first.
   const int nearest = comm.is_inter() ? 0 : 1;
   const int batch = comm.is_inter() ? size : max_peers_at_once;
-  const auto rank_at = [&](int distance) { return (comm.rank + size + distance) % size; };
   for (int first = nearest; first < size; first += batch) {
     if (first > nearest) schedule.wait();
     const int end = std::min(first + batch, size);
     for (int distance = first; distance < end; ++distance)
-      schedule.send(outgoing(rank_at(distance)), rank_at(distance), comm);
+      schedule.send(outgoing(comm.rank_at(distance)), comm.rank_at(distance), comm);
     for (int distance = first; distance < end; ++distance)
-      schedule.receive(incoming(rank_at(-distance)), rank_at(-distance), comm);
+      schedule.receive(incoming(comm.rank_at(-distance)), comm.rank_at(-distance), comm);
   }
 }
 

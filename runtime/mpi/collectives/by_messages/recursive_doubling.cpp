@@ -14,8 +14,8 @@ namespace berth::runtime::mpi::by_messages {
 void barrier_dissemination(const Comm& comm, Schedule& schedule) {
   const Data nothing = raw_data(nullptr, 0);
   for (int distance = 1; distance < comm.size(); distance *= 2) {
-    schedule.send(nothing, (comm.rank + distance) % comm.size(), comm);
-    schedule.receive(nothing, (comm.rank - distance + comm.size()) % comm.size(), comm);
+    schedule.send(nothing, comm.rank_at(distance), comm);
+    schedule.receive(nothing, comm.rank_at(-distance), comm);
     schedule.wait();
   }
 }

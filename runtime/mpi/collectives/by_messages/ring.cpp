@@ -8,11 +8,10 @@
 namespace berth::runtime::mpi::by_messages {
 
 void allgather_ring(const Data& own, const Data& first, const Comm& comm, Schedule& schedule) {
-  const auto rank_before = [&](int distance) { return (comm.rank - distance + comm.size()) % comm.size(); };
   schedule.copy(own, first.block(comm.rank));
   for (int round = 0; round < comm.size() - 1; ++round) {
-    schedule.send(first.block(rank_before(round)), rank_before(-1), comm);
-    schedule.receive(first.block(rank_before(round + 1)), rank_before(1), comm);
+    schedule.send(first.block(comm.rank_at(-round)), comm.rank_at(1), comm);
+    schedule.receive(first.block(comm.rank_at(-round - 1)), comm.rank_at(-1), comm);
     schedule.wait();
   }
 }

@@ -16,6 +16,12 @@ Blocks blocks_of(const Data& first, std::size_t count);
 
 inline const Data& block_of(const Blocks& blocks, int rank) { return blocks[static_cast<std::size_t>(rank)]; }
 
+// An all-to-all that packs several blocks together needs this of them.
+inline void require_equal_blocks(const Data& outgoing, const Data& incoming) {
+  if (outgoing.size() != incoming.size())
+    fail(MPI_ERR_TRUNCATE, "the blocks to send and to receive differ in size");
+}
+
 // Returns a block for each rank of the communicator, starting with `first`, as one buffer.
 inline Data all_blocks(const Data& first, const Comm& comm) {
   return first.slice(0, first.count * comm.peers.size());

@@ -9,7 +9,7 @@ namespace berth::runtime::mpi::in_shm {
 
 void alltoall_flat(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule) {
   const std::size_t size = incoming.size();
-  if (outgoing.size() != size) fail(MPI_ERR_TRUNCATE, "the blocks to send and to receive differ in size");
+  require_equal_blocks(outgoing, incoming);
   const std::size_t ranks = comm.peers.size();
   const std::size_t max_fragment = staging_buffer_size / ranks;
   const std::size_t fragment = size <= max_fragment ? size : max_fragment & -shm::cache_line;

@@ -60,7 +60,7 @@ class RegionAccess {
     publish(step, length, [&](std::byte* buffer) {
       const auto copy = [&] { copy_bytes(buffer, bytes.data(), bytes.size()); };
       if (!chooses_stores(length)) return copy();
-      const ProcessId next = comm_.peer((comm_.rank + 1) % comm_.size()).process;
+      const ProcessId next = comm_.peer(comm_.rank_at(1)).process;
       region_.write_record(step, comm_.rank) =
           store_choice().write(next, buffer, bytes.data(), bytes.size(), copy);
     });
@@ -71,7 +71,7 @@ class RegionAccess {
     if (!chooses_stores(length) || rank != previous_rank() || has_mismatch_) return use_data(bytes);
     store_choice().read(comm_.peer(rank).process, region_.write_record(step, rank), [&] { use_data(bytes); });
   }
-  int previous_rank() const { return (comm_.rank + comm_.size() - 1) % comm_.size(); }
+  int previous_rank() const { return comm_.rank_at(-1); }
 
   void done(Step step) {
     region_.done(step);
