@@ -25,13 +25,16 @@ namespace berth::runtime::mpi {
 namespace intra {
 void barrier(const Comm& comm, Schedule& schedule);
 void bcast(const Data& data, int root, const Comm& comm, Schedule& schedule);
-// In these two the blocks are all of one size. The arguments are as in by_messages/algorithms.hpp.
+// The arguments are as in by_messages/algorithms.hpp. In the first two, the blocks are all of one size.
 void gather(const Data& own, const Blocks& blocks, int root, const Comm& comm, Schedule& schedule);
 void scatter(const Blocks& blocks, const Data& own, int root, const Comm& comm, Schedule& schedule);
+void gatherv(const Data& own, const Blocks& blocks, int root, const Comm& comm, Schedule& schedule);
+void scatterv(const Blocks& blocks, const Data& own, int root, const Comm& comm, Schedule& schedule);
 void allgather(const Data& own, const Data& first, const Comm& comm, Schedule& schedule);
 void allgatherv(const Data& own, const Blocks& blocks, const Comm& comm, Schedule& schedule);
 // Each buffer is given by its first block. With MPI_IN_PLACE, both arguments are the same object.
 void alltoall(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule);
+void alltoallv(const Blocks& outgoing, const Blocks& incoming, const Comm& comm, Schedule& schedule);
 void reduce(const Reduction& reduction, const Comm& comm, Schedule& schedule);
 void allreduce(const Reduction& reduction, const Comm& comm, Schedule& schedule);
 // `parts` is the input. It has a part for each rank, and they follow each other in memory.

@@ -23,6 +23,15 @@ void allgather_hierarchical(const Data& own, const Data& first, const Comm& comm
 void allgatherv_hierarchical(const Data& own, const Blocks& blocks, const Comm& comm, Schedule& schedule);
 void alltoall_hierarchical(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule);
 
+// And so do these, which are in hierarchical_varying.cpp. Longer blocks than the first says go directly.
+std::size_t longest_block_for_leaders(const Comm& comm, bool is_alltoall);
+void gatherv_hierarchical(const Data& own, const Blocks& blocks, int root, const Comm& comm,
+                          Schedule& schedule);
+void scatterv_hierarchical(const Blocks& blocks, const Data& own, int root, const Comm& comm,
+                           Schedule& schedule);
+void alltoallv_hierarchical(const Blocks& outgoing, const Blocks& incoming, const Comm& comm,
+                            Schedule& schedule);
+
 void allreduce_reduce_bcast(const Reduction& reduction, const Comm& comm, Schedule& schedule);
 
 }  // namespace berth::runtime::mpi::composed

@@ -63,8 +63,8 @@ void api::gather(const UncheckedData& own, const UncheckedData& all, int root, C
 
 void api::gatherv(const UncheckedData& own, const BlockList& all, int root, Comm& comm, Schedule& schedule) {
   if (root == MPI_PROC_NULL) return;
-  by_messages::gather_linear(own_block(own, root, comm), blocks_at_root(all, root, comm), root, comm,
-                             schedule);
+  const auto algorithm = comm.is_inter() ? by_messages::gather_linear : intra::gatherv;
+  algorithm(own_block(own, root, comm), blocks_at_root(all, root, comm), root, comm, schedule);
 }
 
 void api::scatter(const UncheckedData& all, const UncheckedData& own, int root, Comm& comm,
@@ -76,8 +76,8 @@ void api::scatter(const UncheckedData& all, const UncheckedData& own, int root, 
 
 void api::scatterv(const BlockList& all, const UncheckedData& own, int root, Comm& comm, Schedule& schedule) {
   if (root == MPI_PROC_NULL) return;
-  by_messages::scatter_linear(blocks_at_root(all, root, comm), own_block(own, root, comm), root, comm,
-                              schedule);
+  const auto algorithm = comm.is_inter() ? by_messages::scatter_linear : intra::scatterv;
+  algorithm(blocks_at_root(all, root, comm), own_block(own, root, comm), root, comm, schedule);
 }
 
 void api::allgather(const UncheckedData& own, const Data& first, Comm& comm, Schedule& schedule) {
@@ -99,8 +99,11 @@ void api::alltoall(const UncheckedData& given, const Data& incoming, Comm& comm,
 
 void api::alltoallv(const BlockList& outgoing, const BlockList& incoming, Comm& comm, Schedule& schedule) {
   const Blocks blocks = blocks_of(incoming, comm.peers.size());
-  if (outgoing.in_place()) return by_messages::alltoallv_direct_in_place(blocks, comm, schedule);
-  by_messages::alltoallv_direct(blocks_of(outgoing, comm.peers.size()), blocks, comm, schedule);
+  if (outgoing.in_place())
+    return intra::alltoallv(by_messages::packed_copy_of(blocks, schedule), blocks, checked_intra(comm),
+                            schedule);
+  const auto exchange = comm.is_inter() ? by_messages::alltoallv_direct : intra::alltoallv;
+  exchange(blocks_of(outgoing, comm.peers.size()), blocks, comm, schedule);
 }
 
 void api::alltoallw(const BlockList& outgoing, const BlockList& incoming, Comm& comm, Schedule& schedule) {

@@ -7,9 +7,7 @@
 #include "runtime/mpi/collectives/shm/algorithms.hpp"
 #include "runtime/mpi/core/hierarchy.hpp"
 
-// The table that chooses an algorithm for each collective on an intracommunicator. The collectives that are
-// not in it have only one, since no rank but a block's sender and receiver knows its size: gatherv and
-// scatterv are linear, and alltoallv and alltoallw are direct exchanges.
+// The table that chooses an algorithm for each collective on an intracommunicator.
 namespace berth::runtime::mpi {
 namespace {
 
@@ -134,6 +132,12 @@ bool suits_alltoall_by_leaders(const Call& c) {
              most_memory;
 }
 
+// In a large job, a leader may have room for no block that is worth its time.
+bool suits_records(const Call& c, bool is_alltoall) {
+  constexpr std::size_t least_useful_block = 32;
+  return c.has_hierarchy() && composed::longest_block_for_leaders(c.comm, is_alltoall) >= least_useful_block;
+}
+
 // The first rule of a collective whose condition holds is taken.
 // clang-format off
 #define WHEN(condition) [](const Call& c) { return condition; }
@@ -162,6 +166,14 @@ constexpr std::array scatter_rules{
     Rule{composed::scatter_hierarchical,       WHEN(suits_leaders(c))},
     Rule{by_messages::scatter_linear}};
 
+constexpr std::array gatherv_rules{
+    Rule{composed::gatherv_hierarchical,       WHEN(suits_records(c, false))},
+    Rule{by_messages::gather_linear}};
+
+constexpr std::array scatterv_rules{
+    Rule{composed::scatterv_hierarchical,      WHEN(suits_records(c, false))},
+    Rule{by_messages::scatter_linear}};
+
 constexpr std::array allgather_rules{
     Rule{in_shm::allgather_flat,               WHEN(!is_long_between_two(c) && c.has_region())},
     Rule{composed::allgather_hierarchical,     WHEN(c.has_hierarchy())},
@@ -180,6 +192,10 @@ constexpr std::array alltoall_rules{
     Rule{composed::alltoall_hierarchical,      WHEN(suits_alltoall_by_leaders(c))},
     Rule{by_messages::alltoall_bruck,          WHEN(suits_bruck_alltoall(c))},
     Rule{by_messages::alltoall_direct}};
+
+constexpr std::array alltoallv_rules{
+    Rule{composed::alltoallv_hierarchical,     WHEN(suits_records(c, true))},
+    Rule{by_messages::alltoallv_direct}};
 
 constexpr std::array reduce_rules{
     Rule{composed::reduce_hierarchical,        WHEN(c.can_reduce_hierarchically())},
@@ -249,6 +265,14 @@ void intra::scatter(const Blocks& blocks, const Data& own, int root, const Comm&
                                         root);
 }
 
+void intra::gatherv(const Data& own, const Blocks& blocks, int root, const Comm& comm, Schedule& schedule) {
+  run_first_that_applies<gatherv_rules>({comm, schedule, nullptr}, own, blocks, root);
+}
+
+void intra::scatterv(const Blocks& blocks, const Data& own, int root, const Comm& comm, Schedule& schedule) {
+  run_first_that_applies<scatterv_rules>({comm, schedule, nullptr}, blocks, own, root);
+}
+
 void intra::allgather(const Data& own, const Data& first, const Comm& comm, Schedule& schedule) {
   run_first_that_applies<allgather_rules>({comm, schedule, &first}, own, first);
 }
@@ -260,6 +284,10 @@ void intra::allgatherv(const Data& own, const Blocks& blocks, const Comm& comm, 
 
 void intra::alltoall(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule) {
   run_first_that_applies<alltoall_rules>({comm, schedule, &incoming}, outgoing, incoming);
+}
+
+void intra::alltoallv(const Blocks& outgoing, const Blocks& incoming, const Comm& comm, Schedule& schedule) {
+  run_first_that_applies<alltoallv_rules>({comm, schedule, nullptr}, outgoing, incoming);
 }
 
 void intra::reduce(const Reduction& reduction, const Comm& comm, Schedule& schedule) {

@@ -109,6 +109,68 @@ TEST_CASE("uneven blocks, in place at the root") {
   }
 }
 
+TEST_CASE("empty, short and long blocks mix in one call, from any root and into a type with gaps") {
+  MPI_Datatype spaced = MPI_DATATYPE_NULL;
+  MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &spaced);
+  MPI_Type_commit(&spaced);
+  for (int seed = 0; seed < 4; ++seed) {
+    const auto block = [seed](int from, int to) {
+      constexpr std::array counts{0, 1, 7, 2048, 2049};
+      Dice dice(static_cast<unsigned>((seed * size() + from) * size() + to));
+      return counting(counts.at(static_cast<std::size_t>(dice.between(0, 4))), 100 * from + to);
+    };
+    const auto with_gaps = [](const Ints& values) {
+      Ints result;
+      for (const int value : values) result.insert(result.end(), {value, -1});
+      return result;
+    };
+    struct Side {
+      void add(const Ints& block) {
+        starts.push_back(static_cast<int>(values.size()));
+        counts.push_back(static_cast<int>(block.size()));
+        values.insert(values.end(), block.begin(), block.end());
+      }
+      Ints values, counts, starts;
+    } out, in;
+    for (const int other : counting(size())) out.add(block(rank(), other)), in.add(block(other, rank()));
+    const int room = 2 * static_cast<int>(in.values.size());
+
+    Ints all = filled(room);
+    MPI_Alltoallv(out.values.data(), out.counts.data(), out.starts.data(), MPI_INT, all.data(),
+                  in.counts.data(), in.starts.data(), spaced, world);
+    CHECK(all == with_gaps(in.values));
+
+    const int root = seed * (size() - 1) / 3;
+    const Ints for_root = block(rank(), root);
+    all = filled(room);
+    MPI_Gatherv(for_root.data(), static_cast<int>(for_root.size()), MPI_INT, all.data(), in.counts.data(),
+                in.starts.data(), spaced, root, world);
+    CHECK(all == (rank() == root ? with_gaps(in.values) : filled(room)));
+
+    const Ints from_root = block(root, rank());
+    Ints own = filled(2 * static_cast<int>(from_root.size()));
+    MPI_Scatterv(out.values.data(), out.counts.data(), out.starts.data(), MPI_INT, own.data(),
+                 static_cast<int>(from_root.size()), spaced, root, world);
+    CHECK(own == with_gaps(from_root));
+  }
+  MPI_Type_free(&spaced);
+}
+
+TEST_CASE("berth: a block that is longer than the root expects is an error there, and nobody hangs") {
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_dup(world, &comm);
+  MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+  for (const int too_many : {2, 5000}) {
+    const Ints own = counting(rank() == size() - 1 ? too_many : 1, rank());
+    Ints all = filled(size() + 1);
+    const int code = MPI_Gatherv(own.data(), static_cast<int>(own.size()), MPI_INT, all.data(),
+                                 filled(size(), 1).data(), counting(size()).data(), MPI_INT, 0, comm);
+    CHECK(code == (rank() == 0 ? MPI_ERR_TRUNCATE : MPI_SUCCESS));
+    CHECK(all.back() == -1);
+  }
+  MPI_Comm_free(&comm);
+}
+
 TEST_CASE("allgather and the all-to-alls, apart and in place") {
   for (const int count : {1, 300, 20'011}) {
     const int total = count * size();

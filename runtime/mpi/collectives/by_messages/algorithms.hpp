@@ -13,6 +13,10 @@
 // block, which `own` may be.
 namespace berth::runtime::mpi::by_messages {
 
+// A direct exchange has this many peers under way. More messages at once would only wait in queues, and fill
+// their receivers' memory.
+inline constexpr int max_peers_at_once = 32;
+
 // direct_exchange.cpp
 void barrier_direct(const Comm& comm, Schedule& schedule);
 void allgather_direct(const Data& own, const Data& first, const Comm& comm, Schedule& schedule);
@@ -20,7 +24,8 @@ void allgatherv_direct(const Data& own, const Blocks& blocks, const Comm& comm, 
 // Each buffer is given by its first block. With MPI_IN_PLACE, both arguments are the same object.
 void alltoall_direct(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule);
 void alltoallv_direct(const Blocks& outgoing, const Blocks& incoming, const Comm& comm, Schedule& schedule);
-void alltoallv_direct_in_place(const Blocks& blocks, const Comm& comm, Schedule& schedule);
+// With MPI_IN_PLACE the blocks are sent from this copy, since the receives overwrite them.
+Blocks packed_copy_of(const Blocks& blocks, Schedule& schedule);
 // `parts` is this rank's input, with a part for each rank.
 void reduce_scatter_direct(const Blocks& parts, const Data& result, bool in_place, const Comm& comm,
                            Schedule& schedule);

@@ -12,9 +12,6 @@
 namespace berth::runtime::mpi::by_messages {
 namespace {
 
-// More messages at once would only wait in queues, and fill their receivers' memory.
-constexpr int max_peers_at_once = 32;
-
 // Sends `outgoing(rank)` to each other rank, and receives `incoming(rank)` from it. The caller must wait for
 // the last messages, and can work meanwhile.
 template <class Outgoing, class Incoming>
@@ -80,7 +77,8 @@ void allgatherv_direct(const Data& own, const Blocks& blocks, const Comm& comm, 
 
 void alltoall_direct(const Data& outgoing, const Data& incoming, const Comm& comm, Schedule& schedule) {
   const Blocks blocks = blocks_of(incoming, comm.peers.size());
-  if (&outgoing == &incoming) return alltoallv_direct_in_place(blocks, comm, schedule);
+  if (&outgoing == &incoming)
+    return alltoallv_direct(packed_copy_of(blocks, schedule), blocks, checked_intra(comm), schedule);
   alltoallv_direct(blocks_of(outgoing, comm.peers.size()), blocks, comm, schedule);
 }
 
@@ -90,9 +88,7 @@ void alltoallv_direct(const Blocks& outgoing, const Blocks& incoming, const Comm
   schedule.wait();
 }
 
-// The blocks are sent from a packed copy, since the receives overwrite them.
-void alltoallv_direct_in_place(const Blocks& blocks, const Comm& comm, Schedule& schedule) {
-  checked_intra(comm);
+Blocks packed_copy_of(const Blocks& blocks, Schedule& schedule) {
   std::size_t total = 0;
   for (const Data& block : blocks) total += block.size();
   const Data copy = schedule.scratch(total, datatype_of(MPI_BYTE));
@@ -102,7 +98,7 @@ void alltoallv_direct_in_place(const Blocks& blocks, const Comm& comm, Schedule&
     schedule.copy(block, outgoing.emplace_back(copy.slice(offset, block.size())));
     offset += static_cast<MPI_Aint>(block.size());
   }
-  alltoallv_direct(outgoing, blocks, comm, schedule);
+  return outgoing;
 }
 
 void reduce_scatter_direct(const Blocks& parts, const Data& result, bool in_place, const Comm& comm,

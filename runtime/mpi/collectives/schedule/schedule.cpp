@@ -14,6 +14,23 @@ void Schedule::receive(const Data& data, int from, const Comm& comm) {
   if (from != MPI_PROC_NULL) add({Entry::receive, data, {}, with_offset(comm.from(from, tag_), offset_)});
 }
 
+void Schedule::receive(const Data& data, Envelope source) {
+  source.header.tag = tag_;
+  add({Entry::receive, data, {}, with_offset(source, offset_)});
+}
+
+void Schedule::call(std::function<void()> step) {
+  if (!records_entries()) return step();
+  add({Entry::call, {.count = steps_.size()}});
+  steps_.push_back(std::move(step));
+}
+
+const Data& Schedule::keep(const Data& data) {
+  if (records_entries() && data.type != nullptr && (types_.empty() || types_.back() != data.type))
+    types_.emplace_back(data.type);
+  return data;
+}
+
 void Schedule::wait() { add({Entry::wait}); }
 void Schedule::copy(const Data& from, const Data& to) { add({Entry::copy, from, to}); }
 void Schedule::combine(const Data& left, const Data& right) { add({Entry::combine, left, right}); }
@@ -27,13 +44,12 @@ void Schedule::throw_any_failure() const {
 }
 
 void Schedule::add(const Entry& entry) {
-  if (offset_ != ContextOffset::nonblocking_collective) return execute(entry);
+  if (!records_entries()) return execute(entry);
   // Most schedules are this short, and so need only one allocation.
   recorded_.reserve(8);
   recorded_.push_back(entry);
-  for (const Datatype* const type : {entry.first.type, entry.second.type}) {
-    if (type != nullptr && (types_.empty() || types_.back() != type)) types_.emplace_back(type);
-  }
+  keep(entry.first);
+  keep(entry.second);
 }
 
 void Schedule::execute(const Entry& entry) {
@@ -54,6 +70,11 @@ void Schedule::execute(const Entry& entry) {
       entry.first.copy_to(entry.second);
       break;
     case Entry::combine: (*combiner_)(entry.first, entry.second); break;
+    case Entry::call:
+      is_in_step_ = true;
+      steps_[entry.first.count]();
+      is_in_step_ = false;
+      break;
   }
 }
 

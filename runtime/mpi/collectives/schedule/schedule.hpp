@@ -2,6 +2,7 @@
 
 #include <boost/container/static_vector.hpp>
 #include <forward_list>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -12,7 +13,7 @@ namespace berth::runtime::mpi {
 // The sends, receives and local work of one collective on one rank. An algorithm is written once, as calls to
 // this class, and serves both the blocking and the nonblocking form. A plain Schedule executes each entry at
 // once. A NonblockingSchedule records them, and executes them later. So an algorithm must not look at data
-// itself unless allows_shared_memory() is true.
+// itself unless allows_shared_memory() is true, or in a step that it has given to call().
 class Schedule {
  public:
   // Starts the communicator's next blocking collective.
@@ -27,11 +28,17 @@ class Schedule {
   // `comm` is the collective's communicator, or a part of it that has the same context ids.
   void send(const Data& data, int to, const Comm& comm);
   void receive(const Data& data, int from, const Comm& comm);
+  // `source` is what Comm::from() has given for any tag.
+  void receive(const Data& data, Envelope source);
   // Later entries start only when the messages so far are complete.
   void wait();
   void copy(const Data& from, const Data& to);
   // Computes right = left OP right, with the operation that set_operation() has named.
   void combine(const Data& left, const Data& right);
+  // Calls `step` when its turn comes. The step may add any entry but a wait, and those are executed at once.
+  void call(std::function<void()> step);
+  // Keeps the datatype of data that only such a step uses.
+  const Data& keep(const Data& data);
 
   void set_operation(const Op& op, MPI_Datatype type) { combiner_.emplace(op, type); }
   const Combiner& combiner() const { return *combiner_; }
@@ -54,7 +61,7 @@ class Schedule {
       : comm_(comm), offset_(offset), tag_(static_cast<int>(number << 1 >> 1)) {}
 
   struct Entry {
-    enum Action : std::uint8_t { send, receive, wait, copy, combine } action;
+    enum Action : std::uint8_t { send, receive, wait, copy, combine, call } action;
     Data first{};
     Data second{};
     Envelope envelope{};
@@ -71,6 +78,7 @@ class Schedule {
   std::vector<TypeRef> types_;
 
  private:
+  bool records_entries() const { return offset_ == ContextOffset::nonblocking_collective && !is_in_step_; }
   void add(const Entry& entry);
   Transfer& add_transfer(const Entry& entry);
 
@@ -81,6 +89,9 @@ class Schedule {
   boost::container::static_vector<Transfer, 16> transfers_;
   std::forward_list<Transfer> more_transfers_;
   std::forward_list<Scratch> scratch_;
+  // The entry of a step has its index here as the count of its first data.
+  std::vector<std::function<void()>> steps_;
+  bool is_in_step_ = false;
   std::optional<Combiner> combiner_;
   std::optional<Failure> failure_;
 };
