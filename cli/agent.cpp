@@ -155,7 +155,7 @@ constexpr std::array<std::string_view, 5> ledger_subcommands = {"reserve", "env"
 int agent(const Arguments& arguments) {
   // The subcommands that mpirun runs belong to a job, and find its grant without the ledger.
   if (!arguments.empty() && std::ranges::count(ledger_subcommands, arguments.front()) > 0) use_site_ledger();
-  static constexpr std::array<Subcommand, 9> subcommands = {
+  static constexpr std::array<Subcommand, 10> subcommands = {
       {{"reserve", reserve, "grant cores and contexts to a job"},
        {"env", env, "print a job's grant as variables"},
        {"release", release, "give a grant back, and clean up"},
@@ -163,6 +163,7 @@ int agent(const Arguments& arguments) {
        {"serve", agent_serve, "keep doing that, and serve this node's status"},
        {"launch", agent_launch, "start a node's ranks for mpirun"},
        {"rank", agent_rank, ""},
+       {"relay", agent_relay, ""},
        {"spawn", agent_spawn, ""},
        {"die-with-parent", agent_die_with_parent, ""}}};
   return dispatch({.synopsis = "berth agent VERB [ARGUMENT...]",

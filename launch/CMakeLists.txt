@@ -1,8 +1,8 @@
 add_library(berth_launch STATIC
   console.cpp context_handshake.cpp exit_policy.cpp deadlock_detector.cpp elf_file.cpp foreign_mpi.cpp
   launcher_table.cpp hosts.cpp line_merger.cpp linkage.cpp listener.cpp
-  launcher_connections.cpp rank_map.cpp singleton_guard.cpp stack_collector.cpp starter.cpp statistics.cpp supervisor.cpp
-  time_tables.cpp
+  launcher_connections.cpp pmi_barrier.cpp rank_map.cpp singleton_guard.cpp ssh_tree.cpp stack_collector.cpp starter.cpp
+  starting_commands.cpp statistics.cpp supervisor.cpp time_tables.cpp
   node/adapter_counters.cpp node/binder.cpp node/connect_back.cpp node/cpu_assignment.cpp
   node/node_launcher.cpp node/output_relay.cpp
   node/pmi_server.cpp node/rank_command.cpp node/rank_descriptors.cpp node/rank_records.cpp

@@ -63,21 +63,19 @@ LauncherConnections::LauncherConnections(EventLoop& loop, const RankMap& rank_ma
 }
 
 void LauncherConnections::start_nodes(Starter& starter, bool remote) {
-  std::vector<std::size_t> nodes;
   std::vector<StartRequest> requests;
   for (std::size_t node = 0; node < launchers_.size(); ++node) {
     if (rank_map_.nodes[node].remote != remote) continue;
-    nodes.push_back(node);
     requests.push_back(
         {.node = rank_map_.nodes[node].name,
          .input = node != 0 ? -1
                   : input_  ? input_.get()
                             : STDIN_FILENO,
+         .started = [this, node](pid_t child) { launchers_[node].child = child; },
          .connected = [this, node](Fd socket) { connect(node, std::move(socket)); },
          .on_diagnostic = [this](std::string_view line) { handlers_.on_diagnostic(printable(trim(line))); }});
   }
-  const std::vector<pid_t> children = starter.start(requests);
-  for (std::size_t index = 0; index < nodes.size(); ++index) launchers_[nodes[index]].child = children[index];
+  starter.start(requests);
 }
 
 void LauncherConnections::connect(std::size_t node, Fd socket) {
@@ -165,6 +163,7 @@ void LauncherConnections::reap() {
 
 void LauncherConnections::shut_down() {
   if (std::exchange(shutting_down_, true)) return;
+  if (remote_) remote_->cancel();
   for (std::size_t node = 0; node < launchers_.size(); ++node)
     launchers_[node].answered ? send(node, framed(Shutdown{})) : drop(node);
   loop_.after(time_to_shut_down, [this] {

@@ -36,7 +36,8 @@ class LauncherConnections {
 
  private:
   struct Launcher {
-    // mpirun's child for this node: the launcher itself, or the program that starts it. It is 0 once reaped.
+    // mpirun's child for this node: the launcher itself, or the program that starts it. It is 0 once reaped,
+    // or if there is none.
     pid_t child = 0;
     std::unique_ptr<Connection> connection;
     bool connected = false;

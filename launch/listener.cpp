@@ -81,10 +81,18 @@ void Listener::check_secret(Peer& peer) {
       expected_, [&](const Expected& each) { return same_secret(each.secret, peer.received); });
   if (match == expected_.end()) return;
   const auto on_connect = std::move(match->on_connect);
-  expected_.erase(match);
+  remove(match);
+  on_connect(std::move(peer.socket));
+}
+
+void Listener::revoke(const std::string& secret) {
+  remove(std::ranges::find(expected_, secret, &Expected::secret));
+}
+
+void Listener::remove(std::vector<Expected>::iterator expected) {
+  expected_.erase(expected);
   // The shutdown wakes accept_peer(), which closes the listening socket.
   if (expected_.empty()) ::shutdown(socket_.socket.get(), SHUT_RDWR);
-  on_connect(std::move(peer.socket));
 }
 
 }  // namespace berth::launch

@@ -22,6 +22,8 @@ class Listener {
   const std::string& address() const { return address_; }
   // Returns a new secret. `on_connect` gets the connection of the peer that sends it.
   std::string expect(std::function<void(Fd)> on_connect);
+  // Makes a secret that has not been used invalid.
+  void revoke(const std::string& secret);
 
  private:
   struct Expected {
@@ -36,6 +38,7 @@ class Listener {
   void accept_peer();
   void read_secret(const std::shared_ptr<Peer>& peer);
   void check_secret(Peer& peer);
+  void remove(std::vector<Expected>::iterator expected);
 
   EventLoop& loop_;
   ListeningSocket socket_;

@@ -108,9 +108,7 @@ std::string process_mapping(const std::vector<std::size_t>& machine_of) {
   std::string text = "(vector";
   for (const Block& block : blocks)
     text += fmt::format(",({},{},{})", block.first, block.machines, block.each);
-  // MPICH reads lines of 1,024 bytes.
-  constexpr std::size_t longest_value = 960;
-  return text.size() < longest_value ? text + ")" : "";
+  return text + ")";
 }
 
 void number_local_ranks(RankMap& rank_map, const JobHosts& job_hosts) {

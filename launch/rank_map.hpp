@@ -33,7 +33,7 @@ struct RankMap {
   std::vector<NodeRanks> nodes;
   // The index in `nodes` of each rank's node.
   std::vector<std::size_t> node_of;
-  // The value of PMI_process_mapping. It is empty if a PMI line would not hold it.
+  // The value of PMI_process_mapping.
   std::string mapping;
 
   const std::string& node_name(int rank) const;

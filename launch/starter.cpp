@@ -7,14 +7,18 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
+#include <chrono>
+#include <set>
 #include <thread>
 
 #include "base/connection.hpp"
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "base/whole_number.hpp"
 #include "launch/listener.hpp"
+#include "launch/ssh_tree.hpp"
+#include "launch/starting_commands.hpp"
 #include "managers/slurm/client.hpp"
 #include "managers/torque/task_manager.hpp"
 
@@ -23,16 +27,14 @@ namespace {
 
 class LocalStarter final : public Starter {
  public:
-  std::vector<pid_t> start(const std::vector<StartRequest>& requests) override {
-    std::vector<pid_t> launchers;
+  void start(const std::vector<StartRequest>& requests) override {
     for (const StartRequest& request : requests) {
       auto [ours, theirs] = socket_pair();
-      launchers.push_back(
+      request.started(
           spawn({.arguments = {berth_program(), "agent", "launch"},
                  .descriptors = {request.input < 0 ? no_input_.get() : request.input, 1, 2, theirs.get()}}));
       request.connected(std::move(ours));
     }
-    return launchers;
   }
   std::string name() const override { return "berth"; }
 
@@ -59,18 +61,18 @@ void forward_input(int input, Fd destination) {
 class RemoteStarter : public Starter {
  public:
   RemoteStarter(EventLoop& loop, const MpirunOptions& given)
-      : options(given), loop_(loop), listener_(loop, given.listen_address) {}
+      : options(given), commands(loop), listener(loop, given.listen_address) {}
 
  protected:
   Arguments launch_command() const {
-    Arguments command{berth_program(), "agent", "launch", "--connect", listener_.address()};
+    Arguments command{berth_program(), "agent", "launch", "--connect", listener.address()};
     if (const auto timeout = options.timeouts.node)
       command.insert(command.end(), {"--timeout", std::to_string(timeout->count())});
     return command;
   }
 
   std::string expect(const StartRequest& request) {
-    return listener_.expect([timeout = options.timeouts.node, connected = request.connected](Fd connection) {
+    return listener.expect([timeout = options.timeouts.node, connected = request.connected](Fd connection) {
       tune_connection(connection.get(), timeout);
       connected(std::move(connection));
     });
@@ -86,72 +88,133 @@ class RemoteStarter : public Starter {
         forward_input(input, std::move(connection));
       };
       secrets[lower_case(request.node)] =
-          expect(request) + (request.input < 0 ? "" : listener_.expect(send_input));
+          expect(request) + (request.input < 0 ? "" : listener.expect(send_input));
     }
     return secrets;
   }
 
-  pid_t run(Arguments command, const Fd& input, const std::function<void(std::string_view)>& on_diagnostic) {
-    // The command gets a pipe and not mpirun's own streams, because ssh would make those nonblocking.
-    auto [diagnostics, their_output] = pipe_pair();
-    diagnostics_.emplace_back(loop_, std::move(diagnostics), Framing::lines,
-                              Connection::Handlers{on_diagnostic, [] {}});
-    command.insert(command.begin(),
-                   {berth_program(), "agent", "die-with-parent", std::to_string(::getpid())});
-    // It runs in a process group of its own. Otherwise Ctrl-C would end it before mpirun could pass the
-    // signal on to the ranks.
-    return spawn({.arguments = command,
-                  .descriptors = {input.get(), their_output.get(), their_output.get()},
-                  .new_process_group = true});
+  // Runs one command that starts all the nodes.
+  void run_for_all(const std::vector<StartRequest>& requests, const Arguments& command, const Fd& input) {
+    const pid_t child = commands.run(command, input, {requests.front().on_diagnostic, [] {}});
+    for (const StartRequest& request : requests) request.started(child);
   }
 
   const MpirunOptions& options;
-
- private:
-  EventLoop& loop_;
-  Listener listener_;
-  std::deque<Connection> diagnostics_;
+  StartingCommands commands;
+  Listener listener;
 };
 
+// A command of the user's may need mpirun's environment, so with -ssh there are no relays.
+std::size_t ssh_fan_out(const MpirunOptions& options) {
+  if (options.ssh) return SIZE_MAX;
+  const std::string setting = variable("BERTH_SSH_FAN_OUT").value_or("32");
+  if (const auto fan_out = whole_number_in<std::size_t>(setting, 2)) return *fan_out;
+  throw Error(fmt::format("BERTH_SSH_FAN_OUT is {}.", quote(setting)),
+              "It must be a whole number from 2 on.");
+}
+
+// Starts the nodes as a tree (ssh_tree.hpp). Not every site lets its nodes call each other, so if the relays
+// bring in no more nodes, mpirun calls the rest itself.
 class SshStarter final : public RemoteStarter {
  public:
-  using RemoteStarter::RemoteStarter;
+  SshStarter(EventLoop& loop, const MpirunOptions& given) : RemoteStarter(loop, given), loop_(loop) {}
 
-  std::vector<pid_t> start(const std::vector<StartRequest>& requests) override {
-    std::string line = "exec";
-    for (const std::string& word : launch_command()) line += " " + shell_word(word);
-    std::vector<pid_t> children;
+  void start(const std::vector<StartRequest>& requests) override {
+    SshTree tree = new_tree(ssh_fan_out(options));
     for (const StartRequest& request : requests) {
-      auto [their_input, input] = pipe_pair();
-      write_all(input.get(), expect(request), "ssh");
-      Arguments command = ssh();
-      command.insert(command.end(), {request.node, line});
-      children.push_back(run(command, their_input, [request](std::string_view text) {
-        request.on_diagnostic(fmt::format("{}: {}", request.node, trim(text)));
-      }));
-      if (request.input >= 0) forward_input(request.input, std::move(input));
+      if (request.input >= 0) {
+        ++own_calls_waiting_;
+        call_directly(request, expect_in_tree(request));
+      } else {
+        tree.nodes.push_back({request.node, expect_in_tree(request)});
+        relayed_.emplace(request.node, Relayed{request, tree.nodes.back().secret});
+      }
     }
-    return children;
+    for (const SshCall& call : calls_for(tree)) {
+      ++own_calls_waiting_;
+      make_call(relayed_.extract(tree.nodes[call.node].name).mapped().request, call, memory_file(call.input));
+    }
   }
+  void cancel() override { relayed_.clear(); }
   std::string name() const override { return ssh().front(); }
 
  private:
+  using Clock = std::chrono::steady_clock;
+  struct Relayed {
+    StartRequest request;
+    std::string secret;
+  };
+
   Arguments ssh() const { return options.ssh.value_or(Arguments{"ssh", "-x", "-o", "BatchMode=yes"}); }
+  SshTree new_tree(std::size_t fan_out) const { return {ssh(), launch_command(), fan_out}; }
+
+  std::string expect_in_tree(StartRequest request) {
+    request.connected = [this, node = request.node, connected = request.connected](Fd connection) {
+      note_connected(node);
+      connected(std::move(connection));
+    };
+    return expect(request);
+  }
+
+  void call_directly(const StartRequest& request, const std::string& secret) {
+    SshTree tree = new_tree(1);
+    tree.nodes = {{request.node, secret}};
+    const SshCall call = calls_for(tree).front();
+    auto [their_input, input] = pipe_pair();
+    write_all(input.get(), call.input, "ssh");
+    make_call(request, call, their_input);
+    if (request.input >= 0) forward_input(request.input, std::move(input));
+  }
+
+  void make_call(const StartRequest& request, const SshCall& call, const Fd& input) {
+    const auto show = [this, request](std::string_view line) {
+      const auto [node, text] = attribute_line(line, request.node);
+      // A relay's late attempt at a node only complains that its secret is no longer good.
+      if (node == request.node || !called_again_.contains(node))
+        request.on_diagnostic(fmt::format("{}: {}", node, trim(text)));
+    };
+    request.started(commands.run(call.command, input, {show, [] {}}));
+  }
+
+  // A level of the tree should take about as long as mpirun's own calls did.
+  void note_connected(const std::string& node) {
+    if (relayed_.erase(node) == 0 && --own_calls_waiting_ == 0)
+      patience_ += 2 * std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - started_at_);
+    if (own_calls_waiting_ > 0 || relayed_.empty()) return;
+    loop_.after(patience_, [this, missing = relayed_.size()] {
+      if (relayed_.size() == missing) call_the_rest();
+    });
+  }
+
+  void call_the_rest() {
+    for (const auto& [node, relayed] : std::exchange(relayed_, {})) {
+      called_again_.insert(node);
+      call_directly(relayed.request, expect(relayed.request));
+      listener.revoke(relayed.secret);
+    }
+  }
+
+  EventLoop& loop_;
+  Clock::time_point started_at_ = Clock::now();
+  std::chrono::milliseconds patience_{1000};
+  // How many of the nodes that mpirun called at first have yet to connect.
+  std::ptrdiff_t own_calls_waiting_ = 0;
+  // The nodes that relays are to start, and that have yet to connect.
+  std::map<std::string, Relayed> relayed_;
+  std::set<std::string, std::less<>> called_again_;
 };
 
 class SrunStarter final : public RemoteStarter {
  public:
   using RemoteStarter::RemoteStarter;
 
-  std::vector<pid_t> start(const std::vector<StartRequest>& requests) override {
+  void start(const std::vector<StartRequest>& requests) override {
     std::string nodes;
     for (const StartRequest& request : requests) nodes += request.node + "\n";
     Arguments command = slurm::step_command(this_site(), unnamed_file(nodes), requests.size());
     std::ranges::move(launch_command(), std::back_inserter(command));
     command.emplace_back("--via=srun");
-    std::vector children(requests.size(), run(command, memory_file(encode(expect_with_input(requests))),
-                                              requests.front().on_diagnostic));
-    return children;
+    run_for_all(requests, command, memory_file(encode(expect_with_input(requests))));
   }
   std::string name() const override { return "srun"; }
 };
@@ -160,13 +223,11 @@ class TmStarter final : public RemoteStarter {
  public:
   using RemoteStarter::RemoteStarter;
 
-  std::vector<pid_t> start(const std::vector<StartRequest>& requests) override {
+  void start(const std::vector<StartRequest>& requests) override {
     Arguments command = launch_command();
     command.emplace_back("--via=tm");
     const Fd request = memory_file(encode({{"command", command}, {"secrets", expect_with_input(requests)}}));
-    std::vector children(requests.size(),
-                         run({berth_program(), "agent", "spawn"}, request, requests.front().on_diagnostic));
-    return children;
+    run_for_all(requests, {berth_program(), "agent", "spawn"}, request);
   }
   std::string name() const override { return "TM"; }
 };

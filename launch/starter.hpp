@@ -14,6 +14,9 @@ struct StartRequest {
   std::string node;
   // What the launcher is to read as its standard input, or -1 for nothing. It must stay open.
   int input = -1;
+  // Gets the child of this process that ends when the launcher has. Several nodes may share one, and a node
+  // that a relay starts has none.
+  std::function<void(pid_t)> started;
   // Gets the connection to the launcher. That may happen at once, later, or never.
   std::function<void(Fd)> connected;
   // Gets each line that is written on the way, such as ssh's errors.
@@ -25,8 +28,9 @@ class Starter {
  public:
   virtual ~Starter() = default;
 
-  // For each request, gives a child of this process that ends when the launcher has. Several may share one.
-  virtual std::vector<pid_t> start(const std::vector<StartRequest>& requests) = 0;
+  virtual void start(const std::vector<StartRequest>& requests) = 0;
+  // After this call, it starts no more launchers.
+  virtual void cancel() {}
   // The name to use in error messages.
   virtual std::string name() const = 0;
 };

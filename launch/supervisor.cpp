@@ -108,6 +108,8 @@ class Supervisor {
         decide_start(*decision);
     } else if (auto barrier = as<Barrier>(message)) {
       if (const auto release = barrier_.enter(*std::move(barrier))) broadcast(*release);
+    } else if (const auto request = as<KeyRequest>(message)) {
+      launchers_->send(node, framed(barrier_.answer(node, *request)));
     } else if (auto sample = as<ProgressSample>(message)) {
       samples_[node] = *std::move(sample);
       if (sampled_.count_answer()) check_progress();

@@ -10,7 +10,7 @@
 //  2. linkage.hpp finds out which MPI the program needs. If that is another MPI, foreign_mpi.hpp hands the
 //     job to its launcher, and the path ends there.
 //  3. launcher_connections.hpp starts the node launchers through a Starter: directly on this machine, and
-//     through TM, srun or ssh on others. Remote ones connect back to the Listener.
+//     through TM, srun or ssh (ssh_tree.hpp) on others. Remote ones connect back to the Listener.
 //  4. When every node has its contexts (context_handshake.hpp), the node launchers start the ranks.
 //  5. The ranks exchange addresses (pmi_barrier.hpp). Their output goes to the Console, and the
 //     DeadlockDetector samples their progress.

@@ -44,7 +44,7 @@ set(scripts
   accounting administration torque_administration
   adapters agent arrays backlog binding bsub cleanup commands dynamic_processes faults interactive jdl job_control job_limits ledger listings lone_ranks
   main_job mpirun mpirun_options neighbours network network_faults pbs_pro place qsub queue resources rootless saved_files
-  scheduling shmem simulate site_files slurm slurm_binding slurm_releases slurm_resources status status_page torque)
+  scheduling shmem simulate site_files slurm slurm_binding slurm_releases slurm_resources ssh_tree status status_page torque)
 if(NOT BERTH_SANITIZERS)
   # Sanitizers would add nothing to these, or do not work with what they set.
   list(APPEND scripts containers docs late_ranks limits model package source_checks stacks storms valgrind verbs)

@@ -24,6 +24,7 @@ namespace berth::cli {
 int agent(const Arguments& arguments);
 int agent_launch(const Arguments& arguments);
 int agent_rank(const Arguments& arguments);
+int agent_relay(const Arguments& arguments);
 int agent_spawn(const Arguments& arguments);
 int agent_die_with_parent(const Arguments& arguments);
 int agent_serve(const Arguments& arguments);

@@ -15,6 +15,7 @@
 #include "launch/node/rank_command.hpp"
 #include "launch/protocol/messages.hpp"
 #include "launch/protocol/secret.hpp"
+#include "launch/ssh_tree.hpp"
 #include "managers/grant_file.hpp"
 #include "managers/torque/task_manager.hpp"
 
@@ -117,11 +118,15 @@ int agent_launch(const Arguments& arguments) {
        .example = "mpirun -np 4 ./program",
        .options = {{"connect", "HOST:PORT", "connect back to mpirun, with the secret on standard input"},
                    {"via", "ssh|srun|tm", "what has started it, and so where the secret is; by default ssh"},
+                   {"relay", nullptr, "also start the nodes that standard input lists after the secret"},
                    {"timeout", "SECONDS", "end the ranks when cut off from mpirun for so long"}}},
       arguments);
   if (const auto address = line.value("connect")) {
     const auto timeout = line.value("timeout");
-    launch::connect_back(*address, read_secrets(line.value("via").value_or("ssh")),
+    const std::string secrets = read_secrets(line.value("via").value_or("ssh"));
+    const auto subtree =
+        line.has("relay") ? receive_message(STDIN_FILENO, "the list of nodes") : std::nullopt;
+    launch::connect_back(*address, secrets, subtree ? encode(*subtree) : "",
                          timeout ? std::optional(parse_duration(*timeout, "--timeout")) : std::nullopt);
   } else {
     launch::run_node_launcher(inherited_socket(launch::control_descriptor, "mpirun"));
@@ -166,6 +171,12 @@ int agent_spawn(const Arguments& /*arguments*/) {
                      request.at("command").get<Arguments>(),
                      {{launch::secrets_variable, secrets.get<std::string>()}}});
   return torque::run_tasks(this_site(), tasks);
+}
+
+// `berth agent relay`: starts through ssh the nodes that standard input lists.
+int agent_relay(const Arguments& /*arguments*/) {
+  launch::relay(decode(read_all(STDIN_FILENO, "the list of nodes", longest_message)).get<launch::SshTree>());
+  return 0;
 }
 
 // `berth agent die-with-parent PARENT COMMAND...`: the command is killed when its parent is.

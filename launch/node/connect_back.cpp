@@ -32,9 +32,20 @@ Fd connect_to_mpirun(const std::string& address, const std::string& secret, std:
   throw Error("mpirun does not accept this node's secret.");
 }
 
+// The relay is not the launcher's child, because the launcher kills all of those when its own ranks are done.
+Fd start_relay(const std::string& subtree) {
+  if (subtree.empty()) return {};
+  const Fd input = memory_file(subtree);
+  return open_process(
+      identify(spawn({.arguments = {berth_program(), "agent", "die-with-parent", std::to_string(::getpid()),
+                                    berth_program(), "agent", "relay"},
+                      .descriptors = {input.get(), 1, 2}})));
+}
+
 }  // namespace
 
-void connect_back(const std::string& address, const std::string& secrets, std::optional<Seconds> timeout) {
+void connect_back(const std::string& address, const std::string& secrets, const std::string& subtree,
+                  std::optional<Seconds> timeout) {
   if (secrets.size() < secret_length)
     throw Error("standard input holds no secret.", "mpirun writes it there.");
   if (secrets.size() > secret_length) {
@@ -50,6 +61,7 @@ void connect_back(const std::string& address, const std::string& secrets, std::o
   sigaddset(&hangup, SIGHUP);
   ::sigprocmask(SIG_BLOCK, &hangup, nullptr);
   adopt_orphans();
+  const Fd relay = start_relay(subtree);
   const Fd launcher = open_process(identify(spawn(
       {.arguments = {berth_program(), "agent", "launch"}, .descriptors = {0, 1, 2, connection.get()}})));
   std::array<pollfd, 2> ends = {{{launcher.get(), POLLIN}, {connection.get(), POLLRDHUP}}};
@@ -58,6 +70,9 @@ void connect_back(const std::string& address, const std::string& secrets, std::o
     ::poll(ends.data(), 2, -1);
     ::poll(ends.data(), 1, time_to_clean_up_ms);
   }
+  // The other nodes do not need the relay in order to end, but their last messages pass through it.
+  constexpr int time_for_last_messages_ms = 500;
+  if (pollfd end{relay.get(), POLLIN}; relay) ::poll(&end, 1, time_for_last_messages_ms);
   LeftoverShmFiles().end_descendants();
 }
 

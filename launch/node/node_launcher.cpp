@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <map>
 #include <memory>
 #include <utility>
 
@@ -169,6 +170,10 @@ class NodeLauncher {
       case PmiServer::Event::entered_barrier:
         if (++in_barrier_ == ranks_.size()) send(Barrier{pmi_.take_published()});
         break;
+      case PmiServer::Event::missed_key:
+        if (!awaiting_key_.contains(answer.key)) send(KeyRequest{answer.key});
+        awaiting_key_[answer.key].push_back(local);
+        break;
       case PmiServer::Event::finalized: rank.state = RankState::finalized; break;
       case PmiServer::Event::aborted:
         output_.drain(rank.task.rank);
@@ -208,7 +213,13 @@ class NodeLauncher {
     } else if (const auto barrier = as<Barrier>(message)) {
       in_barrier_ = 0;
       pmi_.learn(barrier->published);
+      if (barrier->withholds_keys) pmi_.expect_withheld_keys();
       for (Rank& rank : ranks_) rank.pmi->send(std::string(PmiServer::barrier_reply));
+    } else if (const auto answer = as<KeyAnswer>(message)) {
+      pmi_.learn(answer->published);
+      for (const std::size_t local : awaiting_key_[answer->key])
+        ranks_[local].pmi->send(pmi_.reply_to_get(answer->key));
+      awaiting_key_.erase(answer->key);
     } else if (as<SampleRequest>(message)) {
       send(records_.sample());
     } else if (as<StackRequest>(message)) {
@@ -265,6 +276,8 @@ class NodeLauncher {
   std::optional<Binder> binder_;
   std::vector<Rank> ranks_;
   std::size_t in_barrier_ = 0;
+  // For each key that mpirun has been asked for, the ranks that wait for it.
+  std::map<std::string, std::vector<std::size_t>> awaiting_key_;
   AdapterCounters counters_at_start_;
   std::optional<StackReader> stack_reader_;
 };

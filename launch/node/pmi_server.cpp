@@ -11,7 +11,9 @@ namespace berth::launch {
 
 PmiServer::PmiServer(int world_size, const std::string& mapping, pid_t ancestor)
     : world_size_(world_size), ancestor_(ancestor) {
-  if (!mapping.empty()) key_values_["PMI_process_mapping"] = mapping;
+  // MPICH reads lines of 1,024 bytes. berth's library reads any, and looks under the second key too.
+  constexpr std::size_t longest_value = 960;
+  key_values_[mapping.size() <= longest_value ? "PMI_process_mapping" : "berth-long-mapping"] = mapping;
 }
 
 PmiServer::Answer PmiServer::handle(std::string_view line, const Client& client) {
@@ -38,9 +40,9 @@ PmiServer::Answer PmiServer::handle(std::string_view line, const Client& client)
         .with_descriptors = true};
   }
   if (command == "get") {
-    const auto found = key_values_.find(fields["key"]);
-    if (found == key_values_.end()) return {"cmd=get_result rc=-1 msg=key_not_found value=unknown\n"};
-    return {fmt::format("cmd=get_result rc=0 msg=success value={}\n", found->second)};
+    const std::string& key = fields["key"];
+    if (!has_all_keys_ && !key_values_.contains(key)) return {.event = Event::missed_key, .key = key};
+    return {reply_to_get(key)};
   }
   if (command == "barrier_in") return {"", Event::entered_barrier};
   if (command == "finalize") return {"cmd=finalize_ack\n", Event::finalized};
@@ -48,6 +50,12 @@ PmiServer::Answer PmiServer::handle(std::string_view line, const Client& client)
   if (command == "abort")
     return {"", Event::aborted, static_cast<int>(parse_integer(fields["exitcode"]).value_or(1))};
   throw Error(fmt::format("the PMI request {} is not supported.", quote(line)));
+}
+
+std::string PmiServer::reply_to_get(const std::string& key) const {
+  const auto found = key_values_.find(key);
+  if (found == key_values_.end()) return "cmd=get_result rc=-1 msg=key_not_found value=unknown\n";
+  return fmt::format("cmd=get_result rc=0 msg=success value={}\n", found->second);
 }
 
 PmiServer::KeyValues PmiServer::take_published() { return std::exchange(new_keys_, {}); }

@@ -12,7 +12,7 @@ namespace berth::launch {
 class PmiServer {
  public:
   using KeyValues = std::map<std::string, std::string>;
-  enum class Event { none, initialized, entered_barrier, finalized, aborted, crashed };
+  enum class Event { none, initialized, entered_barrier, finalized, aborted, crashed, missed_key };
 
   struct Answer {
     // A whole line, or nothing if the rank must wait.
@@ -21,6 +21,8 @@ class PmiServer {
     int abort_code = 0;
     // The reply must go by send_rank_descriptors().
     bool with_descriptors = false;
+    // The key that mpirun must be asked for. The rank's reply is then that of reply_to_get().
+    std::string key;
   };
 
   static constexpr std::string_view barrier_reply = "cmd=barrier_out\n";
@@ -33,7 +35,7 @@ class PmiServer {
     std::size_t local_rank = 0;
   };
 
-  // `mapping` is PMI_process_mapping, or empty. `ancestor` is from ancestor_of_ranks().
+  // `mapping` is PMI_process_mapping. `ancestor` is from ancestor_of_ranks().
   PmiServer(int world_size, const std::string& mapping, pid_t ancestor);
 
   // Throws on a command that it does not know.
@@ -41,14 +43,18 @@ class PmiServer {
 
   // What this node's ranks have put since the last call.
   KeyValues take_published();
-  // Stores the keys that all nodes have put, as mpirun sends them at the end of a barrier.
+  // Stores keys of other nodes, as mpirun sends them.
   void learn(const KeyValues& published);
+  // From now on, a key that this node lacks may still exist.
+  void expect_withheld_keys() { has_all_keys_ = false; }
+  std::string reply_to_get(const std::string& key) const;
 
  private:
   int world_size_;
   pid_t ancestor_;
   KeyValues key_values_;
   KeyValues new_keys_;
+  bool has_all_keys_ = true;
 };
 
 }  // namespace berth::launch

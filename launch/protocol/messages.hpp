@@ -20,6 +20,8 @@
 //                                 <---     RankInit, once for each rank's MPI_Init
 //                                 <---     Barrier, when all its ranks are in a PMI barrier
 //   Barrier, when all nodes are   --->     lets its ranks go on
+//                                 <---     KeyRequest, when a rank gets a key that the node lacks
+//   KeyAnswer                     --->
 //                                 <---     Output
 //   OutputAck                     --->
 //   SampleRequest                 --->
@@ -81,7 +83,7 @@ struct LaunchRequest {
   std::vector<Program> programs;
   std::vector<RankSpec> tasks;
   int world_size = 0;
-  // The value of PMI_process_mapping. It is empty if it would be too long.
+  // The value of PMI_process_mapping.
   std::string mapping;
   Binding binding;
   LocalRankRange on_machine;
@@ -118,8 +120,24 @@ struct Barrier {
   // The keys that ranks have put since the last barrier. A node sends its own ranks' keys, and mpirun sends
   // back those of all nodes.
   KeyValues published;
+  // True if mpirun has left the keys out, because they are many.
+  bool withholds_keys = false;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Barrier, published)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Barrier, published, withholds_keys)
+
+struct KeyRequest {
+  static constexpr const char* name = "key_request";
+  std::string key;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KeyRequest, key)
+
+struct KeyAnswer {
+  static constexpr const char* name = "key_answer";
+  std::string key;
+  // It has that key, unless no rank has published it, and others that the node is likely to need.
+  KeyValues published;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KeyAnswer, key, published)
 
 struct Output {
   static constexpr const char* name = "output";

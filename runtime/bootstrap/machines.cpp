@@ -56,6 +56,8 @@ std::vector<int> read_process_mapping(const std::string& text, int processes) {
 Machines find_machines(const PmiClient& pmi) {
   if (pmi.size() == 1) return {{0}, {0}};
   std::vector<int> machine_of = read_process_mapping(pmi.setting("PMI_process_mapping"), pmi.size());
+  // berth's launcher gives a mapping that is too long for other MPIs under this key.
+  if (machine_of.empty()) machine_of = read_process_mapping(pmi.setting("berth-long-mapping"), pmi.size());
   if (machine_of.empty()) machine_of = exchange_node_names(pmi);
   Machines machines;
   std::map<int, ProcessId> leaders;

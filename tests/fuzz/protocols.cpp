@@ -86,7 +86,7 @@ void launcher_messages(const std::string& input) {
   try {
     read_as_each<Setup, LaunchRequest, Barrier, Signal, StartDecision, OutputAck, SampleRequest, Shutdown,
                  Ready, RankInit, Output, ProgressSample, RankAbort, RankExit, LauncherError, LauncherDone,
-                 RankCrash, StackRequest, Stacks>(message_in(input));
+                 RankCrash, StackRequest, Stacks, KeyRequest, KeyAnswer>(message_in(input));
   } catch (const Json::exception&) {
     return;  // Its text names the member.
   }

@@ -16,8 +16,6 @@ RankMap rank_map_for(std::string_view hosts, std::int64_t ranks, const JobHosts&
 TEST_CASE("the mapping tells ranks who shares their machine") {
   CHECK(rank_map_for("node-a:2,node-b:2,node-c:1", 5).mapping == "(vector,(0,2,2),(2,1,1))");
   CHECK(rank_map_for("node-a,node-b", 3).mapping == "(vector,(0,2,1),(0,1,1))");
-  // Too long for a line of PMI.
-  CHECK(rank_map_for("node-a,node-b", 600).mapping.empty());
 }
 
 TEST_CASE("virtual nodes are one machine, unless they are kept apart") {

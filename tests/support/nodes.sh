@@ -16,7 +16,7 @@ start_nodes() {
   ip link set eth0 up
 
   mkdir etc
-  { echo '127.0.0.1 localhost' && for number in {1..9}; do echo "192.0.2.$number n$number"; done; } >etc/hosts
+  { echo '127.0.0.1 localhost' && for number in {1..99}; do echo "192.0.2.$number n$number"; done; } >etc/hosts
   ssh-keygen -q -t ed25519 -N '' -f etc/key
   printf '%s\n' "HostKey $PWD/etc/key" "AuthorizedKeysFile $PWD/etc/key.pub" 'StrictModes no' 'PidFile none' \
     'PermitUserRC no' 'KexAlgorithms curve25519-sha256' "SetEnv HOME=$PWD/etc" >etc/sshd_config
