@@ -19,6 +19,9 @@ struct alignas(1024) RankRecord {
   // The packets that the rank has sent and received.
   std::uint64_t sent;
   std::uint64_t received;
+  // The same for remote access. These are apart because its progress thread writes them too, under a mutex.
+  std::uint64_t remote_sent;
+  std::uint64_t remote_received;
   // The rank raises this at intervals while it is blocked and has nothing to do.
   std::uint64_t blocked_reports;
   // 1 if, at the last such report, one of its sends or receives was still in progress.
@@ -28,10 +31,12 @@ struct alignas(1024) RankRecord {
   // The launcher sets this to 1 if mpirun was given -M.
   std::uint8_t wants_statistics;
   // The call that the rank is blocked in. After MPI_Finalize it holds the statistics, as NAME=VALUE words.
-  std::array<char, 997> text_bytes;
+  std::array<char, 981> text_bytes;
 
   void count_sent() { increment(sent); }
   void count_received() { increment(received); }
+  void count_remote_sent() { increment(remote_sent); }
+  void count_remote_received() { increment(remote_received); }
   void report_blocked(std::string_view wait, bool has_unfinished) {
     set_text(wait);
     unfinished = has_unfinished ? 1 : 0;

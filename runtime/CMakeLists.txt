@@ -15,6 +15,7 @@ add_library(berth_transport OBJECT
   transport/network/network.cpp transport/network/shared_driver.cpp
   transport/ofi/fabric.cpp transport/ofi/networks.cpp transport/ofi/ofi_driver.cpp transport/ofi/provider_settings.cpp
   transport/psm/psm_driver.cpp
+  transport/remote/engine.cpp transport/remote/layout.cpp transport/remote/origin.cpp transport/remote/target.cpp
   bootstrap/choose_driver.cpp
   bootstrap/crash_handler.cpp bootstrap/join_machine.cpp bootstrap/launcher_support.cpp bootstrap/machines.cpp
   bootstrap/pmi1_connection.cpp bootstrap/pmi_client.cpp bootstrap/pmix_connection.cpp

@@ -38,8 +38,8 @@ ProgressSample RankRecords::sample() {
   std::vector<std::uint64_t> blocked_reports;
   for (std::size_t local = 0; local < tasks_.size(); ++local) {
     const RankRecord record = read(local);
-    sample.sent += record.sent;
-    sample.received += record.received;
+    sample.sent += record.sent + record.remote_sent;
+    sample.received += record.received + record.remote_received;
     sample.monitored |= record.attached != 0;
     sample.unfinished |= record.unfinished != 0;
     if (record.attached != 0 && record.blocked_reports > old_blocked_reports_[local])

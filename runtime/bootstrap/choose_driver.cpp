@@ -154,8 +154,7 @@ class Chooser {
       const ProcessId leader = leaders_[(place + distance) % leaders_.size()];
       return pmi_.get(chosen.address_key, leader).front() == opened ? std::optional(leader) : std::nullopt;
     };
-    chosen.driver->connect({},
-                           [&](ProcessId peer) { return published_address(pmi_, chosen.address_key, peer); });
+    chosen.driver->connect([&](ProcessId peer) { return published_address(pmi_, chosen.address_key, peer); });
     try {
       if (probe.run(*chosen.driver, if_open(1), if_open(leaders_.size() - 1).has_value(), probe_patience))
         return "";

@@ -4,9 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <thread>
 
 #include "runtime/bootstrap/choose_driver.hpp"
 
@@ -73,55 +74,64 @@ std::unique_ptr<shm::Segment> Process::open_segment(ProgrammingModel model) {
   return made;
 }
 
-std::vector<ProcessId> Process::remote_processes() const {
-  std::vector<ProcessId> others;
-  for (ProcessId process = 0; process < pmi.size(); ++process) {
-    if (!std::ranges::binary_search(machines.here, process)) others.push_back(process);
-  }
-  return others;
-}
-
-void Process::open_driver() {
+bool Process::join_network() {
+  if (machines.is_one()) return false;
+  if (driver_) return true;
+  rdma_use_ = remote::rdma_use_from_environment();
   keys_ = pmi.bcast_value("berth-keys", random_value<NetworkKeys>(), 0);
   ChosenDriver chosen = choose_driver(pmi, machines, keys_.psm);
   limits_ = chosen.limits;
   address_key_ = chosen.address_key;
-  chosen.driver->connect(remote_processes(), [this](ProcessId peer) { return address_of(peer); });
+  chosen.driver->connect([this](ProcessId peer) { return address_of(peer); });
   // A process that went on at once might leave another's request to connect unanswered.
   if (chosen.is_psm) pmi.barrier([&] { chosen.driver->poll(); });
   driver_.emplace(std::move(chosen.driver));
+  return true;
 }
 
-std::string Process::address_of(ProcessId peer) const {
-  return addresses_.empty() ? published_address(pmi, address_key_, peer)
-                            : addresses_[static_cast<std::size_t>(peer)];
-}
+std::string Process::address_of(ProcessId peer) const { return published_address(pmi, address_key_, peer); }
 
-Network* Process::open_network(ProgrammingModel model) {
-  if (machines.is_one()) return nullptr;
-  if (!driver_) open_driver();
-  if (model == ProgrammingModel::shmem) {
-    // OpenSHMEM sends from a thread of its own, which must not use PMI. So it fetches all addresses now.
-    addresses_.resize(static_cast<std::size_t>(pmi.size()));
-    for (const ProcessId peer : remote_processes())
-      addresses_[static_cast<std::size_t>(peer)] = published_address(pmi, address_key_, peer);
+Network& Process::network_for(NetworkUser user) {
+  auto& network = networks_.at(static_cast<std::size_t>(user));
+  if (!network) {
+    network = std::make_unique<Network>(driver_.value(), keys_.tag_of(user, limits_), keys_.secret,
+                                        pmi.rank(), pmi.size(), limits_);
   }
-  auto& network = networks_.at(static_cast<std::size_t>(model));
-  network = std::make_unique<Network>(*driver_, keys_.tag_of(model, limits_), keys_.secret, pmi.rank(),
-                                      pmi.size(), limits_);
-  return network.get();
+  return *network;
+}
+
+remote::Engine& Process::remote_access() {
+  if (!remote_access_) {
+    remote_access_ = std::make_unique<remote::Engine>(
+        network_for(NetworkUser::remote_access), pmi.size(), rdma_use_, record_mapping.record(),
+        [this](const NetworkFailure& failure) { abort_for(failure, "remote memory access"); });
+  }
+  return *remote_access_;
 }
 
 void Process::drain_network(ProgrammingModel model) {
-  Network* const network = networks_.at(static_cast<std::size_t>(model)).get();
-  if (network == nullptr) return;
+  if (!driver_) return;
+  if (remote_access_ && users_ == 1) remote_access_->prepare_to_close();
   pmi.barrier([&] {
     try {
-      network->poll({[](const Packet& /*that nobody will receive*/) {}, [](void* /*owner*/) {}});
+      if (remote_access_) remote_access_->poll();
+      if (model == ProgrammingModel::mpi) {
+        network_for(NetworkUser::messages)
+            .poll({[](const Packet& /*that nobody will receive*/) {}, [](void* /*owner*/) {}});
+      }
     } catch (const NetworkFailure&) {
       // The barrier is over for a peer, which has closed its end.
     }
   });
+}
+
+void Process::abort_for(const NetworkFailure& failure, const char* activity) const {
+  // The cause is usually that a peer has died. Then the launcher names it and kills this process meanwhile.
+  std::this_thread::sleep_for(std::chrono::seconds(2));
+  std::fprintf(stderr, "berth: rank %d: %s: %s.\n", pmi.rank(), activity, failure.what());
+  // This is MPI_ERR_OTHER.
+  constexpr int status = 15;
+  pmi.abort(status);
 }
 
 }  // namespace berth::runtime

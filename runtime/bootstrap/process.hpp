@@ -11,6 +11,7 @@
 #include "runtime/bootstrap/machines.hpp"
 #include "runtime/bootstrap/record_mapping.hpp"
 #include "runtime/transport/network/network.hpp"
+#include "runtime/transport/remote/engine.hpp"
 #include "runtime/transport/shm/segment.hpp"
 
 // bootstrap/ makes a process part of its job, when it calls MPI_Init or shmem_init. It needs only PMI-1 or
@@ -21,12 +22,15 @@
 //  3. machines.hpp finds out which ranks share this machine.
 //  4. join_machine.hpp gives those ranks a way to pass shared memory to each other.
 // Each library then calls open_segment() for the shared-memory transport. If the job spans machines,
-// open_network() chooses a driver (choose_driver.hpp), and exchanges addresses through PMI.
+// join_network() chooses a driver (choose_driver.hpp), and exchanges addresses through PMI.
 //
 // All of these calls are collective: every process of the job makes them, in the same order.
 namespace berth::runtime {
 
 enum class ProgrammingModel : std::uint8_t { mpi, shmem };
+
+// Each of these has a Network of its own, on the one driver.
+enum class NetworkUser : std::uint8_t { messages, remote_access };
 
 // A random number that all processes of a job know. It tells them from the processes of other jobs.
 using JobId = std::uint64_t;
@@ -41,9 +45,9 @@ struct NetworkKeys {
   // Other users can see this one, since PSM puts it in the name of a file.
   PsmJobKey psm;
 
-  // The tag of a library's packets. MPI's and OpenSHMEM's differ in the top bit that the driver has.
-  std::uint64_t tag_of(ProgrammingModel model, DriverLimits limits = {}) const {
-    return (tag >> (64 - limits.tag_bits)) ^ (static_cast<std::uint64_t>(model) << (limits.tag_bits - 1));
+  // The tag of a Network's packets. The two tags differ in the top bit that the driver has.
+  std::uint64_t tag_of(NetworkUser user, DriverLimits limits = {}) const {
+    return (tag >> (64 - limits.tag_bits)) ^ (static_cast<std::uint64_t>(user) << (limits.tag_bits - 1));
   }
 };
 
@@ -55,15 +59,24 @@ class Process {
   void release();
 
   std::unique_ptr<shm::Segment> open_segment(ProgrammingModel model);
-  // Returns null for a job on one machine.
-  Network* open_network(ProgrammingModel model);
+  // Returns false, having done nothing, for a job on one machine.
+  bool join_network();
   // Keeps the network moving until all processes have made this call, so that none closes it too early.
   void drain_network(ProgrammingModel model);
+
+  // These two need join_network(), and are not collective. Each makes its object when it is first called.
+  Network& network_for(NetworkUser user);
+  remote::Engine& remote_access();
+  // Returns null if remote_access() has not been called.
+  remote::Engine* running_remote_access() const { return remote_access_.get(); }
+
+  // A call cannot return an error instead, because the buffers that the network holds cannot be taken back.
+  [[noreturn]] void abort_for(const NetworkFailure& failure, const char* activity) const;
 
   // What the driver needs in order to reach a process on another machine.
   std::string address_of(ProcessId peer) const;
 
-  // This is known once open_segment() and open_network() have been called.
+  // This is known once open_segment() and join_network() have been called.
   JobId job_id() const { return keys_.job_id; }
 
   PmiClient pmi;
@@ -76,18 +89,15 @@ class Process {
  private:
   Process() = default;
 
-  void open_driver();
-  std::vector<ProcessId> remote_processes() const;
-
   int users_ = 0;
   NetworkKeys keys_{};
   DriverLimits limits_;
   std::string address_key_;
-  // The network address of each process. It stays empty unless OpenSHMEM is in use.
-  std::vector<std::string> addresses_;
+  remote::RdmaUse rdma_use_{};
   std::array<std::unique_ptr<Network>, 2> networks_;
   // The driver is declared after the networks, so that it is closed before their buffers are freed.
   std::optional<SharedDriver> driver_;
+  std::unique_ptr<remote::Engine> remote_access_;
 };
 
 }  // namespace berth::runtime

@@ -73,13 +73,13 @@ void* pointer_to(const void* object, int pe) {
   return pe == self().number ? const_cast<void*>(object) : place;
 }
 
-void put_strided(Call call, void* to, const void* from, const Strided& shape, int pe) {
+void put_strided(Call call, void* to, const void* from, const Strided& shape, int pe, When when) {
   const ProcessId target = target_of(call, pe);
   if (shape.count == 0) return;
   const Offset offset = StridedSpan(to, shape, shape.to_stride).offset_of_first();
   const auto [memory, mailbox] = address_map.mappings[target];
   if (memory == nullptr)
-    return self().remote->put(target, offset, static_cast<const std::byte*>(from), shape);
+    return self().remote->put(target, offset, static_cast<const std::byte*>(from), shape, when);
   shape.copy(memory + offset, static_cast<const std::byte*>(from));
   shm::Wakeup::notify(*mailbox);
 }
@@ -111,9 +111,12 @@ void get_blocks(Call call, void* to, const void* from, const Strided& starts, st
   complete_remote();
 }
 
+template <When when>
 void put_slowly(void* to, const void* from, std::size_t length, int pe, Call call) {
-  put_strided(call, to, from, {1, length, 1, 1}, pe);
+  put_strided(call, to, from, {1, length, 1, 1}, pe, when);
 }
+template void put_slowly<When::now>(void*, const void*, std::size_t, int, Call);
+template void put_slowly<When::by_quiet>(void*, const void*, std::size_t, int, Call);
 
 template <When when>
 void get_slowly(void* to, const void* from, std::size_t length, int pe, Call call) {

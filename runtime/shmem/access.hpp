@@ -51,12 +51,13 @@ void* pointer_to(const void* object, int pe);
 // Ends the job if the bytes are not symmetric.
 Offset symmetric_offset(const void* object, std::size_t length);
 
-void put_strided(Call call, void* to, const void* from, const Strided& shape, int pe);
+void put_strided(Call call, void* to, const void* from, const Strided& shape, int pe, When when = When::now);
 void get_strided(Call call, void* to, const void* from, const Strided& shape, int pe, When when);
 // In these two, `starts` describes the first elements of the blocks, and each block has `length` elements.
 void put_blocks(Call call, void* to, const void* from, const Strided& starts, std::size_t length, int pe);
 void get_blocks(Call call, void* to, const void* from, const Strided& starts, std::size_t length, int pe);
 // The parameters of the slow paths are in the entry points' order, so an entry point can jump straight there.
+template <When when>
 [[gnu::cold]] void put_slowly(void* to, const void* from, std::size_t length, int pe, Call call);
 template <When when>
 [[gnu::cold]] void get_slowly(void* to, const void* from, std::size_t length, int pe, Call call);
@@ -65,16 +66,18 @@ template <When when>
 void put_signal(Call call, void* to, const void* from, std::size_t length, std::uint64_t* signal,
                 std::uint64_t value, int signal_op, int pe);
 
-[[gnu::always_inline]] inline void put(Call call, void* to, const void* from, std::size_t length, int pe) {
+[[gnu::always_inline]] inline void put(Call call, void* to, const void* from, std::size_t length, int pe,
+                                       When when = When::now) {
   std::byte* place = nullptr;
-  find_on_machine(call, to, length, pe, Direction::write, place) ? copy(place, from, length)
-                                                                 : put_slowly(to, from, length, pe, call);
+  find_on_machine(call, to, length, pe, Direction::write, place)
+      ? copy_once(place, from, length)
+      : (when == When::now ? put_slowly<When::now> : put_slowly<When::by_quiet>)(to, from, length, pe, call);
 }
 
 [[gnu::always_inline]] inline void get(Call call, void* to, const void* from, std::size_t length, int pe,
                                        When when) {
   std::byte* place = nullptr;
-  if (find_on_machine(call, from, length, pe, Direction::read, place)) return copy(to, place, length);
+  if (find_on_machine(call, from, length, pe, Direction::read, place)) return copy_once(to, place, length);
   (when == When::now ? get_slowly<When::now> : get_slowly<When::by_quiet>)(to, from, length, pe, call);
 }
 
@@ -145,15 +148,17 @@ template <AtomicOp op, class Value>
   fetch_into<op>(call, nullptr, object, operand, pe);
 }
 
-// Packets to one PE always keep their order, so only the stores on this machine need a fence.
-inline void fence() { std::atomic_thread_fence(std::memory_order_release); }
+inline void fence() {
+  if (running_pe != nullptr && self().remote) self().remote->fence();
+  std::atomic_thread_fence(std::memory_order_release);
+}
 
 // Before a barrier this is as good as quiet(), since the barrier itself orders the accesses on this machine.
 inline void complete_remote() {
   if (self().remote) self().remote->quiet();
 }
 
-// This completes the accesses of all contexts, since they share one stream of packets.
+// This completes the accesses of all contexts, since they share one remote::Origin.
 void quiet(Call call);
 
 }  // namespace berth::runtime::shmem

@@ -5,24 +5,10 @@
 #include <cstdint>
 #include <cstring>
 
+#include "runtime/support/word_copy.hpp"
+
 // What a put, a get or an atomic operation does to memory, whichever process does it.
 namespace berth::runtime::shmem {
-
-// A single word is copied with one store. The library's memcpy may store it twice, and the second store could
-// overwrite the reply of a PE that was waiting for the first.
-[[gnu::always_inline]] inline void copy(void* to, const void* from, std::size_t length) {
-  if (length > 8) [[likely]] {  // NOLINT(bugprone-branch-clone)
-    std::memcpy(to, from, length);
-  } else if (length == 8) [[likely]] {
-    std::memcpy(to, from, 8);
-  } else if (length == 4) {
-    std::memcpy(to, from, 4);
-  } else if (length == 2) {
-    std::memcpy(to, from, 2);
-  } else if (length > 0) {
-    std::memcpy(to, from, length);
-  }
-}
 
 // Evenly spaced elements. Strides count elements.
 struct Strided {
@@ -38,9 +24,9 @@ struct Strided {
   }
 
   void copy(std::byte* to, const std::byte* from) const {
-    if (is_dense()) return shmem::copy(to, from, bytes());
+    if (is_dense()) return copy_once(to, from, bytes());
     for (std::size_t index = 0; index < count; ++index)
-      shmem::copy(to + distance(index, to_stride), from + distance(index, from_stride), element);
+      copy_once(to + distance(index, to_stride), from + distance(index, from_stride), element);
   }
 };
 
@@ -83,7 +69,7 @@ struct Atomic {
   }
 };
 
-// When the result of a get or a fetch must be there.
+// When the result of a get or a fetch must be there, or the source of a put be free again.
 enum class When : bool { now, by_quiet };
 
 }  // namespace berth::runtime::shmem

@@ -11,6 +11,7 @@
 #include "runtime/shmem/collectives.hpp"
 #include "runtime/shmem/splits.hpp"
 #include "runtime/shmem/team_table.hpp"
+#include "runtime/support/backoff.hpp"
 
 namespace berth::runtime::shmem {
 namespace {
@@ -24,8 +25,6 @@ void finish() {
   Pe& pe = self();
   Process& process = pe.process;
   barrier(pe.teams->finalize_team());
-  if (pe.remote) pe.wait_until([&] { return !pe.remote->busy(); }, Pe::anyone);
-  pe.remote.reset();
   try {
     process.drain_network(ProgrammingModel::shmem);
     delete std::exchange(running_pe, nullptr);
@@ -81,8 +80,11 @@ Pe::Pe(int thread_level)
       memory(process, *segment, sizeof(TeamSlots), settings.heap_size + Heap::overhead),
       heap(std::make_unique<Heap>(memory.heap())),
       teams(std::make_unique<Teams>(process, *reinterpret_cast<TeamSlots*>(memory.own_words()))) {
-  if (Network* const network = process.open_network(ProgrammingModel::shmem))
-    remote = std::make_unique<Remote>(*network, address_map.mappings[number], process.pmi.size());
+  if (!process.join_network()) return;
+  remote = std::make_unique<Remote>(process.remote_access(), address_map.mappings[number],
+                                    address_map.heap_end + address_map.globals_size);
+  // No request may come before this PE's memory is exposed.
+  process.pmi.barrier();
 }
 
 Pe::~Pe() = default;
@@ -101,7 +103,7 @@ void Pe::wait_longer(const std::function<bool()>& met, ProcessId awaited) {
     }
     if (slept_long) {
       const std::string what = awaited == anyone ? "another PE's write" : "PE " + std::to_string(awaited);
-      record_.report_blocked(std::string(current_call) + ", waiting for " + what, remote && remote->busy());
+      record_.report_blocked(std::string(current_call) + ", waiting for " + what, false);
     }
     slept_long = wait_policy_.pause();
   }

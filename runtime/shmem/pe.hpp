@@ -5,7 +5,6 @@
 #include <memory>
 #include <string>
 
-#include "runtime/shmem/backoff.hpp"
 #include "runtime/shmem/remote.hpp"
 #include "runtime/shmem/settings.hpp"
 #include "runtime/transport/shm/wait_policy.hpp"
@@ -16,8 +15,8 @@
 //  1. The entry point, which is generated from bindings/functions.txt, calls put() in access.hpp.
 //  2. The AddressMap (symmetric_memory.hpp) turns the address into an offset in symmetric memory.
 //  3. Each PE maps the symmetric memory of all PEs on its machine, so a put to one of those is a memcpy.
-//  4. A put to another machine goes as packets (remote.hpp), which a thread of the target carries out.
-//     shmem_quiet waits until they are confirmed.
+//  4. A put to another machine goes through remote.hpp to the layer that MPI's windows use too
+//     (transport/remote/engine.hpp). shmem_quiet waits until it is confirmed.
 // Collectives, locks and team splits are built on those puts, gets and atomics.
 //
 // These always hold:

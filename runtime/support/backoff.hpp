@@ -4,7 +4,7 @@
 #include <chrono>
 #include <thread>
 
-namespace berth::runtime::shmem {
+namespace berth::runtime {
 
 // Exponential backoff, for a thread that nobody can wake. Between polls it first yields, and then sleeps.
 class Backoff {
@@ -29,4 +29,4 @@ class Backoff {
   std::chrono::microseconds sleep_{20};
 };
 
-}  // namespace berth::runtime::shmem
+}  // namespace berth::runtime

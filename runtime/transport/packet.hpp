@@ -8,6 +8,7 @@
 //
 //   shm/      rings in shared memory, between processes on one machine. Start at shm/segment.hpp.
 //   network/  packets and direct transfers between machines. Start at network/network.hpp.
+//   remote/   puts, gets and atomics on other machines, built on network/. Start at remote/engine.hpp.
 //   psm/      the network driver for InfiniPath.
 //   ofi/      the network driver for libfabric.
 //   tcp/      connections to the processes of other jobs.
@@ -30,6 +31,7 @@ struct Traffic {
     ++messages;
     bytes += size;
   }
+  Traffic operator+(const Traffic& other) const { return {messages + other.messages, bytes + other.bytes}; }
 };
 
 // What MPI matches a message to a receive by.

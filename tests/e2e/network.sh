@@ -22,7 +22,7 @@ for seed in 1 2 3; do
   mpirun -H n1:8,n2:8 "$runtime/mixed" $seed
   mpirun -H n2:8 "$runtime/mixed" $seed
 done
-NONBLOCKING=1 mpirun -H n1:2,n2:3 "$runtime/mpi_tests" --source-file='*collectives*'
+for form in NONBLOCKING PERSISTENT; do env $form=1 mpirun -H n1:2,n2:3 "$runtime/mpi_tests" --source-file='*collectives*'; done
 FI_PROVIDER='tcp;ofi_rxm' mpirun -H n1:2,n2:2 "$runtime/mixed" 4
 exits 15 'libfabric has no provider' env FI_PROVIDER=absent mpirun -H n1,n2 "$runtime/traffic"
 exits 15 'no provider of libfabric in common' mpirun -H n1,n2 \
@@ -31,6 +31,15 @@ exits 15 'no provider of libfabric in common' mpirun -H n1,n2 \
 # The job names the device that it uses, and so does the plan for it.
 [[ $(mpirun -H n1,n2 -M "$runtime/traffic" 2>&1) =~ 'Interconnect of ranks 0-1: '(net|tcp)' on eth0' ]]
 [[ $(mpirun -H n1,n2 --explain "$runtime/traffic") =~ "first choice is libfabric's "(net|tcp)' on eth0' ]]
+
+# Windows and OpenSHMEM with RDMA at every size, and with none. No access needs its target's help.
+for rdma in 0 1; do
+  BERTH_RDMA=$rdma WITH_THREADS=1 mpirun -H n1:2,n2 "$runtime/mpi_tests" --source-file='*windows*,*threads*'
+  BERTH_RDMA=$rdma oshrun -H n1,n2 "$runtime/shmem/shmem_tests" --source-file='*access*'
+done
+for hosts in n1,n2,n3 n1:2,n2; do mpirun -H $hosts "$runtime/absent_target"; done
+exits 15 'BERTH_RDMA is "yes", and must be 0 or 1' env BERTH_RDMA=yes mpirun -H n1,n2 "$runtime/traffic"
+fails 'rank 0 named memory that is not attached' mpirun -H n1,n2 "$runtime/misbehave" window-unattached
 
 # OpenSHMEM, alone and sharing the network with MPI.
 oshrun -H n1:3,n2:1,n3:2 "$runtime/shmem/shmem_tests"
@@ -71,10 +80,12 @@ for provider in '' 'tcp;ofi_rxm'; do
   "${with_provider[@]}" mpirun -H n1,n2 "$runtime/flood" isend 4096
   "${with_provider[@]}" mpirun -H n1,n2 "$runtime/flood" pending 4
   same "$("${with_provider[@]}" mpirun -H n1,n2 "$runtime/stranger" ranks)" 'got 7'
+  same "$("${with_provider[@]}" mpirun -H n1,n2 "$runtime/stranger" rdma)" 'got 0 7'
   same "$(sorted "${with_provider[@]}" mpirun -H n1,n2 "$runtime/stranger" ofi)" \
     'cannot reach rank 0: a process outside the job has sent data in its place got 7'
 done
 
+mpirun -H n1,n2:2 "$runtime/flood" accumulate 1048576
 mpirun -H n1,n2 valgrind --quiet --error-exitcode=9 "$runtime/neighbours" >/dev/null
 
 mpicc.openmpi "$source_dir/tests/runtime/identify.c" -o for-openmpi

@@ -62,6 +62,9 @@ ends 143 'ending the job on signal 15'
 start deadlock
 ends 1 'rank 3 on n2: MPI_Recv, waiting for a message from rank 4 with tag 7'
 holds "$(<errors)" 'ranks 0-5: MPI_Recv'
+start window-deadlock
+ends 1 'rank 3 on n2: MPI_Win_lock, waiting for the lock of a window on rank 4'
+holds "$(<errors)" 'deadlock: every rank is blocked'
 start slow -t 2
 ends 0 ''
 same "$(<errors)" ''
@@ -91,14 +94,16 @@ for how in chatter hang; do
 done
 
 # Two nodes are cut off from each other, but not from mpirun.
-: >pids
-mpirun -t 3 -H n2,n3 "$misbehave" chatter >pids 2>errors &
-mpirun=$!
-eventually has_lines 2 pids
-filter n3 ip saddr 192.0.2.2 drop
-ends 1 'A node seems cut off'
-holds "$(<errors)" 'rank 0 on n2: MPI_Barrier, waiting for rank 1'
-filter n3
+for case in 'chatter:MPI_Barrier, waiting for rank 1' 'window-chatter:MPI_Win_'; do
+  : >pids
+  mpirun -t 3 -H n2,n3 "$misbehave" "${case%%:*}" >pids 2>errors &
+  mpirun=$!
+  eventually has_lines 2 pids
+  filter n3 ip saddr 192.0.2.2 drop
+  ends 1 'A node seems cut off'
+  holds "$(<errors)" "rank 0 on n2: ${case#*:}"
+  filter n3
+done
 
 # Callers without the secret change nothing. The node is held back until they have all tried.
 printf '#!/bin/bash\nread -rN 64 secret\necho "$secret" >secret\necho "$*" >command\nuntil [ -e go ]; do sleep 0.02; done\nprintf %%s "$secret" | ssh "$@"\n' >held-ssh

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# MPI between virtual nodes through Debian's libpsm_infinipath, over its self and shm devices.
+# MPI and OpenSHMEM between virtual nodes through Debian's libpsm_infinipath, over its self and shm devices.
 own_mounts=yes
 # shellcheck source=tests/e2e/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -16,6 +16,10 @@ passes "mpirun $runtime/mpi_tests $but_sleeping" nodes=2
 passes "mpirun $runtime/mpi_tests $but_sleeping" nodes=1:ppn=3+2
 passes "mpirun $runtime/mixed 1" nodes=2:ppn=8
 passes "CONGESTED=1 mpirun $runtime/mpi_tests $but_sleeping" nodes=1:ppn=2+1
+passes "WITH_THREADS=1 NONBLOCKING=1 mpirun $runtime/mpi_tests $but_sleeping" nodes=1:ppn=2+1
+passes "mpirun $runtime/absent_target" nodes=1:ppn=2+1
+passes "WITH_THREADS=1 oshrun $runtime/shmem/shmem_tests" nodes=1:ppn=2+1
+passes "oshrun $runtime/shmem/with_mpi S+M+s+m" nodes=2
 passes "mpirun $runtime/flood send 32768" nodes=3
 same "$(sorted in_job "mpirun $runtime/stranger psm" nodes=2)" \
   'cannot reach rank 0: a process outside the job has sent data in its place got 7'

@@ -2,11 +2,12 @@ set(shm_sources collective_region.cpp endpoint.cpp fastboxes.cpp locality_tree.c
   memory_exchange.cpp segment.cpp send_pool.cpp shared_memory.cpp store_choice.cpp wait_policy.cpp wakeup.cpp)
 list(TRANSFORM shm_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/transport/shm/)
 set(other_sources mpi/messages/flow_control.cpp transport/network/network.cpp transport/network/shared_driver.cpp
-  transport/ofi/networks.cpp transport/ofi/provider_settings.cpp)
+  transport/ofi/networks.cpp transport/ofi/provider_settings.cpp transport/remote/engine.cpp transport/remote/layout.cpp
+  transport/remote/origin.cpp transport/remote/target.cpp)
 list(TRANSFORM other_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
 add_executable(transport_tests
   mpi/flow_control_test.cpp transport/endpoint_test.cpp transport/locality_tree_test.cpp transport/network_test.cpp
-  transport/offers_test.cpp transport/ring_test.cpp transport/shm_test.cpp ${shm_sources} ${other_sources})
+  transport/offers_test.cpp transport/remote_test.cpp transport/ring_test.cpp transport/shm_test.cpp ${shm_sources} ${other_sources})
 target_link_libraries(transport_tests PRIVATE test_main Threads::Threads)
 if(NOT BERTH_SANITIZERS)
   target_compile_options(transport_tests PRIVATE -fsanitize=thread -O1)
@@ -52,6 +53,9 @@ target_link_libraries(identify PRIVATE berth_runtime)
 
 add_executable(absent_peer mpi/absent_peer.c)
 target_link_libraries(absent_peer PRIVATE berth_runtime)
+
+add_executable(absent_target mpi/absent_target.c)
+target_link_libraries(absent_target PRIVATE berth_runtime)
 
 add_executable(crashes crashes.c)
 target_compile_options(crashes PRIVATE -g)
@@ -146,6 +150,9 @@ else()
       sh -c "BERTH_LOCALITY=$((PMI_RANK / 64)).$((PMI_RANK / 64)).$((PMI_RANK / 8)) exec \"$0\"" $<TARGET_FILE:cache_lines>)
   endif()
   # These measure memory, which a sanitizer multiplies.
+  add_executable(large_job mpi/large_job.cpp)
+  target_link_libraries(large_job PRIVATE berth_launch berth_runtime)
+  mpi_test(start_on_4096_nodes $<TARGET_FILE:large_job>)
   mpi_test(flood_of_short_sends ${mpirun} -np 2 $<TARGET_FILE:flood> send 4)
   mpi_test(flood_from_many ${mpirun} -np 17 $<TARGET_FILE:flood> send 16384)
   mpi_test(flood_of_isends ${mpirun} -np 3 $<TARGET_FILE:flood> isend 4096)

@@ -22,6 +22,23 @@ void commit_fault(std::string_view how, int rank, int size) {
   if (how == "stray") MPI_Send(&rank, 1, MPI_INT, 0, 8, MPI_COMM_WORLD);
 }
 
+// Each rank accesses the next one's part of a dynamic window.
+void misuse_window(std::string_view how, int rank, int size) {
+  MPI_Win window = MPI_WIN_NULL;
+  MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+  const int next = (rank + 1) % size;
+  if (how == "window-deadlock") {
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, window);
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+  do {
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, next, 0, window);
+    if (how == "window-unattached" && rank == 0) MPI_Put(&rank, 1, MPI_INT, next, 4096, 1, MPI_INT, window);
+    MPI_Win_unlock(next, window);
+  } while (how == "window-chatter");
+  MPI_Win_free(&window);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -39,6 +56,7 @@ int main(int argc, char** argv) {
   MPI_Barrier(MPI_COMM_WORLD);
 
   if (culprit) commit_fault(how, rank, size);
+  if (how.starts_with("window")) misuse_window(how, rank, size);
   int word = 0;
   if (how == "deadlock") MPI_Recv(&word, 1, MPI_INT, (rank + 1) % size, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   if (how.starts_with("threads")) {

@@ -13,10 +13,10 @@ Hierarchy make_hierarchy(const Comm& comm) {
   Hierarchy hierarchy{empty, empty};
   // A process knows only its own job's machines, and all must agree. So where jobs are mixed, each process
   // counts as a machine.
-  const bool mixes_jobs = std::ranges::any_of(
+  hierarchy.mixes_jobs = std::ranges::any_of(
       comm.peers, [](const Member& member) { return world().transports().is_in_other_job(member.process); });
   const auto leader_of = [&](ProcessId process) {
-    return mixes_jobs ? process : world().machines.leader_of[static_cast<std::size_t>(process)];
+    return hierarchy.mixes_jobs ? process : world().machines.leader_of[static_cast<std::size_t>(process)];
   };
   std::unordered_map<ProcessId, Hierarchy::Location> next_location;
   for (int rank = 0; rank < comm.size(); ++rank) {

@@ -26,6 +26,8 @@ struct Hierarchy {
   std::size_t most_ranks_on_a_machine = 0;
   // Whether each machine's ranks are consecutive.
   bool in_rank_order = true;
+  // Whether it has processes of several jobs. Each of those then counts as a machine.
+  bool mixes_jobs = false;
 
   bool is_leader() const { return machine.rank == 0; }
   bool is_on_this_machine(int rank) const { return location_of(rank).machine == leaders.rank; }

@@ -64,6 +64,7 @@ struct World {
   std::vector<MPI_Request> abandoned_requests;
   SendBuffer send_buffer;
   std::weak_ptr<WindowServer> window_server;
+  std::weak_ptr<ProgressTask> remote_access_poller;
   Keyvals keyvals;
   std::unordered_map<MPI_Datatype, Attributes> type_attributes;
   // What MPI_Comm_get_parent returns.

@@ -14,10 +14,10 @@ constexpr std::size_t allowance_of_all_senders = std::size_t{8} << 20;
 UnexpectedBudget::UnexpectedBudget(int processes)
     : reserve_(
           std::min(allowance_of_all_senders / static_cast<std::size_t>(processes), std::size_t{256} << 10)),
-      senders_(static_cast<std::size_t>(processes)) {}
+      senders_(processes) {}
 
 bool UnexpectedBudget::charge(ProcessId sender, std::size_t bytes) {
-  Sender& account = senders_[static_cast<std::size_t>(sender)];
+  Sender& account = senders_[sender];
   account.bytes += bytes;
   total_ += bytes;
   if (total_ <= limit() || account.bytes <= reserve_ || account.throttled) return false;
@@ -27,13 +27,13 @@ bool UnexpectedBudget::charge(ProcessId sender, std::size_t bytes) {
 }
 
 std::vector<ProcessId> UnexpectedBudget::refund(ProcessId sender, std::size_t bytes) {
-  Sender& account = senders_[static_cast<std::size_t>(sender)];
+  Sender& account = senders_[sender];
   account.bytes -= bytes;
   total_ -= bytes;
   if (throttled_.empty()) return {};
   // This lies well below the limit, so that senders are not throttled and released at every message.
   if (total_ <= limit() / 4 * 3) {
-    for (const ProcessId each : throttled_) senders_[static_cast<std::size_t>(each)].throttled = false;
+    for (const ProcessId each : throttled_) senders_[each].throttled = false;
     return std::exchange(throttled_, {});
   }
   if (!account.throttled || account.bytes > reserve_ / 2) return {};

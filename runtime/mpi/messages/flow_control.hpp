@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "runtime/support/thresholds.hpp"
-#include "runtime/transport/packet.hpp"
+#include "runtime/transport/peer_table.hpp"
 
 // The arithmetic that bounds a rank's unexpected messages. The Protocol and the NetworkChannel act on it.
 namespace berth::runtime::mpi {
@@ -18,14 +18,14 @@ class UnexpectedBudget {
 
   explicit UnexpectedBudget(int processes);
 
-  void add_sender() { senders_.emplace_back(); }
+  void make_room_for(std::size_t processes) { senders_.resize(processes); }
   std::size_t total() const { return total_; }
   // Returns true if the sender must now be throttled.
   bool charge(ProcessId sender, std::size_t bytes);
   // Returns the senders that are no longer throttled.
   std::vector<ProcessId> refund(ProcessId sender, std::size_t bytes);
 
-  bool throttles(ProcessId sender) const { return senders_[static_cast<std::size_t>(sender)].throttled; }
+  bool throttles(ProcessId sender) { return senders_[sender].throttled; }
   bool throttles_any() const { return !throttled_.empty(); }
 
  private:
@@ -38,7 +38,7 @@ class UnexpectedBudget {
   // counts on a few short sends from other ranks being buffered.
   std::size_t reserve_;
   std::size_t total_ = 0;
-  std::vector<Sender> senders_;
+  PeerTable<Sender> senders_;
   std::vector<ProcessId> throttled_;
 };
 

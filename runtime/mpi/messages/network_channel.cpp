@@ -1,12 +1,7 @@
 #include "runtime/mpi/messages/network_channel.hpp"
 
-#include <chrono>
-#include <cstdio>
 #include <cstring>
-#include <thread>
 #include <utility>
-
-#include "runtime/mpi/common/failure.hpp"
 
 namespace berth::runtime::mpi {
 namespace {
@@ -22,10 +17,10 @@ struct Credit {
 
 NetworkChannel::NetworkChannel(Network& network, const Process& process, Network::Handlers handlers)
     : network_(network),
-      pmi_(process.pmi),
+      process_(process),
       record_(process.record_mapping.record()),
-      peers_(static_cast<std::size_t>(pmi_.size())),
-      credit_window_(credit_window(peers_.size() - process.machines.here.size())),
+      peers_(process.pmi.size()),
+      credit_window_(credit_window(process.machines.leader_of.size() - process.machines.here.size())),
       deliver_(std::move(handlers.received)),
       handlers_{[this](const Packet& packet) { handle(packet); }, std::move(handlers.completed)} {}
 
@@ -68,15 +63,6 @@ void NetworkChannel::send_credit(ProcessId sender) {
                         peer(sender).is_throttled ? 1U : 0U};
   try_send(sender, PacketKind::credit, {}, sizeof returned,
            [&](std::byte* payload) { std::memcpy(payload, &returned, sizeof returned); });
-}
-
-// The MPI call cannot return an error instead, because the buffers that the network holds cannot be taken
-// back.
-void NetworkChannel::abort_for(const NetworkFailure& failure) const {
-  // The cause is usually that a peer has died. Then the launcher names it and kills this process meanwhile.
-  std::this_thread::sleep_for(std::chrono::seconds(2));
-  std::fprintf(stderr, "berth: rank %d: %s: %s.\n", pmi_.rank(), current_call, failure.what());
-  pmi_.abort(MPI_ERR_OTHER);
 }
 
 }  // namespace berth::runtime::mpi

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "base/rank_record.hpp"
 #include "runtime/bootstrap/process.hpp"
+#include "runtime/mpi/common/failure.hpp"
 #include "runtime/mpi/messages/flow_control.hpp"
 #include "runtime/mpi/messages/packets.hpp"
 #include "runtime/transport/network/network.hpp"
@@ -61,7 +61,7 @@ class NetworkChannel {
     return kind != PacketKind::direct_cts && kind != PacketKind::credit;
   }
 
-  Peer& peer(ProcessId process) { return peers_[static_cast<std::size_t>(process)]; }
+  Peer& peer(ProcessId process) { return peers_[process]; }
   void handle(const Packet& packet);
   void send_credit(ProcessId sender);
 
@@ -70,15 +70,14 @@ class NetworkChannel {
     try {
       return work();
     } catch (const NetworkFailure& failure) {
-      abort_for(failure);
+      process_.abort_for(failure, current_call);
     }
   }
-  [[noreturn]] void abort_for(const NetworkFailure& failure) const;
 
   Network& network_;
-  const PmiClient& pmi_;
+  const Process& process_;
   RankRecord& record_;
-  std::vector<Peer> peers_;
+  PeerTable<Peer> peers_;
   std::size_t credit_window_;
   std::function<void(const Packet&)> deliver_;
   Network::Handlers handlers_;

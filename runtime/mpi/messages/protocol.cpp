@@ -19,16 +19,13 @@ Protocol::Protocol(Process& process)
                   {[this](const Packet& packet) { handle(packet); },
                    [this](void* owner) { handle_network_completion(*static_cast<Transfer*>(owner)); }},
                   [this] { add_peer(); }),
-      statistics_(transports_.record().wants_statistics != 0
-                      ? std::make_unique<Statistics>(process.pmi.size())
-                      : nullptr),
-      peers_(static_cast<std::size_t>(process.pmi.size())),
+      statistics_(transports_.record().wants_statistics != 0 ? std::make_unique<Statistics>() : nullptr),
+      peers_(process.pmi.size()),
       budget_(process.pmi.size()) {}
 
 void Protocol::add_peer() {
-  peers_.emplace_back();
-  budget_.add_sender();
-  if (statistics_) statistics_->add_peer();
+  peers_.resize(transports_.process_count());
+  budget_.make_room_for(transports_.process_count());
 }
 
 void Protocol::start_send(Transfer& send, bool synchronous) {
@@ -86,8 +83,7 @@ void Protocol::cancel(Transfer& transfer) {
 }
 
 std::string Protocol::statistics() const {
-  const NetworkChannel* const channel = transports_.network();
-  return statistics_ ? statistics_->to_text(channel != nullptr ? &channel->network() : nullptr) : "";
+  return statistics_ ? statistics_->to_text(transports_.network_use()) : "";
 }
 
 // Handles an eager packet whose receive is posted, which is the common case, and passes on all others.

@@ -183,7 +183,7 @@ class Protocol {
     receive.data.unpack(0, payload, receive.bytes_to_receive());
   }
 
-  Peer& peer(ProcessId process) { return peers_[static_cast<std::size_t>(process)]; }
+  Peer& peer(ProcessId process) { return peers_[process]; }
 
   // A posted receive `may_be_stream`: a program that posts several usually has several messages coming.
   template <bool may_be_stream, class Spin, class Deliver>
@@ -257,7 +257,7 @@ class Protocol {
   Transports transports_;
   // It is null unless mpirun was asked for statistics.
   std::unique_ptr<Statistics> statistics_;
-  std::vector<Peer> peers_;
+  PeerTable<Peer> peers_;
   // The peers for which something is waiting to be sent.
   std::vector<ProcessId> backlogged_;
   // The peers from which this process expects fragments that it could read itself.

@@ -6,14 +6,14 @@ namespace berth::runtime::mpi {
 
 [[gnu::noinline]] void Statistics::count_send(ProcessId to, std::size_t size, SendKind kind) {
   (kind == SendKind::eager ? eager_ : rendezvous_).add(size);
-  sent_to_[static_cast<std::size_t>(to)].add(size);
+  sent_to_[to].add(size);
 }
 
 [[gnu::noinline]] void Statistics::count_receive(std::size_t size, ReceiveKind kind) {
   (kind == ReceiveKind::expected ? expected_ : unexpected_).add(size);
 }
 
-std::string Statistics::to_text(const Network* network) const {
+std::string Statistics::to_text(const std::optional<NetworkUse>& network) const {
   std::string text;
   const auto add = [&](const std::string& name, auto value) {
     text += name + "=" + std::to_string(value) + " ";
@@ -26,15 +26,14 @@ std::string Statistics::to_text(const Network* network) const {
   add_pair("rendezvous", rendezvous_);
   add_pair("expected", expected_);
   add_pair("unexpected", unexpected_);
-  add_pair("network_sent", network != nullptr ? network->sent() : Traffic{});
-  add_pair("network_received", network != nullptr ? network->received() : Traffic{});
-  add("peers", std::ranges::count_if(sent_to_, [](const Traffic& count) { return count.messages > 0; }));
+  add_pair("network_sent", network ? network->sent : Traffic{});
+  add_pair("network_received", network ? network->received : Traffic{});
+  add("peers", sent_to_.size());
   const auto busiest = std::ranges::max_element(
-      sent_to_, {}, [](const Traffic& count) { return std::pair(count.bytes, count.messages); });
-  add("busiest_peer", busiest - sent_to_.begin());
-  add_pair("busiest", *busiest);
-  if (network != nullptr)
-    text += "provider=" + network->device().provider + " device=" + network->device().name + " ";
+      sent_to_, {}, [](const auto& peer) { return std::pair(peer.second.bytes, peer.second.messages); });
+  add("busiest_peer", sent_to_.empty() ? 0 : busiest->first);
+  add_pair("busiest", sent_to_.empty() ? Traffic{} : busiest->second);
+  if (network) text += "provider=" + network->device.provider + " device=" + network->device.name + " ";
   return text;
 }
 

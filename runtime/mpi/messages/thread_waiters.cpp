@@ -67,10 +67,12 @@ void ThreadWaiters::wake_finished() {
 
 // A process is blocked only if this is true, since any other thread could still send the awaited message.
 bool ThreadWaiters::all_threads_wait() const {
-  // The folder has a link for each thread, besides "." and its own name.
+  // The folder has a link for each thread, besides "." and its own name. The progress thread sends no
+  // messages, so it is left out.
   struct stat tasks {};
-  return ::stat("/proc/self/task", &tasks) == 0 &&
-         std::ranges::count(waiters_, false, &Waiter::over) == static_cast<long>(tasks.st_nlink) - 2;
+  const long other_links = engine_.protocol().transports().has_progress_thread() ? 3 : 2;
+  return ::stat("/proc/self/task", &tasks) == 0 && std::ranges::count(waiters_, false, &Waiter::over) ==
+                                                       static_cast<long>(tasks.st_nlink) - other_links;
 }
 
 }  // namespace berth::runtime::mpi

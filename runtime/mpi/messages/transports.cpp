@@ -12,9 +12,9 @@ static_assert(maximum_of(Threshold::eager_limit) == shm::Endpoint::largest_packe
 static_assert(maximum_of(Threshold::network_eager_limit) == Network::largest_packet);
 
 std::unique_ptr<NetworkChannel> open_network_channel(Process& process, Network::Handlers handlers) {
-  Network* const network = process.open_network(ProgrammingModel::mpi);
-  if (network == nullptr) return nullptr;
-  return std::make_unique<NetworkChannel>(*network, process, std::move(handlers));
+  if (!process.join_network()) return nullptr;
+  return std::make_unique<NetworkChannel>(process.network_for(NetworkUser::messages), process,
+                                          std::move(handlers));
 }
 
 }  // namespace
@@ -80,6 +80,14 @@ bool Transports::set_owner_of_last_packet(ProcessId to, void* owner) {
 bool Transports::poll_remote() {
   const bool any = network_ && network_->poll();
   return (sockets_ && sockets_->poll()) || any;
+}
+
+std::optional<NetworkUse> Transports::network_use() const {
+  if (!network_) return std::nullopt;
+  const Network& messages = network_->network();
+  remote::Engine* const engine = process_.running_remote_access();
+  const auto [sent, received] = engine != nullptr ? engine->traffic() : std::pair<Traffic, Traffic>();
+  return NetworkUse{messages.device(), messages.sent() + sent, messages.received() + received};
 }
 
 bool Transports::is_busy() const {

@@ -7,6 +7,7 @@
 #include "runtime/mpi/datatype_engine/data.hpp"
 #include "runtime/mpi/messages/network_channel.hpp"
 #include "runtime/mpi/messages/socket_channel.hpp"
+#include "runtime/mpi/messages/statistics.hpp"
 #include "runtime/support/thresholds.hpp"
 #include "runtime/transport/shm/collective_region.hpp"
 #include "runtime/transport/shm/direct_copy.hpp"
@@ -100,8 +101,11 @@ class Transports {
   const std::byte* map(ProcessId peer, const shm::AllocationName& name) {
     return mappings_.find(direct_copy_, peer, name);
   }
-  // Returns null for a job on one machine.
+  // These two return nothing for a job on one machine.
   NetworkChannel* network() const { return network_.get(); }
+  std::optional<NetworkUse> network_use() const;
+  // Whether the library has started a thread, which it does for remote access.
+  bool has_progress_thread() const { return process_.running_remote_access() != nullptr; }
   // Returns null until open_sockets() has been called.
   SocketChannel* sockets() const { return sockets_.get(); }
   SocketChannel& open_sockets();

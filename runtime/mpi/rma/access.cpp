@@ -46,4 +46,32 @@ void apply(const Access& access, MPI_Datatype element) {
                            : accumulate(access, datatype_of(element));
 }
 
+remote::Layout layout_of(const Data& data, std::size_t size, Address base) {
+  remote::Layout layout;
+  const auto add = [&](Address address, std::size_t length) {
+    remote::append(layout, address - base, length);
+  };
+  data.type->dense ? add(address_of(data.dense_at(0)), size) : data.for_each_run(0, size, add);
+  return layout;
+}
+
+void apply_packed(PackedOperation operation, remote::Runs runs, Address base, const std::byte* operand,
+                  std::byte* old) {
+  const std::size_t size = remote::size_of(runs);
+  if (old != nullptr) remote::pack(runs, base, old);
+  if (operation.op == MPI_NO_OP || (operation.compares && std::memcmp(operand + size, old, size) != 0))
+    return;
+  if (operation.op == MPI_REPLACE) return remote::unpack(runs, base, operand);
+  const auto accumulate_into = [&](std::byte* packed) {
+    accumulate({operation.op, true, size, raw_data(packed, size), raw_data(operand, size)},
+               datatype_of(operation.element));
+  };
+  if (remote::is_contiguous(runs)) return accumulate_into(pointer_to(base + runs.front().start));
+  const Scratch value(size, datatype_of(MPI_BYTE));
+  std::byte* const packed = value.data().dense_at(0);
+  remote::pack(runs, base, packed);
+  accumulate_into(packed);
+  remote::unpack(runs, base, packed);
+}
+
 }  // namespace berth::runtime::mpi

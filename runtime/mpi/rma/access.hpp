@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "runtime/mpi/messages/transfer.hpp"
+#include "runtime/transport/remote/layout.hpp"
 
 namespace berth::runtime::mpi {
 
@@ -27,35 +28,47 @@ struct Access {
 // is made of.
 void apply(const Access& access, MPI_Datatype element);
 
-// The origin's receive for what a target sends back.
-struct Reply {
-  Reply(const Data& data, const Envelope& envelope) : transfer(data, envelope), type(data.type) {}
+// Returns the memory of the first `size` bytes of the data's packed form, as distances from `base`.
+remote::Layout layout_of(const Data& data, std::size_t size, Address base = 0);
 
-  Transfer transfer;
-  // This keeps the datatype alive, since the program may free it meanwhile.
-  TypeRef type;
+// What a target is told of an access from another process, besides its memory and its data.
+struct PackedOperation {
+  MPI_Op op;
+  MPI_Datatype element;
+  // If so, the value to compare with follows the operand.
+  bool compares;
 };
+// Carries out such an access on the runs, which are distances from `base`. `old` may be null.
+void apply_packed(PackedOperation operation, remote::Runs runs, Address base, const std::byte* operand,
+                  std::byte* old);
+
+// An access that still needs the origin's buffers.
+class Completion {
+ public:
+  virtual ~Completion() = default;
+  virtual bool finished() const = 0;
+  virtual ProcessId target() const = 0;
+};
+using Pending = std::shared_ptr<const Completion>;
 
 // `nocheck` is a lock that was not really taken, because the program gave MPI_MODE_NOCHECK.
 enum class Lock : std::uint8_t { none, shared, exclusive, nocheck };
 
-// How an origin reaches the memory of a window's ranks: directly (memory_route.cpp), or by asking the target
-// (message_route.cpp).
+// How an origin reaches the memory of a window's ranks. window.hpp lists the routes.
 class Route {
  public:
   virtual ~Route() = default;
 
-  // The operand may be changed as soon as this returns. It returns null if the result is already there.
-  virtual std::shared_ptr<const Reply> start(int rank, const Access& access) = 0;
+  // Returns null if the operand may be changed, and the result is there, already.
+  virtual Pending start(int rank, const Access& access) = 0;
   // Starts to make the accesses so far complete at the target. They are when await() returns.
   virtual void request_flush(int rank) = 0;
   // Waits for all the replies that the rank owes.
   virtual void await(int rank) = 0;
   // Locks are granted in the order of asking.
   virtual void lock(int rank, Lock kind) = 0;
-  // Takes a shared lock on every rank. While it waits for one, it holds none on a higher rank. Otherwise two
-  // such calls could each wait behind an exclusive lock that waits for the other.
-  virtual void lock_all() = 0;
+  // Takes a shared lock only if that needs no wait. When await() returns, `answer` is zero if it has not.
+  virtual void try_lock_shared(int rank, std::byte& answer) = 0;
   // This also flushes. Both are done when await() returns.
   virtual void unlock(int rank, Lock kind) = 0;
 };

@@ -6,21 +6,21 @@
 namespace berth::runtime::mpi {
 namespace {
 
-using Pending = std::shared_ptr<const Reply>;
-
-class Fetch final : public CompoundOperation {
+class AccessRequest final : public CompoundOperation {
  public:
-  explicit Fetch(Pending reply) : reply_(std::move(reply)) {}
+  explicit AccessRequest(Pending access) : access_(std::move(access)) {}
 
-  bool finished() const override { return reply_->transfer.finished(); }
-  std::string awaited() const override { return describe_wait(reply_->transfer) + " to serve a window"; }
+  bool finished() const override { return access_->finished(); }
+  std::string awaited() const override {
+    return "rank " + std::to_string(access_->target()) + " to serve a window";
+  }
 
  private:
-  Pending reply_;
+  Pending access_;
 };
 
-MPI_Request request_awaiting(Pending reply) {
-  if (reply) return request_for(std::make_unique<Fetch>(std::move(reply)));
+MPI_Request request_awaiting(Pending access) {
+  if (access) return request_for(std::make_unique<AccessRequest>(std::move(access)));
   // A wait for this request will return at once, and so will serve nobody.
   poll_and_yield();
   return completed_request;
@@ -69,6 +69,10 @@ MPI_Op predefined(const Op& op) {
   return op.predefined;
 }
 
+Pending start_put(const Data& data, const Target& target, Window& window) {
+  return start_access({.op = MPI_REPLACE, .atomic = false, .operand = data}, target, window);
+}
+
 Pending start_get(const Data& result, const Target& target, Window& window) {
   return start_access({.op = MPI_NO_OP, .atomic = false, .result = result}, target, window);
 }
@@ -82,9 +86,7 @@ Pending start_fetch(const UncheckedData& operand, const Data& result, const Targ
 
 }  // namespace
 
-void api::put(const Data& data, const Target& target, Window& window) {
-  start_access({.op = MPI_REPLACE, .atomic = false, .operand = data}, target, window);
-}
+void api::put(const Data& data, const Target& target, Window& window) { start_put(data, target, window); }
 
 void api::get(const Data& result, const Target& target, Window& window) { start_get(result, target, window); }
 
@@ -116,8 +118,7 @@ void api::compare_and_swap(const void* operand, const void* expected, void* resu
 }
 
 void api::rput(const Data& data, const Target& target, Window& window, MPI_Request& request) {
-  put(data, target, window);
-  request = request_awaiting(nullptr);
+  request = request_awaiting(start_put(data, target, window));
 }
 
 void api::rget(const Data& result, const Target& target, Window& window, MPI_Request& request) {

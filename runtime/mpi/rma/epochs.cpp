@@ -41,6 +41,21 @@ void release(Window& window, int rank) {
   kind == Lock::nocheck ? window.route->request_flush(rank) : window.route->unlock(rank, kind);
 }
 
+// All the ranks are asked at once, which takes one round trip unless there are exclusive locks. While this
+// waits for a lock, it holds none on a higher rank. Otherwise two such calls could each wait behind an
+// exclusive lock that waits for the other.
+void lock_all_shared(Route& route, int ranks) {
+  std::vector<std::byte> answers(static_cast<std::size_t>(ranks));
+  const auto answer_of = [&](int rank) -> std::byte& { return answers[static_cast<std::size_t>(rank)]; };
+  for (int rank = 0; rank < ranks; ++rank) route.try_lock_shared(rank, answer_of(rank));
+  for (int rank = 0; rank < ranks; ++rank) route.await(rank);
+  const auto first_refusal = static_cast<int>(std::ranges::find(answers, std::byte{0}) - answers.begin());
+  for (int rank = first_refusal; rank < ranks; ++rank) {
+    if (answer_of(rank) != std::byte{0}) route.unlock(rank, Lock::shared);
+  }
+  for (int rank = first_refusal; rank < ranks; ++rank) route.lock(rank, Lock::shared);
+}
+
 bool is_locked(Window& window, int rank) {
   return window.lock_on(checked_rank(rank, window.comm)) != Lock::none;
 }
@@ -135,7 +150,7 @@ void api::win_lock_all(int assertions, Window& window) {
   window.fenced = false;
   const Lock kind = lock_for(Lock::shared, assertions);
   std::ranges::fill(window.locks, kind);
-  if (kind != Lock::nocheck) window.route->lock_all();
+  if (kind != Lock::nocheck) lock_all_shared(*window.route, window.comm.size());
 }
 
 void api::win_unlock_all(Window& window) {

@@ -4,33 +4,34 @@
 namespace berth::runtime::mpi {
 namespace {
 
-std::vector<RmaRequest::Run> runs_in(const Data& data, std::size_t size) {
-  std::vector<RmaRequest::Run> runs;
-  data.for_each_run(0, size, [&](Address address, std::size_t length) {
-    if (!runs.empty() && runs.back().address + static_cast<Address>(runs.back().length) == address) {
-      runs.back().length += length;
-    } else {
-      runs.push_back({address, length});
-    }
-  });
-  return runs;
-}
+// The origin's receive for what a target sends back.
+struct Reply final : Completion {
+  Reply(const Data& data, const Envelope& envelope) : transfer(data, envelope), type(data.type) {}
+
+  bool finished() const override { return transfer.finished(); }
+  ProcessId target() const override { return transfer.envelope.peer; }
+
+  Transfer transfer;
+  // This keeps the datatype alive, since the program may free it meanwhile.
+  TypeRef type;
+};
 
 // The target's WindowServer does the work, so it must be in some MPI call.
 class MessageRoute final : public Route {
  public:
   explicit MessageRoute(const Window& window) : window_(window), targets_(window.rank_memories.size()) {}
 
-  std::shared_ptr<const Reply> start(int rank, const Access& access) override {
+  Pending start(int rank, const Access& access) override {
     if (rank == window_.comm.rank) {
       apply(access, access.target.type->element);
       // The program may be polling for a change that another rank has asked this process to make.
       world().progress.poll();
       return nullptr;
     }
-    if (copy_directly(rank, access)) return nullptr;
-    const std::vector<RmaRequest::Run> runs = runs_in(access.target, access.size);
-    const std::size_t runs_size = runs.size() * sizeof(RmaRequest::Run);
+    if (copy_by_cross_memory_attach(window_, rank, access, threshold(Threshold::window_direct_copy_min)))
+      return nullptr;
+    const remote::Layout runs = layout_of(access.target, access.size);
+    const std::size_t runs_size = runs.size() * sizeof(remote::Run);
     const std::size_t operand_size = access.op == MPI_NO_OP ? 0 : access.size;
     const bool compares = access.expected != nullptr;
     WindowServer::Bytes bytes(sizeof(RmaRequest) + runs_size + operand_size * (compares ? 2 : 1));
@@ -43,8 +44,7 @@ class MessageRoute final : public Route {
                         .compares = compares,
                         .op = access.op,
                         .element = access.target.type->element,
-                        .runs = runs.size(),
-                        .size = access.size},
+                        .runs = runs.size()},
                        access.result, std::move(bytes));
     // Without a poll, two ranks that only start accesses would each fill their memory with requests for the
     // other.
@@ -66,21 +66,8 @@ class MessageRoute final : public Route {
     wait_for(*issue(rank, {RmaRequest::lock, kind}, raw_data(nullptr, 0)), "to grant the lock of a window");
   }
 
-  // All the ranks are asked at once, which takes one round trip unless there are exclusive locks.
-  void lock_all() override {
-    const int ranks = window_.comm.size();
-    std::vector<std::byte> answers(targets_.size());
-    const auto answer_of = [&](int rank) { return &answers[static_cast<std::size_t>(rank)]; };
-    const auto is_granted = [&](int rank) { return *answer_of(rank) != std::byte{0}; };
-    for (int rank = 0; rank < ranks; ++rank)
-      issue(rank, {RmaRequest::try_lock_shared}, raw_data(answer_of(rank), 1));
-    for (int rank = 0; rank < ranks; ++rank) await(rank);
-    int first_refusal = 0;
-    while (first_refusal < ranks && is_granted(first_refusal)) ++first_refusal;
-    for (int rank = first_refusal; rank < ranks; ++rank) {
-      if (is_granted(rank)) unlock(rank, Lock::shared);
-    }
-    for (int rank = first_refusal; rank < ranks; ++rank) lock(rank, Lock::shared);
+  void try_lock_shared(int rank, std::byte& answer) override {
+    issue(rank, {RmaRequest::try_lock_shared}, raw_data(&answer, 1));
   }
 
   void unlock(int rank, Lock /*kind*/) override { issue(rank, {RmaRequest::unlock}, raw_data(nullptr, 0)); }
@@ -102,19 +89,6 @@ class MessageRoute final : public Route {
 
   static void forget_finished(Remote& remote) {
     std::erase_if(remote.replies, [](const auto& reply) { return reply->transfer.finished(); });
-  }
-
-  bool copy_directly(int rank, const Access& access) const {
-    const ProcessId process = window_.comm.peer(rank).process;
-    const Data& own = access.result ? *access.result : access.operand;
-    if (access.atomic || access.size < threshold(Threshold::window_direct_copy_min) || !own.type->dense ||
-        !access.target.type->dense || window_.flavor == MPI_WIN_FLAVOR_DYNAMIC ||
-        world().transports().is_remote(process)) {
-      return false;
-    }
-    shm::DirectCopy& direct = world().transports().direct_copy();
-    return access.result ? direct.read(process, access.target.dense_at(0), own.dense_at(0), access.size)
-                         : direct.write(process, access.target.dense_at(0), own.dense_at(0), access.size);
   }
 
   // Sends a request, and posts the receive for its result if it has one. The request is written at the start
@@ -149,6 +123,19 @@ class MessageRoute final : public Route {
 };
 
 }  // namespace
+
+bool copy_by_cross_memory_attach(const Window& window, int rank, const Access& access,
+                                 std::size_t least_size) {
+  const ProcessId process = window.comm.peer(rank).process;
+  const Data& own = access.result ? *access.result : access.operand;
+  if (access.atomic || access.size < least_size || !own.type->dense || !access.target.type->dense ||
+      window.flavor == MPI_WIN_FLAVOR_DYNAMIC || world().transports().is_remote(process)) {
+    return false;
+  }
+  shm::DirectCopy& direct = world().transports().direct_copy();
+  return access.result ? direct.read(process, access.target.dense_at(0), own.dense_at(0), access.size)
+                       : direct.write(process, access.target.dense_at(0), own.dense_at(0), access.size);
+}
 
 std::unique_ptr<Route> route_by_messages(Window& window) { return std::make_unique<MessageRoute>(window); }
 

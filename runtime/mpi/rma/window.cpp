@@ -6,6 +6,7 @@
 #include "runtime/mpi/core/call_guard.hpp"
 #include "runtime/mpi/core/hierarchy.hpp"
 #include "runtime/mpi/rma/allocated_memory.hpp"
+#include "runtime/mpi/rma/memory_route.hpp"
 #include "runtime/mpi/rma/window_server.hpp"
 
 // The calls that make, describe and free windows.
@@ -29,12 +30,30 @@ int checked_unit(MPI_Aint unit) {
   return static_cast<int>(unit);
 }
 
+// Returns where the parts of a window that the library allocates may start. It is 1 if they must be
+// contiguous.
+std::size_t agree_on_alignment(int flavor, const Info& hints, Comm& comm) {
+  const bool is_contiguous = flavor == MPI_WIN_FLAVOR_SHARED && hints.get("alloc_shared_noncontig") != "true";
+  const auto wishes =
+      allgather_values(is_contiguous ? 1 : std::max(minimum_alignment(hints), shm::line_pair), comm);
+  const auto [least, most] = std::ranges::minmax(wishes);
+  return least == 1 ? 1 : most;
+}
+
+// The exchanges use the program's communicator, since that may have a collective region already.
 MPI_Win make_window(int flavor, RankMemory own, const Info& hints, Comm& comm) {
   if (own.size < 0) reject(MPI_ERR_SIZE, "the size", own.size, "which is negative");
   const bool one_machine = !spans_machines(checked_intra(comm));
   if (flavor == MPI_WIN_FLAVOR_SHARED && !one_machine)
     fail(MPI_ERR_RMA_SHARED, "its ranks are on several machines");
-  const bool shared = flavor == MPI_WIN_FLAVOR_SHARED || (flavor == MPI_WIN_FLAVOR_ALLOCATE && one_machine);
+  const bool uses_network = !one_machine && !comm.hierarchy->mixes_jobs;
+  const bool allocates = flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED;
+  const std::size_t alignment = allocates ? agree_on_alignment(flavor, hints, comm) : 1;
+  // Shared memory is aligned only to a page.
+  const bool allocates_shared = flavor == MPI_WIN_FLAVOR_SHARED ||
+                                (allocates && alignment <= shm::page && (one_machine || uses_network));
+  const auto shared_alignment =
+      allocates_shared ? std::optional(std::min(alignment, shm::page)) : std::nullopt;
 
   const auto window = std::make_shared<Window>();
   window->comm = private_copy(comm);
@@ -43,22 +62,19 @@ MPI_Win make_window(int flavor, RankMemory own, const Info& hints, Comm& comm) {
   window->locks.resize(comm.peers.size());
   window->hints = default_window_hints();
   api::win_set_info(*window, hints);
-  if (flavor == MPI_WIN_FLAVOR_ALLOCATE && !shared) {
-    window->own_memory.reset(allocate_private(static_cast<std::size_t>(own.size), minimum_alignment(hints)));
+  if (flavor == MPI_WIN_FLAVOR_ALLOCATE && !allocates_shared) {
+    window->own_memory.reset(allocate_private(static_cast<std::size_t>(own.size), alignment));
     own.base = address_of(window->own_memory.get());
   }
   // Others may send requests as soon as they know the handle.
   own.handle = window->handle = world().handles.windows.add(window).handle;
   try {
-    // These use the program's communicator, since that may have a collective region already.
     window->rank_memories = allgather_values(own, comm);
-    const auto scattered = allgather_values(hints.get("alloc_shared_noncontig") == "true" ? 1 : 0, comm);
-    const bool contiguous = flavor == MPI_WIN_FLAVOR_SHARED && std::ranges::count(scattered, 0) > 0;
-    if (shared) window->route = route_through_memory(*window, contiguous);
-    if (flavor == MPI_WIN_FLAVOR_CREATE && one_machine)
-      window->route = route_through_allocations(*window, comm);
+    if (one_machine) window->route = route_in_machine(window->rank_memories, shared_alignment, comm);
     window->is_in_shared_memory = window->route != nullptr;
-    if (!window->route) window->route = route_by_messages(*window);
+    if (!window->route)
+      window->route =
+          uses_network ? route_through_network(*window, shared_alignment, comm) : route_by_messages(*window);
   } catch (const Failure&) {
     world().handles.windows.remove(own.handle);
     throw;
@@ -72,11 +88,35 @@ void require_flavor(const Window& window, int flavor, const char* cause) {
   if (window.flavor != flavor) fail(MPI_ERR_RMA_FLAVOR, cause);
 }
 
+bool covers(const std::map<Address, MPI_Aint>& regions, Address start, std::size_t length) {
+  const Address end = start + static_cast<Address>(length);
+  auto region = regions.upper_bound(start);
+  if (region != regions.begin()) --region;
+  for (; start < end && region != regions.end() && region->first <= start; ++region)
+    start = std::max(start, region->first + region->second);
+  return start >= end;
+}
+
 const std::shared_ptr<Keyval>& window_key(int number) {
   return world().keyvals.at(number, ObjectKind::window);
 }
 
 }  // namespace
+
+// Only the target knows what is attached. The origin's call has already returned, and cannot report the
+// error.
+void Window::require_attached(remote::Runs runs, ProcessId origin) const {
+  if (flavor != MPI_WIN_FLAVOR_DYNAMIC) return;
+  const std::lock_guard lock(attached_mutex);
+  for (const remote::Run& run : runs) {
+    for (std::size_t block = 0; block < run.count; ++block) {
+      if (covers(attached, run.start_of(block), run.length)) continue;
+      call_handler(
+          MPI_ERRORS_ARE_FATAL, handle, "an access to a window",
+          {MPI_ERR_RMA_RANGE, "rank " + std::to_string(origin) + " named memory that is not attached"});
+    }
+  }
+}
 
 int handle_error(const char* function, MPI_Win win) {
   const CallGuard guard(function, CallGuard::anytime);
@@ -109,11 +149,13 @@ void api::win_create_dynamic(const Info& hints, Comm& comm, MPI_Win& win) {
 void api::win_attach(Window& window, void* base, MPI_Aint size) {
   require_flavor(window, MPI_WIN_FLAVOR_DYNAMIC, "the window is not dynamic");
   if (size < 0) reject(MPI_ERR_SIZE, "the size", size, "which is negative");
+  const std::lock_guard lock(window.attached_mutex);
   window.attached[address_of(base)] = size;
 }
 
 void api::win_detach(Window& window, const void* base) {
   require_flavor(window, MPI_WIN_FLAVOR_DYNAMIC, "the window is not dynamic");
+  const std::lock_guard lock(window.attached_mutex);
   if (window.attached.erase(address_of(base)) == 0)
     fail(MPI_ERR_BASE, "no memory is attached at that address");
 }

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <list>
 #include <map>
+#include <mutex>
 
 #include "runtime/mpi/core/arguments.hpp"
 #include "runtime/mpi/rma/access.hpp"
@@ -10,14 +11,16 @@
 // rma/ has one-sided communication. One MPI_Put takes this path:
 //  1. communication.cpp checks that an epoch is open and that the target is within the window, and makes an
 //     Access (access.hpp).
-//  2. If all ranks map the window's memory, memory_route.cpp carries the access out at once.
-//  3. Otherwise message_route.cpp sends an RmaRequest. The target's WindowServer (window_server.hpp) carries
-//     it out during its next MPI call.
-//  4. A call in epochs.cpp, such as MPI_Win_fence or MPI_Win_unlock, waits until that has happened.
+//  2. The window's Route carries the access out:
+//      - memory_route.hpp does so at once, if all ranks are on one machine and map the window's memory.
+//      - network_route.cpp serves a window that spans the job's machines, through transport/remote/.
+//      - message_route.cpp serves all others. It sends an RmaRequest, which the target's WindowServer
+//        (window_server.hpp) carries out during its next MPI call.
+//  3. A call in epochs.cpp, such as MPI_Win_fence or MPI_Win_unlock, waits until that has happened.
 //
 // These always hold:
-//  - A target carries out one origin's requests in order, so a reply also confirms all earlier requests.
-//  - An atomic access is never seen half done by another atomic access.
+//  - One origin's atomic accesses to a target take effect in order.
+//  - No element is seen half changed by two atomic accesses.
 namespace berth::runtime::mpi {
 
 // One rank's memory in a window.
@@ -46,6 +49,9 @@ struct LockQueue {
 struct Window {
   const RankMemory& memory_of(int rank) const { return rank_memories[static_cast<std::size_t>(rank)]; }
   Lock& lock_on(int rank) { return locks[static_cast<std::size_t>(rank)]; }
+  // Ends the job if the window is dynamic, and an origin has named memory that is not attached. Any thread
+  // may call this.
+  void require_attached(remote::Runs runs, ProcessId origin) const;
 
   // The window has its own copy of the program's communicator.
   Comm comm;
@@ -53,12 +59,14 @@ struct Window {
   // Whether every rank maps the memory of all.
   bool is_in_shared_memory = false;
   std::vector<RankMemory> rank_memories;
-  std::unique_ptr<Route> route;
-  // The memory that MPI_Win_allocate has made, if the window spans machines.
+  // The memory that MPI_Win_allocate has made, unless that is shared memory.
   std::unique_ptr<void, decltype(&std::free)> own_memory{nullptr, std::free};
   // The start and size of each region that is attached to a dynamic window.
   std::map<Address, MPI_Aint> attached;
+  mutable std::mutex attached_mutex;
   LockQueue lock_queue;
+  // The route uses the members above, so it is destroyed before them.
+  std::unique_ptr<Route> route;
 
   // The access epochs that are open: after MPI_Win_fence, after MPI_Win_start with its target ranks, and
   // after a lock on each rank.
@@ -83,12 +91,15 @@ inline void poll_and_yield() {
   world().progress.test([] { return false; });
 }
 
-// These two are collective, need all ranks on one machine, and set each rank's base. The first makes the
-// memory. The second maps what the ranks have from MPI_Alloc_mem, and returns null on all of them if any
-// cannot.
-std::unique_ptr<Route> route_through_memory(Window& window, bool contiguous);
-std::unique_ptr<Route> route_through_allocations(Window& window, Comm& comm);
+// Carries out a contiguous put or get of at least `least_size` bytes, if the target is on this machine and
+// lets this process in. Otherwise it returns false.
+bool copy_by_cross_memory_attach(const Window& window, int rank, const Access& access,
+                                 std::size_t least_size);
 
+// This is collective over `comm`, which has the window's ranks and spans the machines of one job. `alignment`
+// is as in route_in_machine().
+std::unique_ptr<Route> route_through_network(Window& window, std::optional<std::size_t> alignment,
+                                             Comm& comm);
 std::unique_ptr<Route> route_by_messages(Window& window);
 
 }  // namespace berth::runtime::mpi

@@ -3,43 +3,14 @@
 namespace berth::runtime::mpi {
 namespace {
 
-// Only the target knows what is attached to a dynamic window. The origin's call has already returned and
-// cannot report the error, so it ends the job.
-void require_attached(const Window& window, std::span<const RmaRequest::Run> runs, ProcessId origin) {
-  for (const auto& [address, length] : runs) {
-    Address covered = address;
-    auto region = window.attached.upper_bound(address);
-    if (region != window.attached.begin()) --region;
-    const Address end = address + static_cast<Address>(length);
-    for (; covered < end && region != window.attached.end() && region->first <= covered; ++region)
-      covered = region->first + region->second;
-    if (covered >= end) continue;
-    call_handler(
-        MPI_ERRORS_ARE_FATAL, window.handle, current_call,
-        {MPI_ERR_RMA_RANGE, "rank " + std::to_string(origin) + " named memory that is not attached"});
-  }
-}
-
 // Returns the old value, if that is wanted.
 WindowServer::Bytes execute_access(const RmaRequest& request, const Window& window, ProcessId origin) {
-  const std::span runs(reinterpret_cast<const RmaRequest::Run*>(&request + 1), request.runs);
-  const auto* const operand = reinterpret_cast<const std::byte*>(runs.data() + runs.size());
-  if (window.flavor == MPI_WIN_FLAVOR_DYNAMIC) require_attached(window, runs, origin);
-
-  Access access{request.op, true, request.size, raw_data(pointer_to(runs.front().address), request.size),
-                raw_data(operand, request.size)};
-  TypeRef layout;
-  if (runs.size() > 1) {
-    std::vector<TypeComponent> components;
-    for (const auto& [address, length] : runs)
-      components.push_back({.displacement = address, .length = length, .type = &datatype_of(MPI_BYTE)});
-    layout = compose(std::move(components));
-    access.target = {0, 1, layout.get()};
-  }
-  WindowServer::Bytes old(request.reply_tag < 0 ? 0 : request.size);
-  if (request.reply_tag >= 0) access.result = raw_data(old.data(), old.size());
-  if (request.compares) access.expected = operand + request.size;
-  apply(access, request.element);
+  const std::span runs(reinterpret_cast<const remote::Run*>(&request + 1), request.runs);
+  window.require_attached(runs, origin);
+  WindowServer::Bytes old(request.reply_tag < 0 ? 0 : remote::size_of(runs));
+  apply_packed({request.op, request.element, request.compares}, runs, 0,
+               reinterpret_cast<const std::byte*>(runs.data() + runs.size()),
+               old.empty() ? nullptr : old.data());
   return old;
 }
 

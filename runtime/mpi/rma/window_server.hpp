@@ -13,10 +13,6 @@ namespace berth::runtime::mpi {
 struct alignas(std::max_align_t) RmaRequest {
   // The answer to try_lock_shared is one byte, which is zero if the lock would have had to wait.
   enum Action : std::uint8_t { access, flush, lock, try_lock_shared, unlock };
-  struct Run {
-    Address address;
-    std::size_t length;
-  };
 
   Action action;
   Lock lock_kind = Lock::none;
@@ -27,7 +23,6 @@ struct alignas(std::max_align_t) RmaRequest {
   MPI_Op op = MPI_NO_OP;
   MPI_Datatype element = MPI_DATATYPE_NULL;
   std::size_t runs = 0;
-  std::size_t size = 0;
 };
 
 // Carries out the requests for all of this process's windows, each origin's in order, during any MPI call.

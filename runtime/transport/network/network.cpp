@@ -21,7 +21,7 @@ Network::Network(SharedDriver& driver, std::uint64_t packet_tag, Secret secret, 
       secret_(secret),
       limits_(limits),
       device_(driver.device()),
-      peers_(static_cast<std::size_t>(processes)),
+      peers_(processes),
       driver_(driver) {
   for (std::size_t count = 0; count < posted_packet_receives; ++count) {
     NetworkRequest& request = new_request(Role::receive_packet, -1, packet_tag_, nullptr);
@@ -66,7 +66,7 @@ void Network::start_message(ProcessId to, std::size_t capacity) {
   NetworkRequest& request = new_request(Role::send, to, packet_tag_, nullptr);
   if (request.buffer.size() < capacity)
     request.buffer = decltype(request.buffer)(capacity, boost::container::default_init);
-  const MessageHeader header{secret_, self_, peer(to).next_sequence_out++};
+  const MessageHeader header{secret_, self_, peers_[to].next_sequence_out++};
   std::memcpy(request.buffer.data(), &header, sizeof header);
   request.bytes = {request.buffer.data(), sizeof header};
   last_message_ = &request;
@@ -88,7 +88,7 @@ void Network::post_packet_receive(NetworkRequest& request) {
 }
 
 std::uint64_t Network::receive_direct(ProcessId from, std::span<std::byte> bytes, void* owner) {
-  // The top bit of a tag tells MPI from OpenSHMEM, and the next one direct transfers from packets.
+  // The top bit of a tag tells messages from remote access, and the next one direct transfers from packets.
   const std::uint64_t direct_bit = std::uint64_t{1} << (limits_.tag_bits - 2);
   const std::uint64_t tag = packet_tag_ ^ direct_bit ^ (next_direct_tag_++ % direct_bit);
   if (zeroes_buffers_) std::ranges::fill(bytes, std::byte{});
@@ -115,9 +115,26 @@ void Network::issue_with_trailer(NetworkRequest& data, Role trailer_role, Secret
   issue(second);
 }
 
+void Network::write(ProcessId to, RdmaKey place, std::span<std::byte> bytes, void* owner) {
+  sent_.add(bytes.size());
+  issue_rdma(Role::write, to, place, bytes, owner);
+}
+
+void Network::read(ProcessId from, RdmaKey place, std::span<std::byte> bytes, void* owner) {
+  if (zeroes_buffers_) std::ranges::fill(bytes, std::byte{});
+  issue_rdma(Role::read, from, place, bytes, owner);
+}
+
+void Network::issue_rdma(Role role, ProcessId other, RdmaKey place, std::span<std::byte> bytes, void* owner) {
+  NetworkRequest& request = new_request(role, other, 0, owner);
+  request.place = place;
+  request.bytes = bytes;
+  issue(request);
+}
+
 void Network::issue(NetworkRequest& request) {
   if (request.role == Role::send) {
-    ++peer(request.peer).sends_in_progress;
+    ++peers_[request.peer].sends_in_progress;
     sent_.add(request.bytes.size());
   }
   if (!try_issue(request)) refused_.push_back(&request);
@@ -127,15 +144,17 @@ bool Network::try_issue(NetworkRequest& request) {
   // If the trailer's receive overtook that of the data, the data would match it.
   if (request.role == Role::receive_trailer && request.partner != nullptr && !request.partner->issued)
     return false;
+  if (request.role == Role::write) return driver_.write(request);
+  if (request.role == Role::read) return driver_.read(request);
   if (request.role != Role::send) return request.issued = driver_.receive(request);
-  bool& has_refused_send = peer(request.peer).has_refused_send;
+  bool& has_refused_send = peers_[request.peer].has_refused_send;
   has_refused_send = has_refused_send || !driver_.send(request);
   return !has_refused_send;
 }
 
 void Network::retry_refused() {
   for (const NetworkRequest* const request : refused_) {
-    if (request->role == Role::send) peer(request->peer).has_refused_send = false;
+    if (request->role == Role::send) peers_[request->peer].has_refused_send = false;
   }
   std::erase_if(refused_, [this](NetworkRequest* request) { return try_issue(*request); });
 }
@@ -153,8 +172,8 @@ bool Network::poll(const Handlers& handlers) {
     return true;
   }
   if (request->role == Role::send) {
-    --peer(request->peer).sends_in_progress;
-  } else {
+    --peers_[request->peer].sends_in_progress;
+  } else if (request->role != Role::write) {
     received_.add(request->bytes.size());
   }
   if (request->role == Role::receive_trailer && request->trailer != secret_)
@@ -183,14 +202,14 @@ void Network::authenticate_packet(NetworkRequest& request, const Handlers& handl
 void Network::deliver_in_order(const Handlers& handlers) {
   const auto is_due = [this](const NetworkRequest* request) {
     const MessageHeader header = header_of(*request);
-    return header.sequence == peer(header.sender).next_sequence_in;
+    return header.sequence == peers_[header.sender].next_sequence_in;
   };
   for (auto due = std::ranges::find_if(out_of_order_, is_due); due != out_of_order_.end();
        due = std::ranges::find_if(out_of_order_, is_due)) {
     NetworkRequest& request = **due;
     out_of_order_.erase(due);
     const ProcessId sender = header_of(request).sender;
-    ++peer(sender).next_sequence_in;
+    ++peers_[sender].next_sequence_in;
     for (std::span rest = request.bytes.subspan(sizeof(MessageHeader));
          rest.size() >= sizeof(PacketHeader);) {
       PacketHeader header{};

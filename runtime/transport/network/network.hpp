@@ -7,6 +7,7 @@
 #include "runtime/support/memcheck.hpp"
 #include "runtime/support/secret.hpp"
 #include "runtime/transport/network/shared_driver.hpp"
+#include "runtime/transport/peer_table.hpp"
 
 namespace berth::runtime {
 
@@ -34,6 +35,8 @@ namespace berth::runtime {
 class Network {
  public:
   static constexpr std::size_t largest_packet = 65536;
+  // That is with its headers.
+  static constexpr std::size_t largest_message = largest_packet + 40;
 
   struct Handlers {
     std::function<void(const Packet&)> received;
@@ -45,9 +48,7 @@ class Network {
           DriverLimits limits = {});
 
   // send() accepts any number of packets. A caller that can wait asks this first, to bound their memory.
-  bool has_room(ProcessId to) const {
-    return peers_[static_cast<std::size_t>(to)].sends_in_progress < max_sends_in_progress;
-  }
+  bool has_room(ProcessId to) { return peers_[to].sends_in_progress < max_sends_in_progress; }
 
   // Sends a packet, whose payload `fill(destination)` writes.
   template <class Fill>
@@ -62,6 +63,18 @@ class Network {
   // Returns the tag that the sender must use.
   std::uint64_t receive_direct(ProcessId from, std::span<std::byte> bytes, void* owner);
   void send_direct(ProcessId to, std::uint64_t tag, std::span<std::byte> bytes, void* owner);
+
+  // These are as in Driver. RDMA is in no order with packets or with other RDMA, and only its key guards it.
+  std::optional<RdmaKey> register_memory(std::span<std::byte> memory, KeyKind kind) {
+    return driver_.call(&Driver::register_memory, memory, kind);
+  }
+  void deregister_memory(const RdmaKey& key) { driver_.call(&Driver::deregister_memory, key); }
+  void write(ProcessId to, RdmaKey place, std::span<std::byte> bytes, void* owner);
+  void read(ProcessId from, RdmaKey place, std::span<std::byte> bytes, void* owner);
+  std::string address() const { return driver_.call(&Driver::address); }
+  void add_peer(ProcessId peer, const std::string& address) {
+    driver_.call(&Driver::add_peer, peer, address);
+  }
 
   // Handles at most one completion. Returns false if there was none.
   bool poll(const Handlers& handlers);
@@ -87,11 +100,10 @@ class Network {
     std::uint32_t length : 24;
     std::uint32_t kind : 8;
   };
-  static constexpr std::size_t largest_message =
-      sizeof(MessageHeader) + sizeof(PacketHeader) + largest_packet;
+  static_assert(largest_message == sizeof(MessageHeader) + sizeof(PacketHeader) + largest_packet);
   static_assert(largest_message <= DriverLimits::least_message_size);
 
-  enum class Role { send, receive_packet, receive_direct, receive_trailer };
+  enum class Role { send, receive_packet, receive_direct, receive_trailer, write, read };
   // An operation of the driver's, with what the Network needs to complete it.
   struct NetworkRequest : TaggedOperation {
     Role role = Role::send;
@@ -112,7 +124,6 @@ class Network {
     bool has_refused_send = false;
   };
 
-  Peer& peer(ProcessId process) { return peers_[static_cast<std::size_t>(process)]; }
   NetworkRequest& new_request(Role role, ProcessId other, std::uint64_t tag, void* owner);
   std::byte* start_packet(ProcessId to, std::uint8_t kind, MatchHeader match, std::size_t length);
   void start_message(ProcessId to, std::size_t capacity);
@@ -120,6 +131,7 @@ class Network {
   static MessageHeader header_of(const NetworkRequest& request);
   void post_packet_receive(NetworkRequest& request);
   void issue_with_trailer(NetworkRequest& data, Role trailer_role, Secret trailer);
+  void issue_rdma(Role role, ProcessId other, RdmaKey place, std::span<std::byte> bytes, void* owner);
   void issue(NetworkRequest& request);
   bool try_issue(NetworkRequest& request);
   void retry_refused();
@@ -135,7 +147,7 @@ class Network {
   std::uint64_t next_direct_tag_ = random_value<std::uint64_t>();
   // Memcheck does not see an adapter's writes, so under it each buffer is zeroed before it receives.
   bool zeroes_buffers_ = under_memcheck();
-  std::vector<Peer> peers_;
+  PeerTable<Peer> peers_;
   std::deque<NetworkRequest> requests_;
   std::vector<NetworkRequest*> free_requests_;
   // The requests that the driver has told to try again later, in order.

@@ -8,8 +8,8 @@
 
 namespace berth::runtime {
 
-// Lets MPI and OpenSHMEM use one Driver, each from any thread, since PSM gives a process only one endpoint.
-// The clients must use different tags.
+// Lets MPI's messages and remote access use one Driver, each from any thread, since PSM gives a process only
+// one endpoint. The clients must use different tags.
 class SharedDriver {
  public:
   // A client has the Driver's calls, but its poll() returns only the operations that it started itself.
@@ -19,7 +19,16 @@ class SharedDriver {
 
     bool send(TaggedOperation& operation) { return start(operation, &Driver::send); }
     bool receive(TaggedOperation& operation) { return start(operation, &Driver::receive); }
+    bool write(TaggedOperation& operation) { return start(operation, &Driver::write); }
+    bool read(TaggedOperation& operation) { return start(operation, &Driver::read); }
     TaggedOperation* poll();
+
+    // Makes any other call of the Driver's.
+    template <class Method, class... Arguments>
+    auto call(Method method, const Arguments&... arguments) const {
+      const std::lock_guard lock(shared_.mutex_);
+      return (*shared_.driver_.*method)(arguments...);
+    }
 
    private:
     bool start(TaggedOperation& operation, bool (Driver::*step)(TaggedOperation&));

@@ -142,7 +142,7 @@ bool is_usable(const fi_info& info) {
 fi_info* query(const DynamicLibrary& library) {
   const std::unique_ptr<fi_info, decltype(&fi_freeinfo)> hints(BERTH_FIND(library, fi_dupinfo)(nullptr),
                                                                BERTH_FIND(library, fi_freeinfo));
-  hints->caps = FI_TAGGED;
+  hints->caps = FI_TAGGED | FI_RMA;
   hints->mode = FI_CONTEXT | FI_CONTEXT2;
   hints->ep_attr->type = FI_EP_RDM;
   hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_SAS;

@@ -3,11 +3,15 @@
 #include <rdma/fi_cm.h>
 #include <rdma/fi_domain.h>
 #include <rdma/fi_errno.h>
+#include <rdma/fi_rma.h>
 #include <rdma/fi_tagged.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
-#include <vector>
+
+#include "runtime/support/secret.hpp"
+#include "runtime/transport/peer_table.hpp"
 
 namespace berth::runtime::ofi {
 namespace {
@@ -24,13 +28,12 @@ using Owned = std::unique_ptr<Object, Close>;
 class OfiDriver final : public Driver {
  public:
   OfiDriver(std::shared_ptr<const Fabric> loaded, Offer offer, int processes)
-      : loaded_(std::move(loaded)),
-        offer_(std::move(offer)),
-        addresses_(static_cast<std::size_t>(processes), FI_ADDR_NOTAVAIL) {
+      : loaded_(std::move(loaded)), offer_(std::move(offer)), addresses_(processes) {
     fi_info* const chosen = offer_.info;
     // Before libfabric 1.21, opx refuses a table whose type is left open.
     const fi_av_type type = chosen->domain_attr->av_type;
-    fi_av_attr table{.type = type != FI_AV_UNSPEC ? type : FI_AV_MAP, .count = addresses_.size()};
+    fi_av_attr table{.type = type != FI_AV_UNSPEC ? type : FI_AV_MAP,
+                     .count = std::min(static_cast<std::size_t>(processes), most_addresses_at_first)};
     fi_cq_attr queue{.format = FI_CQ_FORMAT_MSG};
     open(fabric_, [&](auto made) {
       return BERTH_FIND(loaded_->library(), fi_fabric)(chosen->fabric_attr, made, nullptr);
@@ -59,8 +62,14 @@ class OfiDriver final : public Driver {
     return name.substr(0, length);
   }
 
-  void connect(std::span<const ProcessId> /*peers*/, AddressOf address_of) override {
-    address_of_ = std::move(address_of);
+  void connect(AddressOf address_of) override { address_of_ = std::move(address_of); }
+
+  void add_peer(ProcessId peer, const std::string& address) override {
+    if (addresses_[peer]) return;
+    fi_addr_t inserted = FI_ADDR_NOTAVAIL;
+    if (fi_av_insert(table_.get(), address.data(), 1, &inserted, 0, nullptr) != 1)
+      throw NetworkFailure(peer, "libfabric cannot use its address");
+    addresses_[peer] = inserted;
   }
 
   bool send(TaggedOperation& operation) override {
@@ -91,8 +100,48 @@ class OfiDriver final : public Driver {
     return operation;
   }
 
+  std::optional<RdmaKey> register_memory(std::span<std::byte> memory, KeyKind kind) override {
+    const fi_domain_attr& domain = *offer_.info->domain_attr;
+    const auto has_mode = [&](int mode) { return (domain.mr_mode & mode) != 0; };
+    const std::size_t key_size = domain.mr_key_size;
+    if (key_size == 0 || key_size > sizeof(std::uint64_t)) return std::nullopt;
+    if (kind == KeyKind::random && (has_mode(FI_MR_PROV_KEY) || key_size < sizeof(std::uint64_t)))
+      return std::nullopt;
+    const std::uint64_t wanted_key = random_value<std::uint64_t>() >> (64 - 8 * key_size);
+    fid_mr* made = nullptr;
+    // This fails if the memory is beyond the limit on locked pages, or is read-only.
+    if (fi_mr_reg(domain_.get(), memory.data(), memory.size(), FI_REMOTE_READ | FI_REMOTE_WRITE, 0,
+                  wanted_key, 0, &made, nullptr) != 0)
+      return std::nullopt;
+    Owned<fid_mr> registration(made);
+    if (has_mode(FI_MR_ENDPOINT) && (fi_mr_bind(made, &endpoint_->fid, 0) != 0 || fi_mr_enable(made) != 0))
+      return std::nullopt;
+    const RdmaKey key{fi_mr_key(made),
+                      has_mode(FI_MR_VIRT_ADDR) ? reinterpret_cast<std::uintptr_t>(memory.data()) : 0};
+    registrations_.emplace(key.key, std::move(registration));
+    return key;
+  }
+
+  void deregister_memory(const RdmaKey& key) override { registrations_.erase(registrations_.find(key.key)); }
+
+  bool write(TaggedOperation& operation) override {
+    return start_rdma(fi_writemsg, operation, FI_COMPLETION | FI_DELIVERY_COMPLETE);
+  }
+  bool read(TaggedOperation& operation) override { return start_rdma(fi_readmsg, operation, FI_COMPLETION); }
+
  private:
   static constexpr std::size_t longest_address = 256;
+  // A provider takes memory for this many addresses at once, and for more when they are inserted.
+  static constexpr std::size_t most_addresses_at_first = 1024;
+
+  bool start_rdma(decltype(&fi_writemsg) start, TaggedOperation& operation, std::uint64_t flags) {
+    const iovec local{operation.bytes.data(), operation.bytes.size()};
+    const fi_rma_iov remote{operation.place.address, operation.bytes.size(), operation.place.key};
+    void* no_registration = nullptr;
+    const fi_msg_rma message{&local, &no_registration, 1, address_for(operation.peer), &remote,
+                             1,      &operation,       0};
+    return taken(start(endpoint_.get(), &message, flags), operation);
+  }
 
   template <class Object, class Opener>
   void open(Owned<Object>& owner, Opener opener) {
@@ -127,12 +176,8 @@ class OfiDriver final : public Driver {
   }
 
   fi_addr_t address_for(ProcessId peer) {
-    fi_addr_t& address = addresses_[static_cast<std::size_t>(peer)];
-    if (address != FI_ADDR_NOTAVAIL) return address;
-    const std::string published = address_of_(peer);
-    if (fi_av_insert(table_.get(), published.data(), 1, &address, 0, nullptr) != 1)
-      throw NetworkFailure(peer, "libfabric cannot use its address");
-    return address;
+    if (!addresses_[peer]) add_peer(peer, address_of_(peer));
+    return addresses_[peer].value_or(FI_ADDR_NOTAVAIL);
   }
 
   std::shared_ptr<const Fabric> loaded_;
@@ -142,7 +187,9 @@ class OfiDriver final : public Driver {
   Owned<fid_av> table_;
   Owned<fid_cq> queue_;
   Owned<fid_ep> endpoint_;
-  std::vector<fi_addr_t> addresses_;
+  // A provider that caches registrations gives the same key for the same memory.
+  std::multimap<std::uint64_t, Owned<fid_mr>> registrations_;
+  PeerTable<std::optional<fi_addr_t>> addresses_;
   AddressOf address_of_;
   std::array<fi_cq_msg_entry, 16> entries_{};
   std::span<const fi_cq_msg_entry> unread_;

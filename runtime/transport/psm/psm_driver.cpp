@@ -4,11 +4,13 @@
 #include <psm_mq.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <vector>
 
 #include "runtime/transport/network/dynamic_library.hpp"
+#include "runtime/transport/network/network.hpp"
 
 namespace berth::runtime::psm {
 namespace {
@@ -38,6 +40,10 @@ class PsmDriver final : public Driver {
     options.affinity = PSM_EP_OPEN_AFFINITY_SKIP;
     check(BERTH_FIND(library_, psm_ep_open)(key.data(), &options, &endpoint_, &id_));
     check(BERTH_FIND(library_, psm_mq_init)(endpoint_, PSM_MQ_ORDERMASK_ALL, nullptr, 0, &queue_));
+    // Beyond 64,000 bytes PSM would wait for the receiver, and so the longest packets would not be eager.
+    const auto longest_eager = static_cast<std::uint32_t>(Network::largest_message);
+    if (std::getenv("PSM_MQ_RNDV_IPATH_THRESH") == nullptr)
+      check(BERTH_FIND(library_, psm_mq_setopt)(queue_, PSM_MQ_RNDV_IPATH_SZ, &longest_eager));
   }
   PsmDriver(const PsmDriver&) = delete;
   PsmDriver& operator=(const PsmDriver&) = delete;
@@ -55,20 +61,11 @@ class PsmDriver final : public Driver {
   std::string address() const override { return std::to_string(id_); }
 
   // This connects to all peers now. PSM blocks until a peer answers, and later one may compute for hours.
-  void connect(std::span<const ProcessId> peers, AddressOf address_of) override {
-    std::vector<psm_epid_t> ids(peers_.size());
-    std::vector<int> wanted(peers_.size());
-    std::vector<psm_error_t> results(peers_.size(), PSM_OK);
-    for (const ProcessId peer : peers) {
-      ids[static_cast<std::size_t>(peer)] = std::stoull(address_of(peer));
-      wanted[static_cast<std::size_t>(peer)] = 1;
-    }
-    const psm_error_t result =
-        BERTH_FIND(library_, psm_ep_connect)(endpoint_, static_cast<int>(ids.size()), ids.data(),
-                                             wanted.data(), results.data(), peers_.data(), 60 * second_ns);
-    if (result == PSM_OK) return;
-    for (const ProcessId peer : peers) check(results[static_cast<std::size_t>(peer)], peer);
-    check(result);
+  void connect(AddressOf address_of) override {
+    // PSM compares each address of a call with every other, so one call for all would take quadratic time.
+    constexpr std::size_t most_in_one_call = 128;
+    for (std::size_t first = 0; first < peers_.size(); first += most_in_one_call)
+      connect_to(first, std::min(most_in_one_call, peers_.size() - first), address_of);
   }
 
   bool send(TaggedOperation& operation) override {
@@ -105,6 +102,21 @@ class PsmDriver final : public Driver {
   }
 
  private:
+  void connect_to(std::size_t first, std::size_t count, const AddressOf& address_of) {
+    const auto peer_at = [first](std::size_t index) { return static_cast<ProcessId>(first + index); };
+    std::vector<psm_epid_t> ids(count);
+    for (std::size_t index = 0; index < count; ++index) ids[index] = std::stoull(address_of(peer_at(index)));
+    std::vector<psm_error_t> results(count, PSM_OK);
+    const psm_error_t result =
+        BERTH_FIND(library_, psm_ep_connect)(endpoint_, static_cast<int>(count), ids.data(), nullptr,
+                                             results.data(), &peers_[first], 60 * second_ns);
+    // A peer that PSM has not come to is marked as unknown, and is not the one at fault.
+    for (std::size_t index = 0; index < count; ++index) {
+      if (results[index] == result) check(result, peer_at(index));
+    }
+    check(result);
+  }
+
   static std::uint32_t length_of(const TaggedOperation& operation) {
     return static_cast<std::uint32_t>(operation.bytes.size());
   }

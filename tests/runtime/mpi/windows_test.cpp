@@ -1,5 +1,9 @@
+#include <malloc.h>
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <atomic>
+#include <cstdint>
 #include <span>
 
 #include "tests/runtime/mpi/support.hpp"
@@ -86,6 +90,100 @@ TEST_CASE_FIXTURE(Isolated, "puts and gets of each size and layout take effect b
       }
     }
   });
+}
+
+TEST_CASE_FIXTURE(Isolated,
+                  "long accesses are complete after an unlock, in one piece and in many uneven ones") {
+  with_each_flavour([](MPI_Win win, std::span<int> own, auto at) {
+    constexpr int count = 18'000;
+    for (const int most_in_piece : {count, 9}) {
+      Dice dice(1);
+      Ints lengths;
+      Ints starts;
+      Ints places;
+      for (int start = 0; std::ssize(places) < count; start += lengths.back() + dice.between(1, 2)) {
+        const int wanted = most_in_piece == count ? count : dice.between(1, most_in_piece);
+        lengths.push_back(std::min(wanted, count - static_cast<int>(places.size())));
+        starts.push_back(start);
+        for (const int place : counting(lengths.back(), start)) places.push_back(place);
+      }
+      MPI_Datatype pieces = MPI_DATATYPE_NULL;
+      MPI_Type_indexed(static_cast<int>(starts.size()), lengths.data(), starts.data(), MPI_INT, &pieces);
+      MPI_Type_commit(&pieces);
+      const MPI_Aint target = at(right(), 0);
+
+      Ints sent = counting(count, rank());
+      MPI_Request request = MPI_REQUEST_NULL;
+      MPI_Win_lock(MPI_LOCK_EXCLUSIVE, right(), 0, win);
+      MPI_Rput(sent.data(), count, MPI_INT, right(), target, 1, pieces, win, &request);
+      MPI_Wait(&request, MPI_STATUS_IGNORE);
+      std::ranges::fill(sent, 5);
+      MPI_Win_flush(right(), win);
+      Ints before = filled(count);
+      MPI_Get_accumulate(sent.data(), count, MPI_INT, before.data(), count, MPI_INT, right(), target, 1,
+                         pieces, MPI_SUM, win);
+      MPI_Win_flush(right(), win);
+      Ints after = filled(count);
+      MPI_Get(after.data(), count, MPI_INT, right(), target, 1, pieces, win);
+      MPI_Win_unlock(right(), win);
+      CHECK(before == counting(count, rank()));
+      CHECK(after == counting(count, rank() + 5));
+
+      MPI_Barrier(world);
+      MPI_Win_lock(MPI_LOCK_SHARED, rank(), 0, win);
+      for (int& place : places) place = own[static_cast<std::size_t>(place)];
+      MPI_Win_unlock(rank(), win);
+      CHECK(places == counting(count, left() + 5));
+      MPI_Type_free(&pieces);
+      MPI_Barrier(world);
+    }
+  });
+}
+
+TEST_CASE_FIXTURE(Isolated, "berth: an allocated window has the alignment that its hint asks for") {
+  for (const std::uintptr_t alignment : {1024U, 65536U}) {
+    MPI_Info hints = MPI_INFO_NULL;
+    MPI_Info_create(&hints);
+    MPI_Info_set(hints, "mpi_minimum_memory_alignment", std::to_string(alignment).c_str());
+    int* own = nullptr;
+    MPI_Win win = MPI_WIN_NULL;
+    MPI_Win_allocate(sizeof(int), 1, hints, world, &own, &win);
+    CHECK(reinterpret_cast<std::uintptr_t>(own) % alignment == 0);
+    const int sent = rank();
+    MPI_Win_fence(0, win);
+    MPI_Put(&sent, 1, MPI_INT, right(), 0, 1, MPI_INT, win);
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
+    CHECK(*own == left());
+    MPI_Win_free(&win);
+    MPI_Info_free(&hints);
+  }
+}
+
+// An adapter's registration of the old pages would carry the old data.
+TEST_CASE_FIXTURE(Isolated, "messages and windows use the new pages of a buffer that was freed or unmapped") {
+  constexpr int count = 100'000;
+  constexpr std::size_t bytes = 3 * sizeof(int) * count;
+  for (int round = 0; round < 6; ++round) {
+    const bool is_mapped = round < 3;
+    auto* const outgoing = static_cast<int*>(
+        is_mapped ? ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                  : std::malloc(bytes));
+    int* const incoming = outgoing + count;
+    int* const exposed = incoming + count;
+    std::iota(outgoing, incoming, rank() + round);
+    MPI_Sendrecv(outgoing, count, MPI_INT, right(), 0, incoming, count, MPI_INT, left(), 0, world,
+                 MPI_STATUS_IGNORE);
+    MPI_Win win = MPI_WIN_NULL;
+    MPI_Win_create(exposed, count * sizeof(int), 1, MPI_INFO_NULL, world, &win);
+    MPI_Win_fence(0, win);
+    MPI_Put(outgoing, count, MPI_INT, right(), 0, count, MPI_INT, win);
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
+    MPI_Win_free(&win);
+    CHECK(Ints(incoming, exposed) == counting(count, left() + round));
+    CHECK(Ints(exposed, exposed + count) == counting(count, left() + round));
+    is_mapped ? void(::munmap(outgoing, bytes)) : std::free(outgoing);
+    ::malloc_trim(0);
+  }
 }
 
 TEST_CASE_FIXTURE(Isolated, "a program may have more allocations than it may have open files") {

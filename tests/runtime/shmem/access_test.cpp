@@ -159,6 +159,27 @@ TEST_CASE("a signal comes after its data") {
   CHECK(mismatches(remote, [](auto index) { return mark(last_pe(), index); }) == 0);
 }
 
+TEST_CASE("a fence orders long and short puts, either way round") {
+  constexpr std::size_t count = 30'000;
+  const Block<long> remote(count);
+  const Block<long> flag(1);
+  std::vector<long> local(count);
+  fill_with_marks(local);
+  for (long round = 1; round <= 5; ++round) {
+    shmem_long_p(remote.data(), -1, next_pe());
+    shmem_fence();
+    shmem_long_put_nbi(remote.data(), local.data(), count, next_pe());
+    shmem_fence();
+    shmem_long_p(&remote.back(), round, next_pe());
+    shmem_fence();
+    shmem_long_atomic_set(flag.data(), round, next_pe());
+    shmem_long_wait_until(flag.data(), SHMEM_CMP_EQ, round);
+    CHECK(mismatches(remote,
+                     [&](auto index) { return index + 1 < count ? mark(last_pe(), index) : round; }) == 0);
+    shmem_barrier_all();
+  }
+}
+
 TEST_CASE("a PE that makes no call is still written to and read") {
   static long flag;
   if (me() == 0) {

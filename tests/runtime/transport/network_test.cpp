@@ -2,85 +2,16 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 #include <memory>
 #include <numeric>
 #include <set>
 #include <vector>
 
 #include "runtime/transport/network/ring_probe.hpp"
-#include "tests/support/checks.hpp"
+#include "tests/runtime/transport/memory_driver.hpp"
 
 namespace berth::runtime {
 namespace {
-
-using Bytes = std::vector<std::byte>;
-
-// Matches in order, as PSM and libfabric do. At random it refuses operations, and it completes them in any
-// order.
-class MemoryDriver final : public Driver {
- public:
-  MemoryDriver(std::array<MemoryDriver*, 2>& all, test::Dice& dice) : all_(all), dice_(dice) {}
-
-  NetworkDevice device() const override { return {}; }
-  std::string address() const override { return {}; }
-  void connect(std::span<const ProcessId> /*peers*/, AddressOf /*address_of*/) override {}
-
-  bool send(TaggedOperation& operation) override {
-    if (dice_.one_in(3)) return false;
-    last_sent = {operation.bytes.begin(), operation.bytes.end()};
-    all_.at(static_cast<std::size_t>(operation.peer))->inject(operation.tag, last_sent);
-    complete_.push_back(&operation);
-    return true;
-  }
-
-  bool receive(TaggedOperation& operation) override {
-    if (dice_.one_in(3)) return false;
-    posted_.push_back(&operation);
-    return true;
-  }
-
-  TaggedOperation* poll() override {
-    match();
-    if (complete_.empty()) return nullptr;
-    const auto chosen = complete_.begin() + dice_.between(0, static_cast<int>(complete_.size()) - 1);
-    TaggedOperation* const operation = *chosen;
-    complete_.erase(chosen);
-    return operation;
-  }
-
-  void inject(std::uint64_t tag, const Bytes& bytes) { unmatched_.push_back({tag, bytes}); }
-
-  Bytes last_sent;
-
- private:
-  struct Message {
-    std::uint64_t tag;
-    Bytes bytes;
-  };
-
-  void match() {
-    for (auto message = unmatched_.begin(); message != unmatched_.end();) {
-      const auto receive = std::ranges::find(posted_, message->tag, &TaggedOperation::tag);
-      if (receive == posted_.end()) {
-        ++message;
-        continue;
-      }
-      std::span<std::byte>& room = (*receive)->bytes;
-      room = room.first(message->bytes.size() <= room.size() ? message->bytes.size() : 0);
-      std::copy_n(message->bytes.begin(), room.size(), room.begin());
-      complete_.push_back(*receive);
-      posted_.erase(receive);
-      message = unmatched_.erase(message);
-    }
-  }
-
-  std::array<MemoryDriver*, 2>& all_;
-  test::Dice& dice_;
-  std::deque<Message> unmatched_;
-  std::vector<TaggedOperation*> posted_;
-  std::vector<TaggedOperation*> complete_;
-};
 
 struct TwoMachines {
   static constexpr std::uint64_t packet_tag = 0x12345678;

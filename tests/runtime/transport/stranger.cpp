@@ -1,10 +1,10 @@
-// usage: stranger ranks|psm|ofi
+// usage: stranger ranks|psm|ofi|rdma
 // With two ranks on two nodes, rank 0 plays a stranger who knows all about its own job but one bit of the
 // secret.
 //   ranks      From an endpoint that is not the job's, it sends to rank 1's MPI and OpenSHMEM.
 //   psm, ofi   It sends packets and a direct transfer to a bare Network on that driver.
-// Each time it ends with a packet that has the right secret, which shows that only the secret kept the others
-// out.
+//   rdma       It writes to registered memory, with one bit of the key wrong.
+// Each time it ends with the right secret or key, which shows that only that kept the others out.
 #include <mpi.h>
 #include <shmem.h>
 
@@ -50,7 +50,7 @@ class Stranger {
     while (network.busy()) network.poll({});
   }
 
-  // To MPI it is a message with that tag. To OpenSHMEM it is a put of wild length to a wild address.
+  // To MPI it is a message with that tag. To remote access it is a packet with a wild number of runs.
   void send_packet(std::uint64_t tag, Secret secret, ProcessId sender, int message_tag) {
     Network& network = new_network(tag, secret, sender);
     network.send(victim, 0, {0, sender, message_tag}, 128,
@@ -99,15 +99,15 @@ void attack_ranks() {
     pmi.get("berth-keys", 0).copy(reinterpret_cast<char*>(&keys), sizeof keys);
     const auto new_stranger = [&] {
       auto driver = open_first_offer();
-      driver->connect({}, [address = process.address_of(victim)](ProcessId /*peer*/) { return address; });
+      driver->connect([address = process.address_of(victim)](ProcessId /*peer*/) { return address; });
       return new Stranger(std::move(driver));
     };
     clumsy_stranger = new_stranger();
-    clumsy_stranger->send_oversized(keys.tag_of(ProgrammingModel::mpi));
+    clumsy_stranger->send_oversized(keys.tag_of(NetworkUser::messages));
     stranger = new_stranger();
-    for (const ProgrammingModel model : {ProgrammingModel::shmem, ProgrammingModel::mpi})
-      stranger->send_forgeries(keys.tag_of(model), keys.secret, victim);
-    stranger->send_packet(keys.tag_of(ProgrammingModel::mpi), keys.secret, victim, genuine);
+    for (const NetworkUser user : {NetworkUser::remote_access, NetworkUser::messages})
+      stranger->send_forgeries(keys.tag_of(user), keys.secret, victim);
+    stranger->send_packet(keys.tag_of(NetworkUser::messages), keys.secret, victim, genuine);
     process.release();
   } else {
     MPI_Status status;
@@ -121,11 +121,11 @@ void attack_ranks() {
 void attack_driver(bool uses_psm) {
   PmiClient pmi;
   const auto keys = pmi.bcast_value("keys", random_value<NetworkKeys>(), 0);
-  const std::uint64_t tag = keys.tag_of(ProgrammingModel::mpi);
+  const std::uint64_t tag = keys.tag_of(NetworkUser::messages);
   auto driver = uses_psm ? psm::open_driver(keys.psm, 2) : open_first_offer();
   pmi.put("address", driver->address());
   pmi.barrier();
-  driver->connect(std::vector{1 - pmi.rank()}, [&](ProcessId peer) { return pmi.get("address", peer); });
+  driver->connect([&](ProcessId peer) { return pmi.get("address", peer); });
   pmi.barrier([&] { driver->poll(); });
   stranger = new Stranger(std::move(driver));
 
@@ -158,12 +158,44 @@ void attack_driver(bool uses_psm) {
   pmi.finalize();
 }
 
+void attack_registered_memory() {
+  PmiClient pmi;
+  const auto driver = open_first_offer();
+  const std::string address = pmi.bcast("address", driver->address(), victim);
+  std::array<int, 2> words{};
+  const std::span memory = std::as_writable_bytes(std::span(words));
+  const RdmaKey key =
+      pmi.bcast_value("key", driver->register_memory(memory, KeyKind::random).value(), victim);
+  if (pmi.rank() != victim) {
+    const auto write = [&](RdmaKey place, int value) {
+      // The provider closes the connection after a wrong key, so each try has a new endpoint.
+      TaggedOperation operation{
+          .peer = victim, .bytes = std::as_writable_bytes(std::span(&value, 1)), .place = place};
+      const auto own = open_first_offer();
+      own->add_peer(victim, address);
+      try {
+        while (!own->write(operation)) own->poll();
+        while (own->poll() == nullptr) continue;
+      } catch (const NetworkFailure&) {
+        return;
+      }
+    };
+    for (const int bit : {0, 31, 63}) write({key.key ^ std::uint64_t{1} << bit, key.address}, 666);
+    write({key.key, key.address + sizeof(int)}, genuine);
+  }
+  pmi.barrier([&] { driver->poll(); });
+  if (pmi.rank() == victim) std::printf("got %d %d\n", words[0], words[1]);
+  pmi.finalize();
+}
+
 }  // namespace
 }  // namespace berth::runtime
 
 int main(int argc, char** argv) try {
   const std::string_view target = argv[argc - 1];
-  target == "ranks" ? berth::runtime::attack_ranks() : berth::runtime::attack_driver(target == "psm");
+  if (target == "ranks") berth::runtime::attack_ranks();
+  if (target == "rdma") berth::runtime::attack_registered_memory();
+  if (target == "psm" || target == "ofi") berth::runtime::attack_driver(target == "psm");
   return 0;
 } catch (const std::exception& fault) {
   std::fprintf(stderr, "stranger: %s\n", fault.what());
