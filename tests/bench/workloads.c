@@ -14,6 +14,8 @@ static int ranks;
 static int bytes;
 static char* outgoing;
 static char* incoming;
+/* It exposes `incoming`, if the workload is one-sided. */
+static MPI_Win window;
 
 /* Each returns how many operations it made. A sender writes its data first, as a real one would. */
 
@@ -99,6 +101,36 @@ static int matching(void) {
   return 2 * PENDING;
 }
 
+/* In these two, rank 1 waits for the broadcast that ends the sample. */
+
+static int put(void) {
+  if (rank != 0) return 1;
+  MPI_Put(outgoing, bytes, MPI_CHAR, 1, 0, bytes, MPI_CHAR, window);
+  MPI_Win_flush(1, window);
+  return 1;
+}
+
+static int fetch(void) {
+  const long one = 1;
+  long before = 0;
+  if (rank != 0) return 1;
+  MPI_Fetch_and_op(&one, &before, MPI_LONG, 1, 0, MPI_SUM, window);
+  MPI_Win_flush(1, window);
+  return 1;
+}
+
+static int alltoallv(void) {
+  int* const counts = malloc(2 * (size_t)ranks * sizeof(int));
+  int* const starts = counts + ranks;
+  for (int other = 0; other < ranks; other++) {
+    counts[other] = bytes / (1 + (rank + other) % 3);
+    starts[other] = other * bytes;
+  }
+  MPI_Alltoallv(outgoing, counts, starts, MPI_CHAR, incoming, counts, starts, MPI_CHAR, MPI_COMM_WORLD);
+  free(counts);
+  return 1;
+}
+
 static const struct {
   const char* name;
   int (*work)(void);
@@ -109,6 +141,9 @@ static const struct {
                  {"barrier", barrier, 0},
                  {"allreduce", allreduce, 0},
                  {"alltoall", alltoall, 0},
+                 {"alltoallv", alltoallv, 0},
+                 {"put", put, 0},
+                 {"fetch", fetch, 0},
                  {"allgather", allgather, 0},
                  {"bcast", bcast, 0},
                  {"ring", ring, 0},
@@ -149,6 +184,11 @@ int main(int argc, char** argv) {
     bytes = (int)strtol(argv[2], NULL, 10);
     outgoing = calloc((size_t)ranks, (size_t)bytes + 1);
     incoming = calloc((size_t)messages + (size_t)ranks, (size_t)bytes + 1);
+    const int is_one_sided = work == put || work == fetch;
+    if (is_one_sided) {
+      MPI_Win_create(incoming, bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+      MPI_Win_lock_all(0, window);
+    }
     double samples[SAMPLES];
     int repeats = 1;
     const double deadline = MPI_Wtime() + longest_run_seconds;
@@ -157,6 +197,10 @@ int main(int argc, char** argv) {
       samples[taken++] = sample(work, &repeats);
       late = taken >= 3 && MPI_Wtime() > deadline;
       MPI_Bcast(&late, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    }
+    if (is_one_sided) {
+      MPI_Win_unlock_all(window);
+      MPI_Win_free(&window);
     }
     qsort(samples, (size_t)taken, sizeof *samples, by_value);
     if (rank == 0) printf("%f\n", samples[taken / 2]);

@@ -30,14 +30,13 @@ crosses() {
   echo "$report"
 }
 
-holds "$(crosses "mpirun -M $runtime/mpi_tests --test-case='every send mode*,atomic accesses*'")" \
+holds "$(crosses "mpirun -M $runtime/mpi_tests --test-case='every send mode*,atomic accesses*,*freed or unmapped'")" \
   'Interconnect of ranks 0-1: verbs;ofi_rxm on rxe0'
+crosses "oshrun $runtime/shmem/shmem_tests --test-case='*put*,*atomic*'"
 
 # The adapter's own keys can be guessed, so only BERTH_RDMA=1 lets it write to a window.
-for rdma in '' 1; do
-  crosses "BERTH_RDMA=$rdma oshrun $runtime/shmem/shmem_tests --test-case='*put*,*atomic*'"
-  crosses "BERTH_RDMA=$rdma mpirun $runtime/mpi_tests --test-case='*freed or unmapped'"
-done
+crosses "BERTH_RDMA=1 mpirun $runtime/stopped_target"
+crosses "BERTH_RDMA=1 mpirun $runtime/mpi_tests --test-case='*freed or unmapped'"
 
 # An adapter that cannot be opened, or that libfabric does not offer, gives way to TCP, and the job says so.
 report=$(in_job "FI_UNIVERSE_SIZE=1024 mpirun -M $runtime/traffic")

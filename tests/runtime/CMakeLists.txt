@@ -51,11 +51,10 @@ endforeach()
 add_executable(identify identify.c)
 target_link_libraries(identify PRIVATE berth_runtime)
 
-add_executable(absent_peer mpi/absent_peer.c)
-target_link_libraries(absent_peer PRIVATE berth_runtime)
-
-add_executable(absent_target mpi/absent_target.c)
-target_link_libraries(absent_target PRIVATE berth_runtime)
+foreach(program absent_peer absent_target stopped_target)
+  add_executable(${program} mpi/${program}.c)
+  target_link_libraries(${program} PRIVATE berth_runtime)
+endforeach()
 
 add_executable(crashes crashes.c)
 target_compile_options(crashes PRIVATE -g)

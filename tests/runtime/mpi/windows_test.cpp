@@ -92,8 +92,7 @@ TEST_CASE_FIXTURE(Isolated, "puts and gets of each size and layout take effect b
   });
 }
 
-TEST_CASE_FIXTURE(Isolated,
-                  "long accesses are complete after an unlock, in one piece and in many uneven ones") {
+TEST_CASE_FIXTURE(Isolated, "berth: long accesses are complete after an unlock, in one piece and in many") {
   with_each_flavour([](MPI_Win win, std::span<int> own, auto at) {
     constexpr int count = 18'000;
     for (const int most_in_piece : {count, 9}) {
