@@ -66,7 +66,7 @@ inline constexpr auto threshold_definitions = [] {
       {"BERTH_WINDOW_DIRECT_COPY_MIN", messages, 4 * kib, tib,
        "The fewest bytes that a put or get moves by cross-memory attach."},
       {"BERTH_FEW_RANKS", collectives, 8, tib,
-       "Up to this many ranks, a collective by messages has each rank talk to all others."},
+       "Up to this many ranks on one machine, a collective by messages has each rank talk to all others."},
       {"BERTH_SHM_FLAT_RANKS", collectives, 16, tib,
        "Up to this many ranks on a machine, a barrier or a short broadcast or allreduce uses no locality "
        "tree."},

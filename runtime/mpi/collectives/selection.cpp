@@ -63,7 +63,11 @@ template <class Algorithm, class... Condition>
 Rule(Algorithm*, Condition...) -> Rule<Algorithm>;
 
 // base/mpi_thresholds.hpp explains the thresholds that a user can set.
-bool has_few_ranks(const Call& c) { return c.ranks() <= threshold(Threshold::few_ranks); }
+// Between machines, to send a message takes about as long as to wait for one. From four ranks on, two rounds
+// then cost less than a message to each.
+bool has_few_ranks(const Call& c) {
+  return c.ranks() <= threshold(Threshold::few_ranks) && (c.ranks() < 4 || !spans_machines(c.comm));
+}
 bool is_short_for_region(const Call& c) { return c.bytes() < threshold(Threshold::shm_rooted_min); }
 
 // If ranks share CPUs, each level of a tree costs them all a turn, and the flat algorithms are faster.

@@ -24,6 +24,20 @@ NetworkChannel::NetworkChannel(Network& network, const Process& process, Network
       deliver_(std::move(handlers.received)),
       handlers_{[this](const Packet& packet) { handle(packet); }, std::move(handlers.completed)} {}
 
+bool NetworkChannel::try_use_credit(ProcessId to, std::size_t length) {
+  if (!network_.has_room(to) || peer(to).credit_used >= credit_window_) return false;
+  peer(to).credit_used += credit_for(length);
+  return true;
+}
+
+bool NetworkChannel::try_send_in_place(ProcessId to, MatchHeader header, std::span<const std::byte> payload) {
+  if (!try_use_credit(to, payload.size())) return false;
+  or_abort(
+      [&] { network_.send_in_place(to, static_cast<std::uint8_t>(PacketKind::eager), header, payload); });
+  record_.count_sent();
+  return true;
+}
+
 std::uint64_t NetworkChannel::receive_direct(ProcessId from, std::span<std::byte> bytes, void* owner) {
   return or_abort([&] { return network_.receive_direct(from, bytes, owner); });
 }

@@ -27,14 +27,14 @@ class NetworkChannel {
   // Returns false if the packet must wait, for credit or for earlier packets to leave.
   template <class Fill>
   bool try_send(ProcessId to, PacketKind kind, MatchHeader header, std::size_t length, Fill&& fill) {
-    if (needs_credit(kind)) {
-      if (!network_.has_room(to) || peer(to).credit_used >= credit_window_) return false;
-      peer(to).credit_used += credit_for(length);
-    }
+    if (needs_credit(kind) && !try_use_credit(to, length)) return false;
     or_abort([&] { network_.send(to, static_cast<std::uint8_t>(kind), header, length, fill); });
     record_.count_sent();
     return true;
   }
+
+  // The same for an eager packet, whose payload is not copied.
+  bool try_send_in_place(ProcessId to, MatchHeader header, std::span<const std::byte> payload);
 
   // These are as in Network.
   void set_owner_of_last_packet(void* owner) { network_.set_owner_of_last_packet(owner); }
@@ -62,6 +62,7 @@ class NetworkChannel {
   }
 
   Peer& peer(ProcessId process) { return peers_[process]; }
+  bool try_use_credit(ProcessId to, std::size_t length);
   void handle(const Packet& packet);
   void send_credit(ProcessId sender);
 

@@ -41,6 +41,11 @@ Transports::Transports(Process& process, Network::Handlers remote_handlers, std:
 
 [[gnu::noinline]] bool Transports::try_send_data(ProcessId to, PacketKind kind, MatchHeader header,
                                                  const Data& data, std::size_t start, std::size_t length) {
+  // An eager send to another machine lasts until its packet has left, so its own buffer can serve.
+  constexpr std::size_t least_worth_not_copying = 2048;
+  if (is_remote(to) && !is_in_other_job(to) && kind == PacketKind::eager && data.type->dense &&
+      length >= least_worth_not_copying && network_->network().can_send_in_place())
+    return network_->try_send_in_place(to, header, {data.dense_at(start), length});
   if (is_remote(to) || length <= shm::Endpoint::largest_short_packet)
     return try_send(to, kind, header, length, [&](std::byte* payload) { data.pack(start, payload, length); });
   shm::LongPacket packet{static_cast<std::uint8_t>(kind), header, length,

@@ -161,8 +161,9 @@ class NetworkRoute final : public Route {
   LockTarget lock_target_;
   std::vector<Ports> ports_;
   std::byte unused_answer_{};
+  // A target may not look at the data before the epoch ends or is flushed, so no put is urgent.
   std::shared_ptr<remote::Origin> origin_ =
-      std::make_shared<remote::Origin>(world().process.remote_access(), wait);
+      std::make_shared<remote::Origin>(world().process.remote_access(), wait, Network::Urgency::may_wait);
 };
 
 // Calls `make()` on every machine, and throws on all of them if it has failed on one.

@@ -36,6 +36,8 @@ struct TaggedOperation {
   // When a receive completes, this becomes the part that was filled. If the message was too long for a
   // receive from any process, it becomes empty.
   std::span<std::byte> bytes;
+  // A send goes on with these bytes, after `bytes`. It is empty unless the driver can_gather().
+  std::span<const std::byte> more_bytes;
   // The memory that an RDMA operation writes or reads.
   RdmaKey place;
   // The SharedDriver::Client that started the operation.
@@ -82,6 +84,7 @@ class Driver {
 
   virtual NetworkDevice device() const = 0;
   virtual DriverLimits limits() const { return {}; }
+  virtual bool can_gather() const { return false; }
   // What other processes need in order to reach this one. It may hold any bytes.
   virtual std::string address() const = 0;
   // Every process calls this before it sends. `address_of` may be kept, and used when a peer is first sent

@@ -21,6 +21,7 @@ Network::Network(SharedDriver& driver, std::uint64_t packet_tag, Secret secret, 
       secret_(secret),
       limits_(limits),
       device_(driver.device()),
+      can_gather_(driver.can_gather()),
       peers_(processes),
       driver_(driver) {
   for (std::size_t count = 0; count < posted_packet_receives; ++count) {
@@ -40,26 +41,45 @@ Network::NetworkRequest& Network::new_request(Role role, ProcessId other, std::u
   request.tag = tag;
   request.owners.assign(owner != nullptr ? 1 : 0, owner);
   request.partner = nullptr;
+  request.more_bytes = {};
   return request;
 }
 
 // Returns where the payload goes.
-std::byte* Network::start_packet(ProcessId to, std::uint8_t kind, MatchHeader match, std::size_t length) {
+std::byte* Network::start_packet(ProcessId to, std::uint8_t kind, MatchHeader match, std::size_t length,
+                                 Urgency urgency) {
   const bool goes_on_burst =
       length <= longest_batched_packet && burst_length_ > 0 && last_message_->peer == to;
   burst_length_ = goes_on_burst ? std::min(burst_length_, packets_before_batch) + 1 : 1;
+  if (urgency == Urgency::may_wait && length <= longest_batched_packet)
+    burst_length_ = packets_before_batch + 1;
   const std::size_t size = sizeof(PacketHeader) + length;
   if (!has_open_batch_ || !goes_on_burst || last_message_->bytes.size() + size > batch_size) {
     issue_open_batch();
     has_open_batch_ = burst_length_ > packets_before_batch;
     start_message(to, has_open_batch_ ? batch_size : sizeof(MessageHeader) + size);
   }
+  add_packet_header(kind, match, length);
   std::span<std::byte>& bytes = last_message_->bytes;
-  std::byte* const start = bytes.data() + bytes.size();
+  bytes = {bytes.data(), bytes.size() + length};
+  return bytes.last(length).data();
+}
+
+void Network::add_packet_header(std::uint8_t kind, MatchHeader match, std::size_t length) {
+  std::span<std::byte>& bytes = last_message_->bytes;
   const PacketHeader header{match, static_cast<std::uint32_t>(length) & 0xFFFFFFU, kind};
-  std::memcpy(start, &header, sizeof header);
-  bytes = {bytes.data(), bytes.size() + size};
-  return start + sizeof header;
+  std::memcpy(bytes.data() + bytes.size(), &header, sizeof header);
+  bytes = {bytes.data(), bytes.size() + sizeof header};
+}
+
+void Network::send_in_place(ProcessId to, std::uint8_t kind, MatchHeader match,
+                            std::span<const std::byte> payload) {
+  issue_open_batch();
+  burst_length_ = 0;
+  start_message(to, sizeof(MessageHeader) + sizeof(PacketHeader));
+  add_packet_header(kind, match, payload.size());
+  last_message_->more_bytes = payload;
+  issue(*last_message_);
 }
 
 void Network::start_message(ProcessId to, std::size_t capacity) {
@@ -135,7 +155,7 @@ void Network::issue_rdma(Role role, ProcessId other, RdmaKey place, std::span<st
 void Network::issue(NetworkRequest& request) {
   if (request.role == Role::send) {
     ++peers_[request.peer].sends_in_progress;
-    sent_.add(request.bytes.size());
+    sent_.add(request.bytes.size() + request.more_bytes.size());
   }
   if (!try_issue(request)) refused_.push_back(&request);
 }

@@ -50,12 +50,21 @@ class Network {
   // send() accepts any number of packets. A caller that can wait asks this first, to bound their memory.
   bool has_room(ProcessId to) { return peers_[to].sends_in_progress < max_sends_in_progress; }
 
+  // Whether a short packet may wait for the next poll() even if it is the first of a burst.
+  enum class Urgency : bool { may_wait, prompt };
+
   // Sends a packet, whose payload `fill(destination)` writes.
   template <class Fill>
-  void send(ProcessId to, std::uint8_t kind, MatchHeader match, std::size_t length, Fill&& fill) {
-    fill(start_packet(to, kind, match, length));
+  void send(ProcessId to, std::uint8_t kind, MatchHeader match, std::size_t length, Fill&& fill,
+            Urgency urgency = Urgency::prompt) {
+    fill(start_packet(to, kind, match, length, urgency));
     if (!has_open_batch_) issue(*last_message_);
   }
+  // Sends a packet without copying its payload. That must stay as it is until the packet has left.
+  void send_in_place(ProcessId to, std::uint8_t kind, MatchHeader match, std::span<const std::byte> payload);
+  bool can_send_in_place() const { return can_gather_; }
+  // Sends the packets that are waiting for the next poll().
+  void issue_open_batch();
   // Has poll() report when the packet of the last send() has left. Call it before the next poll().
   void set_owner_of_last_packet(void* owner) { last_message_->owners.push_back(owner); }
 
@@ -125,9 +134,10 @@ class Network {
   };
 
   NetworkRequest& new_request(Role role, ProcessId other, std::uint64_t tag, void* owner);
-  std::byte* start_packet(ProcessId to, std::uint8_t kind, MatchHeader match, std::size_t length);
+  std::byte* start_packet(ProcessId to, std::uint8_t kind, MatchHeader match, std::size_t length,
+                          Urgency urgency);
   void start_message(ProcessId to, std::size_t capacity);
-  void issue_open_batch();
+  void add_packet_header(std::uint8_t kind, MatchHeader match, std::size_t length);
   static MessageHeader header_of(const NetworkRequest& request);
   void post_packet_receive(NetworkRequest& request);
   void issue_with_trailer(NetworkRequest& data, Role trailer_role, Secret trailer);
@@ -143,6 +153,7 @@ class Network {
   Secret secret_;
   DriverLimits limits_;
   NetworkDevice device_;
+  bool can_gather_;
   // The tags of direct transfers count up from a start that only this process knows.
   std::uint64_t next_direct_tag_ = random_value<std::uint64_t>();
   // Memcheck does not see an adapter's writes, so under it each buffer is zeroed before it receives.

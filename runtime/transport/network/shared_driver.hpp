@@ -12,7 +12,8 @@ namespace berth::runtime {
 // one endpoint. The clients must use different tags.
 class SharedDriver {
  public:
-  // A client has the Driver's calls, but its poll() returns only the operations that it started itself.
+  // A client has the Driver's calls, but its poll() returns only the operations that it started itself. It
+  // may return null although one of those is complete, and then finds that at a later call.
   class Client {
    public:
     explicit Client(SharedDriver& shared) : shared_(shared) {}
@@ -41,10 +42,12 @@ class SharedDriver {
   explicit SharedDriver(std::unique_ptr<Driver> driver) : driver_(std::move(driver)) {}
 
   NetworkDevice device() const { return driver_->device(); }
+  bool can_gather() const { return driver_->can_gather(); }
 
  private:
   std::mutex mutex_;
   std::unique_ptr<Driver> driver_;
+  const Client* last_to_find_nothing_ = nullptr;
 };
 
 }  // namespace berth::runtime

@@ -55,6 +55,8 @@ class OfiDriver final : public Driver {
             std::min(most.message_size, offer_.info->ep_attr->max_msg_size)};
   }
 
+  bool can_gather() const override { return offer_.info->tx_attr->iov_limit >= 2; }
+
   std::string address() const override {
     std::string name(longest_address, '\0');
     std::size_t length = name.size();
@@ -73,8 +75,12 @@ class OfiDriver final : public Driver {
   }
 
   bool send(TaggedOperation& operation) override {
-    return taken(fi_tsend(endpoint_.get(), operation.bytes.data(), operation.bytes.size(), nullptr,
-                          address_for(operation.peer), operation.tag, &operation),
+    const auto [bytes, more] = std::pair(operation.bytes, operation.more_bytes);
+    const std::array parts{iovec{bytes.data(), bytes.size()},
+                           iovec{const_cast<std::byte*>(more.data()), more.size()}};
+    std::array<void*, 2> no_registrations{};
+    return taken(fi_tsendv(endpoint_.get(), parts.data(), no_registrations.data(), more.empty() ? 1 : 2,
+                           address_for(operation.peer), operation.tag, &operation),
                  operation);
   }
 

@@ -93,15 +93,18 @@ class Engine {
 
   // Sends a packet, whose data `fill(destination)` writes.
   template <class Fill>
-  void send(ProcessId to, PacketKind kind, Header header, Runs runs, std::size_t length, Fill&& fill) {
+  void send(ProcessId to, PacketKind kind, Header header, Runs runs, std::size_t length, Fill&& fill,
+            Network::Urgency urgency = Network::Urgency::prompt) {
     if (!std::exchange(knows_address_[to], true)) introduce(to);
     header.runs = static_cast<std::uint32_t>(runs.size());
-    network_.send(to, static_cast<std::uint8_t>(kind), {}, sizeof header + runs.size_bytes() + length,
-                  [&](std::byte* payload) {
-                    std::memcpy(payload, &header, sizeof header);
-                    if (!runs.empty()) std::memcpy(payload + sizeof header, runs.data(), runs.size_bytes());
-                    fill(payload + sizeof header + runs.size_bytes());
-                  });
+    network_.send(
+        to, static_cast<std::uint8_t>(kind), {}, sizeof header + runs.size_bytes() + length,
+        [&](std::byte* payload) {
+          std::memcpy(payload, &header, sizeof header);
+          if (!runs.empty()) std::memcpy(payload + sizeof header, runs.data(), runs.size_bytes());
+          fill(payload + sizeof header + runs.size_bytes());
+        },
+        urgency);
     record_.count_remote_sent();
   }
   void send(ProcessId to, PacketKind kind, Header header, Runs runs = {},

@@ -16,7 +16,8 @@ constexpr std::size_t cost_of_transfer = window / 8;
 
 }  // namespace
 
-Origin::Origin(Engine& engine, Wait wait) : engine_(engine), wait_(std::move(wait)) {
+Origin::Origin(Engine& engine, Wait wait, Network::Urgency urgency)
+    : engine_(engine), wait_(std::move(wait)), urgency_(urgency) {
   engine_.locked([this] { port_ = engine_.open(*this); });
 }
 
@@ -60,8 +61,10 @@ RequestNumber Origin::send_packet(TargetAddress to, PacketKind kind, OperationCo
           peer,
           {std::move(result), std::exchange(peer.unconfirmed_cost, 0), kind == PacketKind::key_request});
     }
-    engine_.send(to.process, kind, header, runs_of(there), length,
-                 [&](std::byte* payload) { pack(runs_of(data), 0, payload); });
+    engine_.send(
+        to.process, kind, header, runs_of(there), length,
+        [&](std::byte* payload) { pack(runs_of(data), 0, payload); },
+        has_result ? Network::Urgency::prompt : urgency_);
     return has_result ? header.request : 0;
   });
 }
@@ -215,8 +218,9 @@ bool Origin::is_complete(ProcessId process, RequestNumber request) {
 }
 
 void Origin::await(ProcessId process, RequestNumber request) {
-  if (request != 0 && !is_complete(process, request))
-    wait_([&] { return is_complete(process, request); }, process);
+  if (request == 0 || is_complete(process, request)) return;
+  engine_.locked([this] { engine_.network().issue_open_batch(); });
+  wait_([&] { return is_complete(process, request); }, process);
 }
 
 void Origin::await_all(ProcessId process) {

@@ -39,7 +39,8 @@ class Origin final : Engine::Receiver {
   // It must poll the Engine until `met()` is true, and not call that again afterwards.
   using Wait = std::function<void(const std::function<bool()>& met, ProcessId awaited)>;
 
-  Origin(Engine& engine, Wait wait);
+  // If short puts and updates `may_wait`, they can share a message with the flush that follows them.
+  Origin(Engine& engine, Wait wait, Network::Urgency urgency = Network::Urgency::prompt);
   Origin(const Origin&) = delete;
   Origin& operator=(const Origin&) = delete;
   ~Origin() override;
@@ -103,6 +104,7 @@ class Origin final : Engine::Receiver {
 
   Engine& engine_;
   Wait wait_;
+  Network::Urgency urgency_;
   Port port_ = 0;
   RequestNumber last_request_ = 0;
   std::unordered_map<ProcessId, Peer> peers_;
