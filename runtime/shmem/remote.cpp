@@ -36,10 +36,10 @@ Remote::Remote(remote::Engine& engine, PeMapping own, std::size_t size)
       target_(engine, *this, remote::Engine::shared_port) {}
 
 void Remote::put(ProcessId pe, Offset to, const std::byte* from, Strided shape, When when) {
-  const auto request =
-      origin_.put(target_of(pe), layout_at(to, shape, shape.to_stride),
-                  layout_at(reinterpret_cast<std::uintptr_t>(from), shape, shape.from_stride));
-  if (when == When::now) origin_.await(pe, request);
+  const remote::Layout there = layout_at(to, shape, shape.to_stride);
+  const remote::Layout here = layout_at(reinterpret_cast<std::uintptr_t>(from), shape, shape.from_stride);
+  when == When::now ? origin_.blocking_put(target_of(pe), there, here)
+                    : void(origin_.put(target_of(pe), there, here));
 }
 
 void Remote::get(ProcessId pe, std::byte* to, Offset from, Strided shape, When when) {

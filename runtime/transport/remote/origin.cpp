@@ -71,13 +71,22 @@ RequestNumber Origin::send_packet(TargetAddress to, PacketKind kind, OperationCo
 
 RequestNumber Origin::put(TargetAddress to, const Layout& there, const Layout& here) {
   if (const auto number = try_zero_copy(Direction::put, to, there, here)) return *number;
+  put_in_packets(to, there, here);
+  return 0;
+}
+
+void Origin::blocking_put(TargetAddress to, const Layout& there, const Layout& here) {
+  size_of(runs_of(there)) < min_zero_copy ? put_in_packets(to, there, here)
+                                          : await(to.process, put(to, there, here));
+}
+
+void Origin::put_in_packets(TargetAddress to, const Layout& there, const Layout& here) {
   LayoutCutter source(runs_of(here));
   for (LayoutCutter target(runs_of(there)); !target.is_done();) {
     // A part ends between words, so that each is stored at once.
     const Layout part = target.take(max_packet_data, max_packet_runs, sizeof(std::uint64_t));
     send_packet(to, PacketKind::put, {}, part, source.take(size_of(runs_of(part))), {});
   }
-  return 0;
 }
 
 RequestNumber Origin::get(TargetAddress from, const Layout& there, const Layout& here) {

@@ -46,6 +46,8 @@ class Origin final : Engine::Receiver {
   ~Origin() override;
 
   RequestNumber put(TargetAddress to, const Layout& there, const Layout& here);
+  // The same, but the source is free on return. A short put is always copied, which is quicker than to wait.
+  void blocking_put(TargetAddress to, const Layout& there, const Layout& here);
   RequestNumber get(TargetAddress from, const Layout& there, const Layout& here);
   RequestNumber update(TargetAddress to, const Update& update);
   // The same for one element and no result, but no flush waits for it.
@@ -93,6 +95,7 @@ class Origin final : Engine::Receiver {
   RequestNumber add_request(Peer& peer, Request request);
   RequestNumber send_packet(TargetAddress to, PacketKind kind, OperationCode operation, const Layout& there,
                             const Layout& data, Layout result);
+  void put_in_packets(TargetAddress to, const Layout& there, const Layout& here);
   std::optional<RequestNumber> try_zero_copy(Direction direction, TargetAddress target, const Layout& there,
                                              const Layout& here);
   std::optional<RdmaKey> key_of(TargetAddress target);
