@@ -23,6 +23,7 @@ passes "oshrun $runtime/shmem/with_mpi S+M+s+m" nodes=2
 passes "mpirun $runtime/flood send 32768" nodes=3
 same "$(sorted in_job "mpirun $runtime/stranger psm" nodes=2)" \
   'cannot reach rank 0: a process outside the job has sent data in its place got 7'
+passes "mpirun $runtime/stranger late" nodes=2
 integrity=$(in_job 'mpirun NPmpich2 -i -n 20 -u 4194304' nodes=2)
 netpipe_passed "$integrity"
 

@@ -48,8 +48,9 @@ class PsmDriver final : public Driver {
   PsmDriver(const PsmDriver&) = delete;
   PsmDriver& operator=(const PsmDriver&) = delete;
 
+  // psm_mq_finalize is never called. It frees the queue, in which psm_ep_close would then put any late
+  // message, and after the close it would use the freed endpoint.
   ~PsmDriver() override {
-    finalize_queue_(queue_);
     close_(endpoint_, PSM_EP_CLOSE_GRACEFUL, second_ns);
     finalize_();
   }
@@ -132,7 +133,6 @@ class PsmDriver final : public Driver {
   decltype(&psm_mq_irecv) receive_ = BERTH_FIND(library_, psm_mq_irecv);
   decltype(&psm_mq_ipeek) peek_ = BERTH_FIND(library_, psm_mq_ipeek);
   decltype(&psm_mq_test) test_ = BERTH_FIND(library_, psm_mq_test);
-  decltype(&psm_mq_finalize) finalize_queue_ = BERTH_FIND(library_, psm_mq_finalize);
   decltype(&psm_ep_close) close_ = BERTH_FIND(library_, psm_ep_close);
   decltype(&psm_finalize) finalize_ = BERTH_FIND(library_, psm_finalize);
   psm_ep_t endpoint_ = nullptr;

@@ -1,10 +1,11 @@
-// usage: stranger ranks|psm|ofi|rdma
+// usage: stranger ranks|psm|ofi|rdma|late
 // With two ranks on two nodes, rank 0 plays a stranger who knows all about its own job but one bit of the
 // secret.
 //   ranks      From an endpoint that is not the job's, it sends to rank 1's MPI and OpenSHMEM.
 //   psm, ofi   It sends packets and a direct transfer to a bare Network on that driver.
 //   rdma       It writes to registered memory, with one bit of the key wrong.
-// Each time it ends with the right secret or key, which shows that only that kept the others out.
+//   late       It sends over PSM to a rank that will only close its driver.
+// The first four end with the right secret or key, which shows that only that kept the others out.
 #include <mpi.h>
 #include <shmem.h>
 
@@ -118,16 +119,19 @@ void attack_ranks() {
   MPI_Finalize();
 }
 
-void attack_driver(bool uses_psm) {
-  PmiClient pmi;
-  const auto keys = pmi.bcast_value("keys", random_value<NetworkKeys>(), 0);
-  const std::uint64_t tag = keys.tag_of(NetworkUser::messages);
-  auto driver = uses_psm ? psm::open_driver(keys.psm, 2) : open_first_offer();
+std::unique_ptr<Driver> connected(std::unique_ptr<Driver> driver, const PmiClient& pmi) {
   pmi.put("address", driver->address());
   pmi.barrier();
   driver->connect([&](ProcessId peer) { return pmi.get("address", peer); });
   pmi.barrier([&] { driver->poll(); });
-  stranger = new Stranger(std::move(driver));
+  return driver;
+}
+
+void attack_driver(bool uses_psm) {
+  PmiClient pmi;
+  const auto keys = pmi.bcast_value("keys", random_value<NetworkKeys>(), 0);
+  const std::uint64_t tag = keys.tag_of(NetworkUser::messages);
+  stranger = new Stranger(connected(uses_psm ? psm::open_driver(keys.psm, 2) : open_first_offer(), pmi));
 
   std::vector<std::byte> data(100'000);
   if (pmi.rank() == victim) {
@@ -188,12 +192,24 @@ void attack_registered_memory() {
   pmi.finalize();
 }
 
+void send_to_closing_driver() {
+  PmiClient pmi;
+  TaggedOperation empty_message{.peer = victim};
+  auto driver = connected(psm::open_driver(pmi.bcast_value("key", random_value<PsmJobKey>(), 0), 2), pmi);
+  pmi.barrier();
+  if (pmi.rank() != victim) driver->send(empty_message);
+  pmi.barrier();
+  driver.reset();
+  pmi.finalize();
+}
+
 }  // namespace
 }  // namespace berth::runtime
 
 int main(int argc, char** argv) try {
   const std::string_view target = argv[argc - 1];
   if (target == "ranks") berth::runtime::attack_ranks();
+  if (target == "late") berth::runtime::send_to_closing_driver();
   if (target == "rdma") berth::runtime::attack_registered_memory();
   if (target == "psm" || target == "ofi") berth::runtime::attack_driver(target == "psm");
   return 0;
