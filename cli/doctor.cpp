@@ -34,8 +34,8 @@ std::vector<Check> check_this_machine(const SiteFile& site) {
     checks.push_back(
         {"site",
          fmt::format("there is no site file, so commands go to {} ({}), with berth's default policy.",
-                     manager->name, manager->evidence),
-         fmt::format("As root, run `berth setup {}`.", to_string(manager->site->manager))});
+                     traits_of(manager->site.manager).title, manager->evidence),
+         fmt::format("As root, run `berth setup {}`.", to_string(manager->site.manager))});
   }
   if (site.manager == Manager::embedded) return checks;
   if (const auto scratch = std::ranges::find(checks, "scratch", &Check::topic);
@@ -51,7 +51,7 @@ SiteSources site_sources(const SiteFile& site) {
     const bool is_up = !detected_manager() && engine_is_up();
     return is_up ? read_again(open_engine()->sources()) : SiteSources{};
   }
-  // Slurm has its own scheduler, and a Torque node need not have maui.cfg.
+  // Slurm and OpenPBS have their own schedulers, and a Torque node need not have maui.cfg.
   return site.manager == Manager::torque && std::filesystem::exists(site.config)
              ? read_again(sources_of(site))
              : SiteSources{};

@@ -6,6 +6,7 @@
 
 #include "base/process.hpp"
 #include "cli/common/commands.hpp"
+#include "cli/openpbs_hook.hpp"
 #include "managers/context_report.hpp"
 #include "managers/grant_file.hpp"
 #include "managers/job_grants.hpp"
@@ -19,7 +20,8 @@ namespace {
 constexpr int requeue_status = 75;
 
 Usage hook_usage(std::size_t operands) {
-  return {.synopsis = "berth hook prologue|epilogue JOB [USER], or berth hook env|report",
+  return {.synopsis =
+              "berth hook prologue|epilogue JOB [USER], berth hook env|report, or berth hook openpbs EVENT",
           .summary = "The resource manager runs these, through the scripts that `berth setup` installs.",
           .example = "berth setup torque",
           .fewest_operands = operands,
@@ -74,9 +76,16 @@ int hook_env(const Arguments& arguments) {
   const bool on_slurm = site.manager == Manager::slurm;
   const std::string node = on_slurm ? variable("SLURMD_NODENAME").value_or(host_name()) : host_name();
   const EnvironmentChange change = task_environment(
-      site, variable(on_slurm ? "SLURM_JOB_ID" : "PBS_JOBID").value_or(""), node, current_environment());
+      site, variable(traits_of(site.manager).job_variable).value_or(""), node, current_environment());
   if (!change.notice.empty()) report("berth", node + ": " + change.notice);
   fmt::print("{}", on_slurm ? slurm::task_prolog_lines(change) : change.shell_lines());
+  return 0;
+}
+
+int hook_openpbs(const Arguments& arguments) {
+  const std::string event = parse(hook_usage(1), arguments).operands.front();
+  // Only this event runs as the job's user.
+  answer_openpbs_event(event == "launch" ? cluster_site() : become_root_hook(), event);
   return 0;
 }
 
@@ -86,7 +95,7 @@ int hook_task(const Arguments& command) {
   if (command.empty()) throw Error("only mpirun and tmrsh can start this command.");
   reporting_faults("berth", [] {
     const SiteFile site = site_of_hooks();
-    if (site.manager != Manager::torque) return;
+    if (!traits_of(site.manager).is_pbs()) return;
     Environment environment = current_environment();
     const EnvironmentChange change =
         task_environment(site, variable("PBS_JOBID").value_or(""), host_name(), environment);
@@ -102,10 +111,11 @@ int hook_task(const Arguments& command) {
 }  // namespace
 
 int hook(const Arguments& arguments) {
-  static constexpr std::array<Subcommand, 5> stages = {{{"prologue", hook_prologue},
+  static constexpr std::array<Subcommand, 6> stages = {{{"prologue", hook_prologue},
                                                         {"epilogue", hook_epilogue},
                                                         {"env", hook_env},
                                                         {"report", hook_report},
+                                                        {"openpbs", hook_openpbs},
                                                         {"task", hook_task}}};
   return dispatch(hook_usage(0), stages, arguments);
 }

@@ -10,7 +10,7 @@
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "cli/common/commands.hpp"
-#include "cli/pbs/torque_handover.hpp"
+#include "cli/pbs/handover.hpp"
 #include "managers/site_file.hpp"
 #include "queue/engines/open_engine.hpp"
 #include "queue/pbs_error.hpp"
@@ -30,7 +30,7 @@ int berth(const Arguments& arguments) {
       {"down", down, "stop the embedded queue"},
       {"wait", wait, "block until jobs end"},
       {"why", why, "say why a job waits or sits where it does, and when it should start"},
-      {"setup", setup, "plug berth into Torque or Slurm, or take it out again"},
+      {"setup", setup, "plug berth into Torque, Slurm or OpenPBS, or take it out again"},
       {"sched", sched, "schedule a Torque server, in Maui's place"},
       {"place", place, "say where a request would land, and why"},
       {"policy", policy, "show or set the live policy"},
@@ -146,12 +146,12 @@ void occupy_standard_descriptors() {
   }
 }
 
-// Where Torque is the engine, its own commands are the right ones, even with berth's first in PATH. They do
-// not know PBS Pro's dialect, though.
-void defer_to_torque(const Program& program, Arguments arguments) {
+// Where a PBS is the engine, its own commands are the right ones, even with berth's first in PATH. But
+// Torque's do not know PBS Pro's dialect, nor OpenPBS's Torque's.
+void defer_to_pbs(const Program& program, Arguments arguments) {
   if (!program.convention.torque_numbers && program.name != "pbsdsh") return;
   const SiteFile site = engine_site();
-  if (site.manager != Manager::torque || is_in_pbs_pro_dialect(program.name, arguments)) return;
+  if (!traits_of(site.manager).is_pbs() || is_in_other_dialect(site.manager, program.name, arguments)) return;
   // Torque installs tracejob only with its server's tools, and berth's reads the same accounting logs.
   if (program.name == "tracejob" && !site.find_command(program.name)) return;
   arguments.insert(arguments.begin(), site.command(program.name));
@@ -159,7 +159,7 @@ void defer_to_torque(const Program& program, Arguments arguments) {
 }
 
 int run(const Program& program, const Arguments& arguments) {
-  defer_to_torque(program, arguments);
+  defer_to_pbs(program, arguments);
   if (!program.wraps_compiler && arguments == Arguments{"--version"}) return version({});
   try {
     return program.run(arguments);

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
+#include "queue/engines/openpbs/submission.hpp"
 #include "queue/engines/slurm/batch_script.hpp"
 #include "queue/engines/torque/submission.hpp"
 #include "queue/sched/server_calls.hpp"
@@ -53,6 +54,16 @@ int torque_batch(const Arguments& arguments) {
   torque::run_batch_script(line.operands.front());
 }
 
+int openpbs_batch(const Arguments& arguments) {
+  const CommandLine line = parse({.synopsis = "berth queue openpbs-batch SCRIPT",
+                                  .summary = "Become the job whose script berth's qsub has given to OpenPBS.",
+                                  .example = "qsub -t 1-4 job.sh",
+                                  .fewest_operands = 1,
+                                  .most_operands = 1},
+                                 arguments);
+  openpbs::run_batch_script(line.operands.front());
+}
+
 int torque_calls(const Arguments& arguments) {
   const CommandLine line =
       parse({.synopsis = "berth queue torque-calls TORQUE_PREFIX",
@@ -68,12 +79,13 @@ int torque_calls(const Arguments& arguments) {
 }  // namespace
 
 int queue(const Arguments& arguments) {
-  static constexpr std::array<Subcommand, 5> processes = {{{"server", server},
+  static constexpr std::array<Subcommand, 6> processes = {{{"server", server},
                                                            {"shepherd", shepherd},
                                                            {"batch", batch},
                                                            {"torque-batch", torque_batch},
+                                                           {"openpbs-batch", openpbs_batch},
                                                            {"torque-calls", torque_calls}}};
-  return dispatch({.synopsis = "berth queue server|shepherd|batch|torque-batch|torque-calls",
+  return dispatch({.synopsis = "berth queue server|shepherd|batch|torque-batch|openpbs-batch|torque-calls",
                    .summary = summary,
                    .example = "berth up"},
                   processes, arguments);

@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
 #include "managers/grant_file.hpp"
-#include "managers/torque/task_manager.hpp"
+#include "managers/pbs/task_manager.hpp"
 
 namespace berth::cli {
 
@@ -17,22 +17,22 @@ constexpr const char* until_output_closes =
 }  // namespace
 
 int tmrsh(const Arguments& arguments) {
-  const CommandLine line =
-      parse({.synopsis = "tmrsh NODE COMMAND...",
-             .summary = "Inside a Torque job, run a shell command on one of its nodes through TM, with this\n"
-                        "environment and that node's grant. Other MPIs' launchers use it in place of ssh.",
-             .example = "tmrsh n2 hostname",
-             .fewest_operands = 2,
-             .most_operands = any_number,
-             .syntax = Syntax::options_first},
-            arguments);
+  const CommandLine line = parse(
+      {.synopsis = "tmrsh NODE COMMAND...",
+       .summary =
+           "Inside a job of Torque or OpenPBS, run a shell command on one of its nodes through TM, with\n"
+           "this environment and that node's grant. Other MPIs' launchers use it in place of ssh.",
+       .example = "tmrsh n2 hostname",
+       .fewest_operands = 2,
+       .most_operands = any_number,
+       .syntax = Syntax::options_first},
+      arguments);
   Environment environment = current_environment();
   for (const char* const name : local_variables) environment.erase(name);
   environment.erase("TMPDIR");
   std::erase_if(environment, [](const auto& entry) { return lists_managers_gpus(entry.first); });
   const std::string command = fmt::to_string(fmt::join(line.operands.begin() + 1, line.operands.end(), " "));
-  return torque::run_tasks(
-      this_site(),
+  return pbs::run_tasks(
       {{line.operands.front(), {"/bin/bash", "-c", until_output_closes, "tmrsh", command}, environment}});
 }
 

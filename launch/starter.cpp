@@ -19,8 +19,8 @@
 #include "launch/listener.hpp"
 #include "launch/ssh_tree.hpp"
 #include "launch/starting_commands.hpp"
+#include "managers/pbs/task_manager.hpp"
 #include "managers/slurm/client.hpp"
-#include "managers/torque/task_manager.hpp"
 
 namespace berth::launch {
 namespace {
@@ -238,8 +238,7 @@ std::unique_ptr<Starter> local_starter() { return std::make_unique<LocalStarter>
 
 std::unique_ptr<Starter> remote_starter(EventLoop& loop, const MpirunOptions& options) {
   if (!options.ssh && variable("SLURM_JOB_ID")) return std::make_unique<SrunStarter>(loop, options);
-  if (!options.ssh && torque::has_task_manager(this_site()))
-    return std::make_unique<TmStarter>(loop, options);
+  if (!options.ssh && pbs::has_task_manager()) return std::make_unique<TmStarter>(loop, options);
   return std::make_unique<SshStarter>(loop, options);
 }
 

@@ -36,7 +36,8 @@ class Starter {
 };
 
 std::unique_ptr<Starter> local_starter();
-// Starts launchers through srun or TM inside a Slurm or Torque job, and otherwise, or with -ssh, through ssh.
+// Starts launchers through srun or TM inside a job of Slurm, Torque or OpenPBS, and otherwise, or with -ssh,
+// through ssh.
 std::unique_ptr<Starter> remote_starter(EventLoop& loop, const MpirunOptions& options);
 
 }  // namespace berth::launch

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "base/environment.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace berth {
 namespace {
@@ -38,7 +40,7 @@ std::optional<ConfiguredManager> find_torque() {
   }
   const auto evidence = find_evidence({"PBS_DEFAULT"}, files);
   if (!evidence) return std::nullopt;
-  return ConfiguredManager{"Torque", *evidence, site};
+  return ConfiguredManager{*evidence, site};
 }
 
 std::optional<ConfiguredManager> find_slurm() {
@@ -48,16 +50,30 @@ std::optional<ConfiguredManager> find_slurm() {
   if (const auto prefix = prefix_of("sbatch")) files.push_back(*prefix / "etc/slurm.conf");
   const auto evidence = find_evidence({"SLURM_CONF", "SLURM_CONF_SERVER"}, files);
   if (!evidence) return std::nullopt;
-  return ConfiguredManager{"Slurm", *evidence, SiteFile{.manager = Manager::slurm}};
+  return ConfiguredManager{*evidence, SiteFile{.manager = Manager::slurm}};
 }
 
 std::optional<ConfiguredManager> find_openpbs() {
   const auto evidence = find_evidence({"PBS_CONF_FILE"}, {"/etc/pbs.conf"});
   if (!evidence) return std::nullopt;
-  return ConfiguredManager{"OpenPBS", *evidence};
+  SiteFile site{.manager = Manager::openpbs};
+  read_openpbs_conf(site);
+  return ConfiguredManager{*evidence, site};
 }
 
 }  // namespace
+
+std::filesystem::path openpbs_conf_file() { return variable("PBS_CONF_FILE").value_or("/etc/pbs.conf"); }
+
+void read_openpbs_conf(SiteFile& site) {
+  if (!std::filesystem::exists(openpbs_conf_file())) return;
+  const std::string text = read_file(openpbs_conf_file());
+  for (const Line& line : content_lines(text)) {
+    const auto [name, value] = split_assignment(line.text);
+    if (name == "PBS_EXEC") site.prefix = value.value_or("");
+    if (name == "PBS_HOME") site.openpbs_home = value.value_or("");
+  }
+}
 
 std::vector<ConfiguredManager> configured_managers() {
   std::vector<ConfiguredManager> managers;

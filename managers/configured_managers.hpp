@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,15 +11,17 @@
 namespace berth {
 
 struct ConfiguredManager {
-  // "Torque", "Slurm" or "OpenPBS".
-  std::string name;
   // The file or variable by which the manager was found.
   std::string evidence;
-  // Absent for a manager that berth cannot use.
-  std::optional<SiteFile> site;
+  SiteFile site;
 };
 
 // This looks only at files and variables, so it is quick.
 std::vector<ConfiguredManager> configured_managers();
+
+// PBS_CONF_FILE, or /etc/pbs.conf.
+std::filesystem::path openpbs_conf_file();
+// Takes the site's prefix and home from that file, if it exists.
+void read_openpbs_conf(SiteFile& site);
 
 }  // namespace berth

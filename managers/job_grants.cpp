@@ -57,13 +57,14 @@ std::optional<std::string> grant_job(const SiteFile& site, const PlacedJob& plac
                                      const LiveJobsQuery& live_jobs) {
   release_stale_grants(site, placed.job, live_jobs);
   const Agent agent(site.state, this_node());
-  Machine machine = machine_in_slots(probe_machine(), placed.slots, placed.node_slots);
-  const Claim claim{Slots{std::ssize(placed.slots)}, false, placed.spans_nodes, placed.shares_contexts};
+  std::set<int> choice = placed.slots;
+  for (int slot = 0; placed.unnumbered_slots && slot < placed.node_slots.count; ++slot) choice.insert(slot);
+  Machine machine = machine_in_slots(probe_machine(), choice, placed.node_slots);
+  const Claim claim{placed.unnumbered_slots.value_or(Slots{std::ssize(choice)}), false, placed.spans_nodes,
+                    placed.shares_contexts};
   ReserveOptions options{.owner = placed.owner, .suspended_jobs = placed.suspended_jobs};
-  if (placed.alone) {
-    options.allotted = contexts_when_alone(agent, machine, claim);
-    machine.threads.clear();
-  }
+  if (placed.alone) options.allotted = contexts_when_alone(agent, machine, claim);
+  if (placed.alone || placed.unnumbered_slots) machine.threads.clear();
   const auto answer = agent.reserve(placed.job, claim, machine, options);
   if (const auto* const refusal = std::get_if<Refusal>(&answer)) {
     if (refusal->lacks_contexts) return refusal->reason;

@@ -19,6 +19,8 @@ struct PlacedJob {
   Owner owner;
   // The manager's numbers for the job's slots, and how many slots the node has in all.
   std::set<int> slots;
+  // A manager that does not number slots gives only their count. The job is then not bound.
+  std::optional<Slots> unnumbered_slots;
   Slots node_slots;
   bool spans_nodes = false;
   bool shares_contexts = true;

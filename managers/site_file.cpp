@@ -15,7 +15,16 @@
 namespace berth {
 namespace {
 
-constexpr std::array<std::string_view, 3> manager_names = {"embedded", "torque", "slurm"};
+// In the order of the enum.
+constexpr auto all_manager_traits = std::to_array<ManagerTraits>({
+    {"embedded", "the embedded queue", "PBS_JOBID", "", ""},
+    {"torque", "Torque", "PBS_JOBID", " with msub, or in PBS Pro's dialect",
+     "Use Torque's own: BERTH_DIALECT=torque qsub -I -l nodes=1:ppn=4.", "libtorque.so.2",
+     &SiteFile::torque_home},
+    {"slurm", "Slurm", "SLURM_JOB_ID", "", "Use salloc, or srun --pty."},
+    {"openpbs", "OpenPBS", "PBS_JOBID", " with msub, or with options that only Torque has",
+     "Leave those out, as in qsub -I -l nodes=1:ppn=4.", "libpbs.so.0", &SiteFile::openpbs_home},
+});
 
 struct SiteKey {
   std::string_view name;
@@ -29,14 +38,15 @@ constexpr auto site_keys = std::to_array<SiteKey>({{"prefix", &SiteFile::prefix}
                                                    {"scratch", &SiteFile::scratch},
                                                    {"sysfs", &SiteFile::sysfs},
                                                    {"torque_home", &SiteFile::torque_home},
-                                                   {"slurm_conf", &SiteFile::slurm_conf}});
+                                                   {"slurm_conf", &SiteFile::slurm_conf},
+                                                   {"openpbs_home", &SiteFile::openpbs_home}});
 
 void apply_site_key(SiteFile& site, const std::string& name, std::string_view value) {
   if (name == "engine") {
-    const auto manager = find_enum<Manager>(manager_names, value);
+    const auto manager = manager_named(value);
     if (!manager)
       throw Error(fmt::format("the engine {} is not supported.", quote(value)),
-                  "Use torque, slurm or embedded.");
+                  "Use torque, slurm, openpbs or embedded.");
     site.manager = *manager;
     return;
   }
@@ -51,7 +61,21 @@ void apply_site_key(SiteFile& site, const std::string& name, std::string_view va
 
 }  // namespace
 
-std::string_view to_string(Manager manager) { return manager_names[static_cast<std::size_t>(manager)]; }
+const ManagerTraits& traits_of(Manager manager) {
+  return all_manager_traits.at(static_cast<std::size_t>(manager));
+}
+
+std::string_view to_string(Manager manager) { return traits_of(manager).name; }
+
+std::optional<Manager> manager_named(std::string_view name) {
+  const auto* const found = std::ranges::find(all_manager_traits, lower_case(name), &ManagerTraits::name);
+  if (found == all_manager_traits.end()) return std::nullopt;
+  return static_cast<Manager>(found - all_manager_traits.begin());
+}
+
+std::optional<Manager> manager_of_job() { return manager_named(variable("BERTH_ENGINE").value_or("")); }
+
+std::filesystem::path SiteFile::pbs_home() const { return this->*traits_of(manager).pbs_home; }
 
 std::optional<std::filesystem::path> SiteFile::find_command(std::string_view name) const {
   const std::string search = prefix.empty() ? variable("PATH").value_or("") + ":/usr/local/bin:/usr/bin"

@@ -33,16 +33,16 @@ void start_open_mpi_with(const std::string& remote_shell, EnvironmentChange& cha
 
 // Each rank must get its own node's grant. Hydra, MPICH's launcher, would copy the first node's variables
 // over the others'. It is told not to, which loses nothing, since the manager hands on the environment
-// anyway. On Torque, Hydra and Open MPI are also told to reach other nodes through tmrsh, and so through TM.
+// anyway. On a PBS, Hydra and Open MPI are also told to reach other nodes through tmrsh, and so through TM.
 void configure_other_launchers(EnvironmentChange& change, const SiteFile& site, const Environment& current) {
   const std::string remote_shell = install_prefix() / "lib/tmrsh";
   if (!current.contains("HYDRA_ENV") && !current.contains("HYDRA_LAUNCHER") &&
       !current.contains("HYDRA_BOOTSTRAP")) {
     change.set["HYDRA_ENV"] = "none";
-    if (site.manager == Manager::torque)
+    if (traits_of(site.manager).is_pbs())
       change.set.insert({{"HYDRA_LAUNCHER", "rsh"}, {"HYDRA_LAUNCHER_EXEC", remote_shell}});
   }
-  if (site.manager == Manager::torque) start_open_mpi_with(remote_shell, change, current);
+  if (traits_of(site.manager).is_pbs()) start_open_mpi_with(remote_shell, change, current);
 }
 
 // The TMPDIR that the process has without berth, such as from pbs_mom's $tmpdir or Slurm's TaskProlog. It

@@ -63,18 +63,6 @@ void clear_mom_error(const SiteFile& site) {
 
 }  // namespace
 
-std::set<std::string> jobs_of_mom(const SiteFile& site) {
-  std::set<std::string> ids;
-  for (const auto& entry : std::filesystem::directory_iterator(site.torque_home + "/mom_priv/jobs")) {
-    if (entry.path().extension() != ".JB") continue;
-    std::string id = entry.path().stem();
-    if (const auto dash = id.find('-'); dash < id.find('.'))
-      id.replace(dash, 1, "[").insert(std::min(id.find('.'), id.size()), "]");
-    ids.insert(id);
-  }
-  return ids;
-}
-
 bool run_prologue(const SiteFile& site, const std::string& job, const std::string& user,
                   const Environment& given) {
   const Client server(site);
@@ -86,7 +74,7 @@ bool run_prologue(const SiteFile& site, const std::string& job, const std::strin
   // A user can set the hint too, but gains nothing that qsub would not give.
   const std::string hint = variable(given, hint_variable).value_or("");
   // The server takes a suspended job off the node's list.
-  std::set<std::string> suspended = jobs_of_mom(site);
+  std::set<std::string> suspended = pbs::jobs_of_mom(site);
   for (const auto& [id, slots] : jobs) suspended.erase(id);
   const PlacedJob placed{.job = job,
                          .owner = owner_named(user),
@@ -98,7 +86,7 @@ bool run_prologue(const SiteFile& site, const std::string& job, const std::strin
                          .gpus = gpus_given(server, node, job, given),
                          .suspended_jobs = suspended};
   const auto shortage = grant_job(site, placed, [&](const std::vector<std::string>& /*granted*/) {
-    std::set<std::string> ids = jobs_of_mom(site);
+    std::set<std::string> ids = pbs::jobs_of_mom(site);
     for (const auto& [id, slots] : parse_node_jobs(server.nodes(node.name).at(0)["jobs"])) ids.insert(id);
     return ids;
   });

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <set>
 #include <string>
 
 #include "base/environment.hpp"
@@ -17,10 +16,6 @@
 //  - berth has a job requeued only if contexts are short. After any other fault in berth, the job runs.
 //  - The resource plugin links none of berth, so a crash in berth cannot take pbs_mom down.
 namespace berth::torque {
-
-// The server takes a suspended job off its nodes' lists, but their moms still have a file for it, such as
-// "12-3.head.JB". This gives the jobs that have such a file here.
-std::set<std::string> jobs_of_mom(const SiteFile& site);
 
 // For prologue and prologue.parallel, with the variables that pbs_mom gave them. False if contexts are short,
 // so that the hook must have the job requeued.

@@ -51,9 +51,7 @@ std::vector<Job> fold_arrays(const std::vector<Job>& jobs) {
 }  // namespace
 
 Error unsupported_on(Manager manager, std::string_view what, std::string_view remedy) {
-  return Error(
-      fmt::format("{} is not supported on {}.", what, manager == Manager::slurm ? "Slurm" : "Torque"),
-      remedy);
+  return Error(fmt::format("{} is not supported on {}.", what, traits_of(manager).title), remedy);
 }
 
 std::vector<Job> ClusterEngine::current_list(std::optional<JobNumber> number, bool reasons) {
@@ -86,8 +84,13 @@ std::vector<JobCount> ClusterEngine::job_counts(const CountBy& detail) {
   return merged(counts);
 }
 
+std::vector<Job> ClusterEngine::named_jobs(const JobQuery& query) {
+  if (query.id.empty()) throw PbsError(PbsCode::unknown_job, "Unknown Job Id " + quote(query.id));
+  return jobs(query);
+}
+
 Job ClusterEngine::first_waiting(const std::string& id) {
-  const std::vector<Job> members = jobs({id, true, true});
+  const std::vector<Job> members = named_jobs({id, true, true});
   const auto waiting = std::ranges::find(members, JobState::queued, &Job::state);
   return waiting != members.end() ? *waiting
          : members.size() == 1    ? members.front()
@@ -95,10 +98,10 @@ Job ClusterEngine::first_waiting(const std::string& id) {
 }
 
 Job ClusterEngine::wait_for(const std::string& id) {
-  // Neither manager can call back, so this polls. The pause grows, because many users may be waiting.
+  // No manager can call back, so this polls. The pause grows, because many users may be waiting.
   constexpr std::chrono::milliseconds longest_pause = Seconds(10);
   for (std::chrono::milliseconds pause(100);; pause = std::min(pause * 9 / 8, longest_pause)) {
-    if (Job job = jobs({id}).front(); job.ended) return job;
+    if (Job job = named_jobs({id}).front(); job.ended) return job;
     std::this_thread::sleep_for(pause);
   }
 }

@@ -12,11 +12,11 @@
 
 namespace berth {
 
-// The refusal "`what` is not supported on Torque", or on Slurm.
+// The refusal "`what` is not supported on Torque", or on another manager.
 Error unsupported_on(Manager manager, std::string_view what, std::string_view remedy);
 
-// What the engines for Torque and Slurm have in common. Both managers list an array only as its members,
-// neither can call back when a job ends, and for both the match policy is kept in the site file.
+// What the engines of the clusters' managers have in common. They list an array as its members, none can call
+// back when a job ends, and the match policy is kept in the site file.
 class ClusterEngine : public virtual Engine {
  public:
   explicit ClusterEngine(SiteFile its_site) : site(std::move(its_site)) {}
@@ -31,6 +31,9 @@ class ClusterEngine : public virtual Engine {
  protected:
   // Lists single jobs and the members of arrays. If a number is given, the list may leave other jobs out.
   virtual std::vector<Job> list(std::optional<JobNumber> number, bool reasons) = 0;
+  // The same as jobs(), but an empty id is an unknown job, and does not select all of them. So the list is
+  // never empty.
+  std::vector<Job> named_jobs(const JobQuery& query);
   // The first waiting member of an array, or else the job itself.
   Job first_waiting(const std::string& id);
 

@@ -13,15 +13,15 @@
 #include "queue/server_attributes.hpp"
 
 // queue/ has the job as users see it, and the interface through which commands reach a resource manager. Such
-// a manager, behind that interface, is an engine: berth's own embedded queue, Torque or Slurm. engines/ has
-// the commands' side of each. server/ is the embedded queue's daemon, and sched/ is `berth sched`, which
-// schedules a Torque server.
+// a manager, behind that interface, is an engine: berth's own embedded queue, Torque, Slurm or OpenPBS.
+// engines/ has the commands' side of each. server/ is the embedded queue's daemon, and sched/ is `berth
+// sched`, which schedules a Torque server.
 //
 // One job takes this path:
 //  1. cli/pbs/ turns qsub's options and script into a JobSpec (job.hpp).
 //  2. engines/open_engine.hpp chooses the engine, and Engine::submit gives the job an id (job_id.hpp).
 //  3. On the embedded queue and on Torque, job_scheduling.hpp turns the Job into a PendingJob, and
-//     maui_policy/schedule/ decides when and where it runs. Slurm decides that by itself.
+//     maui_policy/schedule/ decides when and where it runs. Slurm and OpenPBS decide that by themselves.
 //  4. On the embedded queue and on Slurm, job_environment.hpp gives the script its PBS_ variables and node
 //     file.
 //  5. Engine::jobs and Engine::explain report the job as a Job, whichever engine has it.
@@ -147,7 +147,7 @@ class Engine {
 };
 
 // An engine that also serves qdel, qalter, qhold, qrls, qsig, qrerun and pbsnodes: the embedded queue, or
-// Slurm. On Torque, those commands hand over to Torque's own before they open an engine.
+// Slurm. On Torque and OpenPBS, those commands hand over to the manager's own before they open an engine.
 class JobControlEngine : public virtual Engine {
  public:
   // A running job gets SIGTERM, and SIGKILL after `grace`.

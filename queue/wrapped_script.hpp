@@ -9,8 +9,8 @@
 #include "managers/site_file.hpp"
 #include "queue/job.hpp"
 
-// Slurm and Torque start a job without the node file and the variables that berth's qsub promises. So they
-// get a wrapper in place of the user's script:
+// The clusters' managers start a job without the node file and the variables that berth's qsub promises. So
+// they get a wrapper in place of the user's script:
 //
 //   #!/bin/sh
 //   exec berth queue SUBCOMMAND "$0"

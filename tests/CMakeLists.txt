@@ -36,6 +36,9 @@ set_target_properties(torque_stand_in PROPERTIES OUTPUT_NAME torque SOVERSION 2)
 add_executable(plugin_host torque/plugin_host.cpp)
 target_link_libraries(plugin_host PRIVATE resource_plugin)
 
+add_library(openpbs_stand_in SHARED openpbs/stand_in_library.cpp)
+set_target_properties(openpbs_stand_in PROPERTIES OUTPUT_NAME pbs SOVERSION 0)
+
 add_library(nvml_stand_in SHARED gpu/stand_in_nvml.c)
 set_target_properties(nvml_stand_in PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/nvml)
@@ -43,7 +46,7 @@ set_target_properties(nvml_stand_in PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
 set(scripts
   accounting administration torque_administration
   adapters agent arrays backlog binding bsub cleanup commands dynamic_processes faults interactive jdl job_control job_limits ledger listings lone_ranks
-  main_job mpirun mpirun_options neighbours network network_faults pbs_pro place qsub queue resources rootless saved_files
+  main_job mpirun mpirun_options neighbours network network_faults openpbs_stand_in pbs_pro place qsub queue resources rootless saved_files
   scheduling shmem simulate site_files slurm slurm_binding slurm_releases slurm_resources ssh_tree status status_page torque)
 if(NOT BERTH_SANITIZERS)
   # Sanitizers would add nothing to these, or do not work with what they set.
@@ -58,6 +61,9 @@ if(NOT BERTH_SANITIZERS)
   set_target_properties(open_endpoint PROPERTIES ENABLE_EXPORTS ON)
   add_library(stand_in_device MODULE psm/stand_in_device.c)
   target_compile_definitions(stand_in_device PRIVATE _GNU_SOURCE)
+endif()
+if(DEFINED ENV{BERTH_TEST_OPENPBS_PREFIX})
+  list(APPEND scripts openpbs)
 endif()
 foreach(script ${scripts})
   add_test(NAME e2e.${script} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/e2e/${script}.sh ${PROJECT_BINARY_DIR})

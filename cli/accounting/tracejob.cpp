@@ -18,13 +18,13 @@ struct JobTrace {
   std::string comment;
 };
 
-// The engine has the jobs that wait, run or have ended lately. Older ones, and all of Torque's, are in the
+// The engine has the jobs that wait, run or have ended lately. Older ones, and all of a PBS's, are in the
 // logs.
 JobTrace trace_of(const std::string& id, TimeSpan period) {
   const SiteFile site = engine_site();
   JobTrace trace;
   try {
-    const bool asks_engine = site.manager != Manager::torque && engine_is_up();
+    const bool asks_engine = !traits_of(site.manager).is_pbs() && engine_is_up();
     for (const Job& job : asks_engine ? open_engine()->jobs({id, true, true}) : std::vector<Job>{}) {
       std::ranges::move(records_of(job), std::back_inserter(trace.records));
       trace.comment = job.comment;

@@ -16,7 +16,7 @@ int canceljob(const Arguments& arguments) {
              .fewest_operands = 1,
              .most_operands = any_number},
             arguments);
-  if (const SiteFile site = engine_site(); site.manager == Manager::torque) {
+  if (const SiteFile site = engine_site(); traits_of(site.manager).is_pbs()) {
     Arguments command = {site.command("qdel"), "--"};
     command.insert(command.end(), line.operands.begin(), line.operands.end());
     replace_process(command);

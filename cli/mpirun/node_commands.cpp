@@ -17,7 +17,7 @@
 #include "launch/protocol/secret.hpp"
 #include "launch/ssh_tree.hpp"
 #include "managers/grant_file.hpp"
-#include "managers/torque/task_manager.hpp"
+#include "managers/pbs/task_manager.hpp"
 
 // The subcommands of `berth agent` that mpirun itself runs.
 namespace berth::cli {
@@ -164,13 +164,13 @@ int agent_rank(const Arguments& arguments) {
 // `berth agent spawn`: starts through TM what mpirun lists on standard input. It is a process of its own
 // because TM's calls block.
 int agent_spawn(const Arguments& /*arguments*/) {
-  std::vector<torque::RemoteTask> tasks;
+  std::vector<pbs::RemoteTask> tasks;
   const Json request = decode(read_all(STDIN_FILENO, "mpirun's request", longest_message));
   for (const auto& [node, secrets] : request.at("secrets").items())
     tasks.push_back({node,
                      request.at("command").get<Arguments>(),
                      {{launch::secrets_variable, secrets.get<std::string>()}}});
-  return torque::run_tasks(this_site(), tasks);
+  return pbs::run_tasks(tasks);
 }
 
 // `berth agent relay`: starts through ssh the nodes that standard input lists.

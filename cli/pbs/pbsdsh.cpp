@@ -61,10 +61,12 @@ std::vector<TaskSlot> choose_slots(std::vector<TaskSlot> slots, const CommandLin
   return slots;
 }
 
-// On Torque, a task is an mpirun of one rank. A bare TM task would write to Torque's own streams, which are
+// On a PBS, a task is an mpirun of one rank. A bare TM task would write to the mom's own streams, which are
 // not the script's if the job writes its files itself.
 Arguments through_mpirun(const Arguments& program, const TaskSlot& slot) {
-  std::string line = fmt::format("export PBS_VNODENUM={}; exec", slot.number);
+  // The task gets the job's whole grant, and not only that mpirun's part of it.
+  std::string line = fmt::format("export PBS_VNODENUM={}; exec {} hook task", slot.number,
+                                 shell_word(berth_program().native()));
   for (const std::string& word : program) line += " " + shell_word(word);
   return {
       install_prefix() / "bin/mpirun", "-mpi", "berth", "-np", "1", "-H", slot.host, "/bin/sh", "-c", line};
@@ -112,9 +114,9 @@ int pbsdsh(const Arguments& arguments) {
             arguments);
   const auto job = variable("PBS_JOBID");
   const auto node_file = variable("PBS_NODEFILE");
-  const bool on_slurm = variable("BERTH_ENGINE") == "slurm";
-  const bool on_torque = variable("BERTH_ENGINE") == "torque";
-  if (!job || !node_file || !(launch::on_virtual_nodes() || on_slurm || on_torque))
+  const bool on_slurm = manager_of_job() == Manager::slurm;
+  const bool on_pbs = traits_of(manager_of_job().value_or(Manager::embedded)).is_pbs();
+  if (!job || !node_file || !(launch::on_virtual_nodes() || on_slurm || on_pbs))
     throw Error("this is not a job of berth's queue.", "Call pbsdsh in a job's script.");
   Environment environment = current_environment();
   add_variables(line.value("variables").value_or(""), current_environment(), environment);
@@ -127,7 +129,7 @@ int pbsdsh(const Arguments& arguments) {
   std::map<pid_t, std::size_t> tasks;
   for (std::size_t task = 0; task < slots.size(); ++task) {
     const TaskSlot& slot = slots[task];
-    if (on_torque) {
+    if (on_pbs) {
       command.arguments = through_mpirun(line.operands, slot);
       command.environment = environment;
     } else if (on_slurm) {
@@ -139,7 +141,7 @@ int pbsdsh(const Arguments& arguments) {
           launch::node_environment(environment, slot.host, own_grant(*job, slot.host), "pbsdsh");
     }
     // pbs_mom numbers its own tasks, and ignores a TM request that gives another number.
-    if (!on_torque) number_task(command.environment, slot, task);
+    if (!on_pbs) number_task(command.environment, slot, task);
     tasks[spawn(command)] = task;
     if (line.has("serial") || task + 1 == slots.size()) await_tasks(tasks, line.has("verbose"));
   }

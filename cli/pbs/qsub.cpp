@@ -79,11 +79,12 @@ constexpr std::string_view command_runner = "#!/bin/sh\nexec \"$@\"\n";
 // For -W block=true. As in PBS Pro, 3 stands for a job that has no exit status of its own.
 int exit_status_of(const Job& job, Manager manager) {
   if (!job.exit_status || *job.exit_status < 0) {
-    // On Torque, the comment is the scheduler's, from before the job ended.
-    const std::string cause = manager != Manager::torque ? job.comment
-                              : job.exit_status
-                                  ? fmt::format("Torque has ended it, with exit status {}.", *job.exit_status)
-                                  : "It was deleted before it ran.";
+    // On a PBS, the comment is the scheduler's, from before the job ended.
+    const ManagerTraits& traits = traits_of(manager);
+    const std::string cause = !traits.is_pbs()  ? job.comment
+                              : job.exit_status ? fmt::format("{} has ended it, with exit status {}.",
+                                                              traits.title, *job.exit_status)
+                                                : "It was deleted before it ran.";
     report("qsub", fmt::format("job {}: {}", job.id, cause));
     return 3;
   }
@@ -120,10 +121,9 @@ void check_options(const CommandLine& all, Manager manager) {
     if (all.has("execute")) throw Error("-x is only for an interactive job.", "Add -I.");
     return;
   }
-  if (manager == Manager::slurm) throw Error("-I is not supported on Slurm.", "Use salloc, or srun --pty.");
-  if (manager == Manager::torque)
-    throw Error("-I is not supported on Torque with msub, or in PBS Pro's dialect.",
-                "Use Torque's own: BERTH_DIALECT=torque qsub -I -l nodes=1:ppn=4.");
+  if (const ManagerTraits& traits = traits_of(manager); manager != Manager::embedded)
+    throw Error(fmt::format("-I is not supported on {}{}.", traits.title, traits.interactive_limit),
+                std::string(traits.interactive_remedy));
   if (all.has("array") || all.has("range"))
     throw Error("an array cannot be interactive.", "Leave out -t or -I.");
 }

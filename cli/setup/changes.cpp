@@ -76,7 +76,8 @@ void Changes::run(const std::string& description, std::function<void()> action) 
 
 std::vector<std::string> Changes::files() const {
   std::set<std::string> names;
-  for (const Change& change : changes_) names.insert(change.file);
+  for (const Change& change : changes_)
+    names.insert(change.kind == Change::Kind::run ? change.text : change.file.native());
   return {names.begin(), names.end()};
 }
 

@@ -11,7 +11,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/setup/installation.hpp"
-#include "cli/setup/torque_checks.hpp"
 #include "managers/slurm/client.hpp"
 #include "nodeagent/grant.hpp"
 
@@ -39,6 +38,8 @@ void check_files(const SiteFile& site, std::vector<Check>& checks) {
   }
 }
 
+}  // namespace
+
 void check_slurm(const SiteFile& site, const std::vector<Unit>& units, std::vector<Check>& checks) {
   const slurm::Client slurm(site);
   const std::string config = slurm.run({"scontrol", "show", "config"});
@@ -64,8 +65,6 @@ void check_slurm(const SiteFile& site, const std::vector<Unit>& units, std::vect
   }
 }
 
-}  // namespace
-
 std::vector<Check> check_setup(const SiteFile& site, const std::vector<Unit>& units) {
   std::vector<Check> checks;
   const auto attempt = [&](const char* topic, const std::function<void()>& work) {
@@ -79,9 +78,7 @@ std::vector<Check> check_setup(const SiteFile& site, const std::vector<Unit>& un
   };
   // Only root can see into mom_priv.
   if (::geteuid() == 0) attempt("hooks", [&] { check_files(site, checks); });
-  attempt("server", [&] {
-    site.manager == Manager::torque ? check_torque(site, checks) : check_slurm(site, units, checks);
-  });
+  attempt("server", [&] { setup_of(site.manager).check(site, units, checks); });
   return checks;
 }
 

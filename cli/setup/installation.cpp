@@ -10,6 +10,8 @@
 #include "base/fd.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "cli/setup/torque_checks.hpp"
+#include "managers/configured_managers.hpp"
 
 namespace berth::cli {
 namespace fs = std::filesystem;
@@ -18,10 +20,6 @@ namespace {
 const fs::path unit_directory = "/etc/systemd/system";
 constexpr const char* agent_unit = "berth-agent.service";
 constexpr const char* sched_unit = "berth-sched.service";
-
-std::string shared_file(const std::string& name) {
-  return read_file(install_prefix() / "share/berth" / name);
-}
 
 void plan_unit(Changes& changes, const std::string& name) {
   std::string program = berth_program();
@@ -33,6 +31,36 @@ void plan_unit(Changes& changes, const std::string& name) {
 }
 
 }  // namespace
+
+std::string shared_file(const std::string& name) {
+  return read_file(install_prefix() / "share/berth" / name);
+}
+
+const ManagerSetup& setup_of(Manager manager) {
+  using Paths = std::vector<fs::path>;
+  static const std::map<Manager, ManagerSetup> setups{
+      {Manager::torque,
+       {[](SiteFile&) {},
+        [](Changes& changes, const SiteFile& site, const ContextCounts&) {
+          plan_torque_setup(changes, site);
+        },
+        "Now send pbs_mom a SIGHUP. On the server, start berth-sched in place of Maui.", plan_torque_undo,
+        "Send pbs_mom a SIGHUP. On the server, start Maui in place of berth-sched.",
+        [](const SiteFile& site) { return Paths{job_starter_script(site)}; },
+        [](const SiteFile& site, const std::vector<Unit>&, std::vector<Check>& checks) {
+          check_torque(site, checks);
+        }}},
+      {Manager::slurm,
+       {[](SiteFile& site) { site.slurm_conf = variable("SLURM_CONF").value_or(site.slurm_conf); },
+        plan_slurm_setup, "Now restart slurmctld, and slurmd on each node.", plan_slurm_undo,
+        "Restart slurmctld, and slurmd on each node.", [](const SiteFile&) { return slurm_scripts(); },
+        check_slurm}},
+      {Manager::openpbs,
+       {read_openpbs_conf, plan_openpbs_setup, "Now, on the server, send pbs_sched a SIGHUP.",
+        plan_openpbs_undo, "On the server, send pbs_sched a SIGHUP.", [](const SiteFile&) { return Paths{}; },
+        check_openpbs}}};
+  return setups.at(manager);
+}
 
 fs::path own_file(const std::string& name) { return fs::path(system_site_file).replace_filename(name); }
 
@@ -67,8 +95,7 @@ Changes plan_setup(const SiteFile& site, const ContextCounts& counts) {
   if (read_site_file(system_site_file) != site) changes.write(system_site_file, to_string(site));
   changes.remove(undone_site_file);
   changes.make_directory(site.state);
-  site.manager == Manager::torque ? plan_torque_setup(changes, site)
-                                  : plan_slurm_setup(changes, site, counts);
+  setup_of(site.manager).plan(changes, site, counts);
   plan_unit(changes, agent_unit);
   if (site.manager == Manager::torque && fs::exists(fs::path(site.torque_home) / "server_priv"))
     plan_unit(changes, sched_unit);

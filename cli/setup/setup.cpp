@@ -17,7 +17,7 @@ namespace {
 
 Usage setup_usage() {
   return {
-      .synopsis = "berth setup torque|slurm [OPTION...]",
+      .synopsis = "berth setup torque|slurm|openpbs [OPTION...]",
       .summary =
           "Show what would plug berth into the resource manager on this machine, and with --apply do it.\n"
           "The site's own hooks keep running. Run it as root, on the server and on each node.",
@@ -44,17 +44,17 @@ Usage setup_usage() {
 // Applies the options to the existing site file, so that what an earlier run was told still holds.
 SiteFile chosen_site(const CommandLine& line) {
   const std::string& name = line.operands.front();
-  if (name != "torque" && name != "slurm")
+  const Manager manager = manager_named(name).value_or(Manager::embedded);
+  if (manager == Manager::embedded)
     throw Error(fmt::format("the resource manager {} is not supported.", quote(name)),
-                "Use torque or slurm.");
+                "Use torque, slurm or openpbs.");
   SiteFile site = line.has("undo") ? site_of_hooks() : read_site_file(system_site_file);
-  if (site.manager != Manager::embedded && to_string(site.manager) != name) {
+  if (site.manager != Manager::embedded && site.manager != manager) {
     throw Error(fmt::format("berth is set up for {} here.", to_string(site.manager)),
                 fmt::format("First run `berth setup {} --undo --apply`.", to_string(site.manager)));
   }
-  if (site.manager == Manager::embedded && name == "slurm")
-    site.slurm_conf = variable("SLURM_CONF").value_or(site.slurm_conf);
-  site.manager = name == "torque" ? Manager::torque : Manager::slurm;
+  if (site.manager == Manager::embedded) setup_of(manager).find_paths(site);
+  site.manager = manager;
   for (const auto& [option, member] : {std::pair("config", &SiteFile::config),
                                        {"prefix", &SiteFile::prefix},
                                        {"torque-home", &SiteFile::torque_home},
@@ -76,7 +76,8 @@ ContextCounts chosen_counts(const CommandLine& line, const SiteFile& site) {
   for (const auto& [option, value] : line.options) {
     if (option != "contexts") continue;
     if (site.manager != Manager::slurm)
-      throw Error("--contexts is only for Slurm.", "Torque's nodes report their own.");
+      throw Error("--contexts is only for Slurm.",
+                  fmt::format("{}'s nodes report their own.", traits_of(site.manager).title));
     const auto [nodes, count] = split_assignment(value);
     counts[std::string(count ? nodes : "")] = {
         count.value_or(nodes) == "0" ? 0 : parse_count(count.value_or(nodes), "--contexts")};
@@ -119,12 +120,8 @@ int setup(const Arguments& arguments) {
   }
   // The config is parsed now, so that a bad file stops the setup and not every later job.
   if (line.has("config")) read_site(sources_of(site));
-  show_and_apply(
-      line, plan_setup(site, chosen_counts(line, site)),
-      site.manager == Manager::slurm
-          ? "Now restart slurmctld, and slurmd on each node. Then run `berth doctor`."
-          : "Now send pbs_mom a SIGHUP. On the server, start berth-sched in place of Maui. Then run "
-            "`berth doctor`.");
+  show_and_apply(line, plan_setup(site, chosen_counts(line, site)),
+                 fmt::format("{} Then run `berth doctor`.", setup_of(site.manager).after_setup));
   return 0;
 }
 

@@ -11,8 +11,8 @@
 #include "cli/setup/installation.hpp"
 #include "managers/grant_file.hpp"
 #include "managers/job_grants.hpp"
+#include "managers/pbs/status.hpp"
 #include "managers/slurm/client.hpp"
-#include "pbs_mom_plugin/prologue.hpp"
 
 namespace berth::cli {
 namespace {
@@ -54,7 +54,7 @@ void plan_jobs(Undo& undo, const SiteFile& site) {
   const std::vector<std::string> granted = granted_jobs(site);
   const JobIds running = site.manager == Manager::slurm ? plan_slurm_jobs(undo, site)
                          : granted.empty()              ? JobIds{}
-                                                        : torque::jobs_of_mom(site);
+                                                        : pbs::jobs_of_mom(site);
   std::vector<std::string> still_running;
   for (const std::string& job : granted) {
     if (running.contains(job)) {
@@ -73,18 +73,14 @@ void plan_jobs(Undo& undo, const SiteFile& site) {
 
 Undo plan_undo(const SiteFile& site) {
   Undo undo;
-  const bool on_torque = site.manager == Manager::torque;
-  on_torque ? plan_torque_undo(undo.changes, site) : plan_slurm_undo(undo.changes, site);
+  const ManagerSetup& setup = setup_of(site.manager);
+  setup.plan_undo(undo.changes, site);
   plan_units_undo(undo.changes);
   const bool is_first_run = !undo.changes.empty() || std::filesystem::exists(system_site_file);
   if (is_first_run) {
-    undo.next_steps.emplace_back(
-        on_torque ? "Send pbs_mom a SIGHUP. On the server, start Maui in place of berth-sched."
-                  : "Restart slurmctld, and slurmd on each node.");
-  } else if (on_torque) {
-    undo.changes.remove(job_starter_script(site));
+    undo.next_steps.emplace_back(setup.after_undo);
   } else {
-    for (const auto& script : slurm_scripts()) undo.changes.remove(script);
+    for (const auto& script : setup.scripts(site)) undo.changes.remove(script);
   }
 
   try {

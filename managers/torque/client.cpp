@@ -6,29 +6,15 @@
 #include <deque>
 
 #include "base/text.hpp"
-#include "managers/torque/library.hpp"
+#include "managers/pbs/library.hpp"
 #include "nodeagent/cpu_list.hpp"
 
 namespace berth::torque {
 namespace {
 
-// The layouts of the library's attrl and batch_status.
-struct AttributeLink {
-  enum Operation { set = 0, add = 2, at_least = 6 };
-  AttributeLink* next;
-  const char* name;
-  const char* resource;
-  const char* value;
-  Operation operation;
-};
-struct StatusLink {
-  StatusLink* next;
-  const char* name;
-  AttributeLink* attributes;
-  const char* text;
-};
-
-std::string text_of(const char* text) { return text != nullptr ? text : ""; }
+using pbs::AttributeLink;
+using pbs::find_symbol;
+using pbs::function;
 
 class SlotCollector {
  public:
@@ -46,16 +32,6 @@ class SlotCollector {
 
 }  // namespace
 
-const std::string& Status::operator[](std::string_view attribute) const {
-  static const std::string absent;
-  const auto found = attributes.find(attribute);
-  return found != attributes.end() ? found->second : absent;
-}
-
-bool Status::is_true(std::string_view attribute) const {
-  return same_ignoring_case((*this)[attribute], "true");
-}
-
 Client::Client(SiteFile site)
     : site_(std::move(site)),
       last_fault_(static_cast<int*>(find_symbol(site_, "pbs_errno"))),
@@ -71,7 +47,8 @@ void Client::check(int result) const {
   if (result == 0) return;
   const int code = std::abs(result);
   // Old versions keep this text and new ones give a copy, so it cannot be freed.
-  const std::string text = text_of(function<const char*(int)>(site_, "pbs_geterrmsg")(connection_));
+  const char* const said = function<const char*(int)>(site_, "pbs_geterrmsg")(connection_);
+  const std::string text = said != nullptr ? said : "";
   constexpr int first_code = 15001;
   constexpr int protocol_fault = 15033;
   if (code >= first_code && code != protocol_fault && !text.empty()) throw Refused(code, printable(text));
@@ -80,16 +57,7 @@ void Client::check(int result) const {
 
 std::vector<Status> Client::take_status_list(void* list) const {
   if (list == nullptr) check(*last_fault_);
-  std::vector<Status> all;
-  for (const auto* link = static_cast<StatusLink*>(list); link != nullptr; link = link->next) {
-    Attributes& attributes = all.emplace_back(Status{text_of(link->name)}).attributes;
-    for (const AttributeLink* each = link->attributes; each != nullptr; each = each->next) {
-      const std::string resource = text_of(each->resource);
-      attributes[text_of(each->name) + (resource.empty() ? "" : "." + resource)] = text_of(each->value);
-    }
-  }
-  function<void(void*)>(site_, "pbs_statfree")(list);
-  return all;
+  return pbs::take_status_list(site_, list);
 }
 
 std::vector<Status> Client::status(const char* call, const std::string& name, const char* extension) const {

@@ -8,11 +8,11 @@
 
 #include "base/error.hpp"
 #include "base/time.hpp"
+#include "managers/pbs/status.hpp"
 #include "managers/site_file.hpp"
 
-// managers/torque/ talks to Torque through its own library, which library.hpp loads at run time. This
-// header is the client of pbs_server. task_manager.hpp is the client of TM, by which a job has
-// pbs_mom start processes.
+// managers/torque/ talks to Torque through its own library, which pbs/library.hpp loads at run time. This
+// header is the client of pbs_server.
 //
 // One query takes this path:
 //  1. Client's constructor connects to the default server with pbs_connect.
@@ -24,18 +24,8 @@
 //  - A request that the server rejects throws Refused, so a caller can tell it from a lost connection.
 namespace berth::torque {
 
-// A resource has its list's name before its own: "Resource_List.nodes".
-using Attributes = std::map<std::string, std::string, std::less<>>;
-
-// A job, a node, a queue or the server.
-struct Status {
-  std::string name;
-  Attributes attributes;
-
-  // Empty if it is not set.
-  const std::string& operator[](std::string_view attribute) const;
-  bool is_true(std::string_view attribute) const;
-};
+using pbs::Attributes;
+using pbs::Status;
 
 // The server has understood a request, and said no. Any other Error means that the line to it has failed.
 class Refused : public Error {

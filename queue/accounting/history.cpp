@@ -15,11 +15,11 @@
 namespace berth {
 namespace {
 
-std::size_t read_torque_history(const SiteFile& site, TimeSpan period, const RecordVisitor& visit) {
-  const std::filesystem::path directory =
-      std::filesystem::path(site.torque_home) / "server_priv" / "accounting";
+std::size_t read_pbs_history(const SiteFile& site, TimeSpan period, const RecordVisitor& visit) {
+  const std::filesystem::path directory = site.pbs_home() / "server_priv" / "accounting";
   if (::access(directory.c_str(), R_OK | X_OK) != 0) {
-    throw Error(fmt::format("cannot read Torque's accounting logs in {}.", directory.native()),
+    throw Error(fmt::format("cannot read {}'s accounting logs in {}.", traits_of(site.manager).title,
+                            directory.native()),
                 "Run this as root, on the machine of pbs_server.");
   }
   return read_accounting_logs(directory, period, visit);
@@ -47,7 +47,7 @@ std::size_t read_embedded_history(TimeSpan period, const RecordVisitor& visit) {
 }  // namespace
 
 std::size_t read_history(const SiteFile& site, TimeSpan period, const RecordVisitor& visit) {
-  if (site.manager == Manager::torque) return read_torque_history(site, period, visit);
+  if (traits_of(site.manager).is_pbs()) return read_pbs_history(site, period, visit);
   if (site.manager == Manager::embedded) return read_embedded_history(period, visit);
   for (const Job& job : slurm::ended_jobs(site, period)) {
     for (const AccountingRecord& record : records_of(job)) visit(record);

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "managers/openpbs/client.hpp"
 #include "managers/torque/client.hpp"
 #include "maui_policy/reservation.hpp"
 #include "maui_policy/resource_list.hpp"
@@ -45,6 +46,11 @@ Request request_of(const AccountingRecord& record, Slots slots) {
 
 Slots slots_of(const AccountingRecord& record) {
   Slots slots;
+  // Only OpenPBS has vnodes, and its exec_host has counts of cores where Torque's has their numbers.
+  if (!record["exec_vnode"].empty()) {
+    for (const auto& [host, cores] : openpbs::parse_exec_host(record["exec_host"])) slots += cores;
+    return slots;
+  }
   for (const auto& [host, cores] : torque::parse_exec_host(record["exec_host"]))
     slots += Slots{std::ssize(cores)};
   return slots;

@@ -4,6 +4,7 @@
 #include "managers/slurm/configless.hpp"
 #include "queue/cluster_engine.hpp"
 #include "queue/engines/embedded/client.hpp"
+#include "queue/engines/openpbs/engine.hpp"
 #include "queue/engines/slurm/engine.hpp"
 #include "queue/engines/torque/engine.hpp"
 
@@ -26,57 +27,65 @@ std::unique_ptr<EmbeddedEngine> connect_to_embedded_queue(IfDown if_down) {
   return std::make_unique<embedded::Client>(home, if_down);
 }
 
+// No engine of a cluster talks to its manager until it is asked something.
+std::unique_ptr<Engine> open_engine_of(const SiteFile& site, IfDown if_down) {
+  switch (site.manager) {
+    case Manager::torque: return torque::open_engine(site);
+    case Manager::slurm: return slurm::open_engine(site);
+    case Manager::openpbs: return openpbs::open_engine(site);
+    case Manager::embedded: break;
+  }
+  return connect_to_embedded_queue(if_down);
+}
+
+// Opens the engine, and refuses the command unless it is of that kind.
+template <class Kind>
+std::unique_ptr<Kind> open_engine_for(const LimitedCommand& command, IfDown if_down = IfDown::fail) {
+  const SiteFile site = engine_site();
+  std::unique_ptr<Engine> engine = open_engine_of(site, if_down);
+  if (dynamic_cast<Kind*>(engine.get()) != nullptr)
+    return std::unique_ptr<Kind>(dynamic_cast<Kind*>(engine.release()));
+  const std::string_view remedy = site.manager == Manager::slurm    ? command.remedy_on_slurm
+                                  : site.manager == Manager::torque ? command.remedy_on_torque
+                                                                    : "";
+  throw unsupported_on(site.manager, command.name,
+                       remedy.empty() ? fmt::format("Use {}'s own commands.", traits_of(site.manager).title)
+                                      : std::string(remedy));
+}
+
 }  // namespace
 
 std::optional<ConfiguredManager> detected_manager() {
   if (engine_is_chosen()) return std::nullopt;
   const std::vector<ConfiguredManager> managers = configured_managers();
   if (managers.empty()) return std::nullopt;
-  if (managers.size() == 1 && managers.front().site) return managers.front();
+  if (managers.size() == 1) return managers.front();
   std::vector<std::string> names;
   names.reserve(managers.size());
   for (const ConfiguredManager& manager : managers)
-    names.push_back(fmt::format("{} ({})", manager.name, manager.evidence));
-  throw Error(
-      fmt::format("this machine is configured for {}, {}.", listed(names),
-                  managers.size() == 1 ? "which berth does not support" : "and no site file chooses one"),
-      fmt::format("Use {} own commands{}. {}", managers.size() == 1 ? "its" : "their",
-                  managers.size() == 1 ? "" : ", or have root run `berth setup`", private_queue_hint));
+    names.push_back(fmt::format("{} ({})", traits_of(manager.site.manager).title, manager.evidence));
+  throw Error(fmt::format("this machine is configured for {}, and no site file chooses one.", listed(names)),
+              fmt::format("Use their own commands, or have root run `berth setup`. {}", private_queue_hint));
 }
 
 SiteFile engine_site() {
   const auto manager = detected_manager();
-  return manager ? manager->site.value() : this_site();
+  return manager ? manager->site : this_site();
 }
 
-std::unique_ptr<Engine> open_engine(IfDown if_down) {
-  const SiteFile site = engine_site();
-  if (site.manager == Manager::torque) return torque::open_engine(site);
-  if (site.manager == Manager::slurm) return slurm::open_engine(site);
-  return connect_to_embedded_queue(if_down);
-}
+std::unique_ptr<Engine> open_engine(IfDown if_down) { return open_engine_of(engine_site(), if_down); }
 
 std::unique_ptr<JobControlEngine> open_job_control(IfDown if_down) {
-  const SiteFile site = engine_site();
-  if (site.manager == Manager::torque)
-    throw unsupported_on(site.manager, "this way to change a job or a node", "Use Torque's own command.");
-  if (site.manager == Manager::slurm) return slurm::open_engine(site);
-  return connect_to_embedded_queue(if_down);
+  return open_engine_for<JobControlEngine>({"this way to change a job or a node"}, if_down);
 }
 
 std::unique_ptr<SchedulingEngine> open_scheduling_engine(std::string_view command,
                                                          std::string_view remedy_on_slurm) {
-  const SiteFile site = engine_site();
-  if (site.manager == Manager::slurm) throw unsupported_on(site.manager, command, remedy_on_slurm);
-  if (site.manager == Manager::torque) return torque::open_engine(site);
-  return connect_to_embedded_queue(IfDown::fail);
+  return open_engine_for<SchedulingEngine>({command, "", remedy_on_slurm});
 }
 
-std::unique_ptr<EmbeddedEngine> open_embedded_engine(const EmbeddedOnlyCommand& command) {
-  const Manager manager = engine_site().manager;
-  if (manager == Manager::embedded) return connect_to_embedded_queue(IfDown::fail);
-  throw unsupported_on(manager, command.name,
-                       manager == Manager::slurm ? command.remedy_on_slurm : command.remedy_on_torque);
+std::unique_ptr<EmbeddedEngine> open_embedded_engine(const LimitedCommand& command) {
+  return open_engine_for<EmbeddedEngine>(command);
 }
 
 bool engine_is_up() {

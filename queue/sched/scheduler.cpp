@@ -13,7 +13,7 @@
 #include "base/event_loop.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "managers/torque/library.hpp"
+#include "managers/pbs/library.hpp"
 #include "maui_policy/schedule/cycle.hpp"
 #include "queue/administrative_reservations.hpp"
 #include "queue/engines/embedded/records.hpp"
@@ -62,7 +62,7 @@ class Scheduler {
  public:
   explicit Scheduler(SchedulerOptions options) : options_(std::move(options)) {
     // This throws now, and not in every cycle, if Torque's library cannot be loaded.
-    find_symbol(site_, "pbs_connect");
+    pbs::find_symbol(site_, "pbs_connect");
     if (!options_.dry_run) {
       listener_.emplace(
           loop_, options_.address,

@@ -117,7 +117,7 @@ void serve_job_calls(const std::string& torque_prefix) {
   while (const auto call = receive_message(scheduler.get(), "from the scheduler")) {
     CallResult result;
     try {
-      if (!server) server.emplace(SiteFile{.prefix = torque_prefix});
+      if (!server) server.emplace(SiteFile{.manager = Manager::torque, .prefix = torque_prefix});
       carry_out(*server, call->get<JobCall>());
     } catch (const Refused& refusal) {
       result = {CallResult::Kind::refused, refusal.code, refusal.what()};

@@ -1,5 +1,5 @@
 #include "base/files.hpp"
-#include "cli/pbs/torque_handover.hpp"
+#include "cli/pbs/handover.hpp"
 #include "maui_policy/resource_list.hpp"
 #include "queue/job_environment.hpp"
 #include "queue/select_as_nodes.hpp"

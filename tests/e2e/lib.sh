@@ -31,8 +31,8 @@ if [[ ${own_network-} == yes ]]; then
 fi
 
 work=$(mktemp -d)
-# shellcheck disable=SC2034 # torque.sh uses it.
-real_torque=${BERTH_TEST_TORQUE_PREFIX-}
+# shellcheck disable=SC2034 # torque.sh and openpbs.sh use them.
+real_torque=${BERTH_TEST_TORQUE_PREFIX-} real_openpbs=${BERTH_TEST_OPENPBS_PREFIX-}
 unset "${!PBS_@}" "${!BERTH_@}" "${!PSM_@}" "${!IPATH_@}" "${!LSF_@}" "${!LSB_@}" "${!FI_@}" "${!SLURM_@}" \
   "${!SHMEM_@}" "${!SMA_@}" PSC_MPIRUN_DEFAULTS_PATH
 export PATH=$build/bin:$PATH HOME=$work/home BERTH_HOME=$work/state BERTH_SYSFS=$work/sys TMPDIR=$work/tmp

@@ -23,6 +23,11 @@ ranks="mpirun $prefix/identify | cut -d' ' -f2- | sort -u"
 first=$(ann_holds "$ranks" -l nodes=n1:ppn=4+n2:ppn=4)
 second=$(ann_holds "$ranks" -l nodes=n1:ppn=4+n2:ppn=4)
 for job in "$first" "$second"; do same "$(xargs <"$HOME/$job.said")" 'berth n1 0 2 berth n2 0 2'; done
+# A failed qsub leaves a script with an empty id, which must not stand for some other job.
+for command in qdel 'berth wait' 'berth why'; do
+  # shellcheck disable=SC2086 # It may be two words.
+  if as_ann $command '' &>/dev/null; then fail "$command took an empty id"; fi
+done
 # Nobody else can read a job's grant, and no user the ledger.
 exits 1 'Permission denied' on n2 setpriv --reuid nobody cat "$(on n2 find "$disk/state/grants" -type f -print -quit)"
 exits 1 'Permission denied' on n2 setpriv --reuid ann cat "$disk/state/nodes/n2/ledger.db"

@@ -62,14 +62,14 @@ class SlurmEngine final : public ClusterEngine, public JobControlEngine {
   }
 
   void signal(const std::string& id, const int& number) override {
-    const std::vector<Job> members = jobs({id, true});
+    const std::vector<Job> members = named_jobs({id, true});
     if (std::ranges::none_of(members, [](const Job& job) { return job.started && !job.ended; }))
       throw invalid_for_state(id, "not running");
     slurm_.run({"scancel", "--full", fmt::format("--signal={}", number), unfinished({id})});
   }
 
   void rerun(const std::string& id) override {
-    if (const Job job = jobs({id}).at(0); !job.started || job.ended || job.members)
+    if (const Job job = named_jobs({id}).at(0); !job.started || job.ended || job.members)
       throw invalid_for_state(id, "not a running job");
     slurm_.run({"scontrol", "requeue", unfinished({id})});
   }
@@ -147,7 +147,7 @@ class SlurmEngine final : public ClusterEngine, public JobControlEngine {
   // The selected jobs that have not ended, in Slurm's notation. This throws if there are none, because
   // scancel says nothing about a job that it does not know.
   std::string unfinished(const Selection& selection) {
-    std::vector<Job> members = jobs({selection.id, true});
+    std::vector<Job> members = named_jobs({selection.id, true});
     const auto indices = selection.indices.empty() ? std::vector<ArrayIndex>{}
                                                    : parse_array_request(selection.indices).indices;
     std::vector<int> chosen;

@@ -2,8 +2,9 @@
 
 #include "managers/site_file.hpp"
 
-// libtorque, which is loaded at run time: no distribution has it to build against.
-namespace berth::torque {
+// The library of the site's manager, which must be Torque or OpenPBS. It is loaded at run time, since no
+// distribution has it to build against.
+namespace berth::pbs {
 
 bool library_is_available(const SiteFile& site);
 // Throws if the library or the symbol is missing.
@@ -14,4 +15,4 @@ Signature* function(const SiteFile& site, const char* name) {
   return reinterpret_cast<Signature*>(find_symbol(site, name));
 }
 
-}  // namespace berth::torque
+}  // namespace berth::pbs

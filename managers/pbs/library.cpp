@@ -1,17 +1,16 @@
-#include "managers/torque/library.hpp"
+#include "managers/pbs/library.hpp"
 
 #include <dlfcn.h>
 #include <fmt/format.h>
 
 #include "base/error.hpp"
 
-namespace berth::torque {
+namespace berth::pbs {
 namespace {
-
-constexpr const char* library_name = "libtorque.so.2";
 
 void* load_library(const SiteFile& site) {
   static void* library = nullptr;
+  const char* const library_name = traits_of(site.manager).pbs_library;
   for (const char* const directory : {"/lib64/", "/lib/"}) {
     if (library == nullptr)
       library =
@@ -28,10 +27,11 @@ void* find_symbol(const SiteFile& site, const char* name) {
   void* const library = load_library(site);
   void* const symbol = library != nullptr ? ::dlsym(library, name) : nullptr;
   if (symbol == nullptr) {
-    throw Error(fmt::format("cannot load Torque's library: {}.", ::dlerror()),
-                "Name the directory that holds its lib with `berth setup torque --prefix`.");
+    throw Error(fmt::format("cannot load {}'s library: {}.", traits_of(site.manager).title, ::dlerror()),
+                fmt::format("Name the directory that holds its lib with `berth setup {} --prefix`.",
+                            to_string(site.manager)));
   }
   return symbol;
 }
 
-}  // namespace berth::torque
+}  // namespace berth::pbs

@@ -4,14 +4,13 @@
 #include <vector>
 
 #include "base/environment.hpp"
-#include "managers/site_file.hpp"
 
-// TM is Torque's task manager interface. Through it a job has pbs_mom start a process on any of its nodes, so
+// TM is PBS's task manager interface. Through it a job has pbs_mom start a process on any of its nodes, so
 // that the mom accounts for the process and ends it with the job.
-namespace berth::torque {
+namespace berth::pbs {
 
-// Whether this process is in a Torque job, and the library is at hand.
-bool has_task_manager(const SiteFile& site);
+// Whether this process is in a job of Torque or OpenPBS, and the library is at hand.
+bool has_task_manager();
 
 struct RemoteTask {
   std::string node;
@@ -23,6 +22,6 @@ struct RemoteTask {
 
 // Starts the tasks, and waits until all have ended or one has failed. It returns 0, or the failed task's
 // status as a shell would give it.
-int run_tasks(const SiteFile& site, const std::vector<RemoteTask>& tasks);
+int run_tasks(const std::vector<RemoteTask>& tasks);
 
-}  // namespace berth::torque
+}  // namespace berth::pbs

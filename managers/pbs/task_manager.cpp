@@ -1,7 +1,8 @@
-#include "managers/torque/task_manager.hpp"
+#include "managers/pbs/task_manager.hpp"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <span>
 
@@ -9,9 +10,10 @@
 #include "base/files.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "managers/torque/library.hpp"
+#include "managers/configured_managers.hpp"
+#include "managers/pbs/library.hpp"
 
-namespace berth::torque {
+namespace berth::pbs {
 namespace {
 
 using TmNode = int;
@@ -37,15 +39,14 @@ std::map<std::string, TmNode> number_nodes(const SiteFile& site) {
   TmNode* slots = nullptr;
   int count = 0;
   check_tm(function<int(TmNode**, int*)>(site, "tm_nodeinfo")(&slots, &count), "list the job's nodes");
-  std::filesystem::path file =
-      std::filesystem::path(site.torque_home) / "aux" / variable("PBS_JOBID").value_or("");
+  std::filesystem::path file = site.pbs_home() / "aux" / variable("PBS_JOBID").value_or("");
   if (!std::filesystem::is_regular_file(file)) file = variable("PBS_NODEFILE").value_or(file);
   const std::string text = read_file(file);
   const auto names = words(text);
   if (std::ssize(names) != count) {
     throw Error(fmt::format("{} has {}, and the job has {}.", file.native(),
                             counted(std::ssize(names), "slot"), count),
-                "Leave PBS_NODEFILE as Torque sets it, and give mpirun another file with -m.");
+                "Leave PBS_NODEFILE as the manager sets it, and give mpirun another file with -m.");
   }
   std::map<std::string, TmNode> nodes;
   for (std::size_t slot = 0; slot < names.size(); ++slot) {
@@ -55,14 +56,29 @@ std::map<std::string, TmNode> number_nodes(const SiteFile& site) {
   return nodes;
 }
 
-}  // namespace
-
-bool has_task_manager(const SiteFile& site) {
-  return variable("PBS_JOBCOOKIE") && variable("BERTH_ENGINE").value_or("torque") == "torque" &&
-         library_is_available(site);
+// Where berth is not set up, a job that has TM's cookie is OpenPBS's if that is configured, and else
+// Torque's.
+SiteFile site_of_job() {
+  SiteFile site = this_site();
+  if (site.manager != Manager::embedded) return site;
+  const std::vector<ConfiguredManager> managers = configured_managers();
+  const auto configured = std::ranges::find_if(
+      managers, [](const ConfiguredManager& each) { return each.site.manager == Manager::openpbs; });
+  return configured != managers.end() ? configured->site : SiteFile{.manager = Manager::torque};
 }
 
-int run_tasks(const SiteFile& site, const std::vector<RemoteTask>& tasks) {
+}  // namespace
+
+bool has_task_manager() {
+  if (!variable("PBS_JOBCOOKIE") || !traits_of(manager_of_job().value_or(Manager::torque)).is_pbs())
+    return false;
+  const SiteFile site = site_of_job();
+  return traits_of(site.manager).is_pbs() && library_is_available(site);
+}
+
+int run_tasks(const std::vector<RemoteTask>& tasks) {
+  const SiteFile site = site_of_job();
+  if (!traits_of(site.manager).is_pbs()) throw Error("only a job of Torque or OpenPBS has TM.");
   TmRoots roots{};
   check_tm(function<int(void*, TmRoots*)>(site, "tm_init")(nullptr, &roots), "reach this job's pbs_mom");
   const auto nodes = number_nodes(site);
@@ -108,4 +124,4 @@ int run_tasks(const SiteFile& site, const std::vector<RemoteTask>& tasks) {
   return status > signal_base ? Exit{.signal = status - signal_base}.shell_status() : status;
 }
 
-}  // namespace berth::torque
+}  // namespace berth::pbs

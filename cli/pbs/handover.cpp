@@ -1,9 +1,10 @@
-#include "cli/pbs/torque_handover.hpp"
+#include "cli/pbs/handover.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "base/fd.hpp"
@@ -76,6 +77,20 @@ bool has_pbs_pro_option(const ScannedLine& line) {
   });
 }
 
+// OpenPBS has none of these options and resources. BLAH's hook leaves the last one.
+bool has_torque_option(const ScannedLine& line) {
+  constexpr auto resources = std::to_array<std::string_view>(
+      {"procs", "nmatchpolicy", "naccesspolicy", "sharedcontexts", "berth_cerequirements"});
+  return std::ranges::any_of(line.options, [&](const ShortOption& option) {
+    const auto assigns_this = [&](std::string_view name) { return assigns(option.value, name); };
+    return std::string_view("dFntw").find(option.letter) != std::string_view::npos ||
+           (option.letter == 'W' && assigns_this("x")) ||
+           (option.letter == 'l' && std::ranges::any_of(resources, assigns_this));
+  });
+}
+
+using OptionTest = bool (*)(const ScannedLine&);
+
 std::string peek_at_script(const Arguments& operands) {
   if (operands.empty() || operands.front() == "-") {
     std::string text = read_up_to(STDIN_FILENO, std::numeric_limits<std::size_t>::max(), "the script");
@@ -90,23 +105,45 @@ std::string peek_at_script(const Arguments& operands) {
   return file ? read_up_to(file.get(), mebibytes(1), operands.front()) : "";
 }
 
-bool has_pbs_pro_directive(const std::string& script, const std::string& prefix) {
+bool has_directive(const std::string& script, const std::string& prefix, OptionTest test) {
   try {
-    return std::ranges::any_of(parse_job_script(script, "", prefix).directives, [](const Directive& each) {
-      return has_pbs_pro_option(scan_options(each.arguments, qsub_value_options));
+    return std::ranges::any_of(parse_job_script(script, "", prefix).directives, [&](const Directive& each) {
+      return test(scan_options(each.arguments, qsub_value_options));
     });
   } catch (const Error&) {
     return false;
   }
 }
 
+// Whether the command line or the script's directives pass the test.
+bool job_has(const ScannedLine& line, OptionTest test) {
+  if (test(line)) return true;
+  const bool reads_no_script =
+      line.has_command || line.value('-') || (line.value('I') && line.operands.empty());
+  return !reads_no_script &&
+         has_directive(peek_at_script(line.operands),
+                       line.value('C').value_or(variable("PBS_DPREFIX").value_or("#PBS")), test);
+}
+
 bool is_pbs_pro_job(const Arguments& arguments) {
   const ScannedLine line = scan_options(arguments, qsub_value_options);
-  if (line.has_command || has_pbs_pro_option(line)) return true;
-  const bool reads_no_script = line.value('-') || (line.value('I') && line.operands.empty());
-  return !reads_no_script &&
-         has_pbs_pro_directive(peek_at_script(line.operands),
-                               line.value('C').value_or(variable("PBS_DPREFIX").value_or("#PBS")));
+  return line.has_command || job_has(line, has_pbs_pro_option);
+}
+
+bool is_in_torque_dialect(std::string_view command, const Arguments& arguments) {
+  if (command == "qsub") return job_has(scan_options(arguments, qsub_value_options), has_torque_option);
+  if (command != "pbsdsh") return false;
+  // The program's own options follow its name, so only the words before it count.
+  Arguments options;
+  for (std::size_t index = 0; index < arguments.size() && arguments[index].starts_with('-'); ++index) {
+    options.push_back(arguments[index]);
+    if (arguments[index] == "-c" || arguments[index] == "-n")
+      options.push_back(++index < arguments.size() ? arguments[index] : "");
+  }
+  return is_in_wrapped_job() ||
+         std::ranges::any_of(scan_options(options, "cnhe").options, [](const ShortOption& option) {
+           return std::string_view("eEhu").find(option.letter) != std::string_view::npos;
+         });
 }
 
 }  // namespace
@@ -118,6 +155,10 @@ bool is_in_pbs_pro_dialect(std::string_view command, const Arguments& arguments)
   if (chosen_dialect() == Dialect::pbs_pro) return true;
   return command == "qsub" ? is_pbs_pro_job(arguments)
                            : scan_options(arguments, qstat_value_options).value('F').has_value();
+}
+
+bool is_in_other_dialect(Manager manager, std::string_view command, const Arguments& arguments) {
+  return (manager == Manager::torque ? is_in_pbs_pro_dialect : is_in_torque_dialect)(command, arguments);
 }
 
 }  // namespace berth::cli
