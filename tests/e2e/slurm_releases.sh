@@ -52,10 +52,10 @@ exits 2 'Give Prolog once' berth setup slurm --prefix slurm --slurm-conf slurm.c
 set_fields 'version=slurm 24.05.0'
 holds "$(berth setup slurm --prefix slurm --slurm-conf slurm.conf)" '+ #before-berth# Prolog=/second'
 
-# Neither a manager whose library is missing, nor a Slurm that only DNS names, leaves qsub to run a job here.
+# Neither a manager whose commands are missing, nor a Slurm that only DNS names, leaves qsub to run a job here.
 if [[ ! -e /etc/berth/site.conf && ! -e /etc/slurm/slurm.conf ]]; then
   unset BERTH_SITE
-  PBS_CONF_FILE=$work/pbs.conf exits 2 "cannot load OpenPBS's library" submit true
+  PBS_CONF_FILE=$work/pbs.conf exits 2 'berth setup openpbs --prefix' submit true
   PATH=$work/slurm/bin:$PATH exits 2 'a Slurm controller answers on this machine' submit true
   [[ ! -e $BERTH_HOME/queue.db ]]
   export PBS_CONF_FILE=$work/pbs.conf
