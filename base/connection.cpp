@@ -7,16 +7,14 @@
 #include <boost/asio/write.hpp>
 #include <deque>
 
-#include "base/message.hpp"
-
 namespace berth {
 namespace asio = boost::asio;
 using boost::system::error_code;
 
 class Connection::Stream : public std::enable_shared_from_this<Stream> {
  public:
-  Stream(EventLoop& loop, Fd socket, Handlers handlers)
-      : socket_(loop.context(), socket.release()), handlers_(std::move(handlers)) {}
+  Stream(EventLoop& loop, Fd socket, Handlers handlers, std::size_t longest)
+      : socket_(loop.context(), socket.release()), handlers_(std::move(handlers)), longest_(longest) {}
 
   void read_line() {
     asio::async_read_until(socket_, asio::dynamic_buffer(input_, longest_line), '\n',
@@ -31,7 +29,7 @@ class Connection::Stream : public std::enable_shared_from_this<Stream> {
   void read_message() {
     read_exactly(frame_header_size, [this] {
       const std::size_t length = frame_length(input_);
-      if (length > longest_message) return handlers_.closed();
+      if (length > longest_) return (handlers_.too_long ? handlers_.too_long : handlers_.closed)();
       read_exactly(length, [this] {
         handlers_.received(input_);
         read_message();
@@ -43,6 +41,8 @@ class Connection::Stream : public std::enable_shared_from_this<Stream> {
     output_.push_back(std::move(bytes));
     if (output_.size() == 1) write_next();
   }
+
+  std::size_t unsent() const { return output_.size(); }
 
   void close() {
     error_code ignored;
@@ -77,17 +77,20 @@ class Connection::Stream : public std::enable_shared_from_this<Stream> {
 
   asio::posix::stream_descriptor socket_;
   Handlers handlers_;
+  std::size_t longest_;
   std::string input_;
   std::deque<std::string> output_;
 };
 
-Connection::Connection(EventLoop& loop, Fd socket, Framing framing, Handlers handlers)
-    : stream_(std::make_shared<Stream>(loop, std::move(socket), std::move(handlers))) {
+Connection::Connection(EventLoop& loop, Fd socket, Framing framing, Handlers handlers, std::size_t longest)
+    : stream_(std::make_shared<Stream>(loop, std::move(socket), std::move(handlers), longest)) {
   framing == Framing::lines ? stream_->read_line() : stream_->read_message();
 }
 
 Connection::~Connection() { stream_->close(); }
 
 void Connection::send(std::string bytes) { stream_->send(std::move(bytes)); }
+
+std::size_t Connection::unsent() const { return stream_->unsent(); }
 
 }  // namespace berth

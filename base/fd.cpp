@@ -33,10 +33,9 @@ std::pair<Fd, Fd> pipe_pair() {
   return {Fd(ends[0]), Fd(ends[1])};
 }
 
-std::pair<Fd, Fd> socket_pair() {
+std::pair<Fd, Fd> socket_pair(int type) {
   std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    throw_errno("make a socket pair");
+  if (::socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()) != 0) throw_errno("make a socket pair");
   return {Fd(ends[0]), Fd(ends[1])};
 }
 

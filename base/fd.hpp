@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/socket.h>
 #include <sys/types.h>
 
 #include <chrono>
@@ -33,7 +34,7 @@ class Fd {
 
 // These three functions give descriptors that close on exec.
 Fd open_file(const std::filesystem::path& path, int flags, mode_t mode = 0600);
-std::pair<Fd, Fd> socket_pair();
+std::pair<Fd, Fd> socket_pair(int type = SOCK_STREAM);
 // The end to read from comes first.
 std::pair<Fd, Fd> pipe_pair();
 

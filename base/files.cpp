@@ -2,9 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <utility>
 
@@ -34,6 +38,21 @@ void write_file(const std::filesystem::path& path, std::string_view bytes, mode_
   ::fchmod(file.get(), mode);
   write_all(file.get(), bytes, draft);
   std::filesystem::rename(draft, path);
+}
+
+void share_with_user(const std::filesystem::path& path, uid_t user) {
+  const auto entry = [](std::uint16_t tag, std::uint16_t rights, uid_t id = 0) {
+    return posix_acl_xattr_entry{htole16(tag), htole16(rights), htole32(id)};
+  };
+  constexpr std::uint16_t read_and_run = ACL_READ | ACL_EXECUTE;
+  const struct {
+    posix_acl_xattr_header header;
+    std::array<posix_acl_xattr_entry, 5> entries;
+  } list{{htole32(POSIX_ACL_XATTR_VERSION)},
+         {entry(ACL_USER_OBJ, read_and_run), entry(ACL_USER, read_and_run, user), entry(ACL_GROUP_OBJ, 0),
+          entry(ACL_MASK, read_and_run), entry(ACL_OTHER, 0)}};
+  if (::setxattr(path.c_str(), "system.posix_acl_access", &list, sizeof list, 0) != 0)
+    throw_errno("give an access control list to " + path.string());
 }
 
 void flush_to_disk(const std::filesystem::path& path) {

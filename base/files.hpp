@@ -18,6 +18,10 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit = meb
 // A reader sees the whole new file or none of it. The umask does not apply.
 void write_file(const std::filesystem::path& path, std::string_view bytes, mode_t mode = 0600);
 
+// Lets this user, too, read and run a file that was its owner's alone. The user cannot change it. This uses a
+// POSIX access control list, since only root can give a file away.
+void share_with_user(const std::filesystem::path& path, uid_t user);
+
 // Returns when a file's bytes, or a directory's names, would survive a power cut.
 void flush_to_disk(const std::filesystem::path& path);
 

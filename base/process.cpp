@@ -1,5 +1,6 @@
 #include "base/process.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/resource.h>
@@ -29,6 +30,50 @@ std::optional<EndedChild> collect_child(int flags, pid_t which = -1) {
       usage.ru_maxrss * 1024};
 }
 
+// Does in a forked child what posix_spawn would. It returns only after a fault, with errno set. `report` is a
+// pipe, which stays open until the exec, and may get another number.
+void exec_in_child(const Command& command, int& report) {
+  const uid_t user = ::geteuid();
+  if ((command.cgroup >= 0 && ::write(command.cgroup, "0", 1) != 1) || ::setresuid(user, user, user) != 0)
+    return;
+  const int count = static_cast<int>(command.descriptors.size());
+  report = ::fcntl(report, F_DUPFD_CLOEXEC, count);
+  for (int target = 0; const int source : command.descriptors) {
+    if (::dup2(source, target) < 0 || ::fcntl(target++, F_SETFD, 0) != 0) return;
+  }
+  if (report != count) report = ::dup3(report, count, O_CLOEXEC);
+  ::closefrom(count + 1);
+  if (!command.directory.empty() && ::chdir(command.directory.c_str()) != 0) return;
+  if (command.new_session) ::setsid();
+  if (command.new_process_group) ::setpgid(0, 0);
+  for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  for (const int signal : command.blocked_signals) sigaddset(&blocked, signal);
+  ::sigprocmask(SIG_SETMASK, &blocked, nullptr);
+  ::execvpe(command.arguments.front().c_str(), c_strings(command.arguments).data(),
+            c_strings(assignments(command.environment)).data());
+}
+
+// posix_spawn can neither join a cgroup nor give up the real user.
+pid_t spawn_by_fork(const Command& command) {
+  auto [faults, report] = pipe_pair();
+  const pid_t pid = ::fork();
+  if (pid < 0) throw_errno("start a process");
+  if (pid == 0) {
+    int descriptor = report.get();
+    exec_in_child(command, descriptor);
+    const int fault = errno;
+    ::_exit(::write(descriptor, &fault, sizeof fault) > 0 ? 127 : 126);
+  }
+  report = {};
+  int fault = 0;
+  if (TEMP_FAILURE_RETRY(::read(faults.get(), &fault, sizeof fault)) <= 0) return pid;
+  collect_child(0, pid);
+  errno = fault;
+  throw_errno("run " + quote(command.arguments.front()));
+}
+
 }  // namespace
 
 std::vector<char*> c_strings(const std::vector<std::string>& strings) {
@@ -47,6 +92,7 @@ std::vector<std::string> assignments(const Environment& environment) {
 }
 
 pid_t spawn(const Command& command) {
+  if (command.cgroup >= 0 || ::getuid() != ::geteuid()) return spawn_by_fork(command);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   int target = 0;

@@ -24,13 +24,16 @@ struct Command {
   // The child leads a new session, and starts with the default action for every signal.
   bool new_session = false;
   bool new_process_group = false;
+  // An open cgroup.procs, if the child is to run in that cgroup.
+  int cgroup = -1;
 };
 
 // These build the arguments of exec: a NAME=VALUE for each variable, and a null-terminated array of pointers.
 std::vector<std::string> assignments(const Environment& environment);
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
 
-// Throws if the command cannot be run.
+// Throws if the command cannot be run. If this process's real and effective users differ, the child has only
+// the effective one.
 pid_t spawn(const Command& command);
 
 // Execs the command, which is looked up in PATH. Throws if that fails.

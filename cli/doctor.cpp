@@ -39,7 +39,8 @@ std::vector<Check> check_this_machine(const SiteFile& site) {
   }
   if (site.manager == Manager::embedded) return checks;
   if (const auto scratch = std::ranges::find(checks, "scratch", &Check::topic);
-      scratch != checks.end() && scratch->remedy.empty() && site.scratch.empty())
+      scratch != checks.end() && scratch->remedy.empty() && site.scratch.empty() &&
+      traits_of(site.manager).is_cluster)
     scratch->result = "jobs keep a TMPDIR that the site gives them. Other " + scratch->result;
   std::ranges::move(check_setup(site, units), std::back_inserter(checks));
   return checks;
@@ -47,7 +48,7 @@ std::vector<Check> check_this_machine(const SiteFile& site) {
 
 // The site's files as they are now.
 SiteSources site_sources(const SiteFile& site) {
-  if (site.manager == Manager::embedded) {
+  if (!traits_of(site.manager).is_cluster) {
     const bool is_up = !detected_manager() && engine_is_up();
     return is_up ? read_again(open_engine()->sources()) : SiteSources{};
   }

@@ -18,6 +18,9 @@ int down(const Arguments& arguments) {
       arguments);
   const embedded::Home home{berth_home()};
   if (!home.connect()) {
+    if (this_site().manager == Manager::local)
+      throw Error("you have no private queue, and this does not stop the shared one.",
+                  "Root stops that with `systemctl stop berth-queue`.");
     home.check_not_used_elsewhere();
     home.set_started_by_user(false);
     report("berth", "the queue is not running.");

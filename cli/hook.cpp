@@ -30,7 +30,7 @@ Usage hook_usage(std::size_t operands) {
 
 SiteFile cluster_site() {
   SiteFile site = site_of_hooks();
-  if (site.manager == Manager::embedded)
+  if (!traits_of(site.manager).is_cluster)
     throw Error(fmt::format("{} names no resource manager.", system_site_file),
                 "Run `berth setup` on this node.");
   return site;

@@ -9,6 +9,7 @@
 #include "queue/sched/server_calls.hpp"
 #include "queue/server/server.hpp"
 #include "queue/server/shepherd.hpp"
+#include "queue/starter/starter.hpp"
 
 namespace berth::cli {
 namespace {
@@ -17,7 +18,33 @@ constexpr std::string_view summary = "The embedded queue's own processes. `berth
 
 int server(const Arguments& arguments) {
   parse({.synopsis = "berth queue server", .summary = summary, .example = "berth up"}, arguments);
-  embedded::run_server({berth_home()}, inherited_socket(embedded::starter_descriptor, "`berth up`"));
+  embedded::run_server({berth_home()}, inherited_socket(embedded::parent_descriptor, "`berth up`"));
+  return 0;
+}
+
+int starter(const Arguments& arguments) {
+  const CommandLine line = parse(
+      {.synopsis = "berth queue starter [--cgroup DIRECTORY]",
+       .summary =
+           "Run the queue that all of this machine's users share, until its server ends. It needs root.\n"
+           "The service berth-queue runs this.",
+       .example = "berth setup local",
+       .options = {{"cgroup", "DIRECTORY", "the cgroup, of version 2, below which the jobs get theirs"}}},
+      arguments);
+  embedded::run_starter(read_site_file(system_site_file), line.value("cgroup").value_or(""));
+  throw Error("the shared queue's server has ended.");
+}
+
+int shared_server(const Arguments& arguments) {
+  const CommandLine line = parse({.synopsis = "berth queue shared-server cgroups|no-cgroups",
+                                  .summary = "Serve the shared queue, for `berth queue starter`.",
+                                  .example = "berth setup local",
+                                  .fewest_operands = 1,
+                                  .most_operands = 1},
+                                 arguments);
+  Fd starter = inherited_socket(embedded::parent_descriptor, "`berth queue starter`");
+  embedded::run_shared_server(embedded::home_of(read_site_file(system_site_file)),
+                              {std::move(starter), line.operands.front() == "cgroups"});
   return 0;
 }
 
@@ -79,16 +106,16 @@ int torque_calls(const Arguments& arguments) {
 }  // namespace
 
 int queue(const Arguments& arguments) {
-  static constexpr std::array<Subcommand, 6> processes = {{{"server", server},
+  static constexpr std::array<Subcommand, 8> processes = {{{"server", server},
+                                                           {"starter", starter},
+                                                           {"shared-server", shared_server},
                                                            {"shepherd", shepherd},
                                                            {"batch", batch},
                                                            {"torque-batch", torque_batch},
                                                            {"openpbs-batch", openpbs_batch},
                                                            {"torque-calls", torque_calls}}};
-  return dispatch({.synopsis = "berth queue server|shepherd|batch|torque-batch|openpbs-batch|torque-calls",
-                   .summary = summary,
-                   .example = "berth up"},
-                  processes, arguments);
+  return dispatch({.synopsis = "berth queue PROCESS", .summary = summary, .example = "berth up"}, processes,
+                  arguments);
 }
 
 }  // namespace berth::cli

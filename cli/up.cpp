@@ -91,6 +91,13 @@ int reload(const Arguments& arguments) {
          .summary = "Make the queue read its files again. If one is bad, it keeps its old config.",
          .example = "berth doctor && berth reload"},
         arguments);
+  if (const embedded::Home home = embedded::home_of(this_site()); home.is_shared) {
+    embedded::Client queue(home, IfDown::fail);
+    queue.reload();
+    report_findings(embedded::site_of({queue.sources()}));
+    print_queue_state(queue, "has read its files again");
+    return 0;
+  }
   require_embedded_queue("`berth reload`");
   const SiteSources sources = read_again(embedded::Client({berth_home()}, IfDown::fail).sources());
   configure_queue(sources, embedded::stored_config({berth_home()}).value(), embedded::LastSite::keep,

@@ -1,7 +1,8 @@
 # What `berth setup` fills in and installs.
 foreach(file
     hooks/node-hook hooks/openpbs_hook.py hooks/task-prolog ../pbs_mom_plugin/job-starter
-    systemd/berth-agent.service systemd/berth-sched.service)
+    systemd/berth-agent.service systemd/berth-jobs.service systemd/berth-queue.service systemd/berth-sched.service
+    local-maui.cfg)
   cmake_path(GET file FILENAME name)
   configure_file(${file} ${PROJECT_BINARY_DIR}/share/berth/${name} COPYONLY)
 endforeach()

@@ -9,6 +9,7 @@
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "managers/site_file.hpp"
 #include "maui_policy/cluster.hpp"
 #include "maui_policy/request.hpp"
 
@@ -85,7 +86,10 @@ void append_run(std::vector<Host>& runs, const Host& run) {
   runs.back().slots += run.slots;
 }
 
-bool on_virtual_nodes() { return variable("BERTH_ENGINE") == "embedded"; }
+bool on_virtual_nodes() {
+  const auto manager = manager_of_job();
+  return manager && !traits_of(*manager).is_cluster;
+}
 
 void refuse_overfull_machine(Slots ranks) {
   if (ranks > most_slots_per_node)

@@ -17,6 +17,7 @@
 namespace berth {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, ranks, exclusive, needs_fabric, shares_contexts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, number, uuid, is_amd)
 NLOHMANN_JSON_SERIALIZE_ENUM(ManagerGpus, {{ManagerGpus::not_counted, "not_counted"},
                                            {ManagerGpus::none, "none"},
                                            {ManagerGpus::some, "some"}})
@@ -29,6 +30,16 @@ std::filesystem::path grants_directory(const SiteFile& site) {
 
 // A copy that an earlier version of berth has written lacks the key.
 ManagerGpus manager_gpus_in(const Json& copy) { return copy.value("manager_gpus", ManagerGpus::not_counted); }
+
+Json copy_of(const Grant& grant, ManagerGpus gpus) {
+  return {{"claim", grant.claim},
+          {"cores", grant.cores},
+          {"driver", std::string(grant.family != nullptr ? grant.family->driver : "")},
+          {"contexts", grant.contexts},
+          {"tempdir", grant.tempdir.native()},
+          {"cpus", grant.cpus},
+          {"manager_gpus", gpus}};
+}
 
 }  // namespace
 
@@ -58,31 +69,34 @@ bool lists_managers_gpus(std::string_view name) {
          ::stat(variable("PBS_GPUFILE").value_or("").c_str(), &file) == 0 && file.st_size > 0;
 }
 
+std::string grant_copy(const Grant& grant) {
+  Json copy = copy_of(grant, ManagerGpus::not_counted);
+  if (grant.gpus) copy["gpus"] = *grant.gpus;
+  return encode(copy);
+}
+
 void publish_grant(const std::filesystem::path& file, const Grant& grant, Owner owner, ManagerGpus gpus) {
   std::filesystem::create_directories(file.parent_path());
   if (::chmod(file.parent_path().c_str(), 0711) != 0) throw_errno("open up " + file.parent_path().native());
-  write_file(file,
-             encode({{"claim", grant.claim},
-                     {"cores", grant.cores},
-                     {"driver", std::string(grant.family != nullptr ? grant.family->driver : "")},
-                     {"contexts", grant.contexts},
-                     {"tempdir", grant.tempdir.native()},
-                     {"cpus", grant.cpus},
-                     {"manager_gpus", gpus}}),
-             0400);
+  write_file(file, encode(copy_of(grant, gpus)), 0400);
   if (::chown(file.c_str(), owner.user, owner.group) != 0) throw_errno("hand over " + file.native());
 }
 
 std::optional<Grant> read_grant(const std::filesystem::path& file) {
   if (::access(file.c_str(), R_OK) != 0) return std::nullopt;
   const Json copy = decode(read_file(file));
-  return Grant{copy.at("claim").get<Claim>(),
-               copy.at("cores").get<std::vector<CoreId>>(),
-               family_of(copy.at("driver").get<std::string>()),
-               copy.at("contexts").get<ContextsByUnit>(),
-               copy.at("tempdir").get<std::string>(),
-               copy.at("cpus").get<std::set<int>>(),
-               manager_gpus_in(copy) == ManagerGpus::none ? std::optional(std::vector<Gpu>{}) : std::nullopt};
+  Grant grant{copy.at("claim").get<Claim>(),
+              copy.at("cores").get<std::vector<CoreId>>(),
+              family_of(copy.at("driver").get<std::string>()),
+              copy.at("contexts").get<ContextsByUnit>(),
+              copy.at("tempdir").get<std::string>(),
+              copy.at("cpus").get<std::set<int>>(),
+              manager_gpus_in(copy) == ManagerGpus::none ? std::optional(std::vector<Gpu>{}) : std::nullopt};
+  if (copy.contains("gpus")) {
+    grant.gpus = copy.at("gpus").get<std::vector<Gpu>>();
+    grant.claim.gpus = std::ssize(*grant.gpus);
+  }
+  return grant;
 }
 
 ManagerGpus read_manager_gpus(const std::filesystem::path& file) {
@@ -91,6 +105,9 @@ ManagerGpus read_manager_gpus(const std::filesystem::path& file) {
 }
 
 std::optional<Grant> own_grant(const std::string& job, const std::string& node) {
+  if (const auto directory = variable(grant_directory_variable);
+      directory && manager_of_job() == Manager::local)
+    return read_grant(std::filesystem::path(*directory) / lower_case(node));
   if (const auto file = variable(grant_file_variable); file && variable("BERTH_ENGINE") != "embedded")
     return read_grant(*file);
   return job.empty() ? std::nullopt : Agent(berth_home(), node).grant_of(job);

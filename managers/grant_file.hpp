@@ -15,6 +15,8 @@
 namespace berth {
 
 inline constexpr const char* grant_file_variable = "BERTH_GRANT_FILE";
+// A job of the shared queue has its copies in this directory, each under its node's name.
+inline constexpr const char* grant_directory_variable = "BERTH_GRANT_DIRECTORY";
 // Set if the job keeps the site's own TMPDIR on this node, in place of the grant's.
 inline constexpr const char* kept_tmpdir_variable = "BERTH_SITE_TMPDIR";
 
@@ -33,13 +35,15 @@ bool lists_managers_gpus(std::string_view name);
 std::filesystem::path grant_file(const SiteFile& site, const std::string& job);
 // The jobs that have such a file on this node.
 std::vector<std::string> granted_jobs(const SiteFile& site);
+// The bytes of a copy for a job of the shared queue. It lists the GPUs too, since berth has chosen them.
+std::string grant_copy(const Grant& grant);
 void publish_grant(const std::filesystem::path& file, const Grant& grant, Owner owner, ManagerGpus gpus);
 // Gives nothing if the file is absent, or if this process may not read it.
 std::optional<Grant> read_grant(const std::filesystem::path& file);
 // Gives `not_counted` in those cases.
 ManagerGpus read_manager_gpus(const std::filesystem::path& file);
 
-// The grant of the job that this process is in, on a cluster or else from this user's ledger for the node.
+// The grant of the job that this process is in, from its copy or else from this user's ledger for the node.
 // `job` is empty outside a job.
 std::optional<Grant> own_grant(const std::string& job, const std::string& node);
 

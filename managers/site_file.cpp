@@ -17,12 +17,13 @@ namespace {
 
 // In the order of the enum.
 constexpr auto all_manager_traits = std::to_array<ManagerTraits>({
-    {"embedded", "the embedded queue", "PBS_JOBID", "", ""},
-    {"torque", "Torque", "PBS_JOBID", " with msub, or in PBS Pro's dialect",
+    {"embedded", "the embedded queue", false, "PBS_JOBID", "", ""},
+    {"local", "the shared queue", false, "PBS_JOBID", "", ""},
+    {"torque", "Torque", true, "PBS_JOBID", " with msub, or in PBS Pro's dialect",
      "Use Torque's own: BERTH_DIALECT=torque qsub -I -l nodes=1:ppn=4.", "libtorque.so.2",
      &SiteFile::torque_home},
-    {"slurm", "Slurm", "SLURM_JOB_ID", "", "Use salloc, or srun --pty."},
-    {"openpbs", "OpenPBS", "PBS_JOBID", " with msub, or with options that only Torque has",
+    {"slurm", "Slurm", true, "SLURM_JOB_ID", "", "Use salloc, or srun --pty."},
+    {"openpbs", "OpenPBS", true, "PBS_JOBID", " with msub, or with options that only Torque has",
      "Leave those out, as in qsub -I -l nodes=1:ppn=4.", "libpbs.so.0", &SiteFile::openpbs_home},
 });
 
@@ -34,6 +35,7 @@ struct SiteKey {
 constexpr auto site_keys = std::to_array<SiteKey>({{"prefix", &SiteFile::prefix},
                                                    {"config", &SiteFile::config},
                                                    {"policy", &SiteFile::policy, false},
+                                                   {"nodes", &SiteFile::nodes},
                                                    {"state", &SiteFile::state},
                                                    {"scratch", &SiteFile::scratch},
                                                    {"sysfs", &SiteFile::sysfs},
@@ -46,7 +48,7 @@ void apply_site_key(SiteFile& site, const std::string& name, std::string_view va
     const auto manager = manager_named(value);
     if (!manager)
       throw Error(fmt::format("the engine {} is not supported.", quote(value)),
-                  "Use torque, slurm, openpbs or embedded.");
+                  "Use torque, slurm, openpbs, local or embedded.");
     site.manager = *manager;
     return;
   }
@@ -150,7 +152,7 @@ void use_ledger_of(const SiteFile& site) {
 
 void use_site_ledger() {
   if (::geteuid() != 0) return;
-  if (const SiteFile site = this_site(); site.manager != Manager::embedded) use_ledger_of(site);
+  if (const SiteFile site = this_site(); traits_of(site.manager).is_cluster) use_ledger_of(site);
 }
 
 }  // namespace berth

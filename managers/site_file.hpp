@@ -22,7 +22,8 @@
 //  - A grant whose epilogue was lost is released by the next prologue on that node.
 namespace berth {
 
-enum class Manager { embedded, torque, slurm, openpbs };
+// `embedded` is a user's own embedded queue, and `local` the one that all of a machine's users share.
+enum class Manager { embedded, local, torque, slurm, openpbs };
 std::string_view to_string(Manager manager);
 std::optional<Manager> manager_named(std::string_view name);
 
@@ -39,6 +40,8 @@ struct SiteFile {
   // The site's maui.cfg, and a match policy that overrides it. Each may be empty.
   std::string config;
   std::string policy;
+  // The shared queue's nodes file. If this is empty, the machine is its one node.
+  std::string nodes;
   // The directory for the ledger and the grants' copies. It must be on each node's own disk.
   std::string state = "/var/lib/berth";
   // The root for tempdirs. If it is empty, jobs keep a TMPDIR that the site gives them, or else get
@@ -66,6 +69,8 @@ struct ManagerTraits {
   // The name in the site file, and the one for messages.
   std::string_view name;
   std::string_view title;
+  // This is false for berth's own queues, which need no hooks.
+  bool is_cluster;
   // The variable in which a job finds its id.
   const char* job_variable;
   // When berth's qsub cannot make a job interactive, and what to do instead.

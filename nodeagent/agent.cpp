@@ -109,7 +109,8 @@ std::variant<Grant, Refusal> Agent::reserve(std::string_view job, const Claim& c
   reap();
   auto answer = record(job, claim, machine, options);
   // The tempdir is made after the commit, so that there is never one that the ledger does not name.
-  if (const auto* const grant = std::get_if<Grant>(&answer)) {
+  if (const auto* const grant = std::get_if<Grant>(&answer);
+      grant != nullptr && !options.only_names_tempdir) {
     try {
       make_tempdir(grant->tempdir, options.owner);
     } catch (const Error&) {
@@ -141,6 +142,8 @@ void Agent::release(std::string_view job, const ReleaseOptions& options) const {
     transaction.commit();
   });
   if (!grant) return;
+  const auto forget = [&] { despite_full_disk([&] { ledger().erase(job, grant->tempdir); }); };
+  if (options.leaves_files) return forget();
 
   LeftoverShmFiles leftovers;
   if (!options.processes_are_gone)
@@ -155,7 +158,6 @@ void Agent::release(std::string_view job, const ReleaseOptions& options) const {
   leftovers.remove_unused(lease.owner.user);
 
   // The files go first, so that after a crash the ledger still names them.
-  const auto forget = [&] { despite_full_disk([&] { ledger().erase(job, grant->tempdir); }); };
   try {
     remove_tempdir(grant->tempdir);
   } catch (const std::exception&) {

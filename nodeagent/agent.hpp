@@ -50,6 +50,9 @@ struct ReserveOptions {
   Paths roots = scratch_roots();
   // The jobs that the engine has suspended. Their cores may be granted again, but not their contexts or GPUs.
   std::set<std::string> suspended_jobs;
+  // The tempdir is only named. A process of the job's user makes it, because the caller is neither root nor
+  // that user.
+  bool only_names_tempdir = false;
 };
 
 // What an engine may know when a job ends.
@@ -60,6 +63,8 @@ struct ReleaseOptions {
   std::function<FileTime()> others_since = FileTime::max;
   // A grant that has not lapsed is left alone.
   bool only_if_lapsed = false;
+  // A process of the job's user removes the job's files, so only the grant is erased.
+  bool leaves_files = false;
 };
 
 // Grants one node's cores, contexts and scratch space to jobs. Each call is a short transaction on the node's

@@ -58,7 +58,8 @@ std::vector<Gpu> probe_amd_gpus(const std::filesystem::path& sysfs, const std::f
     gpus.push_back(
         {.number = static_cast<int>(gpus.size()),
          .near_cores = cores_near_pci_device(sysfs, properties["domain"], properties["location_id"]),
-         .is_amd = true});
+         .is_amd = true,
+         .device = device});
   }
   return gpus;
 }

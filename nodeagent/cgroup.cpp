@@ -1,6 +1,5 @@
 #include "nodeagent/cgroup.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <unistd.h>
@@ -8,14 +7,13 @@
 #include <algorithm>
 #include <csignal>
 #include <fstream>
-#include <iterator>
 #include <optional>
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/fd.hpp"
 #include "base/text.hpp"
 #include "nodeagent/affinity.hpp"
+#include "nodeagent/cgroup_files.hpp"
 
 namespace berth {
 namespace {
@@ -24,17 +22,6 @@ namespace fs = std::filesystem;
 constexpr std::string_view cgroup_root = "/sys/fs/cgroup";
 // The id of the process that made the cgroup follows this.
 constexpr std::string_view job_cgroup_prefix = "berth-job.";
-
-// The list is empty if there is no such file.
-std::vector<std::string> words_in_file(const fs::path& file) {
-  std::ifstream stream(file);
-  return {std::istream_iterator<std::string>(stream), {}};
-}
-
-bool write_control(const fs::path& file, std::string_view value) {
-  const Fd control(::open(file.c_str(), O_WRONLY | O_CLOEXEC));
-  return control && ::write(control.get(), value.data(), value.size()) == std::ssize(value);
-}
 
 bool may_manage(const fs::path& cgroup) { return ::access((cgroup / "cgroup.procs").c_str(), W_OK) == 0; }
 
@@ -52,16 +39,12 @@ std::optional<fs::path> own_cgroup() {
   return std::nullopt;
 }
 
-// The kernel lets a cgroup give a controller to its children only if it has no process itself. So in a cgroup
-// that systemd has delegated to this user, the processes must first move to a child.
+// Lets a cgroup that systemd has delegated to this user limit the memory of its children.
 void prepare_if_delegated(const fs::path& cgroup) {
   if (cgroup == cgroup_root || !may_manage(cgroup) || may_manage(cgroup.parent_path()) ||
       std::ranges::count(words_in_file(cgroup / "cgroup.controllers"), "memory") == 0)
     return;
-  std::error_code ignored;
-  fs::create_directory(cgroup / "berth-queue", ignored);
-  for (const std::string& pid : words_in_file(cgroup / "cgroup.procs"))
-    write_control(cgroup / "berth-queue/cgroup.procs", pid);
+  move_processes_to_child(cgroup, "berth-queue");
   write_control(cgroup / "cgroup.subtree_control", "+memory");
 }
 
@@ -124,21 +107,10 @@ pid_t MemoryCgroup::start(const Command& command, Bytes limit) const {
     throw;
   }
   if (!move_self_to(home_)) return child;
-  write_control(path_ / "memory.oom.group", "1");
-  // With swap, the job would thrash at its limit and slow the whole machine down.
-  write_control(path_ / "memory.swap.max", "0");
-  write_control(path_ / "memory.max", std::to_string(limit.count));
+  limit_memory(path_, limit.count);
   return child;
 }
 
-// "oom_kill" alone would also count a kill for the whole machine's lack of memory.
-bool MemoryCgroup::was_killed_at_limit() const {
-  const auto events = words_in_file(path_ / "memory.events");
-  const auto has_happened = [&](std::string_view event) {
-    const auto name = std::ranges::find(events, event);
-    return events.end() - name > 1 && *std::next(name) != "0";
-  };
-  return has_happened("oom") && has_happened("oom_kill");
-}
+bool MemoryCgroup::was_killed_at_limit() const { return was_killed_at_memory_limit(path_); }
 
 }  // namespace berth

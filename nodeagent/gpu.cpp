@@ -45,7 +45,7 @@ std::set<CoreId> cores_near(const Nvml& nvml, Nvml::Device device) {
   return cores;
 }
 
-std::vector<Gpu> ask_nvml() {
+std::vector<Gpu> ask_nvml(const std::filesystem::path& devices) {
   void* const library = ::dlopen("libnvidia-ml.so.1", RTLD_LAZY);
   const Nvml nvml(library);
   if (library == nullptr || nvml.call("nvmlInit_v2") != 0) return {};
@@ -56,19 +56,24 @@ std::vector<Gpu> ask_nvml() {
     Nvml::Device device = nullptr;
     std::array<char, 96> uuid{};
     // A device that has fallen off the bus, or that this user may not open, is left out.
-    if (nvml.call("nvmlDeviceGetHandleByIndex_v2", index, &device) == 0 &&
-        nvml.call("nvmlDeviceGetUUID", device, uuid.data(), static_cast<unsigned>(uuid.size())) == 0)
-      gpus.push_back({static_cast<int>(index), uuid.data(), cores_near(nvml, device)});
+    if (nvml.call("nvmlDeviceGetHandleByIndex_v2", index, &device) != 0 ||
+        nvml.call("nvmlDeviceGetUUID", device, uuid.data(), static_cast<unsigned>(uuid.size())) != 0)
+      continue;
+    gpus.push_back({static_cast<int>(index), uuid.data(), cores_near(nvml, device)});
+    // The device files are not always in NVML's order.
+    if (unsigned minor = 0; nvml.call("nvmlDeviceGetMinorNumber", device, &minor) == 0)
+      gpus.back().device = devices / fmt::format("nvidia{}", minor);
   }
   nvml.call("nvmlShutdown");
   return gpus;
 }
 
 std::vector<Gpu> find_gpus() {
-  if (std::vector<Gpu> gpus = ask_nvml(); !gpus.empty()) return gpus;
   // A tree that stands in for /sys has its devices beside it too.
   const std::filesystem::path sysfs = sysfs_root();
-  return probe_amd_gpus(sysfs, sysfs.parent_path() / "dev");
+  const std::filesystem::path devices = sysfs.parent_path() / "dev";
+  if (std::vector<Gpu> gpus = ask_nvml(devices); !gpus.empty()) return gpus;
+  return probe_amd_gpus(sysfs, devices);
 }
 
 }  // namespace

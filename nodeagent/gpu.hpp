@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <set>
 #include <string>
 #include <vector>
@@ -20,8 +21,10 @@ struct Gpu {
   bool is_amd = false;
   // A running job on this machine has it, perhaps one of another user's queue; see PinnedCores.
   bool is_in_use = false;
+  // The file that a process must open to use it. It is empty for a GPU that is only declared.
+  std::filesystem::path device;
 
-  // A grant does not record the near cores, nor whether it was in use.
+  // A grant does not record the near cores, the device, or whether it was in use.
   bool operator==(const Gpu& other) const {
     return number == other.number && uuid == other.uuid && is_amd == other.is_amd;
   }

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <csignal>
 #include <fstream>
 #include <map>
 #include <vector>
@@ -55,9 +56,20 @@ std::chrono::milliseconds cpu_time_of_reaped_children() {
 
 }  // namespace
 
-pid_t JobContainer::start(const Command& command) {
-  if (memory_limit_) cgroup_ = MemoryCgroup::make();
+pid_t JobContainer::start(Command command) {
+  if (assigned_) command.cgroup = assigned_->entrance();
+  if (memory_limit_ && !assigned_) cgroup_ = MemoryCgroup::make();
   return cgroup_ ? cgroup_->start(command, memory_limit_.value()) : spawn(command);
+}
+
+void JobContainer::signal(int number) const {
+  if (assigned_ && number == SIGKILL) assigned_->kill_all();
+  signal_descendants(number);
+  if (assigned_ && (number == SIGSTOP || number == SIGCONT)) assigned_->set_frozen(number == SIGSTOP);
+}
+
+bool JobContainer::was_killed_at_limit() const {
+  return assigned_ ? assigned_->was_killed_at_limit() : cgroup_ && cgroup_->was_killed_at_limit();
 }
 
 const ResourceUse& JobContainer::measure() {

@@ -5,6 +5,7 @@
 
 #include "base/time.hpp"
 #include "nodeagent/cgroup.hpp"
+#include "nodeagent/job_cgroup.hpp"
 
 namespace berth {
 
@@ -26,9 +27,13 @@ struct ResourceUse {
 // then cannot pass the limit even between two samples.
 class JobContainer {
  public:
-  explicit JobContainer(std::optional<Bytes> memory_limit) : memory_limit_(memory_limit) {}
+  // `assigned` is a cgroup that root has made for the job, with its limits set.
+  explicit JobContainer(std::optional<Bytes> memory_limit, std::optional<JobCgroup> assigned = {})
+      : memory_limit_(memory_limit), assigned_(std::move(assigned)) {}
 
-  pid_t start(const Command& command);
+  pid_t start(Command command);
+  // Sends the signal to all of the job's processes.
+  void signal(int number) const;
   // Takes a sample.
   const ResourceUse& measure();
   // Stops measuring, and removes the cgroup. Every process of the job must have been reaped.
@@ -37,10 +42,11 @@ class JobContainer {
   const std::optional<Bytes>& memory_limit() const { return memory_limit_; }
   // A sample has found the job above its limit. It is for the caller to end the job.
   bool is_over_limit() const { return memory_limit_ && use_.memory > *memory_limit_; }
-  bool was_killed_at_limit() const { return cgroup_ && cgroup_->was_killed_at_limit(); }
+  bool was_killed_at_limit() const;
 
  private:
   std::optional<Bytes> memory_limit_;
+  std::optional<JobCgroup> assigned_;
   std::unique_ptr<MemoryCgroup> cgroup_;
   ResourceUse use_;
 };

@@ -166,6 +166,8 @@ struct Job {
   std::string mpi_type;
   pid_t session = 0;
   bool suspended = false;
+  // On the shared queue, the job's owner cannot undo such a suspension.
+  bool suspended_by_manager = false;
   // This is set while the job is suspended to make room for another. `time_suspended` adds up the earlier
   // such times, which count neither towards its walltime nor as usage.
   std::optional<Time> preempted_at;

@@ -8,6 +8,8 @@
 #include <cctype>
 #include <utility>
 
+#include "base/error.hpp"
+
 namespace berth {
 namespace {
 
@@ -29,18 +31,6 @@ std::string_view leading_reference(std::string_view text) {
     if (text[at] == close && --depth == 0) return text.substr(0, at + 1);
   }
   return text;
-}
-
-// For the operators %, %%, # and ##.
-std::string without_match(const std::string& value, std::string_view operation, const std::string& pattern) {
-  const bool from_end = operation.front() == '%';
-  for (std::size_t step = 0; step <= value.size(); ++step) {
-    const std::size_t length = operation.size() == 2 ? value.size() - step : step;
-    const std::size_t start = from_end ? value.size() - length : 0;
-    if (::fnmatch(pattern.c_str(), value.substr(start, length).c_str(), 0) == 0)
-      return std::string(value).erase(start, length);
-  }
-  return value;
 }
 
 class Expander {
@@ -69,8 +59,32 @@ class Expander {
   std::vector<std::string> unexpanded;
 
  private:
-  std::optional<std::string> named(std::string_view name) const {
-    return !name.empty() && name == leading_variable_name(name) ? lookup_(name) : std::nullopt;
+  // A queue's server expands its users' patterns, so no pattern may take long. A step is about one byte that
+  // is copied or compared.
+  void spend(std::size_t steps) {
+    constexpr std::size_t most_steps = 1 << 24;
+    if ((steps_ += steps) > most_steps)
+      throw Error("the variables in an output path are too long to expand.", "Use shorter ones, or fewer.");
+  }
+
+  // For the operators %, %%, # and ##.
+  std::string without_match(const std::string& value, std::string_view operation,
+                            const std::string& pattern) {
+    const bool from_end = operation.front() == '%';
+    for (std::size_t step = 0; step <= value.size(); ++step) {
+      const std::size_t length = operation.size() == 2 ? value.size() - step : step;
+      const std::size_t start = from_end ? value.size() - length : 0;
+      spend(length * (pattern.size() + 1));
+      if (::fnmatch(pattern.c_str(), value.substr(start, length).c_str(), 0) == 0)
+        return std::string(value).erase(start, length);
+    }
+    return value;
+  }
+
+  std::optional<std::string> named(std::string_view name) {
+    auto value = !name.empty() && name == leading_variable_name(name) ? lookup_(name) : std::nullopt;
+    if (value) spend(value->size());
+    return value;
   }
 
   std::optional<std::string> value_of(std::string_view reference, int depth) {
@@ -103,6 +117,7 @@ class Expander {
   }
 
   const VariableLookup& lookup_;
+  std::size_t steps_ = 0;
 };
 
 }  // namespace

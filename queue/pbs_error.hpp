@@ -11,6 +11,7 @@ enum class PbsCode {
   // This one is berth's own. It is for a job that could never run.
   impossible = 1,
   unknown_job = 15001,
+  unauthorized = 15007,
   unknown_signal = 15015,
   job_is_running = 15017,
   wrong_state = 15018,

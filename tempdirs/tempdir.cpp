@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <pwd.h>
-#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -18,27 +16,10 @@
 #include "base/fd.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "base/users.hpp"
 
 namespace berth {
 namespace {
-
-// While it lives, files are reached with this user's rights and not root's.
-class ScopedFsIds {
- public:
-  explicit ScopedFsIds(Owner owner)
-      : own_group_(static_cast<gid_t>(::setfsgid(owner.group))),
-        own_user_(static_cast<uid_t>(::setfsuid(owner.user))) {}
-  ScopedFsIds(const ScopedFsIds&) = delete;
-  ScopedFsIds& operator=(const ScopedFsIds&) = delete;
-  ~ScopedFsIds() {
-    ::setfsuid(own_user_);
-    ::setfsgid(own_group_);
-  }
-
- private:
-  gid_t own_group_;
-  uid_t own_user_;
-};
 
 struct DirectoryId {
   std::uint64_t mount;
@@ -51,7 +32,7 @@ struct DirectoryId {
 // mount from the same file system has the same one.
 std::uint64_t mount_from_proc(const Fd& directory) {
   // Those kernels let only the process's own user read the file.
-  const ScopedFsIds as_this_process{Owner{}};
+  const ScopedFsIds as_this_process(::geteuid(), ::getegid());
   const std::string text = read_file(fmt::format("/proc/self/fdinfo/{}", directory.get()));
   for (const std::string_view line : split(text, '\n')) {
     constexpr std::string_view label = "mnt_id:";
@@ -147,9 +128,8 @@ void empty_directory(Fd here) {
 }  // namespace
 
 Owner owner_named(const std::string& user) {
-  const passwd* const entry = ::getpwnam(user.c_str());
-  if (entry == nullptr) throw Error(fmt::format("there is no user {}.", quote(user)));
-  return {entry->pw_uid, entry->pw_gid};
+  const UserAccount account = account_named(user);
+  return {account.user, account.group};
 }
 
 Paths scratch_roots() {
@@ -213,7 +193,8 @@ void remove_tempdir(const std::filesystem::path& path) {
   };
   if (removed(AT_REMOVEDIR) || removed(0)) return;
   if (Fd top = open_below(root, name.c_str()); top && directory_id(top).mount == directory_id(root).mount) {
-    const ScopedFsIds as_owner(owner_of(top));
+    const Owner owner = owner_of(top);
+    const ScopedFsIds as_owner(owner.user, owner.group);
     empty_directory(std::move(top));
   }
   if (!removed(AT_REMOVEDIR))

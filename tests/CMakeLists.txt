@@ -47,10 +47,10 @@ set(scripts
   accounting administration torque_administration
   adapters agent arrays backlog binding bsub cleanup commands dynamic_processes faults interactive jdl job_control job_limits ledger listings lone_ranks
   main_job mpirun mpirun_options neighbours network network_faults openpbs_stand_in pbs_pro place qsub queue resources rootless saved_files
-  scheduling shmem simulate site_files slurm slurm_binding slurm_releases slurm_resources ssh_tree status status_page torque)
+  scheduling shared_queue shmem simulate site_files slurm slurm_binding slurm_releases slurm_resources ssh_tree status status_page torque)
 if(NOT BERTH_SANITIZERS)
   # Sanitizers would add nothing to these, or do not work with what they set.
-  list(APPEND scripts containers docs late_ranks limits model package source_checks stacks storms valgrind verbs)
+  list(APPEND scripts containers docs late_ranks limits model package shared_queue_storm source_checks stacks storms systemd valgrind verbs)
   # These load the library into programs that were built without sanitizers.
   list(APPEND scripts abi build_systems debian_programs fortran hdf5 launchers newer_libfabric newer_mpis openmpi_programs pmix psm psm_transport quickstart)
 

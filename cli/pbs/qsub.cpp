@@ -121,7 +121,7 @@ void check_options(const CommandLine& all, Manager manager) {
     if (all.has("execute")) throw Error("-x is only for an interactive job.", "Add -I.");
     return;
   }
-  if (const ManagerTraits& traits = traits_of(manager); manager != Manager::embedded)
+  if (const ManagerTraits& traits = traits_of(manager); traits.is_cluster)
     throw Error(fmt::format("-I is not supported on {}{}.", traits.title, traits.interactive_limit),
                 std::string(traits.interactive_remedy));
   if (all.has("array") || all.has("range"))
@@ -160,7 +160,7 @@ int submit(const Arguments& arguments, const Usage& usage, std::string_view usua
   JobSpec spec = options.finish(std::move(script.text), script_source(line.operands));
   if (!executable.empty()) spec.arguments = executable;
   if (command) spec.arguments = {"-c", line.operands.front()};
-  if (!spec.attributes.mail_points.value_or("").empty() && site.manager == Manager::embedded &&
+  if (!spec.attributes.mail_points.value_or("").empty() && !traits_of(site.manager).is_cluster &&
       find_sendmail().empty())
     report("qsub", "-m has no effect: this machine has no sendmail.");
 

@@ -20,25 +20,31 @@ namespace {
 
 void check_files(const SiteFile& site, std::vector<Check>& checks) {
   const Changes missing = plan_setup(site);
+  const char* const topic = traits_of(site.manager).is_cluster ? "hooks" : "units";
   checks.push_back(missing.empty()
-                       ? Check{"hooks", "they are installed."}
-                       : Check{"hooks",
+                       ? Check{topic, "they are installed."}
+                       : Check{topic,
                                fmt::format("not as `berth setup` leaves them: {}.", listed(missing.files())),
                                fmt::format("Run `berth setup {} --apply`.", to_string(site.manager))});
-  for (fs::path part = berth_program(); part != part.root_path(); part = part.parent_path()) {
-    struct stat status {};
-    ::stat(part.c_str(), &status);
-    if (status.st_uid == 0 &&
-        ((status.st_mode & (S_IWGRP | S_IWOTH)) == 0 || (status.st_mode & S_ISVTX) != 0))
-      continue;
+  if (const auto part = part_that_others_can_change(berth_program())) {
     checks.push_back({"hooks",
-                      fmt::format("they run berth as root, and others can change {}.", part.native()),
+                      fmt::format("they run berth as root, and others can change {}.", part->native()),
                       "Install berth where only root can write."});
-    break;
   }
 }
 
 }  // namespace
+
+std::optional<fs::path> part_that_others_can_change(const fs::path& path) {
+  for (fs::path part = path; part != part.root_path(); part = part.parent_path()) {
+    struct stat status {};
+    ::stat(part.c_str(), &status);
+    const bool others_can_write =
+        (status.st_mode & (S_IWGRP | S_IWOTH)) != 0 && (status.st_mode & S_ISVTX) == 0;
+    if (status.st_uid != 0 || others_can_write) return part;
+  }
+  return std::nullopt;
+}
 
 void check_slurm(const SiteFile& site, const std::vector<Unit>& units, std::vector<Check>& checks) {
   const slurm::Client slurm(site);

@@ -17,20 +17,21 @@ namespace berth::cli {
 namespace fs = std::filesystem;
 namespace {
 
-const fs::path unit_directory = "/etc/systemd/system";
 constexpr const char* agent_unit = "berth-agent.service";
 constexpr const char* sched_unit = "berth-sched.service";
+
+}  // namespace
+
+fs::path unit_file(const std::string& name) { return fs::path("/etc/systemd/system") / name; }
 
 void plan_unit(Changes& changes, const std::string& name) {
   std::string program = berth_program();
   for (const char* const special : {"\\", "\""})
     boost::replace_all(program, special, std::string("\\") + special);
   boost::replace_all(program, "%", "%%");
-  changes.write(unit_directory / name,
-                boost::replace_all_copy(shared_file(name), "@BERTH@", '"' + program + '"'), 0644);
+  changes.write(unit_file(name), boost::replace_all_copy(shared_file(name), "@BERTH@", '"' + program + '"'),
+                0644);
 }
-
-}  // namespace
 
 std::string shared_file(const std::string& name) {
   return read_file(install_prefix() / "share/berth" / name);
@@ -39,6 +40,10 @@ std::string shared_file(const std::string& name) {
 const ManagerSetup& setup_of(Manager manager) {
   using Paths = std::vector<fs::path>;
   static const std::map<Manager, ManagerSetup> setups{
+      {Manager::local,
+       {[](SiteFile& site) { site.config = own_file("maui.cfg"); }, plan_local_setup,
+        "Users get qsub with: eval \"$(berth shellenv)\"\nWithout systemd, have root keep `berth queue starter` running.",
+        plan_local_undo, "", [](const SiteFile&) { return Paths{}; }, check_local}},
       {Manager::torque,
        {[](SiteFile&) {},
         [](Changes& changes, const SiteFile& site, const ContextCounts&) {
@@ -96,14 +101,14 @@ Changes plan_setup(const SiteFile& site, const ContextCounts& counts) {
   changes.remove(undone_site_file);
   changes.make_directory(site.state);
   setup_of(site.manager).plan(changes, site, counts);
-  plan_unit(changes, agent_unit);
+  if (traits_of(site.manager).is_cluster) plan_unit(changes, agent_unit);
   if (site.manager == Manager::torque && fs::exists(fs::path(site.torque_home) / "server_priv"))
     plan_unit(changes, sched_unit);
   return changes;
 }
 
 void plan_units_undo(Changes& changes) {
-  for (const char* const unit : {agent_unit, sched_unit}) changes.remove(unit_directory / unit);
+  for (const char* const unit : {agent_unit, sched_unit}) changes.remove(unit_file(unit));
 }
 
 }  // namespace berth::cli

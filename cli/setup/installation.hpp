@@ -46,7 +46,13 @@ void check_slurm(const SiteFile& site, const std::vector<Unit>& units, std::vect
 void plan_openpbs_setup(Changes& changes, const SiteFile& site, const ContextCounts& counts);
 void plan_openpbs_undo(Changes& changes, const SiteFile& site);
 void check_openpbs(const SiteFile& site, const std::vector<Unit>& units, std::vector<Check>& checks);
+void plan_local_setup(Changes& changes, const SiteFile& site, const ContextCounts& counts);
+void plan_local_undo(Changes& changes, const SiteFile& site);
+void check_local(const SiteFile& site, const std::vector<Unit>& units, std::vector<Check>& checks);
 
+// systemd's units. `name` is that of a file in share/berth.
+std::filesystem::path unit_file(const std::string& name);
+void plan_unit(Changes& changes, const std::string& name);
 void plan_units_undo(Changes& changes);
 
 // The text of a file in share/berth.

@@ -2,6 +2,7 @@
 
 #include "base/environment.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
 #include "cli/common/site_files.hpp"
@@ -17,15 +18,17 @@ namespace {
 
 Usage setup_usage() {
   return {
-      .synopsis = "berth setup torque|slurm|openpbs [OPTION...]",
+      .synopsis = "berth setup local|torque|slurm|openpbs [OPTION...]",
       .summary =
           "Show what would plug berth into the resource manager on this machine, and with --apply do it.\n"
-          "The site's own hooks keep running. Run it as root, on the server and on each node.",
+          "The site's own hooks keep running. Run it as root, on the server and on each node.\n"
+          "`local` needs no manager: it makes one queue for all of this machine's users.",
       .example = "berth setup torque --config /usr/local/maui/maui.cfg --apply",
       .options = {{"apply", nullptr, "make the changes"},
                   {"undo", nullptr, "the changes that take berth out again"},
                   config_option,
                   policy_option,
+                  {"nodes", "FILE", "for `local`: virtual nodes, in place of this machine's cores"},
                   {"prefix", "DIRECTORY",
                    "holds the manager's bin and lib, if they are not on the usual paths"},
                   {"torque-home", "DIRECTORY", "by default /var/spool/torque"},
@@ -47,7 +50,7 @@ SiteFile chosen_site(const CommandLine& line) {
   const Manager manager = manager_named(name).value_or(Manager::embedded);
   if (manager == Manager::embedded)
     throw Error(fmt::format("the resource manager {} is not supported.", quote(name)),
-                "Use torque, slurm or openpbs.");
+                "Use local, torque, slurm or openpbs.");
   SiteFile site = line.has("undo") ? site_of_hooks() : read_site_file(system_site_file);
   if (site.manager != Manager::embedded && site.manager != manager) {
     throw Error(fmt::format("berth is set up for {} here.", to_string(site.manager)),
@@ -57,6 +60,7 @@ SiteFile chosen_site(const CommandLine& line) {
   site.manager = manager;
   for (const auto& [option, member] : {std::pair("config", &SiteFile::config),
                                        {"prefix", &SiteFile::prefix},
+                                       {"nodes", &SiteFile::nodes},
                                        {"torque-home", &SiteFile::torque_home},
                                        {"slurm-conf", &SiteFile::slurm_conf},
                                        {"state", &SiteFile::state},
@@ -64,6 +68,8 @@ SiteFile chosen_site(const CommandLine& line) {
                                        {"sysfs", &SiteFile::sysfs}}) {
     if (const auto path = line.value(option)) site.*member = std::filesystem::absolute(*path);
   }
+  if (line.has("nodes") && manager != Manager::local)
+    throw Error("--nodes is only for `berth setup local`.", "A cluster's manager knows its own nodes.");
   if (line.has("config")) site.policy.clear();
   if (const auto policy = line.value("policy")) site.policy = to_string(parse_match_policy(*policy));
   if (parse_site_file(to_string(site), "the options") != site)
@@ -102,7 +108,11 @@ void undo_setup(const CommandLine& line, const SiteFile& site) {
   use_ledger_of(site);
   const Undo undo = plan_undo(site);
   if (undo.next_steps.empty())
-    return show_and_apply(line, undo.changes, "berth is out of this machine's manager.");
+    return show_and_apply(
+        line, undo.changes,
+        traits_of(site.manager).is_cluster
+            ? "berth is out of this machine's manager."
+            : fmt::format("The shared queue is gone. Its history stays in {}.", site.state));
   const std::string afterwards =
       fmt::format("{}\nThen run this command again, to finish.", fmt::join(undo.next_steps, "\n"));
   if (undo.changes.empty()) return fmt::print("{}\n", afterwards);
@@ -120,6 +130,7 @@ int setup(const Arguments& arguments) {
   }
   // The config is parsed now, so that a bad file stops the setup and not every later job.
   if (line.has("config")) read_site(sources_of(site));
+  if (line.has("nodes")) read_site({.nodes = {site.nodes, read_file(site.nodes)}});
   show_and_apply(line, plan_setup(site, chosen_counts(line, site)),
                  fmt::format("{} Then run `berth doctor`.", setup_of(site.manager).after_setup));
   return 0;

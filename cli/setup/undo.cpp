@@ -75,6 +75,7 @@ Undo plan_undo(const SiteFile& site) {
   Undo undo;
   const ManagerSetup& setup = setup_of(site.manager);
   setup.plan_undo(undo.changes, site);
+  if (!traits_of(site.manager).is_cluster) return undo;
   plan_units_undo(undo.changes);
   const bool is_first_run = !undo.changes.empty() || std::filesystem::exists(system_site_file);
   if (is_first_run) {

@@ -5,11 +5,10 @@
 
 #include <set>
 
-#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "queue/accounting/job_records.hpp"
 #include "queue/accounting/slurm_history.hpp"
-#include "queue/engines/embedded/home.hpp"
+#include "queue/engines/embedded/client.hpp"
 #include "queue/engines/embedded/store.hpp"
 
 namespace berth {
@@ -25,19 +24,37 @@ std::size_t read_pbs_history(const SiteFile& site, TimeSpan period, const Record
   return read_accounting_logs(directory, period, visit);
 }
 
+// The shared queue's database also holds its users' scripts, so only the server reads it.
+void for_each_ended_job(const embedded::Home& home, TimeSpan period, const JobVisitor& visit) {
+  std::optional<embedded::Client> server;
+  std::optional<embedded::Store> store;
+  if (home.is_shared) {
+    server.emplace(home, IfDown::fail);
+  } else {
+    home.check_not_used_elsewhere();
+    if (!std::filesystem::exists(home.database())) return;
+    store.emplace(home.database());
+  }
+  constexpr std::int64_t jobs_at_once = 1000;
+  for (JobKey after = 0;;) {
+    const std::vector<Job> jobs =
+        server ? server->ended_jobs(period, after) : store.value().ended_in(period, after, jobs_at_once);
+    if (jobs.empty()) return;
+    for (const Job& job : jobs) visit(job);
+    period.start = jobs.back().ended.value();
+    after = jobs.back().key;
+  }
+}
+
 // The server moves old jobs from its database to the logs, and for a moment they are in both. So the database
 // is read first, and a job that was there is skipped in the logs.
-std::size_t read_embedded_history(TimeSpan period, const RecordVisitor& visit) {
-  const embedded::Home home{berth_home()};
-  home.check_not_used_elsewhere();
+std::size_t read_embedded_history(const embedded::Home& home, TimeSpan period, const RecordVisitor& visit) {
   std::set<std::string> seen;
-  if (std::filesystem::exists(home.database())) {
-    embedded::Store(home.database()).for_each_ended(period, [&](const Job& job) {
-      if (job.members) return;
-      seen.insert(job.id);
-      for (const AccountingRecord& record : records_of(job)) visit(record);
-    });
-  }
+  for_each_ended_job(home, period, [&](const Job& job) {
+    if (job.members) return;
+    seen.insert(job.id);
+    for (const AccountingRecord& record : records_of(job)) visit(record);
+  });
   if (!std::filesystem::exists(home.accounting())) return 0;
   return read_accounting_logs(home.accounting(), period, [&](const AccountingRecord& record) {
     if (!seen.contains(record.job)) visit(record);
@@ -48,7 +65,8 @@ std::size_t read_embedded_history(TimeSpan period, const RecordVisitor& visit) {
 
 std::size_t read_history(const SiteFile& site, TimeSpan period, const RecordVisitor& visit) {
   if (traits_of(site.manager).is_pbs()) return read_pbs_history(site, period, visit);
-  if (site.manager == Manager::embedded) return read_embedded_history(period, visit);
+  if (!traits_of(site.manager).is_cluster)
+    return read_embedded_history(embedded::home_of(site), period, visit);
   for (const Job& job : slurm::ended_jobs(site, period)) {
     for (const AccountingRecord& record : records_of(job)) visit(record);
   }

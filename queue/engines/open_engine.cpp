@@ -33,6 +33,7 @@ std::unique_ptr<Engine> open_engine_of(const SiteFile& site, IfDown if_down) {
     case Manager::torque: return torque::open_engine(site);
     case Manager::slurm: return slurm::open_engine(site);
     case Manager::openpbs: return openpbs::open_engine(site);
+    case Manager::local: return std::make_unique<embedded::Client>(embedded::home_of(site), if_down);
     case Manager::embedded: break;
   }
   return connect_to_embedded_queue(if_down);
@@ -89,8 +90,8 @@ std::unique_ptr<EmbeddedEngine> open_embedded_engine(const LimitedCommand& comma
 }
 
 bool engine_is_up() {
-  return engine_site().manager != Manager::embedded ||
-         static_cast<bool>(embedded::Home{berth_home()}.connect());
+  const SiteFile site = engine_site();
+  return traits_of(site.manager).is_cluster || static_cast<bool>(embedded::home_of(site).connect());
 }
 
 void require_embedded_queue(std::string_view feature) {

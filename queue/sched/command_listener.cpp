@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "base/unix_socket.hpp"
 #include "queue/engines/torque/scheduler_link.hpp"
 
 namespace berth::torque {
@@ -31,9 +32,7 @@ void CommandListener::accept_from(Fd listener) {
 }
 
 void CommandListener::serve(Fd socket) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  if (::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return;
+  const ucred peer = peer_of(socket);
   const passwd* const entry =
       ::getpwuid(peer.uid);  // NOLINT(concurrency-mt-unsafe): no other thread calls it.
   const std::string user = entry != nullptr ? entry->pw_name : fmt::format("#{}", peer.uid);

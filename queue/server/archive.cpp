@@ -26,7 +26,13 @@ bool Archiver::move_some(const Home& home, Store& store, const JobTable& job_tab
       std::ranges::move(records_of(job), std::back_inserter(by_day[accounting_day(job.ended.value())]));
     moved.push_back(job.key);
   }
-  for (const auto& [day, records] : by_day) add_to_accounting_log(home.accounting(), day, records);
+  for (const auto& [day, records] : by_day) {
+    add_to_accounting_log(home.accounting(), day, records);
+    if (!home.is_shared) continue;
+    // Everyone's `berth usage` reads the logs, which tell no more of a job than qstat does.
+    std::filesystem::permissions(home.accounting() / day, std::filesystem::perms{0644});
+    std::filesystem::permissions(home.accounting(), std::filesystem::perms{0755});
+  }
   if (!moved.empty()) store.erase(moved);
   return !old.empty();
 }

@@ -5,7 +5,8 @@
 #include "maui_policy/explain.hpp"
 #include "maui_policy/schedule/cycle.hpp"
 #include "queue/job_environment.hpp"
-#include "queue/server/shepherd.hpp"
+#include "queue/server/shepherd_launch.hpp"
+#include "queue/server/spool.hpp"
 #include "tempdirs/tempdir.hpp"
 
 namespace berth::embedded {
@@ -18,8 +19,13 @@ constexpr Seconds longest_sleep{10};
 
 }  // namespace
 
-Dispatcher::Dispatcher(EventLoop& loop, Home home, std::function<void(const Job&)> job_ended)
-    : loop_(loop), home_(std::move(home)), job_ended_(std::move(job_ended)), store_(home_.database()) {}
+Dispatcher::Dispatcher(EventLoop& loop, Home home, std::function<void(const Job&)> job_ended,
+                       std::optional<StarterLink> starter)
+    : loop_(loop),
+      home_(std::move(home)),
+      job_ended_(std::move(job_ended)),
+      starter_(std::move(starter)),
+      store_(home_.database()) {}
 
 JobTable& Dispatcher::job_table() const {
   if (!job_table_) throw Error("the queue has no nodes yet.", "Run `berth up`.");
@@ -35,7 +41,7 @@ bool Dispatcher::is_running(const std::string& id) const {
 void Dispatcher::apply_config(const QueueConfig& config) {
   Site site = site_of(config);
   check_access_is_enforced(site);
-  auto pool = std::make_unique<NodePool>(home_.root, config, site.cluster);
+  auto pool = std::make_unique<NodePool>(home_, config, site.cluster);
   // A copy is refreshed only to make sure that the adapters and ledgers can be read.
   NodePool(*pool).refresh([](const std::string&) { return true; });
   auto job_table = std::make_unique<JobTable>(store_, std::move(site), [this](const Job& job) {
@@ -149,6 +155,7 @@ void Dispatcher::mark_running(Job& job) const {
   const Allocation& allocation = schedule.allocation_of(job.key);
   const PlacementPolicy& policy = schedule.policy().placement;
   job.state = JobState::running;
+  job.suspended_by_manager = false;
   job.started = allocation.span.start;
   job.comment = explain_placement(request, placement_of(allocation), policy);
   job.mpi_type = mpi_type(request, pool_->cluster()[allocation.hosts.front().node], policy);
@@ -177,9 +184,8 @@ bool Dispatcher::try_start(JobKey key) {
     JobSpec spec = store_.spec(number_of(key));
     if (!job.output_pattern.empty() || !job.error_pattern.empty())
       expand_stream_paths(job, job_environment(job, spec, home_.node_file(key)));
-    shepherd =
-        start_shepherd(home_, job, std::move(spec),
-                       pool_->agent(job.hosts.front().name).grant_of(job.id).value(), granted->pinned_cores);
+    shepherd = start_shepherd(home_, job, std::move(spec), std::move(granted->grants), granted->pinned_cores,
+                              starter_);
     job.session = shepherd.process.pid;
     // The start is saved before the script may run, so that no crash can make the script run twice.
     job_table_->record_start(job, shepherd.process);
@@ -227,16 +233,21 @@ void Dispatcher::note_end(JobKey key, const ProcessIdentity& shepherd) {
 void Dispatcher::shepherd_ended(JobKey key, const ProcessIdentity& shepherd) {
   Job job = job_table_->running().at(key);
   const auto recorded = read_outcome(home_, key);
-  if (!recorded) end_marked_processes(shepherd);
+  if (!recorded && !starter_) end_marked_processes(shepherd);
   // Virtual nodes share one /dev/shm, although each has its own ledger. So the cleanup must be told from when
   // files there may belong to jobs on other nodes.
   const auto others_since = [&] {
     FileTime oldest = FileTime::max();
     for (const auto& [other_key, other] : job_table_->running()) {
-      if (other_key != key) oldest = std::min<FileTime>(oldest, other.started.value() - Seconds(1));
+      if (other_key != key && other.owner == job.owner)
+        oldest = std::min<FileTime>(oldest, other.started.value() - Seconds(1));
     }
     return oldest;
   };
+  // This comes before the end is saved, so that a crash makes it happen twice rather than never.
+  if (starter_)
+    starter_->clean_up({job.owner, shepherd, !recorded, tempdirs_in_spool(home_, job), job.started.value(),
+                        std::chrono::floor<Seconds>(others_since())});
   const auto release = [&] { pool_->release(job.id, job.hosts, {recorded.has_value(), others_since}); };
   changed_ = true;
   if (recorded && (!recorded->began || recorded->must_rerun)) {

@@ -12,6 +12,7 @@
 #include "queue/server/job_table.hpp"
 #include "queue/server/node_pool.hpp"
 #include "queue/server/running_jobs.hpp"
+#include "queue/server/starter_link.hpp"
 
 namespace berth::embedded {
 
@@ -19,7 +20,9 @@ namespace berth::embedded {
 // also finds the running jobs of an earlier server again.
 class Dispatcher final : SchedulerBackend {
  public:
-  Dispatcher(EventLoop& loop, Home home, std::function<void(const Job&)> job_ended);
+  // Only the shared queue has a starter.
+  Dispatcher(EventLoop& loop, Home home, std::function<void(const Job&)> job_ended,
+             std::optional<StarterLink> starter = {});
 
   // Builds a new job table and node pool for this configuration. If any of it is bad, nothing changes.
   void apply_config(const QueueConfig& config);
@@ -60,6 +63,7 @@ class Dispatcher final : SchedulerBackend {
   EventLoop& loop_;
   Home home_;
   std::function<void(const Job&)> job_ended_;
+  std::optional<StarterLink> starter_;
   Store store_;
   QueueConfig config_;
   std::unique_ptr<NodePool> pool_;

@@ -4,12 +4,6 @@
 
 namespace berth::embedded {
 
-Json fault_reply(const std::exception& fault) {
-  Json reply = {{"error", fault.what()}};
-  if (const auto* const refusal = dynamic_cast<const PbsError*>(&fault)) reply["code"] = refusal->code;
-  return reply;
-}
-
 void Explainer::explain(ClientId client, const std::string& id) {
   try {
     const PreparedExplanation prepared = service_.prepare_explanation(id);

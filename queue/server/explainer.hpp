@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <deque>
 #include <functional>
 #include <map>
@@ -9,14 +8,10 @@
 
 #include "base/forked_task.hpp"
 #include "base/message.hpp"
+#include "queue/server/clients.hpp"
 #include "queue/server/service.hpp"
 
 namespace berth::embedded {
-
-using ClientId = std::uint64_t;
-
-// The reply that carries this fault to a client.
-Json fault_reply(const std::exception& fault);
 
 // Answers `berth why`, checkjob and showstart without holding up the server. A start estimate replays the
 // schedule, so it runs in a forked copy of the server. Each copy needs about as much memory as the schedule,

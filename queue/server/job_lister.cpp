@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "queue/server/shepherd.hpp"
+#include "queue/server/spool.hpp"
 
 namespace berth::embedded {
 

@@ -29,7 +29,7 @@ Machine beside_other_queues(Machine machine, const PinnedCores& pins, const Clai
 
 }  // namespace
 
-NodePool::NodePool(fs::path home, const QueueConfig& config, Cluster cluster)
+NodePool::NodePool(Home home, const QueueConfig& config, Cluster cluster)
     : home_(std::move(home)),
       sysfs_(config.sysfs),
       real_cores_(config.sources.nodes.path.empty() ? probe_cores() : Machine{}),
@@ -74,9 +74,12 @@ std::variant<Grant, Refusal> NodePool::reserve_on_node(const std::string& job, c
                                                        const Claim& claim,
                                                        const std::set<std::string>& suspended_jobs,
                                                        Fd& pinned_cores) const {
-  const ReserveOptions options{.allotted = host.contexts, .suspended_jobs = suspended_jobs};
+  const ReserveOptions options{
+      .allotted = host.contexts, .suspended_jobs = suspended_jobs, .only_names_tempdir = home_.is_shared};
   Machine machine = probe(host.node);
-  if (real_cores_.cores.empty()) return agent(host.node).reserve(job, claim, machine, options);
+  // The shared queue does not give way to private ones, since any user can announce any cores as taken.
+  if (real_cores_.cores.empty() || home_.is_shared)
+    return agent(host.node).reserve(job, claim, machine, options);
   // Another try is needed only if two queues choose the same core or GPU at the same moment.
   constexpr int most_tries = 4;
   for (int tries = 1;; ++tries) {
@@ -107,6 +110,7 @@ std::optional<NodePool::GrantedHosts> NodePool::reserve(const std::string& job,
                                                         bool shares_contexts,
                                                         const std::set<std::string>& suspended_jobs) const {
   std::vector<ExecHost> hosts;
+  std::vector<Grant> grants;
   Fd pinned_cores;
   try {
     for (const HostAllocation& host : host_allocations) {
@@ -115,6 +119,7 @@ std::optional<NodePool::GrantedHosts> NodePool::reserve(const std::string& job,
       const auto answer = reserve_on_node(job, host, claim, suspended_jobs, pinned_cores);
       const auto* const grant = std::get_if<Grant>(&answer);
       if (grant == nullptr) break;
+      grants.push_back(*grant);
       hosts.push_back(
           {cluster_[host.node].name, host.slots, total(grant->contexts), grant->cores, host.consumables});
       for (const Gpu& gpu : grant->gpus.value_or(std::vector<Gpu>{})) hosts.back().gpus.push_back(gpu.number);
@@ -124,14 +129,16 @@ std::optional<NodePool::GrantedHosts> NodePool::reserve(const std::string& job,
     release(job, hosts);
     throw;
   }
-  if (hosts.size() == host_allocations.size()) return GrantedHosts{std::move(hosts), std::move(pinned_cores)};
+  if (hosts.size() == host_allocations.size())
+    return GrantedHosts{std::move(hosts), std::move(grants), std::move(pinned_cores)};
   release(job, hosts);
   return std::nullopt;
 }
 
 // One node's fault must not keep the job on the others, or stop the queue.
 void NodePool::release(const std::string& job, const std::vector<ExecHost>& hosts,
-                       const ReleaseOptions& options) const {
+                       ReleaseOptions options) const {
+  options.leaves_files = home_.is_shared;
   for (const ExecHost& host : hosts)
     reporting_faults("job " + job, [&] { agent(host.name).release(job, options); });
 }
@@ -142,8 +149,7 @@ void NodePool::release_stale(const std::function<bool(const std::string&)>& stal
     for (const std::string& job : agent(node).jobs()) {
       if (stale(job)) release(job, {{cluster_[node].name}});
     }
-
-    agent(node).sweep(scratch_roots());
+    if (!home_.is_shared) agent(node).sweep(scratch_roots());
   }
 }
 
@@ -152,7 +158,7 @@ const Agent& NodePool::agent(const std::string& node) const {
   constexpr std::size_t most_kept = 128;
   if (recent_agents_.size() >= most_kept && !recent_agents_.contains(node))
     recent_agents_.erase(recent_agents_.begin());
-  return recent_agents_.try_emplace(node, home_, node).first->second;
+  return recent_agents_.try_emplace(node, home_.root, node).first->second;
 }
 
 // A virtual node may have adapters of its own.

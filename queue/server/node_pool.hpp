@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "nodeagent/agent.hpp"
+#include "queue/engines/embedded/home.hpp"
 #include "queue/engines/embedded/queue_config.hpp"
 
 namespace berth::embedded {
@@ -18,7 +19,7 @@ namespace berth::embedded {
 class NodePool {
  public:
   // `cluster` must be that of `config`. Its nodes are not probed until refresh().
-  NodePool(std::filesystem::path home, const QueueConfig& config, Cluster cluster);
+  NodePool(Home home, const QueueConfig& config, Cluster cluster);
 
   // Each node's load counts only what is held by others than the queue's running jobs.
   const Cluster& cluster() const { return cluster_; }
@@ -31,6 +32,7 @@ class NodePool {
 
   struct GrantedHosts {
     std::vector<ExecHost> hosts;
+    std::vector<Grant> grants;
     // This must stay open while the job runs; see PinnedCores. It is empty on virtual nodes.
     Fd pinned_cores;
   };
@@ -38,8 +40,7 @@ class NodePool {
   std::optional<GrantedHosts> reserve(const std::string& job,
                                       std::span<const HostAllocation> host_allocations, bool shares_contexts,
                                       const std::set<std::string>& suspended_jobs) const;
-  void release(const std::string& job, const std::vector<ExecHost>& hosts,
-               const ReleaseOptions& options = {}) const;
+  void release(const std::string& job, const std::vector<ExecHost>& hosts, ReleaseOptions options = {}) const;
   // Releases the grants that have lapsed and those of jobs that the predicate picks, and sweeps orphans.
   void release_stale(const std::function<bool(const std::string&)>& stale) const;
 
@@ -55,7 +56,7 @@ class NodePool {
                                                const std::set<std::string>& suspended_jobs,
                                                Fd& pinned_cores) const;
 
-  std::filesystem::path home_;
+  Home home_;
   std::filesystem::path sysfs_;
   // This machine's cores. It is empty if the nodes are virtual.
   Machine real_cores_;

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "queue/server/shepherd.hpp"
+#include "queue/server/spool.hpp"
 
 namespace berth::embedded {
 namespace {

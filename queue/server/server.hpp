@@ -1,11 +1,15 @@
 #pragma once
 
 #include "queue/engines/embedded/home.hpp"
+#include "queue/server/starter_link.hpp"
 
 // server/ is the embedded queue's daemon, `berth queue server`. It has one thread and one event loop.
+// A private queue serves one user. The shared queue serves all of a machine's users: its server checks who
+// may do what (caller.hpp), and has the starter (queue/starter/starter.hpp) start the shepherds.
 //
 // One job takes this path:
-//  1. server.cpp receives qsub's request, and requests.hpp calls Service::submit (service.hpp), which refuses
+//  1. clients.hpp receives qsub's request, and requests.hpp calls Service::submit (service.hpp), which
+//  refuses
 //     a job that could never run.
 //  2. The JobTable (job_table.hpp) saves the job through stored_jobs.hpp. It enters the job into the Schedule
 //     as soon as no hold or dependency (dependency_tracker.hpp) keeps it back.
@@ -25,10 +29,11 @@
 //  - A change of configuration takes effect entirely or not at all.
 namespace berth::embedded {
 
-// The descriptor on which a new server finds its first client: the one that started it.
-inline constexpr int starter_descriptor = 3;
+// The descriptor on which a new server finds the process that started it: its first client, or the starter.
+inline constexpr int parent_descriptor = 3;
 
-// Serves the queue until it is told to stop.
-void run_server(const Home& home, Fd starter);
+// These two serve the queue until it is told to stop.
+void run_server(const Home& home, Fd first_client);
+void run_shared_server(const Home& home, StarterLink starter);
 
 }  // namespace berth::embedded

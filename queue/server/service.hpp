@@ -1,6 +1,7 @@
 #pragma once
 
 #include "queue/engines/embedded/job_page.hpp"
+#include "queue/server/caller.hpp"
 #include "queue/server/dispatcher.hpp"
 #include "queue/server/start_estimator.hpp"
 
@@ -21,6 +22,10 @@ class Service : public EmbeddedEngine {
  public:
   explicit Service(Dispatcher& dispatcher) : dispatcher_(dispatcher) {}
 
+  // The shared queue calls this before each request.
+  void serve_as(Caller caller) { caller_ = std::move(caller); }
+  const Caller& caller() const { return caller_; }
+
   std::string submit(const JobSpec& spec) override;
   void cancel(const Selection& jobs, const Seconds& grace) override;
   void alter(const Selection& jobs, const JobAttributes& changes) override;
@@ -35,6 +40,8 @@ class Service : public EmbeddedEngine {
   JobPage job_page(const JobQuery& query);
   // This returns all pages at once. Only an older client asks it for more than one job.
   std::vector<Job> jobs(const JobQuery& query) override;
+  // One page of Store::ended_in().
+  std::vector<Job> ended_jobs(const TimeSpan& period, const JobKey& after);
   std::vector<JobCount> job_counts(const CountBy& detail) override;
   // This returns the job as it is now. server.cpp holds the reply back until the job has ended.
   Job wait_for(const std::string& id) override { return known_job(id); }
@@ -68,21 +75,30 @@ class Service : public EmbeddedEngine {
   // Carries on with the stored configuration, or with `fallback` if there is none. It does nothing if the
   // queue is configured already.
   void resume(const QueueConfig& fallback);
+  // The shared queue reads the files that the site file names: at its start, and for `berth reload`. If one
+  // is bad at the start, it carries on with the stored configuration.
+  void resume_from_site_file();
+  void reload();
 
  private:
   JobTable& job_table() const { return dispatcher_.job_table(); }
   Job known_job(const std::string& id) const;
+  // The same, but it also throws if the caller may not change the job.
+  Job own_job(const std::string& id) const;
   // The selected jobs that are not complete. It throws if there are none. If a whole array is selected, the
   // array's own record comes first.
   std::vector<Job> select(const Selection& selection) const;
   // Throws if the job could never run. It also gives the job the default walltime, if it has none.
   void check(Job& job) const;
+  // Throws if so many more jobs would be past the limit for one user of the shared queue.
+  void check_callers_capacity(std::size_t jobs) const;
   void check_queue_is_enabled(const std::string& queue) const;
   // Gives the job the dependencies in `list`. Returns the other jobs that a `before` has changed.
   std::vector<Job> set_dependencies(Job& job, const std::string& list) const;
   void change(std::vector<Job> jobs, const std::function<void(Job&)>& edit);
 
   Dispatcher& dispatcher_;
+  Caller caller_;
 };
 
 }  // namespace berth::embedded

@@ -8,8 +8,9 @@
 #include "maui_policy/resource_list.hpp"
 #include "maui_policy/schedule/cycle.hpp"
 #include "maui_policy/schedule/reasons.hpp"
+#include "queue/server/job_lister.hpp"
 #include "queue/server/service.hpp"
-#include "queue/server/shepherd.hpp"
+#include "queue/server/spool.hpp"
 
 namespace berth::embedded {
 namespace {
@@ -26,9 +27,29 @@ void check_capacity(std::size_t waiting, const ArrayRequest& array) {
               "Submit it when some have run, or delete some with qdel.");
 }
 
-std::vector<Job> members_at(Store& store, const Job& named, const std::string& indices) {
+// A request does its work once for each member of an array, and other users wait meanwhile. The largest array
+// needs only a part of this time, unless its attributes are costly.
+class TimeLimit {
+ public:
+  explicit TimeLimit(const Caller& caller) : applies_(caller.account().has_value()) {}
+
+  void check() const {
+    if (applies_ && budget_.is_spent())
+      throw Error("the request would keep the shared queue busy for more than five seconds.",
+                  "Split the array.");
+  }
+
+ private:
+  bool applies_;
+  CpuBudget budget_{Seconds(5)};
+};
+
+std::vector<Job> members_at(Store& store, const Job& named, const std::string& indices,
+                            const Caller& caller) {
+  const std::vector<ArrayIndex> wanted = parse_array_request(indices).indices;
+  caller.check_array_size(wanted.size());
   std::vector<Job> members;
-  for (const ArrayIndex index : parse_array_request(indices).indices) {
+  for (const ArrayIndex index : wanted) {
     const JobKey key = job_key(number_of(named.key), index);
     if (auto member = named.members || key == named.key ? store.job(key) : std::nullopt)
       members.push_back(*std::move(member));
@@ -60,11 +81,17 @@ Job Service::known_job(const std::string& id) const {
   return *std::move(job);
 }
 
+Job Service::own_job(const std::string& id) const {
+  Job job = known_job(id);
+  caller_.check_may_change(job);
+  return job;
+}
+
 std::vector<Job> Service::select(const Selection& selection) const {
-  const Job named = known_job(selection.id);
+  const Job named = own_job(selection.id);
   std::vector<Job> jobs = selection.indices.empty()
                               ? job_table().stored().expand(named)
-                              : members_at(dispatcher_.store(), named, selection.indices);
+                              : members_at(dispatcher_.store(), named, selection.indices, caller_);
   std::erase_if(jobs, [](const Job& job) { return job.ended.has_value(); });
   if (jobs.empty()) throw wrong_state(named, "complete");
   if (named.members && selection.indices.empty()) jobs.insert(jobs.begin(), named);
@@ -87,6 +114,21 @@ void Service::check(Job& job) const {
   job.resources = to_resource_list(request);
   if (const std::string refusal = job_table().schedule().refusal(pending); !refusal.empty())
     throw PbsError(PbsCode::impossible, refusal);
+}
+
+void Service::check_callers_capacity(std::size_t jobs) const {
+  if (!caller_.account()) return;
+  caller_.check_array_size(jobs);
+  auto total = static_cast<std::int64_t>(jobs);
+  for (const auto& [category, members] : job_table().index().categories()) {
+    const bool waits = category.state == JobState::queued || category.state == JobState::held ||
+                       category.state == JobState::waiting;
+    if (waits && !category.whole_array && category.owner == caller_.account()->name) total += members.count;
+  }
+  if (total > most_waiting_jobs_of_user)
+    throw Error(
+        fmt::format("you would pass the limit of {} waiting jobs for each user.", most_waiting_jobs_of_user),
+        "Submit it when some have run, or delete some with qdel.");
 }
 
 void Service::check_queue_is_enabled(const std::string& queue) const {
@@ -113,6 +155,7 @@ std::vector<Job> Service::set_dependencies(Job& job, const std::string& list) co
   std::map<JobKey, Job> dependents;
   for (const Dependency& dependency : parsed.before) {
     const Job target = target_of(dependency);
+    caller_.check_may_change(target);
     Job& dependent = dependents.try_emplace(target.key, target).first->second;
     if (dependent.announced_dependencies == 0 || dependent.ended) {
       throw PbsError(PbsCode::bad_dependency,
@@ -129,13 +172,21 @@ std::vector<Job> Service::set_dependencies(Job& job, const std::string& list) co
 }
 
 std::string Service::submit(const JobSpec& spec) {
+  caller_.check_spec(spec);
   const ArrayRequest array = spec.array.empty() ? ArrayRequest{} : parse_array_request(spec.array);
   check_capacity(job_table().stored().waiting_count(), array);
+  check_callers_capacity(std::max<std::size_t>(array.indices.size(), 1));
   const JobNumber number = dispatcher_.store().next_number();
   const Time now = seconds_now();
-  Job whole = new_job(job_key(number), !array.indices.empty(), spec, now);
+  Job blank = new_job(job_key(number), !array.indices.empty(), spec, now);
+  if (const auto& account = caller_.account()) {
+    blank.owner = account->name;
+    blank.group = group_name(account->group);
+  }
+  Job whole = blank;
   whole.queue = dispatcher_.config().attributes.default_queue();
   apply(spec.attributes, whole, spec.environment);
+  caller_.check_change(blank, whole);
   check_queue_is_enabled(whole.queue);
   check(whole);
   whole.slot_limit = array.slot_limit.value_or(0);
@@ -149,10 +200,15 @@ std::string Service::submit(const JobSpec& spec) {
   common.resource_lists.clear();
   common.slot_limit = whole.slot_limit;
   common.queue = whole.queue;
+  const TimeLimit time_limit(caller_);
   for (const ArrayIndex index : array.indices) {
+    time_limit.check();
     Job& member = jobs.emplace_back(new_job(job_key(number, index), false, spec, now));
+    member.owner = whole.owner;
+    member.group = whole.group;
     member.resources = whole.resources;
     apply(common, member, spec.environment);
+    caller_.check_change(whole, member);
   }
   job_table().save(jobs, [&] { dispatcher_.store().save(number, spec); });
   dispatcher_.note_change();
@@ -160,6 +216,7 @@ std::string Service::submit(const JobSpec& spec) {
 }
 
 void Service::cancel(const Selection& jobs, const Seconds& grace) {
+  caller_.check_grace(grace);
   std::vector<Job> waiting;
   std::vector<JobKey> running;
   for (Job& job : select(jobs)) {
@@ -188,6 +245,7 @@ void Service::change(std::vector<Job> jobs, const std::function<void(Job&)>& edi
 }
 
 void Service::alter(const Selection& jobs, const JobAttributes& changes) {
+  caller_.check_attributes(changes);
   std::vector<Job> selected = select(jobs);
   if (changes.slot_limit && !selected.front().members)
     throw Error("a slot limit is for a whole array.", "Name it like 12[].");
@@ -205,10 +263,13 @@ void Service::alter(const Selection& jobs, const JobAttributes& changes) {
   std::vector<std::pair<JobKey, Seconds>> walltimes;
   // An array's members mostly ask the same, and need one check.
   std::map<std::string, std::string> checked;
+  const TimeLimit time_limit(caller_);
   change(selected, [&](Job& job) {
+    time_limit.check();
     if (!own.contains(job.key)) return;
     const Job before = job;
     apply(changes, job, environment);
+    caller_.check_change(before, job);
     if (runs(job)) check_change_while_running(before, job);
     if (job.queue != before.queue) check_queue_is_enabled(job.queue);
     if (std::tie(job.resources, job.queue, job.account_or_project(), job.group) ==
@@ -228,6 +289,7 @@ void Service::alter(const Selection& jobs, const JobAttributes& changes) {
 }
 
 void Service::hold(const Selection& jobs, const std::string& holds) {
+  caller_.check_holds(holds);
   change(select(jobs), [&](Job& job) {
     std::ranges::copy_if(holds, std::back_inserter(job.holds),
                          [&](char hold) { return job.holds.find(hold) == std::string::npos; });
@@ -235,6 +297,7 @@ void Service::hold(const Selection& jobs, const std::string& holds) {
 }
 
 void Service::release(const Selection& jobs, const std::string& holds) {
+  caller_.check_holds(holds);
   change(select(jobs), [&](Job& job) {
     std::erase_if(job.holds, [&](char hold) { return holds.find(hold) != std::string::npos; });
   });
@@ -268,14 +331,14 @@ void Service::set_system_priority(const std::string& id, const SystemPriority& p
 }
 
 void Service::rerun(const std::string& id) {
-  const Job job = known_job(id);
+  const Job job = own_job(id);
   if (!runs(job)) throw wrong_state(job, job.members ? "a whole array" : "not running");
   if (!job.rerunnable || job.interactive) throw wrong_state(job, "not rerunnable");
   tell_shepherd(dispatcher_.home(), job.key, {ShepherdRequest::rerun, usual_grace.count()});
 }
 
 void Service::swap_order(const std::string& first, const std::string& second) {
-  std::vector jobs = {known_job(first), known_job(second)};
+  std::vector jobs = {own_job(first), own_job(second)};
   for (Job& job : jobs) {
     if (job.members) throw wrong_state(job, "a whole array");
     if (job.state != JobState::queued) throw wrong_state(job, job.ended ? "complete" : "running");
@@ -296,9 +359,14 @@ void Service::signal(const std::string& id, const int& number) {
           std::ranges::find_if(jobs, [](const Job& each) { return each.preempted_at.has_value(); });
       number == SIGCONT && job != jobs.end())
     throw wrong_state(*job, "preempted, and resumes by itself when its slots are free");
+  if ((number == SIGSTOP || number == SIGCONT) && std::ranges::any_of(jobs, &Job::suspended_by_manager))
+    caller_.require_manager("suspend or resume a job that one of them has suspended");
   for (const Job& job : jobs) tell_shepherd(dispatcher_.home(), job.key, {ShepherdRequest::signal, number});
   if (number == SIGSTOP || number == SIGCONT)
-    change(jobs, [&](Job& job) { job.suspended = number == SIGSTOP; });
+    change(jobs, [&](Job& job) {
+      job.suspended = number == SIGSTOP;
+      job.suspended_by_manager = job.suspended && !caller_.owns(job);
+    });
 }
 
 }  // namespace berth::embedded

@@ -77,11 +77,16 @@ JobPage Service::job_page(const JobQuery& query) {
 }
 
 std::vector<Job> Service::jobs(const JobQuery& query) {
+  if (query.id.empty() || query.members) caller_.require_manager("list many jobs in one request");
   std::vector<Job> jobs;
   for_each_page(
       query, [this](const JobQuery& rest) { return job_page(rest); },
       [&](Job job) { jobs.push_back(std::move(job)); });
   return jobs;
+}
+
+std::vector<Job> Service::ended_jobs(const TimeSpan& period, const JobKey& after) {
+  return dispatcher_.store().ended_in(period, after, most_jobs_on_page);
 }
 
 PreparedExplanation Service::prepare_explanation(const std::string& id) {

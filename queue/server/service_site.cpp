@@ -5,8 +5,19 @@
 #include "base/text.hpp"
 #include "queue/administrative_reservations.hpp"
 #include "queue/server/service.hpp"
+#include "queue/site_sources.hpp"
 
 namespace berth::embedded {
+namespace {
+
+QueueConfig config_of_site_file() {
+  const SiteFile site = read_site_file(system_site_file);
+  QueueConfig config{sources_of(site), site.sysfs};
+  if (!site.nodes.empty()) config.sources.nodes = {site.nodes, read_file(site.nodes)};
+  return config;
+}
+
+}  // namespace
 
 void Service::configure(const QueueConfig& given) {
   QueueConfig config = dispatcher_.store().config().value_or(QueueConfig{});
@@ -17,6 +28,23 @@ void Service::configure(const QueueConfig& given) {
 
 void Service::resume(const QueueConfig& fallback) {
   if (!dispatcher_.is_configured()) dispatcher_.apply_config(dispatcher_.store().config().value_or(fallback));
+}
+
+void Service::reload() {
+  if (!dispatcher_.home().is_shared) throw Error("only the shared queue reads its files by itself.");
+  configure(config_of_site_file());
+}
+
+void Service::resume_from_site_file() {
+  const auto stored = dispatcher_.store().config();
+  if (!stored) return reload();
+  reporting_faults("queue", [&] {
+    QueueConfig config = config_of_site_file();
+    // What `berth policy` has set lasts until the next reload.
+    config.sources.match = stored->sources.match;
+    configure(config);
+  });
+  resume(*stored);
 }
 
 std::vector<NodeStatus> Service::nodes() {

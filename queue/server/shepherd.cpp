@@ -5,77 +5,73 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include "base/error.hpp"
 #include "base/event_loop.hpp"
 #include "base/process.hpp"
+#include "managers/grant_file.hpp"
 #include "maui_policy/resource_list.hpp"
 #include "nodeagent/affinity.hpp"
 #include "nodeagent/agent.hpp"
-#include "nodeagent/grant_environment.hpp"
 #include "queue/engines/embedded/records.hpp"
 #include "queue/job_environment.hpp"
 #include "queue/job_mail.hpp"
 #include "queue/server/job_limits.hpp"
-
-namespace berth {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ResourceUse, cpu_time, memory, virtual_memory)
-}  // namespace berth
+#include "queue/server/spool.hpp"
 
 namespace berth::embedded {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobOutcome, began, exit_status, comment, cpu_time, time,
-                                                memory, virtual_memory, must_rerun)
-
 namespace {
-namespace fs = std::filesystem;
 
-constexpr int control_descriptor = 4;
-constexpr int job_data_descriptor = 5;
 constexpr std::chrono::milliseconds shortest_sampling_interval{200};
 
-fs::path script_file(const Home& home, JobKey job) { return home.spool(job) / "script"; }
-fs::path control_file(const Home& home, JobKey job) { return home.spool(job) / "control"; }
-fs::path use_file(const Home& home, JobKey job) { return home.spool(job) / "use"; }
-fs::path reason_file(const Home& home, JobKey job) { return home.spool(job) / "reason"; }
-fs::path outcome_file(const Home& home, JobKey job) { return home.spool(job) / "ending"; }
+// A user can make a call on the job's files or processes block for ever, for example by not reading a pipe.
+// On the shared queue, the job would then keep its cores past its walltime and any qdel. So if this object
+// lives too long, SIGALRM kills the shepherd, and the server ends the job as a lost one.
+class Watchdog {
+ public:
+  Watchdog(const Home& home, Seconds limit)
+      : earlier_(::alarm(home.is_shared ? static_cast<unsigned>(limit.count()) : 0)) {}
+  Watchdog(const Watchdog&) = delete;
+  Watchdog& operator=(const Watchdog&) = delete;
+  ~Watchdog() { ::alarm(earlier_); }
 
-// Retries until the disk has space. Otherwise a full disk would make the job count as lost.
-void write_outcome(const Home& home, JobKey job, const JobOutcome& outcome) {
-  for (;; std::this_thread::sleep_for(Seconds(1))) {
-    try {
-      return write_file(outcome_file(home, job), encode(outcome));
-    } catch (const DiskFull&) {
-      continue;
-    }
-  }
-}
+ private:
+  unsigned earlier_;
+};
 
 class Shepherd {
  public:
-  Shepherd(Home home, Job job, JobSpec spec, std::string notice)
-      : home_(std::move(home)), job_(std::move(job)), spec_(std::move(spec)), notice_(std::move(notice)) {}
+  Shepherd(Home home, const Json& job_data, Preparation preparation)
+      : home_(std::move(home)),
+        job_(job_data.at("job").get<Job>()),
+        spec_(job_data.at("spec").get<JobSpec>()),
+        notice_(job_data.at("notice")),
+        tempdirs_(job_data.value("tempdirs", std::vector<std::string>{})),
+        preparation_fault_(std::move(preparation.fault)),
+        container_(request_.total_memory(), std::move(preparation.cgroup)) {}
+
+  const Job& job() const { return job_; }
 
   JobOutcome run() {
     loop_.on_signals({SIGTERM}, [this](int) { cancel("Ended by SIGTERM to its shepherd.", usual_grace); });
     loop_.on_signals({SIGCHLD}, [this](int) { reap(); });
-    if (read_up_to(STDIN_FILENO, 1, "the server's word").empty()) return {.began = false};
+    if (read_up_to(shepherd_descriptor::start, 1, "the server's word").empty()) return {.began = false};
     adopt_orphans();
     mark_descendants();
-    mail("b", "Begun execution");
     try {
+      if (!preparation_fault_.empty()) throw Error(preparation_fault_);
+      mail("b", "Begun execution");
       start_script();
-      await_requests(Fd(control_descriptor));
+      await_requests(Fd(shepherd_descriptor::control));
       loop_.run();
     } catch (const std::exception& fault) {
       outcome_.exit_status = exit_status::not_started;
       outcome_.comment = std::string("The job could not start: ") + fault.what();
       tell_user(outcome_.comment);
     }
-    leftovers_.end_descendants();
+    end_processes();
     const ResourceUse& use = container_.finish();
     outcome_.cpu_time = use.cpu_time;
     outcome_.memory = use.memory;
@@ -84,6 +80,8 @@ class Shepherd {
   }
 
   void mail_outcome() const {
+    // The shepherd has not become the job's user, so it must not run sendmail with that user's addresses.
+    if (!preparation_fault_.empty()) return;
     mail(fmt::format("e{}{}", outcome_.exit_status != 0 ? "f" : "", outcome_.comment.empty() ? "" : "a"),
          fmt::format("Execution terminated\nExit_status={}\n{}", outcome_.exit_status, outcome_.comment));
   }
@@ -92,9 +90,13 @@ class Shepherd {
   using Clock = std::chrono::steady_clock;
 
   Fd open_stream(const std::string& path) const {
-    return open_file(
-        path, O_WRONLY | O_CREAT | (spec_.lsf || job_.has_run_before ? 0 : O_TRUNC) | O_APPEND | O_NOCTTY,
-        0666);
+    // The shared queue does not wait for a FIFO to get a reader.
+    Fd stream = open_file(path,
+                          O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | (home_.is_shared ? O_NONBLOCK : 0) |
+                              (spec_.lsf || job_.has_run_before ? 0 : O_TRUNC),
+                          0666);
+    ::fcntl(stream.get(), F_SETFL, O_APPEND);
+    return stream;
   }
 
   void attach_terminal() {
@@ -108,7 +110,22 @@ class Shepherd {
     write_all(errors_.get(), fmt::format("qsub: job {} ready\n\n", job_.id), "its terminal");
   }
 
+  void end_processes() {
+    // The kernel can take minutes to free a terabyte.
+    const Watchdog watchdog(home_, std::chrono::minutes(10));
+    if (has_children()) {
+      leftovers_.add_used_by_descendants();
+      container_.signal(SIGKILL);
+    }
+    leftovers_.end_descendants();
+  }
+
   void start_script() {
+    // This leaves time for a home directory to be mounted.
+    const Watchdog watchdog(home_, std::chrono::minutes(2));
+    if (home_.is_shared) {
+      for (const std::string& tempdir : tempdirs_) make_tempdir(tempdir, {});
+    }
     ::umask(spec_.umask);
     Fd input;
     Fd output;
@@ -126,8 +143,12 @@ class Shepherd {
         .environment = job_environment(job_, spec_, home_.node_file(job_.key)),
         .descriptors = {(input ? input : errors_).get(), (output ? output : errors_).get(), errors_.get()},
         .new_process_group = !job_.interactive};
-    command.environment["BERTH_HOME"] = home_.root;
-    command.environment["BERTH_ENGINE"] = "embedded";
+    if (home_.is_shared) {
+      command.environment[grant_directory_variable] = grant_directory(home_, job_.key);
+    } else {
+      command.environment["BERTH_HOME"] = home_.root;
+    }
+    command.environment["BERTH_ENGINE"] = to_string(home_.is_shared ? Manager::local : Manager::embedded);
     if (!notice_.empty()) tell_user(notice_);
 
     try {
@@ -182,7 +203,7 @@ class Shepherd {
   void report_use(const ResourceUse& use) {
     if (use == reported_use_) return;
     try {
-      write_file(use_file(home_, job_.key), encode(use));
+      write_use(home_, job_.key, use);
       reported_use_ = use;
     } catch (const Error&) {
       // Only qstat needs the file, so the job goes on without it. The next sample tries again.
@@ -198,7 +219,7 @@ class Shepherd {
 
   void send_signal(int number) {
     leftovers_.add_used_by_descendants();
-    signal_descendants(number);
+    container_.signal(number);
     if (number != SIGCONT || !clock_stopped_at_) return;
     began_ += Clock::now() - *std::exchange(clock_stopped_at_, std::nullopt);
     if (walltime_ > Seconds{}) set_walltime(walltime_);
@@ -206,10 +227,8 @@ class Shepherd {
 
   // The scheduler's reason for ending the job, if it has left one. The user is told it too.
   std::optional<std::string> take_reason() {
-    const fs::path file = reason_file(home_, job_.key);
-    if (cancelled_ || !fs::exists(file)) return std::nullopt;
-    std::string reason = read_file(file);
-    tell_user(reason);
+    auto reason = cancelled_ ? std::nullopt : read_reason(home_, job_.key);
+    if (reason) tell_user(*reason);
     return reason;
   }
 
@@ -233,11 +252,13 @@ class Shepherd {
   }
 
   void mail(std::string_view points, std::string_view news) const {
+    const Watchdog watchdog(home_, std::chrono::minutes(1));
     reporting_faults("job " + job_.id, [&] { send_job_mail(job_, points, news); });
   }
 
   void tell_user(const std::string& text) const {
     if (!errors_) return;
+    const Watchdog watchdog(home_, Seconds(5));
     reporting_faults("job " + job_.id,
                      [&] { write_all(errors_.get(), "berth: " + text + "\n", "its error file"); });
   }
@@ -252,15 +273,15 @@ class Shepherd {
 
   // A second call, with a shorter grace, brings the SIGKILL forward.
   void cancel(const std::string& why, Seconds grace) {
-    loop_.after(grace, [] { signal_descendants(SIGKILL); });
+    loop_.after(grace, [this] { container_.signal(SIGKILL); });
     outcome_.must_rerun = false;
     if (std::exchange(cancelled_, true)) return;
     outcome_.comment = why;
     leftovers_.add_used_by_descendants();
 
-    signal_descendants(SIGTERM);
+    container_.signal(SIGTERM);
     // A suspended job must be continued, or it could not act on the SIGTERM.
-    signal_descendants(SIGCONT);
+    container_.signal(SIGCONT);
   }
 
   void reap() {
@@ -284,8 +305,10 @@ class Shepherd {
   Job job_;
   JobSpec spec_;
   std::string notice_;
+  std::vector<std::string> tempdirs_;
+  std::string preparation_fault_;
   Request request_ = parse_resource_list(job_.resources);
-  JobContainer container_{request_.total_memory()};
+  JobContainer container_;
   ResourceUse reported_use_;
   EventLoop loop_;
   Fd errors_;
@@ -304,104 +327,24 @@ class Shepherd {
 
 }  // namespace
 
-void WaitingShepherd::begin() const { write_all(start_socket.get(), "!", "the job's shepherd"); }
-
-WaitingShepherd start_shepherd(const Home& home, const Job& job, JobSpec spec, const Grant& grant,
-                               const Fd& pinned_cores) {
-  make_private_directory(home.spool(job.key));
-  // The shepherd inherits this lock. If a server died in the middle of starting this job, the lock makes the
-  // new start wait until that server's shepherd has exited.
-  const Fd spool = lock(open_file(home.spool(job.key), O_RDONLY | O_DIRECTORY), home.spool(job.key));
-  fs::remove(outcome_file(home, job.key));
-  fs::remove(use_file(home, job.key));
-  fs::remove(reason_file(home, job.key));
-  // The server writes these files, because a full disk then leaves the job waiting. In the shepherd, it would
-  // make the job fail.
-  write_file(script_file(home, job.key), spec.script, 0700);
-  write_file(home.node_file(job.key), node_file_text(job));
-  if (const std::string gpus = gpu_file_text(job); !gpus.empty())
-    write_file(gpu_file_beside(home.node_file(job.key)), gpus);
-  const EnvironmentChange change = grant_environment(grant, spec.environment);
-  change.apply_to(spec.environment);
-  const Fd job_data =
-      memory_file(encode({{"job", job}, {"spec", spec}, {"notice", change.notice}, {"cpus", grant.cpus}}));
-
-  fs::remove(control_file(home, job.key));
-  if (::mkfifo(control_file(home, job.key).c_str(), 0600) != 0)
-    throw_errno("make " + control_file(home, job.key).string());
-  // The FIFO is opened for reading and writing. It then keeps what is written before the shepherd reads, and
-  // never reports an end of file.
-  const Fd control = open_file(control_file(home, job.key), O_RDWR | O_NONBLOCK);
-
-  auto [start_socket, shepherd_end] = socket_pair();
-  const Fd in_use = home.mark_in_use();
-  std::vector descriptors = {shepherd_end.get(), 1,           2, spool.get(), control.get(),
-                             job_data.get(),     in_use.get()};
-  // spawn() moves them in order, so this one must not have a number that an earlier one is about to get.
-  const Fd pins(pinned_cores ? ::fcntl(pinned_cores.get(), F_DUPFD_CLOEXEC, descriptors.size()) : -1);
-  if (pins) descriptors.push_back(pins.get());
-  const pid_t pid = spawn({.arguments = {berth_program(), "queue", "shepherd", short_id(job.key)},
-                           .descriptors = descriptors,
-                           .blocked_signals = {SIGTERM},
-                           .new_session = true});
-  return {identify(pid), std::move(start_socket)};
-}
-
-void tell_shepherd(const Home& home, JobKey job, ShepherdRequest request) {
-  const Fd control(::open(control_file(home, job).c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
-  if (!control && (errno == ENXIO || errno == ENOENT)) return;
-  if (!control || (::write(control.get(), &request, sizeof request) < 0 && errno != EPIPE))
-    throw_errno("reach the job's shepherd");
-}
-
-void leave_reason(const Home& home, JobKey job, const std::string& reason) {
-  write_file(reason_file(home, job), reason);
-}
-
-ResourceUse read_use(const Home& home, JobKey job) {
-  ResourceUse use;
-  if (fs::exists(use_file(home, job)))
-    reporting_faults("queue", [&] { use = decode(read_file(use_file(home, job))).get<ResourceUse>(); });
-  return use;
-}
-
-void note_use(Job& job, const ResourceUse& use) {
-  job.cpu_time = use.cpu_time;
-  job.memory = use.memory;
-  job.virtual_memory = use.virtual_memory;
-}
-
-std::optional<JobOutcome> read_outcome(const Home& home, JobKey job) {
-  std::optional<JobOutcome> outcome;
-  if (fs::exists(outcome_file(home, job))) {
-    reporting_faults("queue",
-                     [&] { outcome = decode(read_file(outcome_file(home, job))).get<JobOutcome>(); });
-  }
-  return outcome;
-}
-
-void flush_outcome(const Home& home, JobKey job) {
-  for (const fs::path& path : {outcome_file(home, job), home.spool(job), home.spools(), home.root})
-    flush_to_disk(path);
-}
-
-void run_shepherd(const Home& home, JobKey key) {
-  const pid_t server = ::getppid();
+void run_shepherd(const Home& home, JobKey key, Preparation preparation) {
+  const pid_t parent = ::getppid();
   const Json job_data =
-      decode(read_all(Fd(job_data_descriptor).get(), "the shepherd's job", longest_message));
-  const auto job = job_data.at("job").get<Job>();
+      decode(read_all(Fd(shepherd_descriptor::job_data).get(), "the shepherd's job", longest_message));
   bind_to(job_data.at("cpus"));
-  Shepherd shepherd(home, job, job_data.at("spec").get<JobSpec>(), job_data.at("notice"));
+  Shepherd shepherd(home, job_data, std::move(preparation));
+  const Job& job = shepherd.job();
   JobOutcome outcome = shepherd.run();
   outcome.time = seconds_now();
   ::umask(077);
   write_outcome(home, key, outcome);
   // A running server saves the end and releases the grants. Doing that here too would slow every job down.
-  const bool server_is_gone = ::getppid() != server;
+  // The parent is the server, or else the starter, which ends with it.
+  const bool server_is_gone = ::getppid() != parent;
   if (!outcome.began || (!server_is_gone && job.mail_points.empty())) return;
   flush_outcome(home, key);
   if (!outcome.must_rerun) shepherd.mail_outcome();
-  if (!server_is_gone) return;
+  if (!server_is_gone || home.is_shared) return;
   for (const ExecHost& host : job.hosts) {
     reporting_faults("job " + job.id,
                      [&] { Agent(home.root, host.name).release(job.id, {.processes_are_gone = true}); });

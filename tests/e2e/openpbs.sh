@@ -70,7 +70,7 @@ same "$("$openpbs/bin/qstat" -xf -F json "$job" | jq '.Jobs[].run_count')" 1
 source "$source_dir/tests/support/blah.sh"
 grid_job=$(blah_script pbs "nodes='2'; ppn='4'; blah_opt_mpinodes=8" $'#PBS -l nodes=8\nuniq -c <$PBS_NODEFILE')
 same "$(ann_runs "$grid_job")" '4 n1 4 n2'
-exits 162 berth_cerequirements own_qsub "$grid_job"
+exits 187 berth_cerequirements own_qsub "$grid_job"
 
 # Arrays in both dialects, a failed job, and the accounts.
 as_ann berth wait "$(ann_submits 'echo $PBS_ARRAYID' -t 2-3 -N torque)" "$(ann_submits 'echo $PBS_ARRAY_INDEX' -J 4-5 -N pro)"

@@ -24,6 +24,11 @@ int nvmlDeviceGetUUID(const unsigned* device, char* uuid, unsigned size) {
   return success;
 }
 
+int nvmlDeviceGetMinorNumber(const unsigned* device, unsigned* minor) {
+  *minor = 2 - *device;
+  return success;
+}
+
 int nvmlDeviceGetCpuAffinity(const unsigned* device, unsigned words, unsigned long* mask) {
   if (*device != 0 || words == 0) return not_supported;
   mask[0] = 1;

@@ -16,6 +16,9 @@
 namespace berth::embedded {
 namespace {
 
+constexpr const char* shared_queue_remedy =
+    "Try again. If it stays down, `systemctl status berth-queue` says why.";
+
 class ServerStopped : public Error {
  public:
   using Error::Error;
@@ -46,13 +49,18 @@ Fd start_server(const Home& home) {
 
 Json Client::exchange(std::string_view request_name, Json arguments) {
   const std::string request = frame({{"verb", request_name}, {"arguments", std::move(arguments)}});
-  // A blocking send() takes all of it, or fails because the server is gone.
-  const bool sent =
-      ::send(socket_.get(), request.data(), request.size(), MSG_NOSIGNAL) == std::ssize(request);
-  auto reply = sent ? receive_message(socket_.get(), "from the queue") : std::nullopt;
+  // A server that refuses the request may close the socket before all of it is sent, and has then left its
+  // reason.
+  std::string_view rest = request;
+  for (ssize_t sent = 0; sent >= 0 && !rest.empty();
+       rest.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(sent, 0))))
+    sent = TEMP_FAILURE_RETRY(::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL));
+  auto reply = receive_message(socket_.get(), "from the queue");
   if (!reply) {
     throw ServerStopped("the queue stopped before it answered.",
-                        fmt::format("Start it with `berth up`. Its log is {}.", home_.log().native()));
+                        home_.is_shared
+                            ? shared_queue_remedy
+                            : fmt::format("Start it with `berth up`. Its log is {}.", home_.log().native()));
   }
   if (reply->contains("code"))
     throw PbsError(reply->at("code").get<PbsCode>(), reply->at("error").get<std::string>());
@@ -68,6 +76,7 @@ Result Client::call(std::string_view request_name, const Arguments&... arguments
 
 Client::Client(Home home, IfDown if_down) : home_(std::move(home)), socket_(home_.connect()) {
   if (socket_) return;
+  if (home_.is_shared) throw ServerStopped("the shared queue is not running.", shared_queue_remedy);
   home_.check_not_used_elsewhere();
   if (if_down == IfDown::fail) {
     throw ServerStopped(fmt::format("no queue is running in {}.", home_.root.native()),
@@ -167,6 +176,11 @@ void Client::for_each_job(const JobQuery& query, const JobVisitor& visit) {
   // ignores the filters, which is why they are applied here.
   for (Job& job : filtered(call<std::vector<Job>>("jobs", query), query)) visit(std::move(job));
 }
+
+std::vector<Job> Client::ended_jobs(TimeSpan period, JobKey after) {
+  return call<std::vector<Job>>("ended_jobs", period, after);
+}
+void Client::reload() { call("reload"); }
 
 std::size_t Client::stop() {
   const Fd server = open_process(identify(own_peer(socket_)));

@@ -7,7 +7,7 @@
 #include "queue/engines/embedded/home.hpp"
 #include "queue/engines/embedded/queue_config.hpp"
 
-// The embedded queue serves one user on one machine. This folder has its client, and all that the client
+// The embedded queue serves one machine. This folder has its client, and all that the client
 // shares with the daemon in queue/server/: its directory, its database and its record formats.
 //
 // One call takes this path:
@@ -18,9 +18,10 @@
 //  4. The Client returns the result, or throws the server's error again.
 //
 // These always hold:
-//  - Client and server are the same user, which each of them checks.
+//  - On a private queue, client and server are the same user, which each of them checks. The shared queue's
+//    server learns each client's user from the kernel, and no client starts that server.
 //  - Only the server changes jobs in the database (store.hpp). A client reads it only for stored_config() and
-//  for accounting.
+//    for accounting, and only on a private queue.
 //  - A newer berth can read what an older one has stored; tests/stores/ has samples.
 namespace berth::embedded {
 
@@ -69,6 +70,10 @@ class Client : public EmbeddedEngine {
   PlacementPolicy policy() override;
   std::vector<ImpossibleJob> impossible_under(const MatchPolicy& policy) override;
   void set_match_policy(const MatchPolicy& policy) override;
+
+  // As Service::ended_jobs() and Service::reload(), for the shared queue.
+  std::vector<Job> ended_jobs(TimeSpan period, JobKey after);
+  void reload();
 
   // Stops the server and waits for it to exit. Returns the number of jobs that are still running.
   std::size_t stop();

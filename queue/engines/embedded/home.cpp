@@ -109,23 +109,27 @@ Home::ServerLocks Home::lock_for_server() const {
   return {std::move(only_server), mark_in_use()};
 }
 
-Fd Home::listen() const { return listen_at(root / socket_name, 0600); }
+Fd Home::listen() const { return listen_at(root / socket_name, is_shared ? 0666 : 0600); }
 
 Fd Home::connect() const {
   Fd socket = connect_at(root / socket_name);
-  if (socket && own_peer(socket) == 0) {
+  // Only root and the server can put a socket into the shared queue's directory.
+  if (socket && !is_shared && own_peer(socket) == 0) {
     throw Error(fmt::format("the queue in {} is another user's.", root.native()),
                 "Set BERTH_HOME to a directory of your own.");
   }
   return socket;
 }
 
+Home home_of(const SiteFile& site) {
+  if (site.manager != Manager::local) return {berth_home()};
+  return {std::filesystem::path(site.state) / "queue", true};
+}
+
 Fd lock_file(const std::filesystem::path& path) { return lock(open_lock(path), path); }
 
 pid_t own_peer(const Fd& socket) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  if (::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return 0;
+  const ucred peer = peer_of(socket);
   return peer.uid == ::geteuid() ? peer.pid : 0;
 }
 

@@ -4,13 +4,19 @@
 #include <string>
 
 #include "base/fd.hpp"
+#include "managers/site_file.hpp"
 #include "queue/job_id.hpp"
 
 namespace berth::embedded {
 
-// The directory BERTH_HOME, in which the queue keeps all its state.
+// The unprivileged user that the shared queue's server runs as.
+inline constexpr const char* queue_user = "berth-queue";
+
+// The directory in which a queue keeps all its state.
 struct Home {
   std::filesystem::path root;
+  // The queue serves all of the machine's users. Otherwise it is a private queue, and the root is BERTH_HOME.
+  bool is_shared = false;
 
   std::filesystem::path database() const { return root / "queue.db"; }
   std::filesystem::path log() const { return root / "queue.log"; }
@@ -41,11 +47,14 @@ struct Home {
   };
   ServerLocks lock_for_server() const;
 
-  // Opens the server's socket, which does not block. Only its owner can connect to it.
+  // Opens the server's socket, which does not block. Only its owner can connect to that of a private queue.
   Fd listen() const;
   // Returns an empty descriptor if no server is listening.
   Fd connect() const;
 };
+
+// The shared queue's home if the site has that queue, and otherwise this user's.
+Home home_of(const SiteFile& site);
 
 // Waits for the lock, and holds it until the descriptor closes.
 Fd lock_file(const std::filesystem::path& path);

@@ -98,10 +98,14 @@ void Store::for_each_job(Time since, bool with_members, const Visitor& visit) {
             visit);
 }
 
-void Store::for_each_ended(TimeSpan period, const Visitor& visit) {
-  visit_all(database_.query("SELECT record FROM jobs WHERE ended >= ? AND ended < ? ORDER BY ended, key",
-                            {period.start.time_since_epoch().count(), period.end.time_since_epoch().count()}),
-            visit);
+std::vector<Job> Store::ended_in(TimeSpan period, JobKey after, std::int64_t count) {
+  std::vector<Job> jobs;
+  visit_all(
+      database_.query(
+          "SELECT record FROM jobs WHERE (ended, key) > (?, ?) AND ended < ? ORDER BY ended, key LIMIT ?",
+          {period.start.time_since_epoch().count(), after, period.end.time_since_epoch().count(), count}),
+      [&](Job job) { jobs.push_back(std::move(job)); });
+  return jobs;
 }
 
 std::vector<Job> Store::ended_before(Time time, JobKey after, std::int64_t count) {

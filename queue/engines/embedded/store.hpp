@@ -35,8 +35,9 @@ class Store {
 
   // Visits, in order of keys, the jobs that are not complete and those that ended at `since` or later.
   void for_each_job(Time since, bool with_members, const Visitor& visit);
-  // Visits the jobs that ended in the period, in order of their ends.
-  void for_each_ended(TimeSpan period, const Visitor& visit);
+  // The first `count` jobs that ended in the period, by their end and then by their key. Of those that ended
+  // at the very start of the period, only the ones after the key count.
+  std::vector<Job> ended_in(TimeSpan period, JobKey after, std::int64_t count);
   // At most `count` of the jobs that ended before that time and have a higher key than `after`, in order of
   // keys.
   std::vector<Job> ended_before(Time time, JobKey after, std::int64_t count);
