@@ -7,14 +7,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <vector>
 
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace berth {
-namespace {
 
 std::vector<gid_t> groups_of(const UserAccount& account) {
   std::vector<gid_t> groups;
@@ -26,8 +24,6 @@ std::vector<gid_t> groups_of(const UserAccount& account) {
     return groups;
   }
 }
-
-}  // namespace
 
 UserAccount account_named(const std::string& name) {
   const passwd* const entry = ::getpwnam(name.c_str());

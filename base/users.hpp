@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <string>
+#include <vector>
 
 // The machine's users, and the ids under which this process acts.
 namespace berth {
@@ -18,6 +19,8 @@ struct UserAccount {
 UserAccount account_named(const std::string& name);
 UserAccount account_of(uid_t user);
 
+// The primary group is among them.
+std::vector<gid_t> groups_of(const UserAccount& account);
 // The id of the named group, or of the user's primary group if the name is empty. It throws unless the group
 // database lists the user as a member.
 gid_t member_group(const UserAccount& account, const std::string& name);

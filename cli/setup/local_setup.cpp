@@ -85,6 +85,10 @@ void plan_local_setup(Changes& changes, const SiteFile& site, const ContextCount
   if (const auto part = part_that_others_can_change(berth_program()))
     throw Error(fmt::format("the shared queue runs berth as root, and others can change {}.", part->native()),
                 "Install berth where only root can write, and run this from there.");
+  if (const auto part = part_that_others_can_change(site.state))
+    throw Error(
+        fmt::format("the queue's state would not be safe, since others can change {}.", part->native()),
+        "Give --state a directory that only root can write.");
   if (!site.policy.empty())
     throw Error("--policy is not supported for the shared queue.", "Set JOBNODEMATCHPOLICY in its maui.cfg.");
   if (!std::filesystem::exists(site.config)) {

@@ -52,6 +52,8 @@ class Starter {
  public:
   Starter(const SiteFile& site, const std::filesystem::path& cgroup) : home_(home_of(site)) {
     if (!cgroup.empty() && std::filesystem::exists(cgroup / "cgroup.controllers")) cgroups_.emplace(cgroup);
+    // This loads the modules of the group database, which each child would otherwise load for itself.
+    groups_of(server_);
     // The directory above is root's, so this cannot be a link that the server has left.
     make_private_directory(home_.root);
     if (::lchown(home_.root.c_str(), server_.user, server_.group) != 0 ||

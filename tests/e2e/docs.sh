@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the commands that the manual shows, and follows its links. Those that install berth or set up a cluster are
-# run by package.sh, openpbs.sh, slurm.sh and torque.sh.
+# run by package.sh, openpbs.sh, shared_queue.sh, slurm.sh and torque.sh.
 # shellcheck source=tests/e2e/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -26,7 +26,8 @@ export HWLOC_SYNTHETIC='core:8 pu:1'
 
 ran=0
 for page in "$source_dir/README.md" "$source_dir"/docs/*.md; do
-  [[ $page != */@(install|openpbs|slurm|torque).md ]] || continue
+  # As root, a setup would change this machine.
+  [[ $page != */install.md && $(blocks "$page" sh) != *'berth setup'* ]] || continue
   # The page's own user, paths and dates become the test's.
   { blocks "$page" sh && blocks "$page" console | sed -n 's/^\$ //p'; } |
     sed -E "/^(contrib\/quickstart|tests\/run) /d; s|/etc/lsf|lsf|; s/--user ann/--user $(id -un)/; s|8:00_12/31|+1:00:00|" >commands

@@ -18,6 +18,7 @@ holds "$(berth setup local "${site_options[@]}")" 'create /etc/systemd/system/be
 chmod o+w "$prefix/bin"
 fails "others can change $prefix/bin" berth setup local --apply
 chmod o-w "$prefix/bin"
+fails "others can change $work/homes/ann" berth setup local --state homes/ann/state --apply
 berth setup local "${site_options[@]}" --nodes nodes --apply >/dev/null
 same "$(berth setup local)" 'There is nothing to change.'
 holds "$(</etc/berth/maui.cfg)" 'and 4 adapter contexts'
@@ -75,6 +76,13 @@ for command in qsig qrerun; do refused "change $running" as bob $command "$runni
 refused "change $waiting" submits bob true -W "depend=beforeok:$waiting"
 as bob qdel all
 same "$(states "$running")$(states "$waiting")$(states "$own")" RHC
+
+# Everyone may look.
+for command in showq showbf showres showconfig showstats 'diagnose -p' 'diagnose -f' 'pbsnodes -a' 'qstat -Q' 'berth top' \
+  'berth policy' {checkjob,showstart,tracejob,'berth why'}" $running"; do
+  # shellcheck disable=SC2086 # It may be several words.
+  as bob $command >/dev/null
+done
 
 # They cannot get ahead.
 refused "raise a job's priority" submits ann true -p 1
