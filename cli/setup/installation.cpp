@@ -42,7 +42,8 @@ const ManagerSetup& setup_of(Manager manager) {
   static const std::map<Manager, ManagerSetup> setups{
       {Manager::local,
        {[](SiteFile& site) { site.config = own_file("maui.cfg"); }, plan_local_setup,
-        "Users get qsub with: eval \"$(berth shellenv)\"\nWithout systemd, have root keep `berth queue starter` running.",
+        "Users get qsub with: eval \"$(berth shellenv)\"\nWithout systemd, have root keep `berth queue "
+        "starter` running.",
         plan_local_undo, "", [](const SiteFile&) { return Paths{}; }, check_local}},
       {Manager::torque,
        {[](SiteFile&) {},

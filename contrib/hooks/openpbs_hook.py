@@ -11,7 +11,7 @@ import time
 import traceback
 from typing import Any, Dict, List, Optional
 
-import pbs  # type: ignore[import]
+import pbs
 
 BERTH = "@BERTH@"
 LOG = "@LOG@"
@@ -43,9 +43,9 @@ def ask_berth(event: str, subject: str, values: Values, user: Optional[str] = No
             os.setuid(account.pw_uid)
 
     try:
-        result = subprocess.run([BERTH, "hook", "openpbs", event], input=json.dumps(values).encode(), env={}, cwd="/",
+        result = subprocess.run([BERTH, "hook", "openpbs", event], input=json.dumps(values).encode(), cwd="/",
                                 stdout=subprocess.PIPE, stderr=subprocess.PIPE, timeout=TIME_LIMIT,
-                                preexec_fn=become_user if account else None)
+                                env={"LC_ALL": "C"}, preexec_fn=become_user if account else None)
         said = result.stderr.decode(errors="replace")
         if result.returncode == 0:
             if said:

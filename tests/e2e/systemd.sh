@@ -24,7 +24,7 @@ if (($# == 2)); then
   mount -t tmpfs none /lib/systemd/system
   mount -t tmpfs none /etc/systemd/system
   cp /run/units/* /lib/systemd/system
-  container=test unshare --pid --fork --mount-proc /lib/systemd/systemd --unit=multi-user.target &>/run/systemd.log &
+  container=berth unshare --pid --fork --mount-proc /lib/systemd/systemd --unit=multi-user.target &>/run/systemd.log &
   until [[ -S /run/systemd/private ]]; do sleep 0.2; done
   exec nsenter --target "$(pgrep -x systemd)" --pid --mount --wd="$PWD" "$(realpath "$0")" "$@" under-systemd
 fi
