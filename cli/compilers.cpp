@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "cli/common/commands.hpp"
@@ -112,6 +113,8 @@ int oshcxx(const Arguments& arguments) {
 }
 
 int mpifort(const Arguments& arguments) {
+  if (arguments != Arguments{"--help"} && !std::filesystem::exists(install_prefix() / "lib/libmpichfort.so"))
+    throw Error("this berth was built without Fortran.", "Install gfortran, and build berth again.");
   return compile({.name = "mpifort",
                   .language = "Fortran",
                   .variables = {"BERTH_FC", "MPICH_FC", "MPICH_F90", "MPICH_F77"},

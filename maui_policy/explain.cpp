@@ -114,7 +114,9 @@ struct Shortage {
     if (std::string why = of_resources(spec); !why.empty()) return why;
     std::int64_t hosts = 0;
     std::int64_t chunks = 0;
+    Slots most_on_one_node;
     for (NodeIndex node = 0; node < cluster.size(); ++node) {
+      most_on_one_node = std::max(most_on_one_node, available_on(node).slots);
       const std::int64_t here = spec.suits(cluster[node]) ? available_on(node).chunks_of(spec) : 0;
       hosts += here > 0 ? 1 : 0;
       chunks += here;
@@ -128,6 +130,12 @@ struct Shortage {
                          arrangement_of(request, resolved.match), hosts, now);
     }
     if (chunks >= spec.chunks) return {};
+    if (spec.size > Slots{1} && most_on_one_node < spec.size && with.empty()) {
+      return idle ? fmt::format("needs {} cores on one node, and the largest has {}", spec.size,
+                                most_on_one_node)
+                  : fmt::format("needs {} cores on one node, and no node has more than {} free now",
+                                spec.size, most_on_one_node);
+    }
     const std::string amount = spec.size == Slots{1}
                                    ? counted(spec.chunks, "slot")
                                    : fmt::format("{} of {} slots", counted(spec.chunks, "chunk"), spec.size);

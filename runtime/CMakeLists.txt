@@ -1,7 +1,3 @@
-# Only their headers: the libraries are loaded when a job spans machines.
-find_path(FABRIC_INCLUDE_DIR rdma/fabric.h REQUIRED)
-find_path(PSM_INCLUDE_DIR psm_mq.h REQUIRED)
-
 add_library(berth-psm-allocator MODULE transport/psm/aligned_allocator.c)
 set_target_properties(berth-psm-allocator PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
@@ -13,15 +9,26 @@ add_library(berth_transport OBJECT
   transport/shm/shared_allocations.cpp transport/shm/shared_memory.cpp
   transport/shm/store_choice.cpp transport/shm/wait_policy.cpp transport/shm/wakeup.cpp
   transport/network/network.cpp transport/network/shared_driver.cpp
-  transport/ofi/fabric.cpp transport/ofi/networks.cpp transport/ofi/ofi_driver.cpp transport/ofi/provider_settings.cpp
-  transport/psm/psm_driver.cpp
+  transport/ofi/networks.cpp transport/ofi/provider_settings.cpp
   transport/remote/engine.cpp transport/remote/layout.cpp transport/remote/origin.cpp transport/remote/target.cpp
   bootstrap/choose_driver.cpp
   bootstrap/crash_handler.cpp bootstrap/join_machine.cpp bootstrap/launcher_support.cpp bootstrap/machines.cpp
   bootstrap/pmi1_connection.cpp bootstrap/pmi_client.cpp bootstrap/pmix_connection.cpp
   bootstrap/process.cpp bootstrap/record_mapping.cpp)
 target_include_directories(berth_transport PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(berth_transport SYSTEM PRIVATE ${FABRIC_INCLUDE_DIR} ${PSM_INCLUDE_DIR} ${pmix_INCLUDE_DIRS})
+target_include_directories(berth_transport SYSTEM PRIVATE ${pmix_INCLUDE_DIRS})
+if(BERTH_HAS_LIBFABRIC)
+  target_sources(berth_transport PRIVATE transport/ofi/fabric.cpp transport/ofi/ofi_driver.cpp)
+  target_include_directories(berth_transport SYSTEM PRIVATE ${FABRIC_INCLUDE_DIR})
+else()
+  target_sources(berth_transport PRIVATE transport/ofi/left_out.cpp)
+endif()
+if(BERTH_HAS_PSM)
+  target_sources(berth_transport PRIVATE transport/psm/psm_driver.cpp)
+  target_include_directories(berth_transport SYSTEM PRIVATE ${PSM_INCLUDE_DIR})
+else()
+  target_sources(berth_transport PRIVATE transport/psm/left_out.cpp)
+endif()
 target_link_libraries(berth_transport PUBLIC Boost::headers)
 target_compile_definitions(berth_transport
   PUBLIC BERTH_VERSION="${PROJECT_VERSION}" PRIVATE BERTH_PSM_ALLOCATOR="$<TARGET_FILE_NAME:berth-psm-allocator>")

@@ -43,6 +43,11 @@ add_library(nvml_stand_in SHARED gpu/stand_in_nvml.c)
 set_target_properties(nvml_stand_in PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/nvml)
 
+# Only a build that lacks an optional part links these. Compiling them here keeps them in step with their headers.
+add_library(left_out_parts OBJECT ${PROJECT_SOURCE_DIR}/nodeagent/verbs_left_out.cpp
+  ${PROJECT_SOURCE_DIR}/runtime/transport/ofi/left_out.cpp ${PROJECT_SOURCE_DIR}/runtime/transport/psm/left_out.cpp)
+target_include_directories(left_out_parts PRIVATE ${PROJECT_SOURCE_DIR})
+
 set(scripts
   accounting administration torque_administration
   adapters agent arrays backlog binding bsub cleanup commands dynamic_processes faults interactive jdl job_control job_limits ledger listings lone_ranks

@@ -65,5 +65,7 @@ mpi_library(berth_runtime_openmpi openmpi ${CMAKE_CURRENT_BINARY_DIR}/openmpi/in
 add_custom_command(TARGET berth_runtime POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink libmpich.so.12 ${PROJECT_BINARY_DIR}/lib/libmpi.so.12)
 
-add_subdirectory(fortran)
+if(BERTH_HAS_FORTRAN)
+  add_subdirectory(fortran)
+endif()
 add_subdirectory(linking)

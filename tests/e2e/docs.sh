@@ -51,8 +51,16 @@ for page in "$source_dir/README.md" "$source_dir"/docs/*.md; do
 done
 ((ran > 30)) || fail "only $ran commands were found"
 
+# A guide starts with nothing, and its commands must print each line that it shows as text.
+for page in "$source_dir"/docs/guides/*.md; do
+  echo "$page"
+  rm -rf "$BERTH_HOME"
+  bash -e <(blocks "$page" sh) >shown
+  while read -r line; do holds "$(<shown)" "$line"; done < <(blocks "$page" text)
+done
+
 anchors() { sed -nE 's/^#+ //p' "$1" | tr '[:upper:] ' '[:lower:]-' | tr -cd '[:alnum:]_\n-'; }
-for page in "$source_dir"/{README,CHANGELOG,CONTRIBUTING}.md "$source_dir"/docs/*.md; do
+for page in "$source_dir"/{README,CHANGELOG,CONTRIBUTING}.md "$source_dir"/docs/{,guides/}*.md; do
   while IFS='#' read -r file anchor; do
     target=$(dirname "$page")/${file:-$(basename "$page")}
     [[ -e $target ]] || fail "$page links to $file"

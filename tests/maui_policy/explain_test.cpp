@@ -12,7 +12,7 @@ TEST_CASE("a refusal gives the cause and a request that would work") {
         "nodes=24 needs 24 separate hosts under EXACTNODE, and this cluster has 6. For 24 cores, ask for "
         "nodes=3:ppn=8 or procs=24.");
   CHECK(refusal("nodes=1:ppn=12", test::pack) ==
-        "nodes=1:ppn=12 needs 1 chunk of 12 slots, and this cluster has room for 0. For 12 cores, ask for "
+        "nodes=1:ppn=12 needs 12 cores on one node, and the largest has 8. For 12 cores, ask for "
         "nodes=2:ppn=6 or procs=12.");
   CHECK(refusal("procs=100", test::pack) ==
         "procs=100 needs 100 slots, and this cluster has room for 48. The most that a job can have is 48 "

@@ -1,5 +1,4 @@
 # Fortran is not enabled as a language, because the project's options and lint are for C and C++.
-find_program(GFORTRAN gfortran REQUIRED)
 file(GLOB generators CONFIGURE_DEPENDS *.py)
 
 # Builds the Fortran library of one ABI over the C library `runtime`. Further arguments are its own sources.

@@ -4,6 +4,7 @@
 #include <ifaddrs.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <rdma/fabric.h>
 #include <rdma/fi_errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <rdma/fabric.h>
-
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,7 +21,7 @@ class Fabric {
 
  private:
   DynamicLibrary library_{"libfabric.so.1"};
-  std::unique_ptr<fi_info, decltype(&fi_freeinfo)> infos_;
+  std::unique_ptr<fi_info, void (*)(fi_info*)> infos_;
   std::vector<Offer> offers_;
 };
 
