@@ -79,8 +79,10 @@ add_library(parallel_hdf5 OBJECT mpi/parallel_hdf5.c)
 target_include_directories(parallel_hdf5 SYSTEM PRIVATE ${PARALLEL_HDF5_INCLUDE_DIR})
 target_link_libraries(parallel_hdf5 PRIVATE berth_runtime)
 
-add_executable(ring_example ${PROJECT_SOURCE_DIR}/contrib/examples/ring.c)
-target_link_libraries(ring_example PRIVATE berth_runtime)
+foreach(name deadlock ring)
+  add_executable(${name}_example ${PROJECT_SOURCE_DIR}/contrib/examples/${name}.c)
+  target_link_libraries(${name}_example PRIVATE berth_runtime)
+endforeach()
 
 # Built here for the warnings and the lint. tests/bench/mpi builds it with each peer.
 add_executable(workloads ${PROJECT_SOURCE_DIR}/tests/bench/workloads.c)
