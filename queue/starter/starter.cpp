@@ -11,6 +11,7 @@
 
 #include "base/environment.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/process.hpp"
 #include "base/unix_socket.hpp"
 #include "base/users.hpp"

@@ -8,6 +8,7 @@
 #include <optional>
 #include <thread>
 #include <unordered_map>
+#include <utility>
 
 #include "base/rank_record.hpp"
 #include "runtime/transport/network/network.hpp"
