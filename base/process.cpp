@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <tuple>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
@@ -57,7 +58,9 @@ void exec_in_child(const Command& command, int& report) {
 
 // posix_spawn can neither join a cgroup nor give up the real user.
 pid_t spawn_by_fork(const Command& command) {
-  auto [faults, report] = pipe_pair();
+  Fd faults;
+  Fd report;
+  std::tie(faults, report) = pipe_pair();
   const pid_t pid = ::fork();
   if (pid < 0) throw_errno("start a process");
   if (pid == 0) {

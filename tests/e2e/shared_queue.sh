@@ -123,13 +123,10 @@ qdel all
 eventually has_state "$running" C
 
 # The limits refuse one user, while the others go on.
-submits bob true -h -t 1-10000 >/dev/null
-exits 2 'the limit of 10000 waiting jobs for each user' submits bob true
 exits 2 'at most 10000 members' submits ann true -t 1-10001
 exits 2 "past the queue's limit of 4 MiB" submits ann "#$(printf '%5000000s' x)"
 holds "$(asks bob ask jobs '[{"members": true}]')" 'list many jobs in one request'
 same "$(asks bob flood)" dropped
-as bob qdel all
 asks bob hold 128 >held &
 eventually test -s held
 exits 2 'you have 128 connections' as bob qstat

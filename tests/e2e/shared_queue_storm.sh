@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Kills the shared queue's server or its starter 200 times while three users submit jobs. Each job that got an id
-# must run once, as its owner.
+# must run once, as its owner. The limit on waiting jobs is here too, since it takes minutes under the sanitizers.
 # shellcheck disable=SC2016 # The jobs expand them.
 own_network=yes
 # shellcheck source=tests/e2e/lib.sh
@@ -43,3 +43,8 @@ same "$(comm -23 <(sort accepted.*) <(sort ran))" ''
 (($(cat accepted.* | wc -l) > 100)) || fail 'too few jobs were accepted'
 eventually is_empty scratch
 echo "$(wc -l <ran) jobs ran"
+
+# A user who has filled their part of the queue is refused, and the others are not.
+submits bob true -h -t 1-10000 >/dev/null
+exits 2 'the limit of 10000 waiting jobs for each user' submits bob true
+same "$(runs ann 'echo served')" served

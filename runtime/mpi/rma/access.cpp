@@ -58,9 +58,11 @@ remote::Layout layout_of(const Data& data, std::size_t size, Address base) {
 void apply_packed(PackedOperation operation, remote::Runs runs, Address base, const std::byte* operand,
                   std::byte* old) {
   const std::size_t size = remote::size_of(runs);
-  if (old != nullptr) remote::pack(runs, base, old);
-  if (operation.op == MPI_NO_OP || (operation.compares && std::memcmp(operand + size, old, size) != 0))
-    return;
+  if (old != nullptr) {
+    remote::pack(runs, base, old);
+    if (operation.compares && std::memcmp(operand + size, old, size) != 0) return;
+  }
+  if (operation.op == MPI_NO_OP) return;
   if (operation.op == MPI_REPLACE) return remote::unpack(runs, base, operand);
   const auto accumulate_into = [&](std::byte* packed) {
     accumulate({operation.op, true, size, raw_data(packed, size), raw_data(operand, size)},

@@ -18,6 +18,7 @@ Fabric::Fabric(const std::string& /*node*/) : library_(refuse_libfabric()), info
 
 std::string active_adapter() { refuse_libfabric(); }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real driver keeps the fabric.
 std::unique_ptr<Driver> open_driver(std::shared_ptr<const Fabric> /*fabric*/, const Offer& /*offer*/,
                                     int /*processes*/) {
   refuse_libfabric();

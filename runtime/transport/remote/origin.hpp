@@ -68,7 +68,7 @@ class Origin final : Engine::Receiver {
   void fence_all();
 
  private:
-  struct Request {
+  struct Request {  // NOLINT(bugprone-exception-escape): a small_vector's move allocates nothing.
     // Where the data of a reply goes, or what a direct put sends.
     Layout local;
     // What it takes of the peer's window, for itself and the packets that it confirms.

@@ -45,7 +45,7 @@ struct Header {
 };
 
 // A packet that has been received. It is valid only until its handler returns.
-struct Received {
+struct Received {  // NOLINT(bugprone-exception-escape): a small_vector's move allocates nothing.
   ProcessId sender;
   PacketKind kind;
   Header header;

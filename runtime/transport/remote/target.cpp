@@ -33,6 +33,7 @@ void Target::handle(const Received& request) {
     case PacketKind::update:
     case PacketKind::fetch:
       if (try_update(request)) break;
+      // NOLINTNEXTLINE(bugprone-exception-escape): a small_vector's move allocates nothing.
       engine_.keep_trying(port_, [this, kept = request,
                                   operand = std::vector(request.data.begin(), request.data.end())]() mutable {
         kept.data = operand;
