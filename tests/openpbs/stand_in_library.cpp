@@ -61,7 +61,8 @@ Status* list(const std::string& wanted_kind, const std::string& wanted, bool wit
 }  // namespace
 
 extern "C" {
-int* __pbs_errno_location() { return &last_fault; }  // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the name is OpenPBS's.
+int* __pbs_errno_location() { return &last_fault; }
 int pbs_connect(const char* /*server*/) { return 1; }
 int pbs_disconnect(int /*connection*/) { return 0; }
 void pbs_statfree(void* /*list*/) {}

@@ -75,7 +75,7 @@ struct TwoProcesses {
 };
 
 // A layout, and the offset of each byte of its packed form.
-struct Places {
+struct Places {  // NOLINT(bugprone-exception-escape): a small_vector's move allocates nothing.
   Layout layout;
   std::vector<std::size_t> offsets;
 };
@@ -205,7 +205,7 @@ TEST_CASE("an operation that must wait is answered later, and holds up no other"
   const std::byte one{1};
   std::array<std::byte, 2> old{std::byte{9}, std::byte{9}};
   const RequestNumber waiting = processes.origin.update(
-      processes.address, {{1, 1}, {Run{0, 1}}, layout_of(&one, 1), layout_of(&old[0], 1)});
+      processes.address, {{1, 1}, {Run{0, 1}}, layout_of(&one, 1), layout_of(old.data(), 1)});
   other.await(
       1, other.update(processes.address, {{0, 1}, {Run{0, 1}}, layout_of(&one, 1), layout_of(&old[1], 1)}));
   CHECK_FALSE(processes.origin.is_complete(1, waiting));
