@@ -147,7 +147,7 @@ void occupy_standard_descriptors() {
 }
 
 // Where a PBS is the engine, its own commands are the right ones, even with berth's first in PATH. But
-// Torque's do not know PBS Pro's dialect, nor OpenPBS's Torque's.
+// berth serves a call that they would not understand: PBS Pro's dialect on Torque, or Torque's on OpenPBS.
 void defer_to_pbs(const Program& program, Arguments arguments) {
   if (!program.convention.torque_numbers && program.name != "pbsdsh") return;
   const SiteFile site = engine_site();

@@ -77,7 +77,8 @@ bool has_pbs_pro_option(const ScannedLine& line) {
   });
 }
 
-// OpenPBS has none of these options and resources. BLAH's hook leaves the last one.
+// OpenPBS has none of these options and resources. berth_cerequirements is the marker that berth's hook for
+// BLAH puts into a grid job's script (jdl/blah.hpp).
 bool has_torque_option(const ScannedLine& line) {
   constexpr auto resources = std::to_array<std::string_view>(
       {"procs", "nmatchpolicy", "naccesspolicy", "sharedcontexts", "berth_cerequirements"});

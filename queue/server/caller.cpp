@@ -59,7 +59,8 @@ void Caller::check_holds(std::string_view holds) const {
     require_manager("set or release an operator's or a system hold");
 }
 
-// A job's walltime no longer applies during its grace.
+// The grace is the time between qdel's SIGTERM and its SIGKILL. The walltime does not apply during that time,
+// so a long grace would let a job outrun its walltime.
 void Caller::check_grace(Seconds grace) const {
   constexpr Seconds longest_grace{60};
   if (grace > longest_grace || grace < Seconds{})
@@ -75,7 +76,8 @@ void Caller::check_array_size(std::size_t members) const {
 
 void Caller::check_spec(const JobSpec& spec) const {
   if (!account_) return;
-  // The starter would refuse the job, so that a flaw in the server cannot give anyone root.
+  // The starter refuses root's jobs, so that a flaw in the server cannot give anyone root. Refusing here too
+  // tells the caller at once.
   if (account_->user == 0)
     throw Error("the shared queue runs no jobs of root's.", "Submit it as another user.");
   check_text("the array's range", spec.array, longest_list);

@@ -27,7 +27,7 @@ Json fault_reply(const std::exception& fault);
 class Clients {
  public:
   struct Handlers {
-    // The account is the kernel's word on who has connected. It is absent on a private queue.
+    // The account is that of the socket's peer, from SO_PEERCRED. It is absent on a private queue.
     std::function<void(ClientId, const std::optional<UserAccount>&, std::string_view request)> request;
     std::function<void(ClientId)> gone;
   };

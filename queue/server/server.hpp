@@ -9,8 +9,7 @@
 //
 // One job takes this path:
 //  1. clients.hpp receives qsub's request, and requests.hpp calls Service::submit (service.hpp), which
-//  refuses
-//     a job that could never run.
+//     refuses a job that could never run.
 //  2. The JobTable (job_table.hpp) saves the job through stored_jobs.hpp. It enters the job into the Schedule
 //     as soon as no hold or dependency (dependency_tracker.hpp) keeps it back.
 //  3. After each request or event, the Dispatcher (dispatcher.hpp) runs a scheduling cycle.

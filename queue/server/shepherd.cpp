@@ -26,9 +26,9 @@ namespace {
 
 constexpr std::chrono::milliseconds shortest_sampling_interval{200};
 
-// A user can make a call on the job's files or processes block for ever, for example by not reading a pipe.
-// On the shared queue, the job would then keep its cores past its walltime and any qdel. So if this object
-// lives too long, SIGALRM kills the shepherd, and the server ends the job as a lost one.
+// A job's owner can make the shepherd block for ever, for example with an error file that is a pipe which
+// nobody reads. On the shared queue, the job would then keep its cores past its walltime and any qdel. So if
+// a Watchdog lives longer than its limit, SIGALRM kills the shepherd, and the server reports the job as lost.
 class Watchdog {
  public:
   Watchdog(const Home& home, Seconds limit)

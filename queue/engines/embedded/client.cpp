@@ -49,12 +49,12 @@ Fd start_server(const Home& home) {
 
 Json Client::exchange(std::string_view request_name, Json arguments) {
   const std::string request = frame({{"verb", request_name}, {"arguments", std::move(arguments)}});
-  // A server that refuses the request may close the socket before all of it is sent, and has then left its
-  // reason.
-  std::string_view rest = request;
-  for (ssize_t sent = 0; sent >= 0 && !rest.empty();
-       rest.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(sent, 0))))
-    sent = TEMP_FAILURE_RETRY(::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL));
+  for (std::string_view rest = request; !rest.empty();) {
+    const ssize_t sent = TEMP_FAILURE_RETRY(::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL));
+    // The server may refuse a request and close the socket without reading it. Its reply still says why.
+    if (sent < 0) break;
+    rest.remove_prefix(static_cast<std::size_t>(sent));
+  }
   auto reply = receive_message(socket_.get(), "from the queue");
   if (!reply) {
     throw ServerStopped("the queue stopped before it answered.",

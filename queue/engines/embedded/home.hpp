@@ -47,7 +47,7 @@ struct Home {
   };
   ServerLocks lock_for_server() const;
 
-  // Opens the server's socket, which does not block. Only its owner can connect to that of a private queue.
+  // Opens the server's socket, which does not block. On a private queue, only its owner can connect.
   Fd listen() const;
   // Returns an empty descriptor if no server is listening.
   Fd connect() const;
