@@ -34,18 +34,30 @@ if(BERTH_SANITIZERS)
 endif()
 
 # Every job starts berth twice, and loading shared libraries would be half the cost of each start.
-set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+option(Boost_USE_STATIC_LIBS "Link Boost and the C++ library into the program" ON)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_library(SQLite3_LIBRARY NAMES libsqlite3.a sqlite3)
 find_package(SQLite3 REQUIRED)
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+# Debian compiles cpp-httplib into a library. Elsewhere it is one header.
+pkg_check_modules(httplib IMPORTED_TARGET cpp-httplib)
+if(httplib_FOUND)
+  set(httplib_target PkgConfig::httplib)
+else()
+  find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+  add_library(httplib_header INTERFACE)
+  target_include_directories(httplib_header SYSTEM INTERFACE ${HTTPLIB_INCLUDE_DIR})
+  set(httplib_target httplib_header)
+endif()
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
 pkg_check_modules(libdw REQUIRED libdw)
 pkg_check_modules(pmix REQUIRED pmix>=4.2)
+# Before glibc 2.34, these are not part of the C library.
+find_package(Threads REQUIRED)
+link_libraries(Threads::Threads ${CMAKE_DL_LIBS})
 
 # Sets BERTH_HAS_<name>, which is true if the part is wanted and `found` holds a path.
 function(optional_part name found title consequence)

@@ -10,6 +10,8 @@
 #include <boost/asio/thread_pool.hpp>
 #include <csignal>
 
+#include "base/error.hpp"
+
 namespace berth {
 namespace asio = boost::asio;
 using boost::system::error_code;
@@ -67,6 +69,18 @@ void EventLoop::in_background(std::function<void()> work, std::function<void()> 
     work();
     asio::post(*context_, then);
   });
+}
+
+void EventLoop::when_ended(const ProcessIdentity& process, std::function<void()> handler) {
+  const auto look_again = [this, process, handler] { when_ended(process, handler); };
+  try {
+    Fd watch = watch_process(process);
+    if (!watch) return after({}, std::move(handler));
+    when_readable(std::move(watch), [look_again](Fd) { look_again(); });
+  } catch (const Error&) {
+    // This process is out of descriptors or memory, which says nothing about the other.
+    after(std::chrono::milliseconds(100), look_again);
+  }
 }
 
 void EventLoop::after(std::chrono::milliseconds delay, std::function<void()> handler) {

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/fd.hpp"
+#include "base/process_tree.hpp"
 
 namespace boost::asio {
 class io_context;
@@ -28,6 +29,7 @@ class EventLoop {
   void when_readable(Fd descriptor, std::function<void(Fd)> handler);
   // This form borrows the descriptor. The caller keeps it open until the handler runs or the loop stops.
   void when_readable(int descriptor, std::function<void()> handler);
+  void when_ended(const ProcessIdentity& process, std::function<void()> handler);
   void after(std::chrono::milliseconds delay, std::function<void()> handler);
 
   // Runs work that may block on a second thread, in the order of the calls. The loop then calls `then`.

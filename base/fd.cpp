@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -13,6 +12,7 @@
 #include <array>
 #include <cerrno>
 
+#include "base/compat/memory_file.hpp"
 #include "base/error.hpp"
 
 namespace berth {
@@ -45,7 +45,7 @@ Fd lock(Fd file, const std::filesystem::path& name) {
 }
 
 Fd memory_file(std::string_view bytes) {
-  Fd file(::memfd_create("berth", MFD_CLOEXEC));
+  Fd file(compat::open_memory_file("berth"));
   if (!file) throw_errno("make a file in memory");
   write_all(file.get(), bytes, "a file in memory");
   ::lseek(file.get(), 0, SEEK_SET);

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <fstream>
 
+#include "base/compat/descriptors.hpp"
 #include "base/error.hpp"
 
 namespace berth {
@@ -18,7 +19,7 @@ namespace {
   for (const int signal : {SIGTERM, SIGINT, SIGHUP}) std::signal(signal, SIG_DFL);
   ::dup2(socket, STDOUT_FILENO);
   ::close(STDIN_FILENO);
-  ::closefrom(STDERR_FILENO + 1);
+  compat::close_from(STDERR_FILENO + 1);
   try {
     // If memory runs out, the kernel should end this copy and not the original.
     std::ofstream("/proc/self/oom_score_adj") << 1000;

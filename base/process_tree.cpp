@@ -1,15 +1,18 @@
 #include "base/process_tree.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/kcmp.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -21,6 +24,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/compat/system_calls.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -34,20 +38,29 @@ struct ProcessStatus {
   pid_t session;
   std::int64_t start_tick;
   std::int64_t cpu_ticks;
+  bool has_ended;
 };
 
 std::optional<ProcessStatus> status_of(pid_t pid) {
-  std::string text;
-  try {
-    text = read_file(fmt::format("/proc/{}/stat", pid));
-  } catch (const Error&) {
-    return std::nullopt;  // It has ended.
-  }
+  const std::string path = fmt::format("/proc/{}/stat", pid);
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  // A shortage here must not pass for the end of that process.
+  if (!file && (errno == EMFILE || errno == ENFILE || errno == ENOMEM)) throw_errno("open " + path);
+  std::array<char, 2048> buffer;
+  const ssize_t length = file ? ::read(file.get(), buffer.data(), buffer.size()) : 0;
+  if (length <= 0) return std::nullopt;
+  const std::string_view text(buffer.data(), static_cast<std::size_t>(length));
   // Field 2 is the program's name, which may hold spaces and parentheses. Fields are numbered as in proc(5).
-  const auto fields = words(std::string_view(text).substr(text.rfind(')') + 1));
+  const auto fields = words(text.substr(text.rfind(')') + 1));
   const auto field = [&](std::size_t number) { return parse_integer(fields.at(number - 3)).value_or(0); };
-  return ProcessStatus{pid, static_cast<pid_t>(field(4)), static_cast<pid_t>(field(6)), field(22),
-                       field(14) + field(15) + field(16) + field(17)};
+  // The main thread also shows as a zombie if it has ended before the others.
+  const bool has_ended = (fields.at(0) == "Z" || fields.at(0) == "X") && field(20) <= 1;
+  return ProcessStatus{pid,
+                       static_cast<pid_t>(field(4)),
+                       static_cast<pid_t>(field(6)),
+                       field(22),
+                       field(14) + field(15) + field(16) + field(17),
+                       has_ended};
 }
 
 std::vector<pid_t> all_pids() {
@@ -158,6 +171,31 @@ std::vector<pid_t> tagged_processes(uid_t user, const std::string& tag) {
   return found;
 }
 
+// Returns nothing if the kernel has no pidfds, as before Linux 5.3. The descriptor is empty if the process is
+// gone.
+std::optional<Fd> open_pidfd(const ProcessIdentity& process) {
+  Fd handle(static_cast<int>(::syscall(compat::pidfd_open_call, process.pid, 0)));
+  if (!handle && compat::call_is_missing()) return std::nullopt;
+  if (!handle && errno != ESRCH && errno != EINVAL && errno != ENOENT) throw_errno("watch a process");
+  // The identity is checked after opening, so the handle cannot be for a later process with the same pid.
+  return handle && identify(process.pid) == process ? std::move(handle) : Fd();
+}
+
+// A timer for the next look at a process. It runs for a small part of the process's age, so a short job's end
+// is seen at once, and a long job costs ten looks a second.
+Fd timer_for(const ProcessIdentity& process) {
+  using namespace std::chrono_literals;
+  timespec uptime{};
+  ::clock_gettime(CLOCK_BOOTTIME, &uptime);
+  const auto age = std::chrono::seconds(uptime.tv_sec) + std::chrono::nanoseconds(uptime.tv_nsec) -
+                   std::chrono::milliseconds(process.start_tick * 1000 / ::sysconf(_SC_CLK_TCK));
+  const itimerspec once{
+      .it_value = {.tv_nsec = std::clamp<std::chrono::nanoseconds>(age / 16, 1ms, 100ms).count()}};
+  Fd timer(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC));
+  if (!timer || ::timerfd_settime(timer.get(), 0, &once, nullptr) != 0) throw_errno("watch a process");
+  return timer;
+}
+
 }  // namespace
 
 const std::string& this_boot() {
@@ -177,25 +215,37 @@ std::chrono::milliseconds cpu_time_of(pid_t pid) {
 
 bool shares_memory_with_parent(pid_t pid) {
   const auto status = status_of(pid);
-  return status && ::syscall(SYS_kcmp, pid, status->parent, KCMP_VM, 0, 0) == 0;
-}
-
-Fd open_process(const ProcessIdentity& process) {
-  Fd handle(static_cast<int>(::syscall(SYS_pidfd_open, process.pid, 0)));
-  if (!handle && errno != ESRCH && errno != EINVAL && errno != ENOENT) throw_errno("watch a process");
-  // The identity is checked after opening, so the handle cannot be for a later process with the same pid.
-  return handle && identify(process.pid) == process ? std::move(handle) : Fd();
+  return status && ::syscall(__NR_kcmp, pid, status->parent, KCMP_VM, 0, 0) == 0;
 }
 
 bool is_alive(const ProcessIdentity& process) {
-  const Fd handle = open_process(process);
-  pollfd ended{.fd = handle.get(), .events = POLLIN};
-  return handle && ::poll(&ended, 1, 0) == 0;
+  const auto status = status_of(process.pid);
+  return status && !status->has_ended && status->start_tick == process.start_tick &&
+         process.boot == this_boot();
+}
+
+Fd watch_process(const ProcessIdentity& process) {
+  if (!is_alive(process)) return {};
+  std::optional<Fd> handle = open_pidfd(process);
+  return handle ? std::move(*handle) : timer_for(process);
+}
+
+void await_end(const ProcessIdentity& process, std::optional<std::chrono::milliseconds> timeout) {
+  const auto start = std::chrono::steady_clock::now();
+  while (const Fd watch = watch_process(process)) {
+    const auto waited =
+        std::chrono::floor<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
+    if (timeout && waited >= *timeout) return;
+    pollfd ended{.fd = watch.get(), .events = POLLIN};
+    ::poll(&ended, 1, timeout ? static_cast<int>((*timeout - waited).count()) : -1);
+  }
 }
 
 void signal_process(const ProcessIdentity& process, int signal) {
-  if (const Fd handle = open_process(process))
-    ::syscall(SYS_pidfd_send_signal, handle.get(), signal, nullptr, 0);
+  const std::optional<Fd> handle = open_pidfd(process);
+  if (handle && *handle) ::syscall(compat::pidfd_send_signal_call, handle->get(), signal, nullptr, 0);
+  // Without a pidfd, the pid would have to be reused between these two calls for the signal to go astray.
+  if (!handle && is_alive(process)) ::kill(process.pid, signal);
 }
 
 void mark_descendants() { set_mark(mark_of(identify(::getpid()))); }
@@ -249,7 +299,8 @@ void adopt_orphans() {
 std::vector<pid_t> descendants() {
   // With the kernel's lists of children, the cost does not grow with the machine's other processes. Without
   // CONFIG_PROC_CHILDREN, every process must be read.
-  static const bool has_lists = ::access("/proc/thread-self/children", R_OK) == 0;
+  static const bool has_lists =
+      ::access(fmt::format("/proc/self/task/{}/children", ::getpid()).c_str(), R_OK) == 0;
   std::vector<pid_t> family = {::getpid()};
   if (has_lists) {
     // A walk can miss a process whose parent or sibling ends meanwhile, so it repeats while it finds more.

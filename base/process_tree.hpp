@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,8 +38,11 @@ std::chrono::milliseconds cpu_time_of(pid_t pid);
 // This is true from a vfork until the exec that follows it.
 bool shares_memory_with_parent(pid_t pid);
 
-// A descriptor that becomes readable when the process ends. Empty if it is gone already.
-Fd open_process(const ProcessIdentity& process);
+// A descriptor that becomes readable when the process may have ended. It is empty if the process has. On a
+// kernel without pidfds it is only a timer, so the caller must ask again until it gets an empty one.
+Fd watch_process(const ProcessIdentity& process);
+// Waits for any process to end, whether or not it is a child. It reaps nothing.
+void await_end(const ProcessIdentity& process, std::optional<std::chrono::milliseconds> timeout = {});
 void signal_process(const ProcessIdentity& process, int signal);
 
 // Gives this process a mark that all its descendants inherit. They keep it through setsid, `env -i` and the

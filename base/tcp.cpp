@@ -26,7 +26,7 @@ ListeningSocket listen_on(std::string_view address) {
     boost::asio::io_context context;
     tcp::acceptor acceptor(
         context,
-        tcp::resolver(context).resolve(host, std::to_string(*port), tcp::resolver::passive)->endpoint());
+        tcp::resolver(context).resolve(host, std::to_string(*port), tcp::resolver::passive).begin()->endpoint());
     const tcp::endpoint bound = acceptor.local_endpoint();
     ListeningSocket listener{Fd(acceptor.release()), (std::ostringstream() << bound).str(),
                              bound.address().is_loopback()};

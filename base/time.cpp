@@ -11,7 +11,14 @@ namespace berth {
 
 Time seconds_now() { return std::chrono::floor<Seconds>(std::chrono::system_clock::now()); }
 
-Seconds utc_offset(Time time) { return Seconds(fmt::localtime(time.time_since_epoch().count()).tm_gmtoff); }
+std::tm local_time(Time time) {
+  const std::time_t seconds = time.time_since_epoch().count();
+  std::tm fields{};
+  if (::localtime_r(&seconds, &fields) == nullptr) throw Error(fmt::format("the time {} is out of range.", seconds));
+  return fields;
+}
+
+Seconds utc_offset(Time time) { return Seconds(local_time(time).tm_gmtoff); }
 
 Seconds parse_duration(std::string_view text, std::string_view what) {
   constexpr std::array<std::int64_t, 4> seconds_in = {1, 60, 3600, 86400};
@@ -42,7 +49,7 @@ std::string clock_text(Seconds duration) {
 }
 
 std::string date_text(Time time) {
-  return fmt::format("{:%a %b %e %T %Y}", fmt::localtime(time.time_since_epoch().count()));
+  return fmt::format("{:%a %b %e %T %Y}", local_time(time));
 }
 
 }  // namespace berth

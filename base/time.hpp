@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,7 @@ using Time = std::chrono::sys_seconds;
 inline constexpr Seconds longest_duration = std::chrono::years(100);
 
 Time seconds_now();
+std::tm local_time(Time time);
 // How far the local clock is ahead of UTC at that time.
 Seconds utc_offset(Time time);
 

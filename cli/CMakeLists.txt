@@ -10,7 +10,7 @@ target_link_libraries(berth PRIVATE berth_cli)
 if(BERTH_SANITIZERS)
   # Relocating the sanitizers' records would be most of each start.
   target_link_options(berth PRIVATE -no-pie)
-else()
+elseif(Boost_USE_STATIC_LIBS)
   target_link_options(berth PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
 endif()
 set_target_properties(berth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -29,5 +29,5 @@ add_custom_command(TARGET berth POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink ../bin/berth ${PROJECT_BINARY_DIR}/lib/tmrsh)
 
 add_executable(berth-http status/http_main.cpp)
-target_link_libraries(berth-http PRIVATE berth_queue PkgConfig::httplib)
+target_link_libraries(berth-http PRIVATE berth_queue ${httplib_target})
 set_target_properties(berth-http PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

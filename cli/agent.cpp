@@ -1,6 +1,7 @@
 #include "nodeagent/agent.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

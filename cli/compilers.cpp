@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -19,7 +20,6 @@ struct Wrapper {
   std::string default_compiler;
   std::string example_source;
   Arguments libraries{"-lmpich"};
-  Arguments gfortran_options;
   std::string interfaces = "MPI";
   // Where its mpi.h is, under berth's prefix.
   std::string include_folder = "include";
@@ -46,10 +46,14 @@ Arguments compiler_for(const Wrapper& wrapper) {
   return {wrapper.default_compiler};
 }
 
-// It may go by another name, such as f95.
-bool is_gfortran(const std::string& compiler) {
+// With mpif.h, one routine is given buffers of several types. gfortran refuses that from release 10, and
+// older releases refuse the option that allows it. The compiler may go by another name, such as f95.
+bool refuses_mismatched_arguments(const std::string& compiler) {
   const auto file = launch::find_program(compiler, current_environment(), ".");
-  return file && std::filesystem::canonical(*file).filename().native().find("gfortran") != std::string::npos;
+  if (!file || std::filesystem::canonical(*file).filename().native().find("gfortran") == std::string::npos)
+    return false;
+  const std::string release = run_to_end({.arguments = {compiler, "-dumpversion"}}).output;
+  return parse_integer(split(trim(release), '.').front()) >= 10;
 }
 
 int compile(const Wrapper& wrapper, const Arguments& arguments) {
@@ -64,8 +68,8 @@ int compile(const Wrapper& wrapper, const Arguments& arguments) {
   }
   Arguments command = compiler_for(wrapper);
   const auto add = [&](const Arguments& more) { command.insert(command.end(), more.begin(), more.end()); };
-  if (!wrapper.gfortran_options.empty() && std::ranges::any_of(command, is_gfortran))
-    add(wrapper.gfortran_options);
+  if (wrapper.language == "Fortran" && std::ranges::any_of(command, refuses_mismatched_arguments))
+    add({"-fallow-argument-mismatch"});
   command.push_back("-I" + (install_prefix() / wrapper.include_folder).native());
   add(arguments);
   const bool show = std::erase(command, "-show") > 0;
@@ -120,9 +124,7 @@ int mpifort(const Arguments& arguments) {
                   .variables = {"BERTH_FC", "MPICH_FC", "MPICH_F90", "MPICH_F77"},
                   .default_compiler = "gfortran",
                   .example_source = "hello.f90",
-                  .libraries = {"-lmpichfort", "-lmpich"},
-                  // With mpif.h, one routine is given buffers of several types.
-                  .gfortran_options = {"-fallow-argument-mismatch"}},
+                  .libraries = {"-lmpichfort", "-lmpich"}},
                  arguments);
 }
 

@@ -1,6 +1,7 @@
 #include "maui_policy/node_priority.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,7 @@
 #include "maui_policy/resource_list.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

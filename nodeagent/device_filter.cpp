@@ -55,7 +55,7 @@ void close_devices(const std::filesystem::path& cgroup, std::span<const dev_t> d
   loading.insn_cnt = static_cast<std::uint32_t>(program.size());
   loading.insns = reinterpret_cast<std::uintptr_t>(program.data());
   loading.license = reinterpret_cast<std::uintptr_t>("Apache-2.0");
-  const Fd filter(static_cast<int>(::syscall(SYS_bpf, BPF_PROG_LOAD, &loading, sizeof loading)));
+  const Fd filter(static_cast<int>(::syscall(__NR_bpf, BPF_PROG_LOAD, &loading, sizeof loading)));
   if (!filter) throw_errno("load the filter that holds the job to its GPUs");
 
   const Fd directory = open_file(cgroup, O_RDONLY | O_DIRECTORY);
@@ -65,7 +65,7 @@ void close_devices(const std::filesystem::path& cgroup, std::span<const dev_t> d
   attaching.attach_type = BPF_CGROUP_DEVICE;
   // Filters that systemd has put on the cgroups above this one still apply.
   attaching.attach_flags = BPF_F_ALLOW_MULTI;
-  if (::syscall(SYS_bpf, BPF_PROG_ATTACH, &attaching, sizeof attaching) != 0)
+  if (::syscall(__NR_bpf, BPF_PROG_ATTACH, &attaching, sizeof attaching) != 0)
     throw_errno("hold the job to its GPUs");
 }
 

@@ -1,6 +1,7 @@
 #include "nodeagent/grant_environment.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/compat/file_lock.hpp"
 #include "base/error.hpp"
 
 // The job steps of one job coordinate through byte-range locks on an empty file:
@@ -21,9 +22,9 @@ constexpr off_t mutex_byte = 0;
 constexpr off_t first_slot_byte = 1;
 constexpr off_t first_context_byte = first_slot_byte + most_slots_per_node.count;
 
-bool set_lock(const Fd& file, off_t byte, short type, int command = F_OFD_SETLK) {
+bool set_lock(const Fd& file, off_t byte, short type, compat::IfLocked if_locked = compat::IfLocked::fail) {
   const struct flock range { .l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1 };
-  return TEMP_FAILURE_RETRY(::fcntl(file.get(), command, &range)) == 0;
+  return compat::lock_range(file.get(), range, if_locked);
 }
 
 // The slots or the contexts that this step has locked. The only way to count the free ones is to lock them,
@@ -74,7 +75,7 @@ std::optional<JobStep> start_job_step(const Grant& job, const Claim& claim) {
   // A job that has removed or locked its own directory can still run one mpirun at a time.
   if (!file) return JobStep{job};
 
-  set_lock(file, mutex_byte, F_WRLCK, F_OFD_SETLKW);
+  set_lock(file, mutex_byte, F_WRLCK, compat::IfLocked::wait);
   LockedItems slots(file, first_slot_byte, job.claim.ranks.count);
   LockedItems contexts(file, first_context_byte, granted.count);
   // To the context rule, the job's grant is the node, and this step is a job on it.

@@ -1,6 +1,7 @@
 #include "nodeagent/ledger.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

@@ -7,6 +7,8 @@
 #include <chrono>
 #include <thread>
 
+#include "base/compat/file_lock.hpp"
+
 namespace berth {
 namespace {
 
@@ -18,16 +20,16 @@ struct flock one_byte(off_t byte, short type) {
   return {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
 }
 
-// This asks what would be in the way of a write lock, and takes none. Where the machine cannot tell, every
-// byte counts as locked.
+// This asks what would be in the way of a write lock, and takes none. Before Linux 3.15 a lock cannot
+// pass from the queue's server to the job, so there every byte counts as locked, and no job is pinned.
 bool is_locked_by_another(const Fd& file, off_t byte) {
   struct flock other = one_byte(byte, F_WRLCK);
-  return ::fcntl(file.get(), F_OFD_GETLK, &other) != 0 || other.l_type != F_UNLCK;
+  return ::fcntl(file.get(), compat::ofd_get_lock, &other) != 0 || other.l_type != F_UNLCK;
 }
 
 bool take_read_lock(const Fd& file, off_t byte) {
   const struct flock range = one_byte(byte, F_RDLCK);
-  return ::fcntl(file.get(), F_OFD_SETLK, &range) == 0;
+  return ::fcntl(file.get(), compat::ofd_set_lock, &range) == 0;
 }
 
 // Any user can hold the lock, so the wait for it is limited.

@@ -5,7 +5,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,6 +14,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/compat/spawn.hpp"
+
 namespace {
 
 constexpr int deadline_ms = 1000;
@@ -22,32 +23,36 @@ constexpr int deadline_ms = 1000;
 // The latest complete report, as to_string(ContextReport) in managers/context_report.hpp writes it.
 std::string last_report;
 
+std::vector<char*> environment() {
+  std::vector<char*> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) entries.push_back(*entry);
+  entries.push_back(nullptr);
+  return entries;
+}
+
 // Runs `berth hook report`, and returns its line. That is empty if there is no answer in time.
 std::string ask_berth() {
   Dl_info library{};
   ::dladdr(&last_report, &library);
   std::error_code gone;
-  const std::string berth =
+  const std::string program =
       std::filesystem::canonical(library.dli_fname, gone).parent_path().parent_path() / "bin/berth";
   std::array<int, 2> ends{};
   if (gone || ::pipe2(ends.data(), O_CLOEXEC) != 0) return {};
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  const std::array<const char*, 4> arguments = {"berth", "hook", "report", nullptr};
-  pid_t child = 0;
-  const int fault = ::posix_spawn(&child, berth.c_str(), &actions, nullptr,
-                                  const_cast<char* const*>(arguments.data()), environ);
-  posix_spawn_file_actions_destroy(&actions);
+  std::array<std::string, 3> words = {"berth", "hook", "report"};
+  const pid_t child =
+      berth::compat::spawn({.paths = {program},
+                            .arguments = {words[0].data(), words[1].data(), words[2].data(), nullptr},
+                            .environment = environment(),
+                            .descriptors = {STDIN_FILENO, ends[1], STDERR_FILENO}});
   ::close(ends[1]);
 
   std::array<char, PIPE_BUF> line{};
   pollfd answer{.fd = ends[0], .events = POLLIN};
   const ssize_t length = ::poll(&answer, 1, deadline_ms) == 1 ? ::read(ends[0], line.data(), line.size()) : 0;
   ::close(ends[0]);
-  if (fault == 0) {
+  if (child > 0) {
     ::kill(child, SIGKILL);
     // A child that gave no answer may be stuck in a driver, so it is left for the mom to reap.
     ::waitpid(child, nullptr, length > 0 ? 0 : WNOHANG);

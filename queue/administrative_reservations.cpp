@@ -1,6 +1,7 @@
 #include "queue/administrative_reservations.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "maui_policy/resource_list.hpp"
 #include "nodeagent/adapter.hpp"
+#include <fmt/ranges.h>
 
 namespace berth {
 namespace {

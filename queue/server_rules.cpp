@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "maui_policy/features.hpp"
+#include <fmt/ranges.h>
 
 namespace berth::torque {
 namespace {

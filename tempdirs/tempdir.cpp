@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "base/compat/random.hpp"
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/fd.hpp"
@@ -22,37 +23,16 @@ namespace berth {
 namespace {
 
 struct DirectoryId {
-  std::uint64_t mount;
-  std::uint64_t inode;
+  dev_t device;
+  ino_t inode;
 
   bool operator==(const DirectoryId&) const = default;
 };
 
-// Before Linux 5.8, only /proc gives a descriptor's mount. The device number would not do, because a bind
-// mount from the same file system has the same one.
-std::uint64_t mount_from_proc(const Fd& directory) {
-  // Those kernels let only the process's own user read the file.
-  const ScopedFsIds as_this_process(::geteuid(), ::getegid());
-  const std::string text = read_file(fmt::format("/proc/self/fdinfo/{}", directory.get()));
-  for (const std::string_view line : split(text, '\n')) {
-    constexpr std::string_view label = "mnt_id:";
-    if (const auto id =
-            line.starts_with(label) ? parse_integer(trim(line.substr(label.size()))) : std::nullopt)
-      return static_cast<std::uint64_t>(*id);
-  }
-  throw Error("cannot remove a scratch directory safely: this kernel does not say where its mounts are.",
-              "Use Linux 3.15 or later.");
-}
-
 DirectoryId directory_id(const Fd& directory) {
-  constexpr unsigned wanted = STATX_INO | STATX_MNT_ID;
-  struct statx extended {};
-  if (::statx(directory.get(), "", AT_EMPTY_PATH, wanted, &extended) == 0 &&
-      (extended.stx_mask & wanted) == wanted)
-    return {extended.stx_mnt_id, extended.stx_ino};
   struct stat status {};
   if (::fstat(directory.get(), &status) != 0) throw_errno("examine a scratch directory");
-  return {mount_from_proc(directory), status.st_ino};
+  return {status.st_dev, status.st_ino};
 }
 
 Owner owner_of(const Fd& directory) {
@@ -64,6 +44,15 @@ Owner owner_of(const Fd& directory) {
 // Empty if the name is not a directory, or is a link to one.
 Fd open_below(const Fd& parent, const char* name) {
   return Fd(::openat(parent.get(), name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+}
+
+// Removes a directory if it is empty, and opens it if it is not. It never opens a mount point, for which
+// rmdir answers EBUSY. Comparing device numbers would miss a bind mount from the same file system, and older
+// kernels give no mount ids.
+Fd remove_or_open(const Fd& parent, const char* name) {
+  const bool has_entries =
+      ::unlinkat(parent.get(), name, AT_REMOVEDIR) != 0 && (errno == ENOTEMPTY || errno == EEXIST);
+  return has_entries ? open_below(parent, name) : Fd();
 }
 
 // Unlinks what it can, and returns the names of the subdirectories.
@@ -110,8 +99,7 @@ void empty_directory(Fd here) {
       levels.pop_back();
       here = open_below(here, "..");
       if (!here || directory_id(here) != levels.back().id) return;
-    } else if (Fd child = open_below(here, levels.back().subdirectories.back().c_str());
-               child && directory_id(child).mount == levels.back().id.mount) {
+    } else if (Fd child = remove_or_open(here, levels.back().subdirectories.back().c_str())) {
       levels.push_back({directory_id(child), remove_files(child)});
       // The walk descends only if it can climb back. Without search permission, ".." cannot be opened.
       if (open_below(child, "..")) {
@@ -157,7 +145,7 @@ std::filesystem::path name_tempdir(const Paths& roots, const std::filesystem::pa
   std::ranges::replace_if(
       name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '-'; }, '_');
   std::uint64_t random_part = 0;
-  if (::getentropy(&random_part, sizeof random_part) != 0) throw_errno("get a random name");
+  if (!compat::fill_randomly(random_part)) throw_errno("get a random name");
   return *root / fmt::format("{}{}.{:012x}", ledger_prefix(ledger_file), name, random_part >> 16);
 }
 
@@ -192,7 +180,7 @@ void remove_tempdir(const std::filesystem::path& path) {
     return ::unlinkat(root.get(), name.c_str(), flags) == 0 || errno == ENOENT;
   };
   if (removed(AT_REMOVEDIR) || removed(0)) return;
-  if (Fd top = open_below(root, name.c_str()); top && directory_id(top).mount == directory_id(root).mount) {
+  if (Fd top = remove_or_open(root, name.c_str())) {
     const Owner owner = owner_of(top);
     const ScopedFsIds as_owner(owner.user, owner.group);
     empty_directory(std::move(top));

@@ -1,5 +1,4 @@
 find_package(doctest REQUIRED)
-find_package(Threads REQUIRED)
 
 add_library(test_main STATIC support/main.cpp)
 target_link_libraries(test_main PUBLIC doctest::doctest)

@@ -37,7 +37,7 @@ std::optional<Time> on_local_clock(std::tm time, int days_later = 0) {
 }  // namespace
 
 Time parse_pbs_time(std::string_view text, Time now, std::string_view what) {
-  const std::tm today = fmt::localtime(now.time_since_epoch().count());
+  const std::tm today = local_time(now);
   const auto parts = split(text, '.');
   std::string_view digits = parts.front();
   const std::size_t length = digits.size();
@@ -67,7 +67,7 @@ Time parse_pbs_time(std::string_view text, Time now, std::string_view what) {
 
 Time parse_maui_time(std::string_view text, Time now, std::string_view what) {
   if (text.starts_with('+')) return now + parse_duration(text.substr(1), what);
-  std::tm time = fmt::localtime(now.time_since_epoch().count());
+  std::tm time = local_time(now);
   const auto halves = split(text, '_');
   const auto clock = split(halves.front().empty() ? "0" : halves.front(), ':');
   const auto date = halves.size() > 1 ? split(halves.back(), '/') : std::vector<std::string_view>{};
@@ -98,7 +98,7 @@ TimeSpan parse_day(std::string_view text, std::string_view what) {
 
 TimeSpan last_days(std::int64_t count) {
   constexpr std::int64_t most_days = 20'000;
-  const std::tm now = fmt::localtime(seconds_now().time_since_epoch().count());
+  const std::tm now = local_time(seconds_now());
   const std::tm midnight{.tm_mday = now.tm_mday, .tm_mon = now.tm_mon, .tm_year = now.tm_year};
   return {on_local_clock(midnight, 1 - static_cast<int>(std::min(count, most_days))).value()};
 }

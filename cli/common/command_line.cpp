@@ -1,6 +1,7 @@
 #include "cli/common/command_line.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/program_options/parsers.hpp>

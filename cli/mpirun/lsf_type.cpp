@@ -1,6 +1,7 @@
 #include "cli/mpirun/lsf_type.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

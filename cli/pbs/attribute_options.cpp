@@ -1,6 +1,7 @@
 #include "cli/pbs/attribute_options.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>

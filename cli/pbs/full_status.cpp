@@ -1,6 +1,7 @@
 #include "cli/pbs/full_status.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "cli/pbs/status_tables.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 // `berth setup local`, which makes the queue that all of a machine's users share.
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <grp.h>
 #include <pwd.h>
 #include <sys/file.h>

@@ -1,6 +1,7 @@
 #include "cli/setup/undo.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <filesystem>

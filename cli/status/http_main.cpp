@@ -22,17 +22,19 @@ using httplib::Response;
 
 constexpr int threads = 8;
 
-class ExitWhenIdle : public httplib::ThreadPool {
- public:
-  ExitWhenIdle() : ThreadPool(threads) {}
+class ExitWhenIdle : public httplib::TaskQueue {
+  // This is void in cpp-httplib 0.11, and bool in later releases.
+  using Accepted = decltype(std::declval<TaskQueue&>().enqueue({}));
 
-  void enqueue(std::function<void()> connection) override {
+ public:
+  Accepted enqueue(std::function<void()> connection) override {
     ++open_;
-    ThreadPool::enqueue([this, connection = std::move(connection)] {
+    return pool_.enqueue([this, connection = std::move(connection)] {
       connection();
       --open_;
     });
   }
+  void shutdown() override { pool_.shutdown(); }
   // The server's own stop() would also shut the socket down for `berth serve`, which shares it.
   void on_idle() override {
     if (open_ == 0) ::_exit(0);
@@ -40,6 +42,7 @@ class ExitWhenIdle : public httplib::ThreadPool {
 
  private:
   std::atomic<int> open_ = 0;
+  httplib::ThreadPool pool_{threads};
 };
 
 // A page elsewhere can point its own name at 127.0.0.1, and then read what a browser fetches from it.

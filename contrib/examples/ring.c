@@ -34,7 +34,8 @@ int main(int argc, char** argv) {
   char(*lines)[LINE] = calloc((size_t)size, LINE);
   MPI_Gather(line, LINE, MPI_CHAR, lines, LINE, MPI_CHAR, 0, MPI_COMM_WORLD);
   if (rank == 0) {
-    for (int other = 0; other < size; other++) printf("rank %d on %s\n", other, lines[other]);
+    int other = 0; /* GCC 4 allows no declaration in the loop, unless it is given -std=c99. */
+    for (; other < size; other++) printf("rank %d on %s\n", other, lines[other]);
     printf("the token passed %d of %d ranks\n", token, size);
   }
   free(lines);

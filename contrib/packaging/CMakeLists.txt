@@ -26,17 +26,37 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/berth DESTINATION /usr/bin COMPONENT l
 set(CPACK_GENERATOR DEB)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_PACKAGING_INSTALL_PREFIX /opt/berth)
-set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
 set(CPACK_PACKAGE_CONTACT "The berth project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "node placement, adapter sharing and MPI for PBS-style clusters")
 set(CPACK_PACKAGE_DESCRIPTION "It has its own qsub and mpirun, which eval \"$(berth shellenv)\" selects.")
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/open_to_all.cmake)
+set(CPACK_COMPONENTS_ALL berth link)
+
+set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are run or loaded only when a job needs them.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc, libc6-dev, libdw1 | libdw1t64, libfabric1, libhwloc15, libibverbs1, libpmix2 | libpmix2t64")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "environment-modules, g++, gfortran, libpsm-infinipath1, mpich, openssh-client")
-set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_SOURCE_DIR}/open_to_all.cmake)
-set(CPACK_COMPONENTS_ALL berth link)
+
+set(CPACK_RPM_COMPONENT_INSTALL ON)
+set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
+set(CPACK_RPM_PACKAGE_LICENSE Apache-2.0)
+set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
+set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /opt)
+# Enterprise Linux 7 cannot unpack zstd.
+set(CPACK_RPM_COMPRESSION_TYPE xz)
+# berth's libraries have the names of MPICH's and Open MPI's, and must not stand in for those packages. So the package
+# declares none of its libraries, and requires of the system only those that it does not bring.
+set(CPACK_RPM_PACKAGE_AUTOPROV no)
+set(BERTH_BUNDLED_LIBRARIES "" CACHE STRING "The libraries that build-archive puts in lib/bundled")
+string(JOIN "|" own_libraries libberth libmpi ${BERTH_BUNDLED_LIBRARIES})
+string(REPLACE "+" "[+]" own_libraries ${own_libraries})
+string(JOIN "\n" CPACK_RPM_SPEC_MORE_DEFINE
+  "%global __requires_exclude ^(${own_libraries})"
+  "%global __requires_exclude_from /share/berth/(blah|examples)/"
+  "%global __os_install_post %{nil}"
+  "%global _build_id_links none")
 include(CPack)

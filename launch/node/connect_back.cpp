@@ -33,13 +33,12 @@ Fd connect_to_mpirun(const std::string& address, const std::string& secret, std:
 }
 
 // The relay is not the launcher's child, because the launcher kills all of those when its own ranks are done.
-Fd start_relay(const std::string& subtree) {
-  if (subtree.empty()) return {};
+std::optional<ProcessIdentity> start_relay(const std::string& subtree) {
+  if (subtree.empty()) return std::nullopt;
   const Fd input = memory_file(subtree);
-  return open_process(
-      identify(spawn({.arguments = {berth_program(), "agent", "die-with-parent", std::to_string(::getpid()),
-                                    berth_program(), "agent", "relay"},
-                      .descriptors = {input.get(), 1, 2}})));
+  return identify(spawn({.arguments = {berth_program(), "agent", "die-with-parent",
+                                       std::to_string(::getpid()), berth_program(), "agent", "relay"},
+                         .descriptors = {input.get(), 1, 2}}));
 }
 
 }  // namespace
@@ -61,18 +60,18 @@ void connect_back(const std::string& address, const std::string& secrets, const 
   sigaddset(&hangup, SIGHUP);
   ::sigprocmask(SIG_BLOCK, &hangup, nullptr);
   adopt_orphans();
-  const Fd relay = start_relay(subtree);
-  const Fd launcher = open_process(identify(spawn(
-      {.arguments = {berth_program(), "agent", "launch"}, .descriptors = {0, 1, 2, connection.get()}})));
-  std::array<pollfd, 2> ends = {{{launcher.get(), POLLIN}, {connection.get(), POLLRDHUP}}};
-  constexpr int time_to_clean_up_ms = 2000;
-  if (launcher) {
-    ::poll(ends.data(), 2, -1);
-    ::poll(ends.data(), 1, time_to_clean_up_ms);
+  const std::optional<ProcessIdentity> relay = start_relay(subtree);
+  const ProcessIdentity launcher = identify(
+      spawn({.arguments = {berth_program(), "agent", "launch"}, .descriptors = {0, 1, 2, connection.get()}}));
+  while (const Fd watch = watch_process(launcher)) {
+    std::array<pollfd, 2> ends = {{{watch.get(), POLLIN}, {connection.get(), POLLRDHUP}}};
+    if (::poll(ends.data(), ends.size(), -1) > 0 && ends[1].revents != 0) break;
   }
+  constexpr std::chrono::seconds time_to_clean_up(2);
+  await_end(launcher, time_to_clean_up);
   // The other nodes do not need the relay in order to end, but their last messages pass through it.
-  constexpr int time_for_last_messages_ms = 500;
-  if (pollfd end{relay.get(), POLLIN}; relay) ::poll(&end, 1, time_for_last_messages_ms);
+  constexpr std::chrono::milliseconds time_for_last_messages(500);
+  if (relay) await_end(*relay, time_for_last_messages);
   LeftoverShmFiles().end_descendants();
 }
 

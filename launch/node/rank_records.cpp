@@ -1,11 +1,11 @@
 #include "launch/node/rank_records.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <utility>
 
+#include "base/compat/memory_file.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -13,14 +13,14 @@ namespace berth::launch {
 
 RankRecords::RankRecords(std::vector<RankSpec> tasks, bool wants_statistics)
     : tasks_(std::move(tasks)),
-      file_(::memfd_create("berth-ranks", MFD_CLOEXEC | MFD_ALLOW_SEALING)),
+      file_(compat::open_memory_file("berth-ranks", MFD_ALLOW_SEALING)),
       old_blocked_reports_(tasks_.size()) {
   if (!file_) throw_errno("make the ranks' records");
   const std::vector<RankRecord> blank(tasks_.size(),
                                       {.wants_statistics = static_cast<std::uint8_t>(wants_statistics)});
   write_all(file_.get(), {reinterpret_cast<const char*>(blank.data()), blank.size() * sizeof(RankRecord)},
             "the ranks' records");
-  ::fcntl(file_.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW);
+  compat::seal_size(file_.get());
 }
 
 RankRecord RankRecords::read(std::size_t local_rank) const {

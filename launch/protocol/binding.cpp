@@ -1,6 +1,7 @@
 #include "launch/protocol/binding.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <span>

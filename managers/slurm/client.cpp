@@ -1,6 +1,7 @@
 #include "managers/slurm/client.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/finder.hpp>

@@ -1,6 +1,7 @@
 // The parameters about jobs that already run, and about the load that they put on their nodes.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.hpp"
 #include "maui_policy/config/readers.hpp"

@@ -1,6 +1,7 @@
 #include "maui_policy/config/setting.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "queue/accounting/job_records.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.hpp"
 #include "maui_policy/resource_list.hpp"

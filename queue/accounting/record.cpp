@@ -52,11 +52,11 @@ std::string to_string(const AccountingRecord& record) {
 }
 
 std::string accounting_stamp(Time time) {
-  return fmt::format("{:%m/%d/%Y %H:%M:%S}", fmt::localtime(time.time_since_epoch().count()));
+  return fmt::format("{:%m/%d/%Y %H:%M:%S}", local_time(time));
 }
 
 std::string accounting_day(Time time) {
-  return fmt::format("{:%Y%m%d}", fmt::localtime(time.time_since_epoch().count()));
+  return fmt::format("{:%Y%m%d}", local_time(time));
 }
 
 }  // namespace berth

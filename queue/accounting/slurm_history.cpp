@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/algorithm/string/finder.hpp>
 #include <boost/algorithm/string/iter_find.hpp>
@@ -87,7 +88,7 @@ Job job_of(const Row& row) {
 }
 
 std::string slurm_time(Time time) {
-  return fmt::format("{:%Y-%m-%dT%H:%M:%S}", fmt::localtime(time.time_since_epoch().count()));
+  return fmt::format("{:%Y-%m-%dT%H:%M:%S}", local_time(time));
 }
 
 }  // namespace

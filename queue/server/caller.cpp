@@ -1,6 +1,7 @@
 #include "queue/server/caller.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

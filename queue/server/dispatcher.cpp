@@ -210,14 +210,11 @@ std::string Dispatcher::start_fault(JobKey key) const {
 }
 
 void Dispatcher::watch(JobKey key, const ProcessIdentity& shepherd) {
-  if (Fd process = open_process(shepherd)) {
-    loop_.when_readable(std::move(process), [this, key, shepherd](Fd) {
-      note_end(key, shepherd);
-      schedule();
-    });
-  } else {
+  if (!is_alive(shepherd)) return note_end(key, shepherd);
+  loop_.when_ended(shepherd, [this, key, shepherd] {
     note_end(key, shepherd);
-  }
+    schedule();
+  });
 }
 
 // On a full disk the job counts as running until its end can be written down.

@@ -30,7 +30,7 @@ class Server {
         dispatcher_(
             loop_, home, [this](const Job& job) { answer_waiters(job); }, std::move(starter)) {
     loop_.on_signals({SIGTERM, SIGINT}, [this](int) { loop_.stop(); });
-    // A shepherd's end is seen through its pidfd, which also works for an earlier server's.
+    // A shepherd's end is seen through watch_process, which also works for an earlier server's.
     loop_.on_signals({SIGCHLD}, [](int) {
       while (reap_child()) {
       }

@@ -103,10 +103,9 @@ class Shepherd {
     Fd terminal = open_file(spec_.terminal, O_RDWR | O_NOCTTY);
     // The submitter is checked after the terminal is open, because once that qsub has gone, the terminal's
     // name may be given to someone else.
-    Fd submitter = open_process(spec_.submitter);
-    if (!submitter) throw Error("the qsub -I that asked for it has gone.");
+    if (!is_alive(spec_.submitter)) throw Error("the qsub -I that asked for it has gone.");
     errors_ = std::move(terminal);
-    loop_.when_readable(std::move(submitter), [this](Fd) { cancel("Its qsub -I has gone.", usual_grace); });
+    loop_.when_ended(spec_.submitter, [this] { cancel("Its qsub -I has gone.", usual_grace); });
     write_all(errors_.get(), fmt::format("qsub: job {} ready\n\n", job_.id), "its terminal");
   }
 

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <functional>
 
+#include "base/compat/descriptors.hpp"
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -27,19 +28,11 @@ namespace {
 
 // Runs `work` in a child that has only these descriptors, numbered from 0. So no child can reach the
 // starter's end of the server's socket. Returns -1 if the fork fails.
-pid_t fork_with(const std::vector<int>& descriptors, const std::function<void()>& work) {
+pid_t fork_with(std::vector<int> descriptors, const std::function<void()>& work) {
   const pid_t pid = ::fork();
   if (pid != 0) return pid;
   std::signal(SIGCHLD, SIG_DFL);
-  const int count = static_cast<int>(descriptors.size());
-  // The copies keep one descriptor from being overwritten by the move of another.
-  std::vector<int> copies;
-  copies.reserve(descriptors.size());
-  for (const int descriptor : descriptors) copies.push_back(::fcntl(descriptor, F_DUPFD, count));
-  for (int target = 0; const int copy : copies) {
-    if (::dup2(copy, target++) < 0) ::_exit(1);
-  }
-  ::closefrom(count);
+  if (!compat::keep_only(descriptors)) ::_exit(1);
   try {
     work();
   } catch (const std::exception& fault) {

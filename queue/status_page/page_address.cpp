@@ -1,6 +1,7 @@
 #include "queue/status_page/page_address.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

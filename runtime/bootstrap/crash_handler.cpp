@@ -53,7 +53,8 @@ void handle_crash(int signal, siginfo_t* details, void* /*context*/) {
   ::sigaction(signal, &crash_state.earlier_actions[static_cast<std::size_t>(signal)], nullptr);
   // The signal is blocked until this handler returns. So it arrives again at the faulting instruction, and
   // with the same details.
-  if (details == nullptr || ::syscall(SYS_rt_tgsigqueueinfo, ::getpid(), ::gettid(), signal, details) != 0)
+  if (details == nullptr ||
+      ::syscall(SYS_rt_tgsigqueueinfo, ::getpid(), ::syscall(SYS_gettid), signal, details) != 0)
     std::raise(signal);
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <array>
 #include <cerrno>
 #include <cstdint>
 #include <system_error>
+
+#include "base/compat/random.hpp"
 
 namespace berth::runtime {
 
@@ -13,7 +13,7 @@ namespace berth::runtime {
 template <class Value>
 Value random_value() {
   Value value{};
-  if (::getentropy(&value, sizeof value) != 0)
+  if (!compat::fill_randomly(value))
     throw std::system_error(errno, std::generic_category(), "cannot get random bytes");
   return value;
 }

@@ -16,9 +16,9 @@ TEST_CASE("a program that cannot run is named") {
 
 TEST_CASE("a process is not mistaken for another with its id") {
   ProcessIdentity process = identify(spawn({.arguments = {"sleep", "100"}}));
-  CHECK(open_process(process));
+  CHECK(watch_process(process));
   ++process.start_tick;
-  CHECK_FALSE(open_process(process));
+  CHECK_FALSE(watch_process(process));
   end_descendants();
 }
 

@@ -31,48 +31,23 @@ same "$(in_job a 'berth agent release a; echo alive')" alive
 same "$(shared_files)" notes
 rm /dev/shm/notes
 
-# A mount is not entered, even one of the same file system on an old kernel, and the grant is freed all the same.
-cc -shared -fPIC -o old_statx.so -x c - <<'EOF'
-/* Preloaded, this makes statx give no mount id, as before Linux 5.8. With NO_STATX set it fails, as
- * before 4.11. */
-#define _GNU_SOURCE
-#include <errno.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-int statx(int directory, const char* path, int flags, unsigned mask, struct statx* status) {
-  if (getenv("NO_STATX") != NULL) {
-    errno = ENOSYS;
-    return -1;
-  }
-  const int result = (int)syscall(SYS_statx, directory, path, flags, mask, status);
-  status->stx_mask &= ~STATX_MNT_ID;
-  status->stx_mnt_id = 0;
-  return result;
-}
-EOF
-old_kernel="LD_PRELOAD=$work/old_statx.so ASAN_OPTIONS=verify_asan_link_order=0"
-for kernel in '' "$old_kernel" "$old_kernel NO_STATX=1"; do
-  read -ra settings <<<"$kernel"
-  berth agent reserve c --ranks 8 >/dev/null
-  scratch=$(tempdir c)
-  mkdir -p precious "$scratch/deep/data" "$scratch/other"
-  mount --bind precious "$scratch/deep/data"
-  mount -t tmpfs none "$scratch/other"
-  touch precious/file "$scratch/deep/junk" "$scratch/other/file"
-  exits 2 'Look in it for a mount' env "${settings[@]}" berth agent release c
-  [[ -e precious/file && -e $scratch/other/file && ! -e $scratch/deep/junk ]]
-  exits 1 'has no grant' berth agent env c
-  umount "$scratch/deep/data" "$scratch/other"
-  mount --bind precious "$scratch"
-  exits 0 'Look in it for a mount' env "${settings[@]}" berth agent sweep
-  [[ -e precious/file ]]
-  umount "$scratch"
-  env "${settings[@]}" berth agent sweep >/dev/null
-  same "$(ls "$TMPDIR")" ''
-done
+# A mount is not entered, even one of the same file system, and the grant is freed all the same.
+berth agent reserve c --ranks 8 >/dev/null
+scratch=$(tempdir c)
+mkdir -p precious "$scratch/deep/data" "$scratch/other"
+mount --bind precious "$scratch/deep/data"
+mount -t tmpfs none "$scratch/other"
+touch precious/file "$scratch/deep/junk" "$scratch/other/file"
+exits 2 'Look in it for a mount' berth agent release c
+[[ -e precious/file && -e $scratch/other/file && ! -e $scratch/deep/junk ]]
+exits 1 'has no grant' berth agent env c
+umount "$scratch/deep/data" "$scratch/other"
+mount --bind precious "$scratch"
+exits 0 'Look in it for a mount' berth agent sweep
+[[ -e precious/file ]]
+umount "$scratch"
+berth agent sweep >/dev/null
+same "$(ls "$TMPDIR")" ''
 
 # Root removes only what the job's user could. This needs real root.
 if chown nobody precious 2>/dev/null; then

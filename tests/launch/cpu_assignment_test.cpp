@@ -1,6 +1,7 @@
 #include "launch/node/cpu_assignment.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

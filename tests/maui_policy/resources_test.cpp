@@ -2,6 +2,7 @@
 #include <span>
 
 #include "tests/maui_policy/support.hpp"
+#include <fmt/ranges.h>
 
 namespace berth {
 namespace {

@@ -6,6 +6,7 @@
 #include "queue/sched/job_comments.hpp"
 #include "queue/sched/usage_log.hpp"
 #include "tests/maui_policy/support.hpp"
+#include <fmt/ranges.h>
 
 namespace berth::torque {
 namespace {

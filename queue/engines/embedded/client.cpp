@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -183,10 +184,9 @@ std::vector<Job> Client::ended_jobs(TimeSpan period, JobKey after) {
 void Client::reload() { call("reload"); }
 
 std::size_t Client::stop() {
-  const Fd server = open_process(identify(own_peer(socket_)));
+  const ProcessIdentity server = identify(own_peer(socket_));
   const auto still_running = call<std::size_t>("stop");
-  pollfd ended{.fd = server.get(), .events = POLLIN};
-  if (server) TEMP_FAILURE_RETRY(::poll(&ended, 1, -1));
+  await_end(server);
   return still_running;
 }
 

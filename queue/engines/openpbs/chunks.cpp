@@ -1,6 +1,7 @@
 #include "queue/engines/openpbs/chunks.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

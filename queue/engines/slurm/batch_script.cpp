@@ -1,6 +1,7 @@
 #include "queue/engines/slurm/batch_script.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include "base/text.hpp"

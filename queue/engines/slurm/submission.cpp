@@ -1,6 +1,7 @@
 #include "queue/engines/slurm/submission.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <array>

@@ -14,7 +14,8 @@ namespace {
 constexpr std::string_view hwloc_prefix = "hwloc://";
 
 const DynamicLibrary& hwloc() {
-  static const DynamicLibrary library("libhwloc.so.15", RTLD_LOCAL, "a question about the hardware");
+  static const DynamicLibrary library =
+      DynamicLibrary::system_or_bundled("libhwloc.so.15", "a question about the hardware");
   return library;
 }
 #define HWLOC(function) BERTH_FIND(hwloc(), function)

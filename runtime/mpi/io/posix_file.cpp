@@ -10,6 +10,7 @@
 #include <system_error>
 #include <utility>
 
+#include "base/compat/file_lock.hpp"
 #include "runtime/mpi/common/failure.hpp"
 
 namespace berth::runtime::mpi::io {
@@ -138,15 +139,13 @@ PosixFile::Lock::Lock(const PosixFile& file, Direction direction, FileRange rang
 
 PosixFile::Lock::~Lock() { set(F_UNLCK); }
 
-// The lock belongs to the open file. A process's lock would be lost when it closed any other descriptor of
-// the file.
 int PosixFile::Lock::set(short type) const {
   struct flock lock {};
   lock.l_type = type;
   lock.l_whence = SEEK_SET;
   lock.l_start = range_.begin;
   lock.l_len = range_.end - range_.begin;
-  return despite_signals([&] { return ::fcntl(descriptor_, F_OFD_SETLKW, &lock); });
+  return compat::lock_range(descriptor_, lock, compat::IfLocked::wait) ? 0 : -1;
 }
 
 void remove_file(const std::string& path, IfAbsent if_absent) {

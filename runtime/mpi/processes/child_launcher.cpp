@@ -1,25 +1,18 @@
 #include "runtime/mpi/processes/child_launcher.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <sched.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include <csignal>
 #include <filesystem>
 
+#include "base/compat/spawn.hpp"
 #include "runtime/support/descriptor.hpp"
+#include "runtime/transport/network/dynamic_library.hpp"
 
 namespace berth::runtime::mpi {
 namespace {
-
-// The library is in PREFIX/lib, and mpirun in PREFIX/bin.
-std::string mpirun_path() {
-  Dl_info library{};
-  ::dladdr(reinterpret_cast<void*>(&mpirun_path), &library);
-  return std::filesystem::canonical(library.dli_fname).parent_path().parent_path() / "bin/mpirun";
-}
 
 // A child inherits the affinity of the thread that starts it.
 class BorrowedAffinity {
@@ -44,7 +37,7 @@ class BorrowedAffinity {
 }  // namespace
 
 ChildLauncher::ChildLauncher(std::vector<std::string> arguments, std::string variable, pid_t cpus_like) {
-  std::string program = mpirun_path();
+  std::string program = beside_runtime("../bin/mpirun").lexically_normal();
   std::vector<char*> words{program.data()};
   for (std::string& argument : arguments) words.push_back(argument.data());
   words.push_back(nullptr);
@@ -56,19 +49,13 @@ ChildLauncher::ChildLauncher(std::vector<std::string> arguments, std::string var
   environment.push_back(nullptr);
 
   // The child must neither take this rank's input, nor hold its sockets open, nor inherit blocked signals.
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  ::posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  const Descriptor no_input(::open("/dev/null", O_RDONLY | O_CLOEXEC));
   const BorrowedAffinity affinity(cpus_like);
-  const int error =
-      ::posix_spawn(&pid_, program.c_str(), &actions, &attributes, words.data(), environment.data());
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw_system_error("run " + program, error);
+  pid_ = compat::spawn({.paths = {program},
+                        .arguments = words,
+                        .environment = environment,
+                        .descriptors = {no_input.get(), STDOUT_FILENO, STDERR_FILENO}});
+  if (pid_ < 0) throw_system_error("run " + program);
 }
 
 void ChildLauncher::terminate() {

@@ -138,6 +138,14 @@ bool is_usable(const fi_info& info) {
          info.ep_attr->max_msg_size >= DriverLimits::least_message_size;
 }
 
+constexpr std::uint32_t api_version = FI_VERSION(1, 9);
+
+DynamicLibrary load_libfabric() {
+  return DynamicLibrary::system_or_bundled(
+      "libfabric.so.1", "a job across nodes",
+      [](const DynamicLibrary& library) { return BERTH_FIND(library, fi_version)() >= api_version; });
+}
+
 // The hints name every mode that berth can work in, and libfabric leaves out providers that need another.
 // berth registers no buffers for messages, so FI_MR_LOCAL is not among them.
 fi_info* query(const DynamicLibrary& library) {
@@ -151,8 +159,7 @@ fi_info* query(const DynamicLibrary& library) {
   hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
   hints->domain_attr->mr_mode = FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_VIRT_ADDR | FI_MR_ENDPOINT;
   fi_info* infos = nullptr;
-  const int result =
-      BERTH_FIND(library, fi_getinfo)(FI_VERSION(1, 9), nullptr, nullptr, 0, hints.get(), &infos);
+  const int result = BERTH_FIND(library, fi_getinfo)(api_version, nullptr, nullptr, 0, hints.get(), &infos);
   if (result != 0 && result != -FI_ENODATA)
     throw NetworkFailure(-1, std::string("libfabric says: ") + BERTH_FIND(library, fi_strerror)(-result));
   return infos;
@@ -160,7 +167,8 @@ fi_info* query(const DynamicLibrary& library) {
 
 }  // namespace
 
-Fabric::Fabric(const std::string& node) : infos_(query(library_), BERTH_FIND(library_, fi_freeinfo)) {
+Fabric::Fabric(const std::string& node)
+    : library_(load_libfabric()), infos_(query(library_), BERTH_FIND(library_, fi_freeinfo)) {
   const std::uint32_t named = resolve(node);
   for (fi_info* info = infos_.get(); info != nullptr; info = info->next) {
     const std::optional<Medium> medium = medium_of(*info);

@@ -20,7 +20,7 @@ class Fabric {
   const DynamicLibrary& library() const { return library_; }
 
  private:
-  DynamicLibrary library_{"libfabric.so.1"};
+  DynamicLibrary library_;
   std::unique_ptr<fi_info, void (*)(fi_info*)> infos_;
   std::vector<Offer> offers_;
 };

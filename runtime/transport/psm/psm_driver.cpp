@@ -19,10 +19,7 @@ constexpr std::int64_t second_ns = 1'000'000'000;
 
 // The allocator of aligned_allocator.c is installed beside this library, and must be loaded before PSM.
 DynamicLibrary load_psm() {
-  Dl_info runtime{};
-  ::dladdr(&second_ns, &runtime);
-  const DynamicLibrary allocator(
-      std::filesystem::canonical(runtime.dli_fname).replace_filename(BERTH_PSM_ALLOCATOR), RTLD_GLOBAL);
+  const DynamicLibrary allocator(beside_runtime(BERTH_PSM_ALLOCATOR), RTLD_GLOBAL);
   return DynamicLibrary("libpsm_infinipath.so.1");
 }
 

@@ -5,11 +5,13 @@
 
 #include <utility>
 
+#include "base/compat/memory_file.hpp"
+
 namespace berth::runtime::shm {
 namespace {
 
 Descriptor zeroed_file(std::size_t size) {
-  Descriptor file(::memfd_create("berth", MFD_CLOEXEC));
+  Descriptor file(compat::open_memory_file("berth"));
   if (!file || ::ftruncate(file.get(), static_cast<off_t>(size)) != 0)
     throw_system_error("make shared memory");
   return file;

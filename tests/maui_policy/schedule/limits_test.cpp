@@ -1,5 +1,6 @@
 #include "maui_policy/schedule/usage_rules.hpp"
 #include "tests/maui_policy/schedule/trial.hpp"
+#include <fmt/ranges.h>
 
 namespace berth {
 

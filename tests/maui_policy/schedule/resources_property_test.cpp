@@ -5,6 +5,7 @@
 #include "maui_policy/schedule/replay.hpp"
 #include "maui_policy/schedule/schedule.hpp"
 #include "tests/maui_policy/support.hpp"
+#include <fmt/ranges.h>
 
 namespace berth {
 namespace {

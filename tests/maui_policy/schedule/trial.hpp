@@ -7,6 +7,7 @@
 #include "maui_policy/schedule/schedule.hpp"
 #include "maui_policy/schedule/start_estimate.hpp"
 #include "tests/maui_policy/support.hpp"
+#include <fmt/ranges.h>
 
 namespace berth {
 
