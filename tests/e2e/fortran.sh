@@ -79,6 +79,8 @@ for mpi in berth mpich; do
   build_with $mpi sections.f90
   exits 0 'MPI_Win_create: this call cannot use an array section with such gaps' on_berth -np 3 ./$mpi
 done
+build_with berth with_c.f90
+on_berth -np 3 ./berth
 build_with berth mpi5.f90
 on_berth -np 1 ./berth
 

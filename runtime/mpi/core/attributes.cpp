@@ -1,11 +1,22 @@
 #include "runtime/mpi/core/attributes.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "runtime/mpi/core/arguments.hpp"
+#include "runtime/mpi/fortran_hooks.hpp"
 
 namespace berth::runtime::mpi {
+namespace {
+
+std::atomic<AttributeCallback*> attribute_observer = nullptr;
+
+void count_use(void* value, int change) {
+  if (AttributeCallback* const observer = attribute_observer) observer(value, change);
+}
+
+}  // namespace
 
 int Keyvals::add(ObjectKind kind, CopyFunction copy, DeleteFunction erase, void* extra_state) {
   if (next_number_ == 0) fail(MPI_ERR_INTERN, "no attribute keys are left");
@@ -32,6 +43,8 @@ void Keyvals::forget_if_unused(int number) {
 }
 
 void Attributes::set(AttributeOwner owner, std::shared_ptr<Keyval> key, void* value) {
+  // The new value may be the old one, so it is counted first.
+  count_use(value, 1);
   erase(owner, key->number);
   attributes_.push_back({std::move(key), value});
 }
@@ -51,7 +64,10 @@ void Attributes::erase(AttributeOwner owner, int number) {
   if (const Keyval key = *found->key; key.erase)
     check_callback(key.erase(owner.number, number, found->value, key.extra_state),
                    "an attribute's delete function");
-  std::erase_if(attributes_, is_it);
+  if (const auto left = std::ranges::find_if(attributes_, is_it); left != attributes_.end()) {
+    count_use(left->value, -1);
+    attributes_.erase(left);
+  }
   world().keyvals.forget_if_unused(number);
 }
 
@@ -66,7 +82,9 @@ void Attributes::copy_to(AttributeOwner owner, Attributes& copy) const {
     int keep = 0;
     check_callback(key->copy(owner.number, key->number, key->extra_state, value, &copied, &keep),
                    "an attribute's copy function");
-    if (keep != 0) copy.attributes_.push_back({key, copied});
+    if (keep == 0) continue;
+    count_use(copied, 1);
+    copy.attributes_.push_back({key, copied});
   }
 }
 
@@ -86,3 +104,7 @@ void erase_type_attributes(MPI_Datatype type) {
 }
 
 }  // namespace berth::runtime::mpi
+
+void berth::runtime::berth_observe_attributes(AttributeCallback* callback) {
+  mpi::attribute_observer = callback;
+}

@@ -1,6 +1,7 @@
 #include "runtime/mpi/core/request.hpp"
 
 #include "runtime/mpi/core/arguments.hpp"
+#include "runtime/mpi/core/call_guard.hpp"
 #include "runtime/mpi/core/status.hpp"
 
 namespace berth::runtime::mpi {
@@ -40,3 +41,14 @@ MPI_Request finished_request(std::size_t bytes) {
 }
 
 }  // namespace berth::runtime::mpi
+
+void berth::runtime::berth_observe_request(int request, RequestCallback* callback, void* state) {
+  using namespace mpi;
+  const CallGuard guard("MPI_Request_get_status");
+  auto observer = std::make_unique<RequestObserver>(callback, state);
+  if (Request* const pending = world().handles.requests.find(static_cast<mpi::MPI_Request>(request))) {
+    pending->observer = std::move(observer);
+  } else {
+    observer->tell(RequestEvent::complete);
+  }
+}

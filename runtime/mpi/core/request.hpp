@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "runtime/mpi/fortran_hooks.hpp"
 #include "runtime/mpi/messages/transfer.hpp"
 
 namespace berth::runtime::mpi {
@@ -33,6 +34,21 @@ class CompoundOperation {
 // A receive, or one of MPI's send modes. A ready send is treated as a standard one.
 enum class RequestMode : std::uint8_t { receive, standard, synchronous, buffered };
 
+// Passes a request's events on to the Fortran library.
+class RequestObserver {
+ public:
+  RequestObserver(RequestCallback* callback, void* state) : callback_(callback), state_(state) {}
+  RequestObserver(const RequestObserver&) = delete;
+  RequestObserver& operator=(const RequestObserver&) = delete;
+  ~RequestObserver() { tell(RequestEvent::destroyed); }
+
+  void tell(RequestEvent event) const { callback_(state_, event); }
+
+ private:
+  RequestCallback* callback_;
+  void* state_;
+};
+
 // What an MPI_Request stands for.
 struct Request {
   Request(RequestMode mode, const Data& data, const Envelope& envelope, MPI_Comm comm)
@@ -49,6 +65,8 @@ struct Request {
   std::optional<Envelope> persistent_envelope;
   // This keeps the datatype alive, since the program may free it before the request is done.
   TypeRef type;
+  // This may own the buffers, so it comes before the operation and outlives it.
+  std::unique_ptr<RequestObserver> observer;
   std::unique_ptr<CompoundOperation> operation;
 };
 

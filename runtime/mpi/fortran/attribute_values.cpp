@@ -8,21 +8,34 @@
 #include <unordered_map>
 
 #include "runtime/mpi/fortran/sentinels.hpp"
+#include "runtime/mpi/fortran_hooks.hpp"
 
 namespace berth::runtime::fortran {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "C reads what MPI_ATTR_PUT stored as an int");
 
+struct Box {
+  MPI_Aint value;
+  // The attributes that point to it. A copy function of C's may share it among several.
+  int uses = 0;
+};
+
 struct Boxes {
   std::mutex mutex;
-  std::unordered_map<void*, std::unique_ptr<MPI_Aint>> by_address;
+  std::unordered_map<void*, std::unique_ptr<Box>> by_address;
 };
 
 // The set is never destroyed, because a program may call MPI_Finalize as it exits.
 Boxes& boxes() {
   static auto* const all = new Boxes;
   return *all;
+}
+
+void count_box_use(void* stored, int change) {
+  const std::scoped_lock lock(boxes().mutex);
+  const auto box = boxes().by_address.find(stored);
+  if (box != boxes().by_address.end() && (box->second->uses += change) <= 0) boxes().by_address.erase(box);
 }
 
 bool is_predefined(int key) {
@@ -35,8 +48,9 @@ bool is_predefined(int key) {
 }  // namespace
 
 void* boxed(MPI_Aint value) {
-  auto box = std::make_unique<MPI_Aint>(value);
-  void* const address = box.get();
+  berth_observe_attributes(count_box_use);
+  auto box = std::make_unique<Box>(Box{value});
+  void* const address = &box->value;
   const std::scoped_lock lock(boxes().mutex);
   boxes().by_address.emplace(address, std::move(box));
   return address;

@@ -6,8 +6,9 @@
 // through the pointer, and Fortran read C's pointer as an integer. So Fortran's values are kept in boxes.
 namespace berth::runtime::fortran {
 
+// The box is freed when the last attribute that has taken it is deleted.
 void* boxed(MPI_Aint value);
-// This does nothing if the pointer is not to a box.
+// Frees a box that no attribute has taken.
 void discard_box(void* stored);
 
 // In MPICH's ABI, the predefined keys differ between the languages.

@@ -69,9 +69,7 @@ template <typename Value>
 int delete_attribute(MPI_Fint object, int key, void* stored, void* state) {
   auto extra_state = static_cast<Value>(state_at(state).extra_state);
   auto value = static_cast<Value>(attribute_value(key, stored));
-  const int error = call(state_at(state).procedures[1], &object, &key, &value, &extra_state);
-  if (error == MPI_SUCCESS) discard_box(stored);
-  return error;
+  return call(state_at(state).procedures[1], &object, &key, &value, &extra_state);
 }
 
 template int copy_attribute<MPI_Fint>(MPI_Fint, int, void*, void*, void*, int*);

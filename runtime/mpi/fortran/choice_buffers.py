@@ -66,16 +66,3 @@ def guarded_call(binding: Binding, call: str) -> list[str]:
     request = "request_in_c" if completion(binding).endswith("request") else "MPI_REQUEST_NULL"
     return [f"int outcome = sections.refusal(); if (outcome == MPI_SUCCESS) outcome = {call}; "
             f"else PMPI_{owner or 'Comm'}_call_errhandler({handle}, outcome);", f"sections.finish({request});"]
-
-
-def request_hook(binding: Binding) -> str:
-    """The statement by which a call that starts, completes or frees requests keeps their staged sections up."""
-    if binding.abi != "mpich" or binding.name == "Test_cancelled":
-        return ""
-    names = binding.function.parameters[0].names if binding.function.parameters else []
-    requests = f"requests, *{names[0]}" if names[1:] == ["requests"] else "request, 1"
-    if binding.name.startswith(("Wait", "Test", "Request_get_status")):
-        return f"const CompletingRequests completing({requests});"
-    if binding.name in ("Start", "Startall"):
-        return f"refresh_staged({requests});"
-    return "release_staged(*request);" if binding.name == "Request_free" else ""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from arguments import NO_COMMAND_LINE, Binding, arguments
-from choice_buffers import completion, guarded_call, has_descriptors, request_hook, with_descriptors
+from choice_buffers import completion, guarded_call, has_descriptors, with_descriptors
 from fortran_constants import PREDEFINED_CALLBACKS
 from link_names import external_names, link_names, sizeof_names
 
@@ -30,7 +30,7 @@ def entry_point(binding: Binding) -> Definition:
     passed = [NO_COMMAND_LINE.get(function.name, ""), *(a.passed for a in listed)]
     # A profiling library relies on its MPI's habit: MPICH's Fortran calls go through MPI_, and Open MPI's do not.
     call = f"{'MPI' if binding.abi == 'mpich' else 'PMPI'}_{function.c_name}({', '.join(filter(None, passed))})"
-    start = request_hook(binding)
+    start = ""
     middle = [f"return {call};" if function.result else f"[[maybe_unused]] const int outcome = {call};"]
     if any("sections." in a.before for a in listed):
         start = f'Sections sections("MPI_{function.name}", Completion::{completion(binding)});'

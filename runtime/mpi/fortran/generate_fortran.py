@@ -42,7 +42,7 @@ def main(abi: str, directory: Path) -> None:
     bindings = list(bindings_of(abi))
     headers = ["attribute_values", "callbacks", "conversions", "strings"]
     if abi == "mpich":
-        headers += ["array_sections", "staged_requests"]
+        headers += ["array_sections"]
         modules = mpi_module.source(bindings) + f08_module.source(bindings)
         write(directory / "mpif.h", fortran_constants.mpif_h())
     else:

@@ -33,6 +33,10 @@ void describe(MPI_Request handle, const Request* request, Status* status) {
                                request->transfer.state == Transfer::State::cancelled);
 }
 
+void announce_completion(const Request* request) {
+  if (request != nullptr && request->observer) request->observer->tell(RequestEvent::complete);
+}
+
 std::string awaited_by(const Request& request) {
   return request.operation ? request.operation->awaited() : describe_wait(request.transfer);
 }
@@ -47,6 +51,7 @@ class Completions {
     const bool unusual =
         request != nullptr && request->active && (request->operation || request->transfer.truncated());
     const int code = unusual ? conclude(*request, status) : MPI_SUCCESS;
+    announce_completion(request);
     if (request != nullptr && request->persistent_envelope) {
       request->active = false;
     } else {
@@ -174,6 +179,7 @@ void inspect(MPI_Request handle, Status* status) {
   const Request* const request = world().handles.requests.find(handle);
   request != nullptr && request->active && request->operation ? request->operation->report(status)
                                                               : describe(handle, request, status);
+  announce_completion(request);
 }
 
 void inspect_one_of_many(MPI_Request handle, Status* statuses, std::size_t index) {
@@ -269,6 +275,7 @@ void api::request_get_status_some(std::span<const MPI_Request> requests, int& co
 void api::request_free(MPI_Request& request) {
   if (request != completed_request) {
     if (const auto& operation = request_of(request).operation) operation->release();
+    if (state_of(request) == RequestState::finished) announce_completion(&request_of(request));
     auto& abandoned = world().abandoned_requests;
     // Finished ones are removed only when the list is about to grow, so the amortised cost is constant.
     if (abandoned.size() == abandoned.capacity()) {

@@ -87,7 +87,8 @@ inline bool complete(MPI_Request& handle, Status* status) {
     set_empty_status(status);
   } else {
     const Request* const request = world().handles.requests.find(handle);
-    if (request == nullptr || request->persistent_envelope || !request->transfer.data.type->dense)
+    if (request == nullptr || request->persistent_envelope || request->observer ||
+        !request->transfer.data.type->dense)
       return false;
     const auto deliver = [&](const Packet& packet) {
       copy_bytes(request->transfer.data.dense_at(0), packet.payload, packet.length);

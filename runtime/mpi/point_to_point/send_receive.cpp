@@ -144,6 +144,7 @@ void api::start(MPI_Request& handle) {
   Request& request = request_of(handle);
   if (!request.persistent_envelope || request.active)
     fail(MPI_ERR_REQUEST, "only an inactive persistent request can start");
+  if (request.observer) request.observer->tell(RequestEvent::starting);
   request.transfer.envelope = *request.persistent_envelope;
   request.transfer.message_size = 0;
   activate(request);
