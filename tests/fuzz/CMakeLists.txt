@@ -1,4 +1,4 @@
-add_library(fuzz_targets OBJECT fuzzer.cpp parsers.cpp protocols.cpp)
+add_library(fuzz_targets OBJECT fuzzer.cpp parsers.cpp protocols.cpp records.cpp)
 target_link_libraries(fuzz_targets PUBLIC berth_cli)
 # Without sanitizers they are there only for the lint.
 set_target_properties(fuzz_targets PROPERTIES EXCLUDE_FROM_ALL ON)

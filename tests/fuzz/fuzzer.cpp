@@ -19,6 +19,7 @@ namespace {
 Target chosen_target() {
   Targets all = parser_targets();
   all.merge(protocol_targets());
+  all.merge(record_targets());
   return all.at(variable("FUZZ_TARGET").value());
 }
 

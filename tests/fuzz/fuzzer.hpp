@@ -14,6 +14,7 @@ using Targets = std::map<std::string_view, Target>;
 
 Targets parser_targets();
 Targets protocol_targets();
+Targets record_targets();
 
 // For a target that takes several texts. The input has a line "%%" between them.
 std::vector<std::string> sections(const std::string& input, std::size_t count);

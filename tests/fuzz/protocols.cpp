@@ -8,7 +8,9 @@
 #include "launch/node/pmi_server.hpp"
 #include "launch/protocol/messages.hpp"
 #include "launch/protocol/secret.hpp"
+#include "queue/engines/embedded/records.hpp"
 #include "queue/server/requests.hpp"
+#include "queue/server/starter_link.hpp"
 #include "runtime/bootstrap/machines.hpp"
 #include "tests/fuzz/fuzzer.hpp"
 
@@ -101,23 +103,63 @@ bool is_harmless(const Json& request) {
          std::search_n(range.begin(), range.end(), 3, '0', is_digit) == range.end();
 }
 
-// A request on each line, to a new queue that starts no job.
-void queue_requests(const std::string& input) {
-  const embedded::Home home{berth_home() / std::to_string(::getpid())};
-  std::filesystem::remove_all(home.root);
-  make_private_directory(home.root);
-  EventLoop loop;
-  embedded::Dispatcher dispatcher(loop, home, [](const Job&) {});
-  embedded::Service service(dispatcher);
-  service.configure({{.nodes = {"nodes", "n[1-2] np=4"}}, home.root});
-  for (const std::string_view line : split(input, '\n')) {
-    try {
-      const Json request = message_in(line);
-      if (is_harmless(request))
-        perform_request(service, request.at("verb").get<std::string>(), request.at("arguments"));
-    } catch (const std::exception&) {
-      continue;  // The server replies with any exception's text.
+// A new queue, which starts no job.
+class IdleQueue {
+ public:
+  IdleQueue() { service.configure({{.nodes = {"nodes", "n[1-2] np=4"}}, home_.root}); }
+
+  // The input has a request on each line.
+  void serve(const std::string& input) {
+    for (const std::string_view line : split(input, '\n')) {
+      try {
+        const Json request = message_in(line);
+        if (is_harmless(request))
+          perform_request(service, request.at("verb").get<std::string>(), request.at("arguments"));
+      } catch (const std::exception&) {
+        continue;  // The server replies with any exception's text.
+      }
     }
+  }
+
+ private:
+  static embedded::Home empty_home() {
+    embedded::Home home{berth_home() / std::to_string(::getpid())};
+    std::filesystem::remove_all(home.root);
+    make_private_directory(home.root);
+    return home;
+  }
+
+  embedded::Home home_ = empty_home();
+  EventLoop loop_;
+  embedded::Dispatcher dispatcher_{loop_, home_, [](const Job&) {}};
+
+ public:
+  embedded::Service service{dispatcher_};
+};
+
+void queue_requests(const std::string& input) { IdleQueue().serve(input); }
+
+// Nothing that an ordinary user asks for may change another user's job, or the site.
+void other_users_requests(const std::string& input) {
+  IdleQueue queue;
+  embedded::Service& service = queue.service;
+  service.serve_as({account_named("nobody"), {}});
+  const std::string theirs = service.submit({.script = "true"});
+  const auto guarded = [&] {
+    return Json{service.wait_for(theirs), service.attributes(), service.sources(),
+                service.reservations().size(), service.nodes().front().offline};
+  };
+  const Json before = guarded();
+  service.serve_as({account_named("daemon"), {}});
+  queue.serve(input);
+  require(guarded() == before);
+}
+
+void starter_request(const std::string& input) {
+  try {
+    embedded::decode_starter_request(encode(message_in(input)));
+  } catch (const Json::exception&) {
+    return;  // The starter logs its text, and refuses the request.
   }
 }
 
@@ -126,9 +168,11 @@ void queue_requests(const std::string& input) {
 Targets protocol_targets() {
   return {{"connect_back_port", connect_back_port},
           {"launcher_messages", launcher_messages},
+          {"other_users_requests", other_users_requests},
           {"pmi_client", pmi_client},
           {"pmi_server", pmi_server},
-          {"queue_requests", queue_requests}};
+          {"queue_requests", queue_requests},
+          {"starter_request", starter_request}};
 }
 
 }  // namespace berth::fuzz
