@@ -14,11 +14,27 @@ Time seconds_now() { return std::chrono::floor<Seconds>(std::chrono::system_cloc
 std::tm local_time(Time time) {
   const std::time_t seconds = time.time_since_epoch().count();
   std::tm fields{};
-  if (::localtime_r(&seconds, &fields) == nullptr) throw Error(fmt::format("the time {} is out of range.", seconds));
+  if (::localtime_r(&seconds, &fields) == nullptr)
+    throw Error(fmt::format("the time {} is out of range.", seconds));
   return fields;
 }
 
 Seconds utc_offset(Time time) { return Seconds(local_time(time).tm_gmtoff); }
+
+LocalClock local_clock(Time from) {
+  const Seconds offset = utc_offset(from);
+  constexpr std::chrono::days step(28);
+  for (Time before = from; before < from + 13 * step; before += step) {
+    Time after = before + step;
+    if (utc_offset(after) == offset) continue;
+    while (after - before > Seconds(1)) {
+      const Time middle = before + (after - before) / 2;
+      (utc_offset(middle) == offset ? before : after) = middle;
+    }
+    return {.offset = offset, .later_offset = utc_offset(after), .change = after};
+  }
+  return {.offset = offset};
+}
 
 Seconds parse_duration(std::string_view text, std::string_view what) {
   constexpr std::array<std::int64_t, 4> seconds_in = {1, 60, 3600, 86400};
@@ -48,8 +64,6 @@ std::string clock_text(Seconds duration) {
                      parts.minutes().count(), parts.seconds().count());
 }
 
-std::string date_text(Time time) {
-  return fmt::format("{:%a %b %e %T %Y}", local_time(time));
-}
+std::string date_text(Time time) { return fmt::format("{:%a %b %e %T %Y}", local_time(time)); }
 
 }  // namespace berth

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <ctime>
 #include <optional>
@@ -17,6 +18,23 @@ Time seconds_now();
 std::tm local_time(Time time);
 // How far the local clock is ahead of UTC at that time.
 Seconds utc_offset(Time time);
+
+// The local clock as a plain value, up to and beyond its next change to or from summer time.
+struct LocalClock {
+  // How far the clock is ahead of UTC, before the change and after it.
+  Seconds offset{};
+  Seconds later_offset = offset;
+  Time change{};
+
+  Time to_local(Time time) const { return time + (time < change ? offset : later_offset); }
+  // A reading that the change skips stands for the moment of the change, and one that it repeats for the
+  // first time.
+  Time from_local(Time reading) const {
+    return reading - offset < change ? reading - offset : std::max(reading - later_offset, change);
+  }
+};
+// It knows of a change in the twelve months from that time.
+LocalClock local_clock(Time from);
 
 // Seconds, or [[DD:]HH:]MM:SS, up to 100 years. `what` names it in the error.
 Seconds parse_duration(std::string_view text, std::string_view what);

@@ -184,7 +184,7 @@ struct Shortage {
                          listed(resolved.agreeing_on, "and"), idle ? "" : " now");
     }
     if (!by_cores.exhaustive)
-      return "mixes its parts in more ways than berth searches, and none that it tried fits";
+      return "has too many ways to arrange its parts for berth to try them all, and none that it tried fits";
     return fmt::format("has parts that do not all fit {}at once under {}", idle ? "" : "the free slots ",
                        arrangement_of(request, resolved.match));
   }

@@ -12,23 +12,26 @@ ReservationAffinity ReservationRules::affinity_for(const Credentials& credential
   return entry == acl.end() ? ReservationAffinity::denied : entry->affinity;
 }
 
-std::optional<TimeSpan> ReservationRules::window_after(Time time, Seconds utc_offset) const {
+std::optional<TimeSpan> ReservationRules::window_after(Time time, const LocalClock& clock) const {
   if (weekly.empty()) return span.end > time ? std::optional(span) : std::nullopt;
   // The epoch was a Thursday. A window may run on from the week before.
-  const Time first_sunday = Time(std::chrono::days(3)) - utc_offset;
-  for (Time sunday = first_sunday + std::chrono::floor<std::chrono::weeks>(time - first_sunday) - week;;
-       sunday += week) {
+  constexpr Time first_sunday{std::chrono::days(3)};
+  for (Time sunday =
+           first_sunday + std::chrono::floor<std::chrono::weeks>(clock.to_local(time) - first_sunday) - week;
+       ; sunday += week) {
     for (const auto& [start, end] : weekly) {
-      if (sunday + end > time) return TimeSpan{sunday + start, sunday + end};
+      const TimeSpan window{clock.from_local(sunday + start), clock.from_local(sunday + end)};
+      if (window.end > time && window.end > window.start) return window;
     }
   }
 }
 
-Time ReservationRules::excludes_from(TimeSpan run, Seconds utc_offset) const {
+Time ReservationRules::excludes_from(TimeSpan run, const LocalClock& clock) const {
   Time time = run.start;
-  // The first period may be partly over. After it, one week's periods cover every case.
-  for (std::size_t windows_seen = 0; windows_seen <= weekly.size(); ++windows_seen) {
-    const auto window = window_after(time, utc_offset);
+  // The first period may be partly over. After it, two weeks' periods cover every case, since a change
+  // of the clock shortens at most one.
+  for (std::size_t windows_seen = 0; windows_seen <= 2 * weekly.size(); ++windows_seen) {
+    const auto window = window_after(time, clock);
     if (!window || window->start >= run.end) break;
     const Time from = std::max(window->start, run.start) + time_limit;
     if (from < std::min(window->end, run.end)) return from;
@@ -37,14 +40,14 @@ Time ReservationRules::excludes_from(TimeSpan run, Seconds utc_offset) const {
   return forever;
 }
 
-Time ReservationRules::next_release_after(Time time, Seconds utc_offset) const {
-  const auto window = window_after(time + time_limit, utc_offset);
+Time ReservationRules::next_release_after(Time time, const LocalClock& clock) const {
+  const auto window = window_after(time + time_limit, clock);
   return window && window->end != forever ? window->end - time_limit : forever;
 }
 
-Time ReservationRules::next_start_after(Time time, Seconds utc_offset) const {
-  auto window = window_after(time, utc_offset);
-  if (window && window->start <= time) window = window_after(window->end, utc_offset);
+Time ReservationRules::next_start_after(Time time, const LocalClock& clock) const {
+  auto window = window_after(time, clock);
+  if (window && window->start <= time) window = window_after(window->end, clock);
   return window ? window->start : forever;
 }
 

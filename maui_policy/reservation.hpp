@@ -54,14 +54,14 @@ struct ReservationRules {
 
   ReservationAffinity affinity_for(const Credentials& credentials) const;
   // The first period in which the reservation is active that ends after `time`.
-  std::optional<TimeSpan> window_after(Time time, Seconds utc_offset) const;
+  std::optional<TimeSpan> window_after(Time time, const LocalClock& clock) const;
   // For a job that is denied and would run over `run`: the first moment at which it would be in the
   // reservation's way. This is `forever` if there is none.
-  Time excludes_from(TimeSpan run, Seconds utc_offset) const;
+  Time excludes_from(TimeSpan run, const LocalClock& clock) const;
   // The next moment after `time` at which a job that the reservation kept out might start, or `forever`.
-  Time next_release_after(Time time, Seconds utc_offset) const;
+  Time next_release_after(Time time, const LocalClock& clock) const;
   // The next moment after `time` at which the reservation becomes active, or `forever`.
-  Time next_start_after(Time time, Seconds utc_offset) const;
+  Time next_start_after(Time time, const LocalClock& clock) const;
 };
 
 struct Reservation {

@@ -136,7 +136,7 @@ std::vector<ReservationStatus> reservations_in(const Timeline& timeline, std::si
   const auto& all = timeline.reservations();
   std::vector<ReservationStatus> statuses;
   for (std::size_t index = 0; index < all.size(); ++index) {
-    const auto window = all[index].rules.window_after(seconds_now(), timeline.utc_offset);
+    const auto window = all[index].rules.window_after(seconds_now(), timeline.clock);
     if (!window) continue;
     statuses.push_back({all[index].rules, index < standing, *window});
     for (const HostSlots& host : all[index].placement)

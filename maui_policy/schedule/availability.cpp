@@ -51,8 +51,8 @@ Availability::Availability(const Timeline& timeline, const PendingJobView& pendi
     const ReservationRules& rules = timeline.reservations()[index].rules;
     if (pending.affinities[index] == ReservationAffinity::denied) {
       if (constraints >= Constraints::reservations)
-        excluded_from_[index] = rules.excludes_from(span_, timeline.utc_offset);
-    } else if (const auto window = rules.window_after(start, timeline.utc_offset);
+        excluded_from_[index] = rules.excludes_from(span_, timeline.clock);
+    } else if (const auto window = rules.window_after(start, timeline.clock);
                window && window->start < span_.end) {
       affinities_[index] = pending.affinities[index];
     }
@@ -193,7 +193,7 @@ const GlobalNeed* Availability::short_global_need() const {
 bool Availability::is_within_own_reservation() const {
   const auto& own = pending_.resolved.reservation;
   if (!own) return true;
-  const auto window = timeline_.reservations()[*own].rules.window_after(span_.start, timeline_.utc_offset);
+  const auto window = timeline_.reservations()[*own].rules.window_after(span_.start, timeline_.clock);
   return pending_.affinities[*own] != ReservationAffinity::denied && window && window->start <= span_.start;
 }
 

@@ -47,8 +47,8 @@ class EarliestStartSearch {
   Time next_release_after(std::size_t reservation, Time time) const {
     const ReservationRules& rules = timeline_.reservations()[reservation].rules;
     if (pending_.affinities[reservation] == ReservationAffinity::denied)
-      return rules.next_release_after(time, timeline_.utc_offset);
-    return pending_.resolved.reservation == reservation ? rules.next_start_after(time, timeline_.utc_offset)
+      return rules.next_release_after(time, timeline_.clock);
+    return pending_.resolved.reservation == reservation ? rules.next_start_after(time, timeline_.clock)
                                                         : forever;
   }
 

@@ -85,7 +85,7 @@ class ReasonFinder {
     const ReservationRules& rules = timeline_.reservations()[own].rules;
     if (pending_.affinities[own] == ReservationAffinity::denied)
       return {"never", fmt::format("It cannot run: the reservation {} does not admit it.", rules.name)};
-    const Time start = rules.next_start_after(now_, timeline_.utc_offset);
+    const Time start = rules.next_start_after(now_, timeline_.clock);
     if (start == forever)
       return {"never", fmt::format("It cannot run: the reservation {} has ended.", rules.name)};
     return {"reservation",
@@ -173,8 +173,9 @@ class ReasonFinder {
     if (!when_drained) return blocked_by_nodes(reason);
     const std::vector<NodeIndex> overloaded = overloaded_nodes();
     if (!overloaded.empty())
-      reason.text += fmt::format(" Busier than their jobs explain, by load or memory: {}.",
-                                 node_names(cluster_, overloaded));
+      reason.text +=
+          fmt::format(" These nodes have more load or memory in use than their jobs asked for: {}.",
+                      node_names(cluster_, overloaded));
     if (entry_.equivalence_key.flags.preemptor)
       reason.text += " It is a preemptor, but the preemptees of lower priority would not make room.";
     if (detail_ == Detail::brief && !entry_.span) return reason;
@@ -229,7 +230,8 @@ class ReasonFinder {
     }
     if (!held.empty())
       reason.text +=
-          fmt::format(" Partly held outside the queue, or with a link down: {}.", node_names(cluster_, held));
+          fmt::format(" These nodes have a link down, or resources that are held outside the queue: {}.",
+                      node_names(cluster_, held));
     return reason;
   }
 
@@ -261,8 +263,7 @@ class ReasonFinder {
     for (const std::size_t index : excluding) {
       const ReservationRules& rules = timeline_.reservations()[index].rules;
       const TimeSpan window =
-          rules.window_after(rules.excludes_from(now.span(), timeline_.utc_offset), timeline_.utc_offset)
-              .value();
+          rules.window_after(rules.excludes_from(now.span(), timeline_.clock), timeline_.clock).value();
       names.push_back(rules.name + (window.start > now_ ? " from " + date_text(window.start) : "") +
                       (window.end != forever ? " until " + date_text(window.end) : ""));
     }

@@ -32,13 +32,13 @@ std::size_t fewest_hosts(const ResolvedRequest& resolved) {
   return std::max<std::size_t>(hosts, 1);
 }
 
-Schedule::Schedule(const Site& site, Time now, Seconds utc_offset)
+Schedule::Schedule(const Site& site, Time now, const LocalClock& clock)
     : policy_(std::make_shared<SchedulerPolicy>(site.policy)),
       timeline_(site.cluster, site.policy.placement.allocation,
                 place_reservations(site.reservations, site.cluster, site.policy.placement.allocation)),
       usage_(site.policy.fair_share, now),
       now_(now) {
-  timeline_.utc_offset = utc_offset;
+  timeline_.clock = clock;
   double slots = 0;
   double mebibytes = 0;
   for (const Node& node : site.cluster) {
@@ -61,7 +61,7 @@ std::string Schedule::refusal(const PendingJob& pending) const {
     const ReservationRules& rules = timeline_.reservations()[*resolved.reservation].rules;
     if (rules.affinity_for(pending.credentials) == ReservationAffinity::denied)
       return fmt::format("the reservation {} does not admit this job.", rules.name);
-    if (!rules.window_after(now_, timeline_.utc_offset))
+    if (!rules.window_after(now_, timeline_.clock))
       return fmt::format("the reservation {} has ended.", rules.name);
   }
   const auto placement =
@@ -350,9 +350,8 @@ Time Schedule::next_event(Time now) const {
     next = std::min(next, *start);
   for (const Reservation& reservation : timeline_.reservations()) {
     if (equivalence_classes_.empty()) break;
-    next = std::min(next, reservation.rules.next_release_after(now, timeline_.utc_offset));
-    if (has_advres_jobs_)
-      next = std::min(next, reservation.rules.next_start_after(now, timeline_.utc_offset));
+    next = std::min(next, reservation.rules.next_release_after(now, timeline_.clock));
+    if (has_advres_jobs_) next = std::min(next, reservation.rules.next_start_after(now, timeline_.clock));
   }
   return next;
 }

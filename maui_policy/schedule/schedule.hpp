@@ -75,7 +75,7 @@ class Schedule {
     const ResolvedRequest& resolved() const { return equivalence_key.resolved(); }
   };
 
-  Schedule(const Site& site, Time now, Seconds utc_offset);
+  Schedule(const Site& site, Time now, const LocalClock& clock);
 
   // Says why the job could never run, and what would work instead. The result is empty if the job could run.
   std::string refusal(const PendingJob& pending) const;
@@ -113,7 +113,7 @@ class Schedule {
   void replace_idle_jobs(const std::map<JobKey, Time>& idle_since, Time updated) {
     idle_limits_ = IdleLimits(idle_since, updated);
   }
-  void set_utc_offset(Seconds offset) { timeline_.utc_offset = offset; }
+  void set_clock(const LocalClock& clock) { timeline_.clock = clock; }
 
   // Makes the jobs whose start time has come eligible, and brings fair share and the idle limits up to date.
   void advance(Time now);

@@ -90,7 +90,7 @@ class Timeline {
   const std::vector<ReservedSlots>& reserved_slots_on(NodeIndex node) const { return reserved_slots_[node]; }
 
   // The local clock's offset from UTC, which weekly reservations need.
-  Seconds utc_offset{};
+  LocalClock clock;
 
  private:
   void recount(NodeIndex node);

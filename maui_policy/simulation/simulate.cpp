@@ -40,7 +40,7 @@ Simulation simulate(const Trace& trace, const Site& site, Slots least_ppn,
   const bool memory_counts =
       std::ranges::any_of(site.cluster, [](const Node& node) { return node.memory.has_value(); });
 
-  Schedule schedule(site, trace.start, trace.utc_offset);
+  Schedule schedule(site, trace.start, trace.clock);
   std::map<Slots, Request> requests;
   for (JobKey key = 0; const TraceJob& job : trace.jobs) {
     const auto [known, is_new] = requests.try_emplace(job.slots);

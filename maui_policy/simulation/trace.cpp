@@ -20,7 +20,7 @@ void read_trace_header(std::string_view comment, Trace& trace) {
   const auto value = halves.size() == 2 ? parse_integer(trim(halves[1])) : std::nullopt;
   if (!value || *value < -longest_duration.count() || *value > longest_duration.count()) return;
   if (same_ignoring_case(trim(halves[0]), "UnixStartTime")) trace.start = Time(Seconds(*value));
-  if (same_ignoring_case(trim(halves[0]), "TimeZone")) trace.utc_offset = Seconds(*value);
+  if (same_ignoring_case(trim(halves[0]), "TimeZone")) trace.clock = {.offset = Seconds(*value)};
 }
 
 std::optional<TraceJob> read_trace_record(std::string_view text, const SourcePosition& where) {

@@ -40,7 +40,7 @@ struct Trace {
   // Records of jobs that never ran, or that lack a time or a size.
   std::size_t unusable = 0;
   Time start;
-  Seconds utc_offset{};
+  LocalClock clock;
 };
 
 // Reads the Standard Workload Format. `file` names the text in errors.

@@ -115,7 +115,7 @@ Trace parse_accounting_trace(std::string_view text, const std::string& file) {
   }
   if (jobs.empty())
     throw Error(fmt::format("{} has no job that ran.", file), "Give a log that has E records.");
-  trace.utc_offset = utc_offset(trace.start);
+  trace.clock = local_clock(trace.start);
   std::ranges::stable_sort(jobs, {}, &JobUsage::eligible);
   for (JobUsage& job : jobs) {
     trace.jobs.push_back(

@@ -86,7 +86,7 @@ void Dispatcher::schedule() {
   if (!job_table_ || !changed_) return;
   Schedule& schedule = job_table_->schedule();
   const Time now = seconds_now();
-  schedule.set_utc_offset(utc_offset(now));
+  schedule.set_clock(local_clock(now));
   Time next_measurement = now + retry_interval;
   reporting_faults("queue", [&] {
     next_measurement = monitor_.check(home_, *job_table_, config_.sources.nodes.path.empty(), now);
@@ -258,10 +258,11 @@ void Dispatcher::shepherd_ended(JobKey key, const ProcessIdentity& shepherd) {
     return job_table_->record_requeue(job);
   }
 
-  const JobOutcome outcome = recorded.value_or(
-      JobOutcome{.exit_status = exit_status::lost,
-                 .comment = "The job was lost: its shepherd was killed, or the machine restarted.",
-                 .time = seconds_now()});
+  const JobOutcome outcome =
+      recorded.value_or(JobOutcome{.exit_status = exit_status::lost,
+                                   .comment = "The job was lost: its shepherd, the process that watched over "
+                                              "it, was killed, or the machine restarted.",
+                                   .time = seconds_now()});
   job.state = JobState::complete;
   job.suspended = false;
   job.exit_status = outcome.exit_status;

@@ -11,7 +11,7 @@ JobTable::JobTable(Store& store, Site site, std::function<void(const Job&)> job_
       dependencies_(stored_, [this](const Job& job) { reschedule(job); }),
       site_(std::move(site)),
       node_names_(site_.cluster),
-      schedule_(site_, seconds_now(), utc_offset(seconds_now())),
+      schedule_(site_, seconds_now(), local_clock(seconds_now())),
       job_ended_(std::move(job_ended)) {
   const Seconds history = site_.policy.fair_share.history_length();
   const Time now = seconds_now();

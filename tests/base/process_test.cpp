@@ -1,5 +1,8 @@
 #include "base/process.hpp"
 
+#include <fmt/format.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <thread>
 
@@ -12,6 +15,30 @@ namespace berth {
 
 TEST_CASE("a program that cannot run is named") {
   CHECK_FAILS(spawn({.arguments = {"/no/such"}}), "\"/no/such\": No such file");
+}
+
+TEST_CASE("a child gets just the descriptors that are listed, in any order") {
+  const Fd inheritable(::dup(STDERR_FILENO));
+  const Fd output = memory_file();
+  const Fd input = memory_file("in");
+  // The parent's standard error becomes descriptor 4, although descriptor 2 is replaced before that.
+  const std::string script =
+      fmt::format("cat; ls /proc/$$/fd; [ /proc/$$/fd/4 -ef /proc/{}/fd/2 ]", ::getpid());
+  spawn({.arguments = {"sh", "-c", script},
+         .descriptors = {input.get(), output.get(), output.get(), input.get(), 2}});
+  CHECK_FALSE(await_child().exit.failed());
+  ::lseek(output.get(), 0, SEEK_SET);
+  CHECK(read_all(output.get(), "output", 100) == "in0\n1\n2\n3\n4\n");
+}
+
+TEST_CASE("a process that has ended is not alive, even before it is reaped") {
+  const ProcessIdentity process = identify(spawn({.arguments = {"sleep", "100"}}));
+  await_end(process, std::chrono::milliseconds(20));
+  CHECK(is_alive(process));
+  signal_process(process, SIGTERM);
+  await_end(process);
+  CHECK_FALSE(is_alive(process));
+  CHECK(await_child().exit.signal == SIGTERM);
 }
 
 TEST_CASE("a process is not mistaken for another with its id") {

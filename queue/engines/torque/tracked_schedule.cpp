@@ -40,7 +40,7 @@ TrackedSchedule::TrackedSchedule(const Snapshot& snapshot, SiteSources sources, 
       rules_(snapshot.rules),
       site_(site_of(snapshot, sources_)),
       names_(site_.cluster),
-      schedule_(site_, now, utc_offset(now)),
+      schedule_(site_, now, local_clock(now)),
       reservations_(reservation_names(snapshot)) {
   for (const TorqueNode& reported : snapshot.nodes) nodes_.push_back(reported.node);
   for (const Job& job : history) {
@@ -183,7 +183,7 @@ void TrackedSchedule::update(const Snapshot& snapshot, Time now,
     }
   }
   update_nodes(snapshot);
-  schedule_.set_utc_offset(utc_offset(now));
+  schedule_.set_clock(local_clock(now));
 }
 
 void TrackedSchedule::update_nodes(const Snapshot& snapshot) {
