@@ -70,10 +70,11 @@ int reserve(const Arguments& arguments) {
                    {"exclusive", nullptr, "the job has the node to itself"},
                    {"single-node", nullptr, "the job uses no other node, so it can do without contexts"},
                    {"no-sharing", nullptr, "a context for each rank, as also with PSM_SHAREDCONTEXTS=0"},
-                   {"cpus", "LIST", "the engine's cpuset for the job; by default this process's own"},
+                   {"cpus", "LIST",
+                    "the CPUs that the resource manager has given the job; by default this process's own"},
                    {"user", "NAME", "whose job it is, for a call by root"},
-                   {"pid", "PID", "the grant lapses when this process ends"},
-                   {"walltime", "TIME", "the grant lapses after this long"},
+                   {"pid", "PID", "release the grant when this process has ended"},
+                   {"walltime", "TIME", "release the grant after this long"},
                    json_option}},
       arguments);
   const std::string& job = line.operands.front();
@@ -97,7 +98,9 @@ int reserve(const Arguments& arguments) {
 int env(const Arguments& arguments) {
   const CommandLine line =
       parse_with_job({.synopsis = "berth agent env JOB [--json]",
-                      .summary = "Print the job's grant as shell lines. Exit 1 if it has none here.",
+                      .summary = "Print shell lines that set the job's TMPDIR and its share of this node's "
+                                 "adapter. Exit 1 if nothing is\n"
+                                 "reserved for it here.",
                       .example = "eval \"$(berth agent env 17.head)\"",
                       .options = {{"json", nullptr, "print an object of the variables to set"}}},
                      arguments);
@@ -139,7 +142,9 @@ int release(const Arguments& arguments) {
 
 int sweep(const Arguments& arguments) {
   parse({.synopsis = "berth agent sweep",
-         .summary = "Release lapsed grants, and remove this node's scratch directories that have no grant.",
+         .summary = "Release the grants whose --pid has ended or whose --walltime is over, and remove "
+                    "scratch directories that\n"
+                    "no job has.",
          .example = "berth agent sweep"},
         arguments);
   const Agent agent = local_agent();
@@ -160,15 +165,17 @@ int agent(const Arguments& arguments) {
       {{"reserve", reserve, "grant cores and contexts to a job"},
        {"env", env, "print a job's grant as variables"},
        {"release", release, "give a grant back, and clean up"},
-       {"sweep", sweep, "release lapsed grants, and remove orphaned scratch directories"},
-       {"serve", agent_serve, "keep doing that, and serve this node's status"},
+       {"sweep", sweep, "release expired grants, and remove scratch directories that no job has"},
+       {"serve", agent_serve, "sweep every few seconds, and serve this node's status page"},
        {"launch", agent_launch, "start a node's ranks for mpirun"},
        {"rank", agent_rank, ""},
        {"relay", agent_relay, ""},
        {"spawn", agent_spawn, ""},
        {"die-with-parent", agent_die_with_parent, ""}}};
   return dispatch({.synopsis = "berth agent VERB [ARGUMENT...]",
-                   .summary = "Share this node among its jobs. reserve, env and release are safe to repeat.",
+                   .summary = "Share this node among its jobs. A job's grant is its cores, adapter contexts "
+                              "and scratch directory here.\n"
+                              "reserve, env and release are safe to repeat.",
                    .example = "berth agent reserve 17.head --ranks 4"},
                   subcommands, arguments);
 }

@@ -96,7 +96,7 @@ int bsub(const Arguments& arguments) {
                   {",J", "NAME", "the job's name"},
                   {",P", "NAME", "the project, which is Maui's account"},
                   {",o", "FILE", "add the output to this file; %J is the job's number"},
-                  {",e", "FILE", "the same for standard error, which otherwise joins the output"},
+                  {",e", "FILE", "add standard error to this file; by default it joins the output"},
                   {",W", "[HH:]MM", "the walltime"},
                   {",x", nullptr, "share the job's nodes with no other job"}},
       .most_operands = any_number,

@@ -17,9 +17,12 @@ namespace berth::cli {
 
 namespace {
 
-Check check_network() {
-  const auto [description, unused_adapter] = first_network_choice();
+Check check_network(bool is_cluster) {
+  const auto [description, unused_adapter, is_none] = first_network_choice();
   const std::string result = fmt::format("the first choice of a job across nodes is {}.", description);
+  // Jobs on one machine need no network.
+  if (is_none && is_cluster)
+    return {"network", result, "Install libfabric 1.9 or later, and bring up an interface."};
   if (unused_adapter.empty()) return {"network", result, ""};
   return {"network", fmt::format("{} libfabric does not offer the adapter {}.", result, unused_adapter),
           "Install a libfabric that has the adapter's provider, and give the adapter an IP address. fi_info "
@@ -29,7 +32,7 @@ Check check_network() {
 std::vector<Check> check_this_machine(const SiteFile& site) {
   const std::vector<Unit> units = probe_units(sysfs_root());
   std::vector<Check> checks = check_node(units);
-  checks.push_back(check_network());
+  checks.push_back(check_network(traits_of(site.manager).is_cluster));
   if (const auto manager = detected_manager()) {
     checks.push_back(
         {"site",

@@ -18,8 +18,8 @@
 namespace berth::cli {
 namespace {
 
-constexpr Option cores_option{"cores-per-node", "N",
-                              "for WholeNodes; by default the cluster's most common size"};
+constexpr Option cores_option{
+    "cores-per-node", "N", "the size of a node, for WholeNodes; by default the cluster's most common size"};
 
 Slots usual_cores(const std::vector<NodeStatus>& nodes, Slots least) {
   std::map<Slots, int> counts;

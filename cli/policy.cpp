@@ -27,8 +27,8 @@ int policy(const Arguments& arguments) {
        .summary = "Show or set what nodes=N:ppn=M means. A change applies to waiting jobs too. If some of\n"
                   "them could then never run, it lists them, changes nothing and exits with 1.",
        .example = "berth policy exactnode",
-       .options = {{"force", nullptr, "change it even so; those jobs stay in the queue"},
-                   {"dry-run", nullptr, "only list those jobs"},
+       .options = {{"force", nullptr, "change the policy even if some waiting jobs could then never run"},
+                   {"dry-run", nullptr, "list the jobs that could never run, and change nothing"},
                    json_option},
        .most_operands = 1},
       arguments);
@@ -38,7 +38,7 @@ int policy(const Arguments& arguments) {
   const auto impossible = chosen ? engine->impossible_under(*chosen) : std::vector<ImpossibleJob>{};
   const bool refused = !impossible.empty() && !line.has("force");
   if (chosen && !impossible.empty()) report_impossible(impossible, *chosen);
-  if (refused) report("berth", "the policy is unchanged. Mend those jobs with qalter, or add --force.");
+  if (refused) report("berth", "the policy is unchanged. Change those jobs with qalter, or add --force.");
   if (chosen && !refused && !line.has("dry-run")) engine->set_match_policy(*chosen);
 
   const PlacementPolicy live = engine->policy();

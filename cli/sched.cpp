@@ -14,7 +14,7 @@ int sched(const Arguments& arguments) {
        .example = "berth sched --dry-run --config /usr/local/maui/maui.cfg",
        .options = {{"dry-run", nullptr, "only log what it would do, beside another scheduler"},
                    {"config", "FILE", "the site's maui.cfg; by default the one given to `berth setup`"},
-                   {"prefix", "DIRECTORY", "where Torque is installed; likewise"},
+                   {"prefix", "DIRECTORY", "where Torque is installed; by default as given to `berth setup`"},
                    {"listen", "[HOST:]PORT",
                     "where the server calls; by default this machine's name, and 15004"},
                    {"interval", "SECONDS",

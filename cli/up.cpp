@@ -58,15 +58,15 @@ void report_edited_files(const SiteSources& sources) {
 int up(const Arguments& arguments) {
   const CommandLine line = parse(
       {.synopsis = "berth up [--nodes FILE] [--config FILE] [--lsf PATH] [--reset]",
-       .summary =
-           "Start the embedded queue, and return when it is ready. The queue keeps the site that it had\n"
-           "last, except for the files that are named. Each line of a nodes file is a virtual node; a\n"
-           "queue without one has this machine as its one node.",
+       .summary = "Start the embedded queue, and return when it is ready. It keeps the nodes and the policy "
+                  "that it\n"
+                  "had last, unless you name new files. Each line of a nodes file is a virtual node; a\n"
+                  "queue without one has this machine as its one node.",
        .example = "berth up --nodes nodes --config maui.cfg",
        .options = {nodes_option,
                    config_option,
                    lsf_option,
-                   {"reset", nullptr, "first forget the last site's files, offline nodes and reservations"}}},
+                   {"reset", nullptr, "first forget the earlier files, offline nodes and reservations"}}},
       arguments);
   require_embedded_queue("`berth up`");
   const embedded::Home home{berth_home()};

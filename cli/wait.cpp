@@ -22,7 +22,7 @@ std::string failure(const Job& job) {
 int wait(const Arguments& arguments) {
   const CommandLine line =
       parse({.synopsis = "berth wait JOB...",
-             .summary = "Block until the jobs end. Exit 0 if all succeeded, and 1 if not.",
+             .summary = "Wait until the jobs have ended. Exit 0 if all succeeded, and 1 if not.",
              .example = "berth wait \"$(qsub job.sh)\"",
              .fewest_operands = 1,
              .most_operands = any_number},

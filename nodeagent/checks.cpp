@@ -65,7 +65,8 @@ Check check_scratch() {
     return {"scratch", fmt::format("jobs get their TMPDIR in {}.",
                                    name_tempdir(scratch_roots(), "", "").parent_path().native())};
   } catch (const Error&) {
-    return {"scratch", "no scratch root is writable and has room.", "Name one in BERTH_SCRATCH."};
+    return {"scratch", "no directory for scratch space is writable and has room.",
+            "Name one in BERTH_SCRATCH."};
   }
 }
 

@@ -10,7 +10,8 @@ namespace berth {
 
 NetworkChoice first_network_choice() {
   const CommandResult result = run_to_end({.arguments = {install_prefix() / "lib/berth-show-network"}});
-  if (result.exit.failed()) return {fmt::format("none, because {}", printable(trim(result.errors))), ""};
+  if (result.exit.failed())
+    return {fmt::format("none, because {}", printable(trim(result.errors))), "", true};
   const auto lines = split(result.output, '\n');
   return {printable(lines.front()), printable(lines.size() > 1 ? lines[1] : "")};
 }

@@ -10,6 +10,7 @@ struct NetworkChoice {
   std::string description;
   // An active adapter that it passes over for TCP, or "".
   std::string unused_adapter;
+  bool is_none = false;
 };
 
 // Asks the runtime, through its program berth-show-network.

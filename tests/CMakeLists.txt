@@ -22,7 +22,14 @@ foreach(folder base maui_policy jdl tempdirs nodeagent managers launch queue cli
   unit_tests(${folder})
 endforeach()
 
+# The other tests run berth's commands and compilers, which a cross build cannot.
+if(CMAKE_CROSSCOMPILING)
+  add_subdirectory(runtime/transport)
+  return()
+endif()
+
 add_subdirectory(fuzz)
+add_subdirectory(runtime/transport)
 add_subdirectory(runtime)
 add_subdirectory(runtime/fortran)
 add_subdirectory(runtime/shmem)
@@ -57,6 +64,12 @@ if(NOT BERTH_SANITIZERS)
   list(APPEND scripts containers docs late_ranks limits model package shared_queue_storm source_checks stacks storms systemd valgrind verbs)
   # These load the library into programs that were built without sanitizers.
   list(APPEND scripts abi build_systems debian_programs fortran hdf5 launchers newer_libfabric newer_mpis openmpi_programs pmix psm psm_transport quickstart)
+
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    list(APPEND scripts old_kernel)
+    add_executable(old_kernel support/old_kernel.c)
+    target_compile_definitions(old_kernel PRIVATE _GNU_SOURCE)
+  endif()
 
   add_executable(open_endpoint psm/open_endpoint.c psm/stand_in_device.c
     ${PROJECT_SOURCE_DIR}/runtime/transport/psm/aligned_allocator.c)

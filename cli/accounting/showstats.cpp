@@ -46,18 +46,18 @@ void print_summary(const UsageReport& report, bool as_json) {
 }  // namespace
 
 int showstats(const Arguments& arguments) {
-  const CommandLine line =
-      parse({.synopsis = "showstats [-u|-g|-a|-c] [--from DATE] [--to DATE]",
-             .summary = "Show how many jobs have ended and what they have used, in all or by credential.",
-             .example = "showstats -u",
-             .options = {{"user,u", nullptr, "a row for each user"},
-                         {"group,g", nullptr, "for each group"},
-                         {"account,a", nullptr, "for each account"},
-                         {"class,c", nullptr, "for each queue"},
-                         from_option,
-                         to_option,
-                         json_option}},
-            arguments);
+  const CommandLine line = parse({.synopsis = "showstats [-u|-g|-a|-c] [--from DATE] [--to DATE]",
+                                  .summary = "Show how many jobs have ended and what they have used, in "
+                                             "total, or by user, group, account or queue.",
+                                  .example = "showstats -u",
+                                  .options = {{"user,u", nullptr, "a row for each user"},
+                                              {"group,g", nullptr, "a row for each group"},
+                                              {"account,a", nullptr, "a row for each account"},
+                                              {"class,c", nullptr, "a row for each queue"},
+                                              from_option,
+                                              to_option,
+                                              json_option}},
+                                 arguments);
   std::optional<Credential> key;
   for (const auto& [option, value] : line.options) {
     if (const auto kind = find_enum<Credential>(credential_names.values, option)) key = kind;

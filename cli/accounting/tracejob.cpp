@@ -56,7 +56,7 @@ int tracejob(const Arguments& arguments) {
       parse({.synopsis = "tracejob [-n DAYS] JOB",
              .summary = "Show a job's accounting records: when it was queued, started and ended.",
              .example = "tracejob 17",
-             .options = {{"days,n", "DAYS", "search only the logs of so many days"}, json_option},
+             .options = {{"days,n", "DAYS", "search only the logs of this many days"}, json_option},
              .fewest_operands = 1,
              .most_operands = 1},
             arguments);

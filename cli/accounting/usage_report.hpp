@@ -15,7 +15,7 @@
 namespace berth::cli {
 
 inline constexpr Option from_option{"from", "DATE",
-                                    "the first day, as YYYY-MM-DD; by default the first there is"};
+                                    "the first day, as YYYY-MM-DD; by default the earliest on record"};
 inline constexpr Option to_option{"to", "DATE", "the last day; by default today"};
 
 // The whole days from --from to --to.

@@ -108,7 +108,8 @@ int checknode(const Arguments& arguments) {
       {.synopsis = "checknode NODE",
        .summary = "Show a node's state and resources, and the jobs and reservations that have its slots.",
        .example = "checknode n1",
-       .options = {{"verbose,v", nullptr, "changes nothing, because all is shown"}, json_option},
+       .options = {{"verbose,v", nullptr, "accepted for Maui's sake; everything is always shown"},
+                   json_option},
        .fewest_operands = 1,
        .most_operands = 1},
       arguments);

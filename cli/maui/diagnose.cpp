@@ -122,10 +122,11 @@ void diagnose_nodes(const std::vector<NodeStatus>& nodes, bool as_json) {
 int diagnose(const Arguments& arguments) {
   const CommandLine line =
       parse({.synopsis = "diagnose -p|-f|-n",
-             .summary = "Show what the scheduler's decisions rest on.",
+             .summary = "Show the priorities, fair share or nodes by which the scheduler decides.",
              .example = "diagnose -f",
              .options = {{"priority,p", nullptr, "the parts of each waiting job's priority"},
-                         {"fairshare,f", nullptr, "each credential's target, and its usage by interval"},
+                         {"fairshare,f", nullptr,
+                          "the target and the past usage of each user, group, account, queue and QOS"},
                          {"nodes,n", nullptr, "a row for each node"},
                          json_option}},
             arguments);

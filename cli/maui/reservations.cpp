@@ -116,18 +116,20 @@ void print_reservations(const std::vector<ReservationStatus>& reservations, bool
 int setres(const Arguments& arguments) {
   const CommandLine line = parse(
       {.synopsis = "setres [OPTION...] HOSTS|ALL|TASKS==N",
-       .summary = "Keep nodes for some jobs, or from all. HOSTS is a list of names or regular expressions.\n"
-                  "A TIME is [HH[:MM[:SS]]][_MO[/DD[/YY]]], or +[[DD:]HH:]MM:SS. Running jobs go on.",
+       .summary =
+           "Reserve nodes for the jobs that the options admit or, if they admit none, for maintenance. HOSTS "
+           "is a list of names or regular expressions.\n"
+           "A TIME is [HH[:MM[:SS]]][_MO[/DD[/YY]]], or +[[DD:]HH:]MM:SS. Running jobs are not affected.",
        .example = "setres -s 8:00_12/31 -d 4:00:00 -n repairs 'n0[1-4]'",
        .options = {{"start,s", "TIME", "when it begins; by default now"},
                    {"end,e", "TIME", "when it ends; by default never"},
-                   {"duration,d", "DURATION", "or how long it lasts"},
+                   {"duration,d", "DURATION", "how long it lasts, in place of --end"},
                    {"name,n", "NAME", "its name, to which a number is added"},
                    {"user,u", "A:B", "admit these users"},
-                   {"group,g", "A:B", "these groups"},
-                   {"account,a", "A:B", "these accounts"},
-                   {"class,c", "A:B", "these queues"},
-                   {"qos,q", "A:B", "these qualities of service"},
+                   {"group,g", "A:B", "admit these groups"},
+                   {"account,a", "A:B", "admit these accounts"},
+                   {"class,c", "A:B", "admit jobs in these queues"},
+                   {"qos,q", "A:B", "admit jobs with these qualities of service"},
                    {"features,f", "A:B", "only nodes with these properties"},
                    {"resources,r", "PROCS=N", "the size of a task; by default a whole node"}},
        .fewest_operands = 1,

@@ -14,7 +14,7 @@ int runjob(const Arguments& arguments) {
                   "reservation keeps from it.",
        .example = "runjob -n n1,n2 17",
        .options = {{"nodes,n", "HOSTS", "use only these nodes, which have commas or colons between them"},
-                   {"force,f", nullptr, "changes nothing, because limits are always ignored"}},
+                   {"force,f", nullptr, "accepted for Maui's sake; limits are always ignored"}},
        .fewest_operands = 1,
        .most_operands = 1},
       arguments);

@@ -94,19 +94,20 @@ std::vector<Option> attribute_options(std::initializer_list<Option> others) {
       {"resources,l", "LIST", "resources, with commas between them"},
       {"name,N", "NAME", "the job's name; by default the script's"},
       {"output,o", "PATH", "file or directory for standard output; by default ./NAME.oNUMBER"},
-      {"error,e", "PATH", "the same for standard error; by default ./NAME.eNUMBER"},
+      {"error,e", "PATH", "file or directory for standard error; by default ./NAME.eNUMBER"},
       {"join,j", "oe|eo|n", "send both streams to the output file, or to the error file"},
-      {"keep,k", "o|e|oe|n", "write these streams in your home directory; with d too, where -o and -e say"},
+      {"keep,k", "o|e|oe|n",
+       "write these streams in your home directory; add d to write them where -o and -e say"},
       {"after,a", "TIME", "start no sooner than [[[[CC]YY]MM]DD]hhmm[.SS]"},
       {"attributes,W", "LIST",
        "depend=TYPE:JOB, group_list=GROUP, umask=MASK, block=true or x=EXTENSION:VALUE"},
       {"account,A", "NAME", "the account, for priority and limits"},
       {"project,P", "NAME", "the project, which stands for the account if there is none"},
       {"priority,p", "N", "from -1024 to 1023, added to the job's priority"},
-      {"rerunnable,r", "y|n", "only recorded: berth never runs a job twice"},
+      {"rerunnable,r", "y|n", "whether qrerun or preemption may start the job again; by default y"},
       {"mail,m", "POINTS", "send mail if it aborts (a), begins (b), ends (e) or fails (f)"},
       {"mail-to,M", "LIST", "addresses for that mail"},
-      {"checkpoint,c", "none", "no other value is supported"}};
+      {"checkpoint,c", "none", "accepted, but berth takes no checkpoints"}};
   options.insert(options.end(), others);
   return options;
 }

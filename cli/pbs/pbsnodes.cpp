@@ -145,20 +145,22 @@ void print_nodes(const std::vector<NodeStatus>& nodes, const CommandLine& line) 
 }  // namespace
 
 int pbsnodes(const Arguments& arguments) {
-  const Usage usage{.synopsis = "pbsnodes [OPTION...] [NODE|:PROPERTY...]",
-                    .summary = "List nodes with their jobs and free contexts, or take them out of service.",
-                    .example = "pbsnodes -o -N 'bad disk' n3",
-                    .options = {{"all,a", nullptr, "all nodes: the default"},
-                                {"list,l", nullptr,
-                                 "a line for each that is offline or down; or add all, up, free or active"},
-                                {"notes,n", nullptr, "with -l, their notes too"},
-                                {"offline,o", nullptr, "start no more jobs on these nodes"},
-                                {"clear,c", nullptr, "put them back in service"},
-                                {"reset,r", nullptr, "the same"},
-                                {"note,N", "TEXT", "give them this note; n takes it off"},
-                                {"xml,x", nullptr, "print XML"},
-                                json_option},
-                    .most_operands = any_number};
+  const Usage usage{
+      .synopsis = "pbsnodes [OPTION...] [NODE|:PROPERTY...]",
+      .summary = "List nodes with their jobs and free contexts, or take them out of service.",
+      .example = "pbsnodes -o -N 'bad disk' n3",
+      .options =
+          {{"all,a", nullptr, "show all nodes, which is the default"},
+           {"list,l", nullptr,
+            "list the nodes that are offline or down; add all, up, free or active to list those instead"},
+           {"notes,n", nullptr, "with -l, their notes too"},
+           {"offline,o", nullptr, "start no more jobs on these nodes"},
+           {"clear,c", nullptr, "put them back in service"},
+           {"reset,r", nullptr, "another name for the option above"},
+           {"note,N", "TEXT", "attach this note to the nodes; the note n removes it"},
+           {"xml,x", nullptr, "print XML"},
+           json_option},
+      .most_operands = any_number};
   CommandLine line = parse(usage, arguments);
   const bool marking = line.has("offline") || line.has("clear") || line.has("reset") || line.has("note");
   if (marking && line.operands.empty())

@@ -29,7 +29,7 @@ int qalter(const Arguments& arguments) {
        .example = "qalter -l walltime=4:00:00 17",
        .options = attribute_options(
            {{"holds,h", "LETTERS", "the holds that it is to have: u, o, s, or n for none"},
-            {"array,t", "RANGE|%N", "only these members of an array, or its new slot limit"}}),
+            {"array,t", "RANGE|%N", "change only these members of an array; %N lets N of them run at once"}}),
        .fewest_operands = 1,
        .most_operands = any_number},
       arguments);

@@ -10,7 +10,8 @@ int qdel(const Arguments& arguments) {
       parse({.synopsis = "qdel [OPTION...] JOB...|all",
              .summary = "Delete jobs. A running job's processes get SIGTERM, and SIGKILL after a delay.",
              .example = "qdel 17",
-             .options = {members_option, {"delay,W", "SECONDS", "that delay; by default 2"}},
+             .options = {members_option,
+                         {"delay,W", "SECONDS", "the time between SIGTERM and SIGKILL; by default 2"}},
              .fewest_operands = 1,
              .most_operands = any_number},
             arguments);

@@ -22,11 +22,13 @@ int change_holds(std::string_view program, Usage usage, const Arguments& argumen
 }  // namespace
 
 int qhold(const Arguments& arguments) {
-  return change_holds("qhold",
-                      {.synopsis = "qhold [OPTION...] JOB...",
-                       .summary = "Keep jobs from starting until qrls. A job that runs goes on.",
-                       .example = "qhold 17"},
-                      arguments, &JobControlEngine::hold);
+  return change_holds(
+      "qhold",
+      {.synopsis = "qhold [OPTION...] JOB...",
+       .summary =
+           "Keep jobs from starting until qrls releases them. A job that is already running is not affected.",
+       .example = "qhold 17"},
+      arguments, &JobControlEngine::hold);
 }
 
 int qrls(const Arguments& arguments) {

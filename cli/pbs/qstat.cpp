@@ -175,13 +175,14 @@ bool shows_reasons(const CommandLine& line) {
 int qstat(const Arguments& arguments) {
   const CommandLine line = parse(
       {.synopsis = "qstat [OPTION...] [JOB|QUEUE...]",
-       .summary = "List jobs that are queued (Q), held (H), waiting for their start time (W), running (R),\n"
-                  "suspended (S), or complete (C) since five minutes at most. Older ones answer to their id.",
+       .summary =
+           "List jobs that are queued (Q), held (H), waiting for their start time (W), running (R),\n"
+           "suspended (S), or completed (C) in the last five minutes. To see an older job, give its id.",
        .example = "qstat -an -u \"$USER\"",
        .options = {{"all,a", nullptr, "a wider table, with the requests"},
                    {"full,f", nullptr, "every attribute, with the hosts and the reason"},
                    {"hosts,n", nullptr, "add each job's hosts"},
-                   {"one-line,1", nullptr, "with -n, on the job's own line"},
+                   {"one-line,1", nullptr, "with -n, print the hosts on the job's own line"},
                    {"comments,s", nullptr, "add why each job waits"},
                    {"users,u", "LIST", "only these users' jobs"},
                    {"idle,i", nullptr, "only jobs that have yet to start"},

@@ -21,26 +21,28 @@ Usage setup_usage() {
   return {
       .synopsis = "berth setup local|torque|slurm|openpbs [OPTION...]",
       .summary =
-          "Show what would plug berth into the resource manager on this machine, and with --apply do it.\n"
+          "Show the changes that would add berth to this machine's resource manager. With --apply, make "
+          "them.\n"
           "The site's own hooks keep running. Run it as root, on the server and on each node.\n"
           "`local` needs no manager: it makes one queue for all of this machine's users.",
       .example = "berth setup torque --config /usr/local/maui/maui.cfg --apply",
-      .options = {{"apply", nullptr, "make the changes"},
-                  {"undo", nullptr, "the changes that take berth out again"},
-                  config_option,
-                  policy_option,
-                  {"nodes", "FILE", "for `local`: virtual nodes, in place of this machine's cores"},
-                  {"prefix", "DIRECTORY",
-                   "holds the manager's bin and lib, if they are not on the usual paths"},
-                  {"torque-home", "DIRECTORY", "by default /var/spool/torque"},
-                  {"slurm-conf", "FILE", "by default $SLURM_CONF, or /etc/slurm/slurm.conf"},
-                  {"contexts", "[NODES=]N",
-                   "Slurm's count for each node, or for one NodeName line; by default this machine's"},
-                  {"state", "DIRECTORY",
-                   "for the ledger, on each node's own disk; by default /var/lib/berth"},
-                  {"scratch", "A:B",
-                   "where jobs' TMPDIRs go; by default they keep the site's own, or else get one in /tmp"},
-                  {"sysfs", "DIRECTORY", "stand-in adapters, for a trial"}},
+      .options =
+          {{"apply", nullptr, "make the changes"},
+           {"undo", nullptr, "show or make the changes that remove berth again"},
+           config_option,
+           policy_option,
+           {"nodes", "FILE", "for `local`: virtual nodes, in place of this machine's cores"},
+           {"prefix", "DIRECTORY",
+            "the directory with the manager's bin and lib, if they are not on the usual paths"},
+           {"torque-home", "DIRECTORY", "by default /var/spool/torque"},
+           {"slurm-conf", "FILE", "by default $SLURM_CONF, or /etc/slurm/slurm.conf"},
+           {"contexts", "[NODES=]N",
+            "the adapter contexts of each Slurm node, or of one NodeName line; by default this machine's"},
+           {"state", "DIRECTORY",
+            "where each node records its jobs' grants, on a disk of its own; by default /var/lib/berth"},
+           {"scratch", "A:B",
+            "where jobs' TMPDIRs go; by default they keep the site's own, or else get one in /tmp"},
+           {"sysfs", "DIRECTORY", "stand-in adapters, for a trial"}},
       .fewest_operands = 1,
       .most_operands = 1};
 }

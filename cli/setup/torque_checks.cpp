@@ -66,9 +66,9 @@ Check check_scheduler(const Status& server) {
     return {"scheduler", "none listens on " + address + ".", "Run `systemctl start berth-sched`."};
   }
   if (torque::find_hung_hosts({{host_name(), torque::scheduler_port}}).empty())
-    return {"scheduler", "one answers the server's calls."};
+    return {"scheduler", "a scheduler answers the server's calls."};
   return {"scheduler",
-          fmt::format("one listens, but has not answered in {} s.", torque::answer_timeout.count()),
+          fmt::format("a scheduler listens, but has not answered in {} s.", torque::answer_timeout.count()),
           "Its log says what it waits for. If it says nothing, restart the scheduler."};
 }
 

@@ -32,7 +32,7 @@ void check_site_hook(const fs::path& hook) {
   if (::stat(hook.c_str(), &status) != 0 || status.st_uid != 0 ||
       (status.st_mode & (S_IWGRP | S_IWOTH)) != 0 || (status.st_mode & S_IXUSR) == 0) {
     throw Error(fmt::format("{} is not a program that only root can change.", hook.native()),
-                "Mend it, or move it away.");
+                "Correct its owner and its mode, or move it away.");
   }
   if (!fs::is_symlink(hook)) return;
   if (const fs::path target = fs::read_symlink(hook);

@@ -91,11 +91,12 @@ int agent_serve(const Arguments& arguments) {
   const CommandLine line =
       parse({.synopsis = "berth agent serve [OPTION...]",
              .summary =
-                 "Watch this node until it is stopped: sweep orphaned scratch directories, release lapsed\n"
+                 "Watch this node until it is stopped: remove scratch directories that no job has, release "
+                 "expired\n"
                  "grants, and serve /, /healthz, /v1/node and /metrics, read-only. Jobs do not depend on it.",
              .example = "berth agent serve --listen 9617",
              .options = {{"listen", "[HOST:]PORT", "by default 127.0.0.1:9617"},
-                         {"interval", "SECONDS", "between two looks; by default 5"}}},
+                         {"interval", "SECONDS", "the time between two checks; by default 5"}}},
             arguments);
   const Seconds interval(parse_count(line.value("interval").value_or("5"), "--interval"));
   EventLoop loop;

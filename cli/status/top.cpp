@@ -54,8 +54,8 @@ int top(const Arguments& arguments) {
        .summary = "Show which job has each core and context, and why others wait, until Ctrl-C. Without a\n"
                   "queue it shows this node.",
        .example = "berth top",
-       .options = {{"node", nullptr, "this node's ledger, in place of the queue"},
-                   {"once", nullptr, "print all of it once, as into a pipe"}}},
+       .options = {{"node", nullptr, "show only this node, even if a queue is running"},
+                   {"once", nullptr, "print everything once, and exit"}}},
       arguments);
   use_site_ledger();
   const Scope scope = line.has("node") || !engine_is_up() ? Scope::node : Scope::cluster;

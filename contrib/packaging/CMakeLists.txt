@@ -4,7 +4,10 @@ add_custom_command(
   COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/man_pages.py ${PROJECT_BINARY_DIR}/bin ${share}/man/man1
   DEPENDS berth man_pages.py
   COMMENT "Generating the man pages")
-add_custom_target(man_pages ALL DEPENDS ${share}/man/man1/berth.1)
+# They are made from the commands' --help, which a cross build cannot run.
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_target(man_pages ALL DEPENDS ${share}/man/man1/berth.1)
+endif()
 configure_file(completion.bash ${share}/berth/completion.bash COPYONLY)
 configure_file(modulefile ${share}/modulefiles/berth COPYONLY)
 
@@ -47,7 +50,7 @@ set(CPACK_RPM_PACKAGE_LICENSE Apache-2.0)
 set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
 set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION /opt)
 # Enterprise Linux 7 cannot unpack zstd.
-set(CPACK_RPM_COMPRESSION_TYPE xz)
+set(CPACK_RPM_COMPRESSION_TYPE gzip)
 # berth's libraries have the names of MPICH's and Open MPI's, and must not stand in for those packages. So the package
 # declares none of its libraries, and requires of the system only those that it does not bring.
 set(CPACK_RPM_PACKAGE_AUTOPROV no)

@@ -46,7 +46,8 @@ std::string dashboard_metrics(const Dashboard& dashboard) {
   add("jobs_suspended", "Those of the running jobs that are suspended.", "",
       std::ranges::count(dashboard.jobs, true, &DashboardJob::suspended));
   for (const auto& [rule, count] : dashboard.waiting_by_rule)
-    add("jobs_waiting", "Jobs that wait, by the rule that binds them.", metric_label("rule", rule), count);
+    add("jobs_waiting", "Jobs that wait, by the rule that holds them back.", metric_label("rule", rule),
+        count);
   std::string all;
   for (const auto& [name, text] : metrics) all += text;
   return all;

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The package and `cmake --install`, for an ordinary user, beside Debian's Slurm and MPIs.
+# The two packages and `cmake --install`, for an ordinary user, beside Debian's Slurm and MPIs.
 # shellcheck disable=SC2016 # The user's shell expands them.
 own_network=yes
 # shellcheck source=tests/e2e/lib.sh
@@ -35,6 +35,17 @@ same "$(completed berth agent re)" 'reserve release'
 same "$(completed berth place --po)" --policy
 same "$(completed qsub --ex)" '--exclusive --export-all --execute'
 dpkg --purge berth >/dev/null 2>&1
+[[ ! -e /opt/berth && ! -L /usr/bin/berth ]]
+
+cpack -G RPM --config "$build/CPackConfig.cmake" -B packed >/dev/null
+package=$(echo packed/berth-*.rpm)
+holds "$(rpm --query --requires --package "$package")" libhwloc.so.15
+[[ $(rpm --query --provides --requires --package "$package") != *libmpi* ]] || fail 'it provides or requires an MPI library'
+# Debian's rpm knows of none of the system's packages.
+rpm --install --nodeps --dbpath "$work/rpm" "$package" 2>/dev/null
+same "$(find /opt/berth ! -type l \( ! -perm -o=r -o -perm /go=w \))" ''
+runs_main_job /opt/berth
+rpm --erase --dbpath "$work/rpm" berth 2>/dev/null
 [[ ! -e /opt/berth && ! -L /usr/bin/berth ]]
 
 # An install can be moved, and its module follows it.

@@ -1,21 +1,3 @@
-set(shm_sources collective_region.cpp endpoint.cpp fastboxes.cpp locality_tree.cpp long_packets.cpp
-  memory_exchange.cpp segment.cpp send_pool.cpp shared_memory.cpp store_choice.cpp wait_policy.cpp wakeup.cpp)
-list(TRANSFORM shm_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/transport/shm/)
-set(other_sources mpi/messages/flow_control.cpp transport/network/network.cpp transport/network/shared_driver.cpp
-  transport/ofi/networks.cpp transport/ofi/provider_settings.cpp transport/remote/engine.cpp transport/remote/layout.cpp
-  transport/remote/origin.cpp transport/remote/target.cpp)
-list(TRANSFORM other_sources PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
-add_executable(transport_tests
-  mpi/flow_control_test.cpp transport/endpoint_test.cpp transport/locality_tree_test.cpp transport/network_test.cpp
-  transport/offers_test.cpp transport/remote_test.cpp transport/ring_test.cpp transport/shm_test.cpp ${shm_sources} ${other_sources})
-target_link_libraries(transport_tests PRIVATE test_main Threads::Threads)
-if(NOT BERTH_SANITIZERS)
-  target_compile_options(transport_tests PRIVATE -fsanitize=thread -O1)
-  target_link_options(transport_tests PRIVATE -fsanitize=thread)
-endif()
-add_test(NAME unit.transport COMMAND transport_tests)
-set_tests_properties(unit.transport PROPERTIES TIMEOUT 300)
-
 # Standard MPI only, so that e2e/abi.sh can run the same binary on MPICH, and so check the tests.
 set(mpi_3_tests
   mpi/collectives_test.cpp mpi/communicators_test.cpp mpi/datatypes_test.cpp mpi/errors_test.cpp mpi/files_test.cpp

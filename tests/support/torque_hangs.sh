@@ -41,5 +41,5 @@ kill -CONT "$(server_process)"
 same "$(ann_runs 'echo ran')" ran
 
 kill -STOP "$scheduler"
-doctor_finds 'scheduler: one listens, but has not answered'
+doctor_finds 'scheduler: a scheduler listens, but has not answered'
 kill -CONT "$scheduler"
