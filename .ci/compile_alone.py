@@ -3,7 +3,7 @@
 
 usage: compile_alone.py BUILD_DIRECTORY FILE...
 In a batch, a file can lean on what an earlier one has included. Each file is parsed here by itself, with the
-options of its batch. The build must be complete, because some headers are generated.
+options of its batch, and by clang, which takes half as long as GCC. The build must be complete, because some headers are generated.
 
 Most of that time would go on reading the same headers. So files that include the same costly header share a
 precompiled copy of it. A file gets only a header that it includes anyway, which therefore hides nothing.
@@ -24,7 +24,7 @@ from pathlib import Path
 QUOTED_INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 LIBRARY_INCLUDE = re.compile(r"^#include <(.+)>", re.MULTILINE)
 # Precompiling a header takes about as long as reading it this many times.
-PRECOMPILING_COST = 3
+PRECOMPILING_COST = 2
 
 Command = tuple[str, ...]
 
@@ -43,9 +43,10 @@ def read_commands(build: Path) -> dict[Path, Command]:
         words = shlex.split(entry["command"])
         file = Path(entry["file"])
         sources = QUOTED_INCLUDE.findall(file.read_text()) if file.parent.name == "Unity" else [file]
+        compiler = "clang" if file.suffix == ".c" else "clang++"
         for source in sources:
             # The build has looked for warnings already.
-            commands.setdefault(Path(source), (*words[:words.index("-o")], "-O0", "-w"))
+            commands.setdefault(Path(source), (compiler, *words[1:words.index("-o")], "-O0", "-w"))
     return commands
 
 
@@ -105,11 +106,13 @@ def failures_in(task: Task) -> list[Path]:
     with tempfile.TemporaryDirectory() as folder:
         command = [*task.command, "-fsyntax-only"]
         if task.precompiled:
-            # If this fails, each file reads the header itself, and shows the error.
             wrapper = Path(folder, "precompiled.hpp")
             wrapper.write_text(f'#include "{task.precompiled}"\n')
-            subprocess.run([*task.command, wrapper], check=False, capture_output=True)
-            command += ["-include", str(wrapper)]
+            precompiled = wrapper.with_suffix(".pch")
+            # If this fails, each file reads the header itself, and shows the error.
+            if subprocess.run([*task.command, "-fpch-instantiate-templates", wrapper, "-o", precompiled],
+                              check=False, capture_output=True).returncode == 0:
+                command += ["-include-pch", str(precompiled)]
         return [file for file in task.files if subprocess.run([*command, *operands(file)], check=False).returncode != 0]
 
 

@@ -9,12 +9,17 @@ target_compile_definitions(test_main PUBLIC BERTH_SOURCE_DIR="${PROJECT_SOURCE_D
 set(test_optimisation $<$<CONFIG:Release>:-Og>)
 target_compile_options(test_main PUBLIC ${test_optimisation})
 
+# This test traces a child, and QEMU's emulation of one process has no ptrace.
+if(CMAKE_CROSSCOMPILING)
+  set(cases_left_out --source-file-exclude=*ledger_model_test.cpp)
+endif()
+
 # A folder's tests link all of that folder, and only what it may use.
 function(unit_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE test_main $<LINK_LIBRARY:WHOLE_ARCHIVE,berth_${folder}>)
-  add_test(NAME unit.${folder} COMMAND ${folder}_tests)
+  add_test(NAME unit.${folder} COMMAND ${folder}_tests ${cases_left_out})
   set_tests_properties(unit.${folder} PROPERTIES TIMEOUT 300)
 endfunction()
 
@@ -61,7 +66,7 @@ set(scripts
   scheduling shared_queue shmem simulate site_files slurm slurm_binding slurm_releases slurm_resources ssh_tree status status_page torque)
 if(NOT BERTH_SANITIZERS)
   # Sanitizers would add nothing to these, or do not work with what they set.
-  list(APPEND scripts containers docs late_ranks limits model package shared_queue_storm source_checks stacks storms systemd valgrind verbs)
+  list(APPEND scripts containers docs docs_as_root late_ranks limits model package shared_queue_storm source_checks stacks storms systemd valgrind verbs)
   # These load the library into programs that were built without sanitizers.
   list(APPEND scripts abi build_systems debian_programs fortran hdf5 launchers newer_libfabric newer_mpis openmpi_programs pmix psm psm_transport quickstart)
 

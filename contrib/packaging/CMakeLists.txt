@@ -45,6 +45,7 @@ set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc, libc6-dev, libdw1 | libdw1t64, libfabr
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "environment-modules, g++, gfortran, libpsm-infinipath1, mpich, openssh-client")
 
 set(CPACK_RPM_COMPONENT_INSTALL ON)
+set(CPACK_PACKAGE_RELOCATABLE OFF)
 set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
 set(CPACK_RPM_PACKAGE_LICENSE Apache-2.0)
 set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})

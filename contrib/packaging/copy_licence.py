@@ -13,12 +13,12 @@ def main(record_file: Path, destination: Path) -> None:
     folder = destination / record["name"]
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "README").write_text(
-        f"{record['name']} {record['version']}, build {record['build']}, from conda-forge, unchanged but for its prefix.\n"
+        f"{record['name']} {record['version']}, build {record['build']}, from conda-forge.\n"
         f"Licence: {record['license']}.\n"
         "Its recipe, which names the source code, is in the package's info/recipe folder.\n")
-    texts = Path(record["extracted_package_dir"], "info", "licenses")
-    if texts.is_dir():
-        shutil.copytree(texts, folder, dirs_exist_ok=True)
+    for place in ("info/licenses", "share/licenses"):
+        if (texts := Path(record["extracted_package_dir"], place)).is_dir():
+            shutil.copytree(texts, folder, dirs_exist_ok=True)
 
 
 if __name__ == "__main__":

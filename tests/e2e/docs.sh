@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
 # Runs the commands that the manual shows, and follows its links. Those that install berth or set up a cluster are
-# run by package.sh, openpbs.sh, shared_queue.sh, slurm.sh and torque.sh.
+# run by docs_as_root.sh, package.sh, openpbs.sh, shared_queue.sh, slurm.sh and torque.sh.
 # shellcheck source=tests/e2e/lib.sh
 source "$(dirname "$0")/lib.sh"
-
-# The lines of its blocks in that language.
-blocks() { awk -v language="$2" '/^```/ { inside = open ? 0 : $0 == "```" language; open = !open; next } inside' "$1"; }
+# shellcheck source=tests/support/guides.sh
+source "$source_dir/tests/support/guides.sh"
 
 ln -s "$source_dir/contrib" "$build" .
 [[ -e build ]] || ln -s "$build" build
@@ -51,12 +50,13 @@ for page in "$source_dir/README.md" "$source_dir"/docs/*.md; do
 done
 ((ran > 30)) || fail "only $ran commands were found"
 
-# A guide starts with nothing, and its commands must print each line that it shows as text.
+# A guide starts with nothing.
 for page in "$source_dir"/docs/guides/*.md; do
+  [[ $(blocks "$page" sh) != *sudo* ]] || continue
   echo "$page"
   rm -rf "$BERTH_HOME"
   bash -e <(blocks "$page" sh) >shown
-  while read -r line; do holds "$(<shown)" "$line"; done < <(blocks "$page" text)
+  shows_its_text "$page" "$(<shown)"
 done
 
 anchors() { sed -nE 's/^#+ //p' "$1" | tr '[:upper:] ' '[:lower:]-' | tr -cd '[:alnum:]_\n-'; }
