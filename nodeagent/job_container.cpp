@@ -5,45 +5,18 @@
 
 #include <algorithm>
 #include <csignal>
-#include <fstream>
-#include <map>
 #include <vector>
 
 #include "base/process_tree.hpp"
 #include "base/text.hpp"
+#include "nodeagent/process_memory.hpp"
 
 namespace berth {
 namespace {
 
-// Reads the lines like "VmSize:  1024 kB" from one of a process's files. The result is empty if the process
-// has ended, or if this user may not look.
-std::map<std::string, Bytes> sizes_of(pid_t pid, std::string_view file) {
-  std::map<std::string, Bytes> sizes;
-  std::ifstream stream(fmt::format("/proc/{}/{}", pid, file));
-  for (std::string line; std::getline(stream, line);) {
-    if (const auto fields = words(line); fields.size() == 3 && fields.back() == "kB")
-      sizes[std::string(fields.front())] = {parse_integer(fields[1]).value_or(0) << 10};
-  }
-  return sizes;
-}
-
-Bytes resident_memory(std::map<std::string, Bytes>& status) {
-  return status["RssAnon:"] + status["RssShmem:"];
-}
-
-// The proportional set size divides each page among the processes that map it. It is hidden for a process
-// that is not dumpable, whose resident size then has to do.
 Bytes proportional_memory(const std::vector<pid_t>& processes) {
   Bytes total;
-  for (const pid_t pid : processes) {
-    auto sizes = sizes_of(pid, "smaps_rollup");
-    if (sizes.contains("Pss_Anon:")) {
-      total += sizes["Pss_Anon:"] + sizes["Pss_Shmem:"];
-    } else {
-      sizes = sizes_of(pid, "status");
-      total += resident_memory(sizes);
-    }
-  }
+  for (const pid_t pid : processes) total += proportional_memory_of(pid);
   return total;
 }
 
@@ -82,10 +55,10 @@ const ResourceUse& JobContainer::measure() {
   Bytes virtual_memory;
   for (const pid_t pid : processes) {
     cpu_time += cpu_time_of(pid);
-    auto status = sizes_of(pid, "status");
-    resident += resident_memory(status);
-    largest_resident = std::max(largest_resident, resident_memory(status));
-    virtual_memory += status["VmSize:"];
+    const MemorySizes sizes = memory_sizes_of(pid);
+    resident += sizes.most_resident;
+    largest_resident = std::max(largest_resident, sizes.least_resident);
+    virtual_memory += sizes.address_space;
   }
   use_.cpu_time = std::max(use_.cpu_time, std::chrono::floor<Seconds>(cpu_time));
   use_.virtual_memory = std::max(use_.virtual_memory, virtual_memory);
