@@ -202,7 +202,10 @@ int perform_input(QueueManager& manager, const CommandLine& options) {
     if (!std::getline(std::cin, line)) return status;
     if (options.has("echo")) fmt::print("{}\n", trim(line));
     try {
-      if (!perform_line(manager, number == 1 ? without_byte_order_mark(line) : line)) return status;
+      // A file whose lines end in a carriage return alone arrives as one line.
+      for (const std::string_view part : split(number == 1 ? without_byte_order_mark(line) : line, '\r')) {
+        if (!perform_line(manager, part)) return status;
+      }
     } catch (const Error& fault) {
       report("qmgr", prompts ? fault.what() : located({"stdin", number}, fault.what()));
       status = 1;

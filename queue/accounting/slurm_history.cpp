@@ -41,11 +41,21 @@ Seconds cpu_time_of(std::string text) {
   return text.empty() ? Seconds{} : parse_duration(text.substr(0, text.find('.')), "TotalCPU");
 }
 
+// Text that is no number, such as UNLIMITED, counts as 0.
+std::int64_t count_in(const Row& row, std::string_view text, std::int64_t most) {
+  const std::int64_t count = parse_integer(text).value_or(0);
+  if (count < 0 || count > most)
+    throw Error(
+        fmt::format("sacct's record of job {} has {}, which is out of range.", row.at("JobIDRaw"), count));
+  return count;
+}
+
 // sacct tells only the totals, so they are spread evenly over the hosts.
 std::vector<ExecHost> hosts_of(const Row& row) {
   const std::vector<std::string> names = expand_hosts(row.at("NodeList"));
   const auto share = [&](std::string_view resource, std::size_t host) {
-    const std::int64_t total = parse_integer(tres_of(row.at("AllocTRES"), resource)).value_or(0);
+    const std::int64_t total =
+        count_in(row, tres_of(row.at("AllocTRES"), resource), std::ssize(names) * most_slots_per_node.count);
     return (total + std::ssize(names) - 1 - static_cast<std::int64_t>(host)) / std::ssize(names);
   };
   std::vector<ExecHost> hosts;
@@ -59,7 +69,7 @@ std::vector<ExecHost> hosts_of(const Row& row) {
 
 Job job_of(const Row& row) {
   const std::string& tres = row.at("AllocTRES");
-  Job job{.key = job_key(parse_integer(row.at("JobIDRaw")).value_or(0)),
+  Job job{.key = job_key(count_in(row, row.at("JobIDRaw"), UINT32_MAX)),
           .id = row.at("JobIDRaw") + ".slurm",
           .name = row.at("JobName"),
           .owner = row.at("User"),
@@ -77,19 +87,17 @@ Job job_of(const Row& row) {
   job.resources = fmt::format("procs={}", tres_of(tres, "cpu"));
   if (const Bytes memory = size_of(tres_of(tres, "mem")); memory > Bytes{})
     job.resources += ",mem=" + size_text(memory);
-  if (const auto minutes = parse_integer(row.at("TimelimitRaw")); minutes > 0)
-    job.resources += ",walltime=" + clock_text(std::chrono::minutes(*minutes));
+  if (const std::int64_t minutes = count_in(row, row.at("TimelimitRaw"), UINT32_MAX); minutes > 0)
+    job.resources += ",walltime=" + clock_text(std::chrono::minutes(minutes));
   // This is "STATUS:SIGNAL".
   const auto exit = split(row.at("ExitCode"), ':');
-  const std::int64_t signal = parse_integer(exit.back()).value_or(0);
+  const std::int64_t signal = count_in(row, exit.back(), UINT8_MAX);
   job.exit_status = static_cast<int>(signal > 0 ? exit_status::signal_base + signal
-                                                : parse_integer(exit.front()).value_or(0));
+                                                : count_in(row, exit.front(), UINT8_MAX));
   return job;
 }
 
-std::string slurm_time(Time time) {
-  return fmt::format("{:%Y-%m-%dT%H:%M:%S}", local_time(time));
-}
+std::string slurm_time(Time time) { return fmt::format("{:%Y-%m-%dT%H:%M:%S}", local_time(time)); }
 
 }  // namespace
 

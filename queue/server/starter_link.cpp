@@ -17,6 +17,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CleanupRequest, user, shepherd, was_lost, tem
 
 StarterRequest decode_starter_request(std::string_view bytes) {
   const Json request = decode(bytes);
+  // The JSON library would convert a fraction to an integer without a check of its range.
+  if (std::ranges::any_of(request.flatten(), &Json::is_number_float))
+    throw Error("a request to the starter has a number that is not whole.");
   if (request.contains("start")) return request.at("start").get<StartRequest>();
   return request.at("clean_up").get<CleanupRequest>();
 }

@@ -131,6 +131,7 @@ create queue short queue_type=execution
 set queue short resources_max.walltime = 10:00, max_running = 1; s q short max_running += 1
 set server default_queue = short
 END
+same "$(printf 'p s\rp s\r' | qmgr)" "$(printf 'p s\np s\n' | qmgr)"
 exits 175 'Queue is not enabled: short' qsub <<<true
 qenable short
 job=$(submit true)

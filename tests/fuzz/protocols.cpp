@@ -147,7 +147,7 @@ void other_users_requests(const std::string& input) {
   const std::string theirs = service.submit({.script = "true"});
   const auto guarded = [&] {
     return Json{service.wait_for(theirs), service.attributes(), service.sources(),
-                service.reservations().size(), service.nodes().front().offline};
+                service.reservations().size(), service.nodes()};
   };
   const Json before = guarded();
   service.serve_as({account_named("daemon"), {}});

@@ -72,7 +72,7 @@ void openpbs_status(const std::string& input) {
 void select_request(const std::string& input) {
   static const Site site = read_site(
       {.nodes = {"nodes", "n[1-3] np=8 mem=32gb gpus=2 scratch=400gb cpu=zen4 ib\nbig np=16 mem=64gb"},
-       .config = {"maui.cfg", "NODECFG[GLOBAL] GRES=matlab:4"}});
+       .maui = {"maui.cfg", "NODECFG[GLOBAL] GRES=matlab:4"}});
   const auto texts = sections(input, 3);
   openpbs::with_contexts({texts[1], "scatter"}, true, site.cluster);
   torque::parse_contact(texts[2]);

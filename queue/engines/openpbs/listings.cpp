@@ -14,11 +14,6 @@
 namespace berth::openpbs {
 namespace {
 
-std::optional<Time> time_in(const std::string& seconds) {
-  const auto count = parse_integer(seconds);
-  return count ? std::optional(Time(Seconds(*count))) : std::nullopt;
-}
-
 bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
@@ -109,8 +104,8 @@ std::int64_t sum_over(const std::vector<const pbs::Status*>& vnodes, std::string
                       std::string_view name) {
   double sum = 0;
   for (const pbs::Status* const vnode : vnodes)
-    sum += std::strtod((*vnode)[fmt::format("resources_{}.{}", list, name)].c_str(), nullptr);
-  return static_cast<std::int64_t>(std::ceil(sum));
+    sum += parse_number((*vnode)[fmt::format("resources_{}.{}", list, name)]).value_or(0);
+  return static_cast<std::int64_t>(std::ceil(std::clamp(sum, 0.0, double{INT32_MAX})));
 }
 
 }  // namespace
@@ -135,20 +130,20 @@ std::optional<Job> read_job(const pbs::Status& status) {
           .rerunnable = status.is_true("Rerunable"),
           .is_pbs_pro_array = index_of(id->key).has_value(),
           .holds = status["Hold_Types"] == "n" ? "" : status["Hold_Types"],
-          .not_before = time_in(status["Execution_Time"]),
+          .not_before = parse_epoch(status["Execution_Time"]),
           .state = state_of(status),
           .comment = printable(status["comment"]),
-          .submitted = time_in(status["ctime"]).value_or(Time{})};
+          .submitted = parse_epoch(status["ctime"]).value_or(Time{})};
   job.suspended = job.state == JobState::suspended;
   const bool has_ended = job.state == JobState::complete;
   if (has_ended)
-    job.ended =
-        time_in(status["obittime"].empty() ? status["mtime"] : status["obittime"]).value_or(job.submitted);
+    job.ended = parse_epoch(status["obittime"].empty() ? status["mtime"] : status["obittime"])
+                    .value_or(job.submitted);
   if (const auto code = parse_integer(status["Exit_status"]); code && has_ended)
     job.exit_status = static_cast<int>(*code);
   // A job that has been requeued keeps the start time of its last attempt.
   if (job.state == JobState::running || job.suspended || job.exit_status) {
-    job.started = time_in(status["stime"]).value_or(job.submitted);
+    job.started = parse_epoch(status["stime"]).value_or(job.submitted);
     job.hosts = hosts_of(status);
     // The server calls a job running from the moment it has sent it, and a hung mom leaves it like that.
     constexpr std::string_view substate_prerun = "41";
@@ -156,7 +151,7 @@ std::optional<Job> read_job(const pbs::Status& status) {
       job.comment = "Its script has not begun: OpenPBS is waiting for the moms of its nodes to answer.";
   } else if (!has_ended) {
     add_reason(job, status);
-    if (const auto start = time_in(status["estimated.start_time"])) job.reservation = {.start = start};
+    if (const auto start = parse_epoch(status["estimated.start_time"])) job.reservation = {.start = start};
   }
   return job;
 }
