@@ -24,9 +24,10 @@ ListeningSocket listen_on(std::string_view address) {
                 "Write PORT or HOST:PORT. The host 0.0.0.0 is every interface.");
   try {
     boost::asio::io_context context;
-    tcp::acceptor acceptor(
-        context,
-        tcp::resolver(context).resolve(host, std::to_string(*port), tcp::resolver::passive).begin()->endpoint());
+    tcp::acceptor acceptor(context, tcp::resolver(context)
+                                        .resolve(host, std::to_string(*port), tcp::resolver::passive)
+                                        .begin()
+                                        ->endpoint());
     const tcp::endpoint bound = acceptor.local_endpoint();
     ListeningSocket listener{Fd(acceptor.release()), (std::ostringstream() << bound).str(),
                              bound.address().is_loopback()};

@@ -1,9 +1,9 @@
 #include "queue/job_environment.hpp"
 
+#include <fmt/ranges.h>
 #include "base/text.hpp"
 #include "maui_policy/resource_list.hpp"
 #include "nodeagent/adapter.hpp"
-#include <fmt/ranges.h>
 
 namespace berth {
 namespace {

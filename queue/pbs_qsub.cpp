@@ -8,11 +8,11 @@
 #include <cctype>
 #include <map>
 
+#include <fmt/ranges.h>
 #include "base/fd.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "nodeagent/adapter.hpp"
-#include <fmt/ranges.h>
 
 namespace berth {
 
@@ -22,8 +22,7 @@ void QsubCommand::add_common_attributes(const Job& job, const JobSpec& spec) {
   add("-W", fmt::format("umask=0{:03o}", spec.umask));
   if (given.queue) add("-q", job.queue);
   if (!job.holds.empty()) words.emplace_back("-h");
-  if (job.not_before)
-    add("-a", fmt::format("{:%Y%m%d%H%M.%S}", local_time(*job.not_before)));
+  if (job.not_before) add("-a", fmt::format("{:%Y%m%d%H%M.%S}", local_time(*job.not_before)));
   if (given.user_priority) add("-p", job.user_priority);
   if (given.rerunnable) add("-r", job.rerunnable ? "y" : "n");
   if (given.mail_points) add("-m", job.mail_points.empty() ? "n" : job.mail_points);

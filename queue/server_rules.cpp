@@ -2,9 +2,9 @@
 
 #include <fnmatch.h>
 
+#include <fmt/ranges.h>
 #include "base/text.hpp"
 #include "maui_policy/features.hpp"
-#include <fmt/ranges.h>
 
 namespace berth::torque {
 namespace {

@@ -51,12 +51,8 @@ std::string to_string(const AccountingRecord& record) {
   return line;
 }
 
-std::string accounting_stamp(Time time) {
-  return fmt::format("{:%m/%d/%Y %H:%M:%S}", local_time(time));
-}
+std::string accounting_stamp(Time time) { return fmt::format("{:%m/%d/%Y %H:%M:%S}", local_time(time)); }
 
-std::string accounting_day(Time time) {
-  return fmt::format("{:%Y%m%d}", local_time(time));
-}
+std::string accounting_day(Time time) { return fmt::format("{:%Y%m%d}", local_time(time)); }
 
 }  // namespace berth

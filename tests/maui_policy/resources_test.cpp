@@ -1,8 +1,8 @@
 // GPUs, licences, a site's own resources, and PBS Pro's select=.
 #include <span>
 
-#include "tests/maui_policy/support.hpp"
 #include <fmt/ranges.h>
+#include "tests/maui_policy/support.hpp"
 
 namespace berth {
 namespace {

@@ -1,3 +1,4 @@
+#include <fmt/ranges.h>
 #include "base/text.hpp"
 #include "maui_policy/schedule/cycle.hpp"
 #include "queue/engines/torque/attribute_checks.hpp"
@@ -6,7 +7,6 @@
 #include "queue/sched/job_comments.hpp"
 #include "queue/sched/usage_log.hpp"
 #include "tests/maui_policy/support.hpp"
-#include <fmt/ranges.h>
 
 namespace berth::torque {
 namespace {

@@ -1,6 +1,6 @@
+#include <fmt/ranges.h>
 #include "maui_policy/schedule/usage_rules.hpp"
 #include "tests/maui_policy/schedule/trial.hpp"
-#include <fmt/ranges.h>
 
 namespace berth {
 

@@ -1,11 +1,11 @@
 #include <map>
 
+#include <fmt/ranges.h>
 #include "maui_policy/schedule/cycle.hpp"
 #include "maui_policy/schedule/reasons.hpp"
 #include "maui_policy/schedule/replay.hpp"
 #include "maui_policy/schedule/schedule.hpp"
 #include "tests/maui_policy/support.hpp"
-#include <fmt/ranges.h>
 
 namespace berth {
 namespace {

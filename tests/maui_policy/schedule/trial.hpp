@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/ranges.h>
 #include "maui_policy/admission.hpp"
 #include "maui_policy/schedule/cycle.hpp"
 #include "maui_policy/schedule/reasons.hpp"
@@ -7,7 +8,6 @@
 #include "maui_policy/schedule/schedule.hpp"
 #include "maui_policy/schedule/start_estimate.hpp"
 #include "tests/maui_policy/support.hpp"
-#include <fmt/ranges.h>
 
 namespace berth {
 
