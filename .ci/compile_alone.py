@@ -3,7 +3,8 @@
 
 usage: compile_alone.py BUILD_DIRECTORY FILE...
 In a batch, a file can lean on what an earlier one has included. Each file is parsed here by itself, with the
-options of its batch, and by clang, which takes half as long as GCC. The build must be complete, because some headers are generated.
+options of its batch, and by clang, which takes half as long as GCC. The build must be complete, because
+some headers are generated.
 
 Most of that time would go on reading the same headers. So files that include the same costly header share a
 precompiled copy of it. A file gets only a header that it includes anyway, which therefore hides nothing.

@@ -58,7 +58,7 @@ if chown nobody precious 2>/dev/null; then
   touch "$scratch/moved-in/file"
   in_job d 'echo $$ >root.pid; exec sleep 1000' &
   eventually test -s root.pid
-  exits 2 "another user's files" env "${settings[@]}" berth agent release d
+  exits 2 "another user's files" berth agent release d
   [[ -e $scratch/moved-in/file ]]
   kill "$(cat root.pid)"
   rm -r "$scratch"
