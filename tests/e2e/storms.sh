@@ -45,7 +45,8 @@ storm() {
 is_idle() { [[ $(pbsnodes --json | jq '.[0].free') == 4 ]]; }
 
 has_server() { [[ -n $(server_pid) ]]; }
-kill_server() { eventually has_server && server_pid | xargs -r kill -9; }
+# A server that has lost the race to start may exit before it is killed.
+kill_server() { eventually has_server && { server_pid | xargs -r kill -9 2>/dev/null || true; }; }
 storm kill_server
 same "$(sqlite3 "$BERTH_HOME/queue.db" 'PRAGMA integrity_check')" ok
 
