@@ -125,11 +125,14 @@ browser() {
     --user-data-dir="$work/browser" "${as_root[@]}" "$@" 2>/dev/null
 }
 
-# This test's own server: the one that writes to its log.
+# This test's own server: the one that writes to its log. A shepherd looks the same between its fork and its exec, so the
+# children of a server are left out.
 server_pid() {
-  local pid
-  for pid in $(pgrep -f '/berth queue server$'); do
-    if [[ /proc/$pid/fd/1 -ef $BERTH_HOME/queue.log ]]; then echo "$pid"; fi
+  local pid parent alike
+  alike=$(pgrep -f '/berth queue server$') || return 0
+  for pid in $alike; do
+    parent=$(awk '$1 == "PPid:" { print $2 }' "/proc/$pid/status" 2>/dev/null) || continue
+    if [[ /proc/$pid/fd/1 -ef $BERTH_HOME/queue.log ]] && ! grep -qx "$parent" <<<"$alike"; then echo "$pid"; fi
   done
 }
 
