@@ -75,7 +75,7 @@ void EventLoop::when_ended(const ProcessIdentity& process, std::function<void()>
   const auto look_again = [this, process, handler] { when_ended(process, handler); };
   try {
     Fd watch = watch_process(process);
-    if (!watch) return after({}, std::move(handler));
+    if (!watch) return asio::post(*context_, std::move(handler));
     when_readable(std::move(watch), [look_again](Fd) { look_again(); });
   } catch (const Error&) {
     // This process is out of descriptors or memory, which says nothing about the other.
