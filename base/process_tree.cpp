@@ -44,7 +44,7 @@ struct ProcessStatus {
 std::optional<ProcessStatus> status_of(pid_t pid) {
   const std::string path = fmt::format("/proc/{}/stat", pid);
   const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  // A shortage here must not pass for the end of that process.
+  // If this process is out of descriptors or memory, the other must not be reported as ended.
   if (!file && (errno == EMFILE || errno == ENFILE || errno == ENOMEM)) throw_errno("open " + path);
   std::array<char, 2048> buffer;
   const ssize_t length = file ? ::read(file.get(), buffer.data(), buffer.size()) : 0;
@@ -181,8 +181,8 @@ std::optional<Fd> open_pidfd(const ProcessIdentity& process) {
   return handle && identify(process.pid) == process ? std::move(handle) : Fd();
 }
 
-// A timer for the next look at a process. It runs for a small part of the process's age, so a short job's end
-// is seen at once, and a long job costs ten looks a second.
+// Without pidfds, berth polls for a process's end. This is the timer for the next poll. The interval grows
+// with the process's age, so a short job's end is seen at once, and a long job is polled ten times a second.
 Fd timer_for(const ProcessIdentity& process) {
   using namespace std::chrono_literals;
   timespec uptime{};

@@ -38,10 +38,11 @@ std::chrono::milliseconds cpu_time_of(pid_t pid);
 // This is true from a vfork until the exec that follows it.
 bool shares_memory_with_parent(pid_t pid);
 
-// A descriptor that becomes readable when the process may have ended. It is empty if the process has. On a
-// kernel without pidfds it is only a timer, so the caller must ask again until it gets an empty one.
+// A descriptor that becomes readable when the process may have ended. It is empty if the process has
+// already ended. On a kernel without pidfds the descriptor is only a timer, so the caller must ask again
+// until it gets an empty one.
 Fd watch_process(const ProcessIdentity& process);
-// Waits for any process to end, whether or not it is a child. It reaps nothing.
+// Waits for the process to end. The process need not be a child, and is not reaped.
 void await_end(const ProcessIdentity& process, std::optional<std::chrono::milliseconds> timeout = {});
 void signal_process(const ProcessIdentity& process, int signal);
 

@@ -27,13 +27,13 @@ struct LocalClock {
   Time change{};
 
   Time to_local(Time time) const { return time + (time < change ? offset : later_offset); }
-  // A reading that the change skips stands for the moment of the change, and one that it repeats for the
-  // first time.
+  // A local time that the change skips gives the moment of the change. A local time that comes twice gives
+  // the earlier moment.
   Time from_local(Time reading) const {
     return reading - offset < change ? reading - offset : std::max(reading - later_offset, change);
   }
 };
-// It knows of a change in the twelve months from that time.
+// The result has the first change of the clock in the year after `from`, if there is one.
 LocalClock local_clock(Time from);
 
 // Seconds, or [[DD:]HH:]MM:SS, up to 100 years. `what` names it in the error.

@@ -1,6 +1,7 @@
 #include "queue/job_environment.hpp"
 
 #include <fmt/ranges.h>
+
 #include "base/text.hpp"
 #include "maui_policy/resource_list.hpp"
 #include "nodeagent/adapter.hpp"

@@ -1,5 +1,7 @@
 #include "queue/pbs_qsub.hpp"
 
+#include <fmt/ranges.h>
+
 #include <fcntl.h>
 #include <fmt/chrono.h>
 #include <unistd.h>
@@ -8,7 +10,6 @@
 #include <cctype>
 #include <map>
 
-#include <fmt/ranges.h>
 #include "base/fd.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"

@@ -1,8 +1,9 @@
 #include "queue/server_rules.hpp"
 
+#include <fmt/ranges.h>
+
 #include <fnmatch.h>
 
-#include <fmt/ranges.h>
 #include "base/text.hpp"
 #include "maui_policy/features.hpp"
 

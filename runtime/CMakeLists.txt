@@ -30,7 +30,6 @@ else()
   target_sources(berth_transport PRIVATE transport/psm/left_out.cpp)
 endif()
 target_link_libraries(berth_transport PUBLIC Boost::headers)
-target_include_directories(berth_transport SYSTEM PUBLIC ${hwloc_INCLUDE_DIRS})
 target_compile_definitions(berth_transport
   PUBLIC BERTH_VERSION="${PROJECT_VERSION}" PRIVATE BERTH_PSM_ALLOCATOR="$<TARGET_FILE_NAME:berth-psm-allocator>")
 add_dependencies(berth_transport berth-psm-allocator)

@@ -89,7 +89,7 @@ class Timeline {
   const std::vector<AllocationOnNode>& allocations_on(NodeIndex node) const { return by_node_[node]; }
   const std::vector<ReservedSlots>& reserved_slots_on(NodeIndex node) const { return reserved_slots_[node]; }
 
-  // The local clock's offset from UTC, which weekly reservations need.
+  // Weekly reservations follow the local clock.
   LocalClock clock;
 
  private:

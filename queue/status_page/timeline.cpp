@@ -170,8 +170,9 @@ class TimelineDrawing {
     for (const ReservationStatus& reservation : overview_.reservations) {
       const auto host = std::ranges::find(reservation.hosts, node.name, &ExecHost::name);
       if (host == reservation.hosts.end()) continue;
+      const LocalClock clock = local_clock(shown_.start);
       for (std::optional window = reservation.window; window && window->start < shown_.end;
-           window = reservation.rules.window_after(window->end, local_clock(shown_.start))) {
+           window = reservation.rules.window_after(window->end, clock)) {
         html += fmt::format(
             R"(<span class=reservation style="{0};bottom:0;height:{1}%" title="{2}, {3}">{2}</span>)",
             extent(*window), 100 * host->slots.count / std::max<std::int64_t>(node.cores.count, 1),

@@ -18,10 +18,10 @@ using RequestCallback = void(void* state, RequestEvent event);
 using AttributeCallback = void(void* value, int change);
 
 extern "C" {
-// Has the callback hear of each event of the request, which is a handle of MPICH's ABI.
+// Registers a callback for each event of the request. `request` is a handle of MPICH's ABI.
 [[gnu::visibility("default")]] void berth_observe_request(int request, RequestCallback* callback,
                                                           void* state);
-// Has the callback hear of every attribute's value from now on.
+// Registers a callback for each later time that an attribute takes or gives up a value.
 [[gnu::visibility("default")]] void berth_observe_attributes(AttributeCallback* callback);
 }
 

@@ -19,7 +19,6 @@
 #include "maui_policy/resource_list.hpp"
 #include "maui_policy/schedule/schedule.hpp"
 #include "maui_policy/simulation/trace.hpp"
-#include "queue/engines/torque/snapshot.hpp"
 #include "queue/path_variables.hpp"
 #include "runtime/shmem/settings.hpp"
 #include "tests/fuzz/fuzzer.hpp"
@@ -126,26 +125,20 @@ void slurm_texts(const std::string& input) {
   cli::plan_slurm_setup(changes, {.slurm_conf = config.path()}, {{"", Contexts{4}}});
 }
 
-void torque_status(const std::string& input) {
-  torque::Status status{"12[3].head"};
-  for (const std::string_view line : split(input, '\n')) {
-    const auto [name, value] = split_assignment(line);
-    status.attributes.emplace(name, value.value_or(""));
-  }
-  torque::read_job(status);
-  torque::read_node(status);
-  torque::read_queue(status);
-}
-
 }  // namespace
 
 Targets parser_targets() {
-  return {{"blah_marker", blah_marker},     {"jdl_file", jdl_file},
-          {"job_script", job_script},       {"lsf_files", lsf_files},
-          {"maui_config", maui_config},     {"mpirun_files", mpirun_files},
-          {"nodes_file", nodes_file},       {"request", request},
-          {"short_texts", short_texts},     {"slurm_texts", slurm_texts},
-          {"torque_status", torque_status}, {"trace", trace}};
+  return {{"blah_marker", blah_marker},
+          {"jdl_file", jdl_file},
+          {"job_script", job_script},
+          {"lsf_files", lsf_files},
+          {"maui_config", maui_config},
+          {"mpirun_files", mpirun_files},
+          {"nodes_file", nodes_file},
+          {"request", request},
+          {"short_texts", short_texts},
+          {"slurm_texts", slurm_texts},
+          {"trace", trace}};
 }
 
 }  // namespace berth::fuzz

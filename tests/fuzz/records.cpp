@@ -13,6 +13,7 @@
 #include "queue/engines/openpbs/chunks.hpp"
 #include "queue/engines/openpbs/listings.hpp"
 #include "queue/engines/torque/scheduler_link.hpp"
+#include "queue/engines/torque/snapshot.hpp"
 #include "queue/select_as_nodes.hpp"
 #include "queue/server_attributes.hpp"
 #include "tests/fuzz/fuzzer.hpp"
@@ -57,12 +58,25 @@ void qmgr_script(const std::string& input) {
   apply(attributes, site);
 }
 
-void openpbs_status(const std::string& input) {
+// The input has a NAME=VALUE on each line.
+pbs::Status status_in(const std::string& input) {
   pbs::Status status{"12[3].head"};
   for (const std::string_view line : split(input, '\n')) {
     const auto [name, value] = split_assignment(line);
     status.attributes.emplace(name, value.value_or(""));
   }
+  return status;
+}
+
+void torque_status(const std::string& input) {
+  const pbs::Status status = status_in(input);
+  torque::read_job(status);
+  torque::read_node(status);
+  torque::read_queue(status);
+}
+
+void openpbs_status(const std::string& input) {
+  const pbs::Status status = status_in(input);
   openpbs::read_job(status);
   openpbs::read_nodes({status});
   openpbs::read_cluster({status});
@@ -89,7 +103,8 @@ void select_request(const std::string& input) {
 Targets record_targets() {
   return {{"accounting_log", accounting_log}, {"fair_share_file", fair_share_file},
           {"openpbs_status", openpbs_status}, {"qmgr_script", qmgr_script},
-          {"sacct_output", sacct_output},     {"select_request", select_request}};
+          {"sacct_output", sacct_output},     {"select_request", select_request},
+          {"torque_status", torque_status}};
 }
 
 }  // namespace berth::fuzz
