@@ -102,7 +102,7 @@ void api::file_open(Comm& comm, std::string_view name, int mode, MPI_Info hints,
     return file->mode = io::checked_mode(mode);
   });
   io::open_on_all_ranks(*file, path);
-  file->shared = std::make_unique<io::SharedPointer>(file->comm, path.parent_path());
+  file->shared = std::make_unique<io::SharedPointer>(file->comm);
   file->shared->shift(file->position);
   handle = world().handles.files.add(file).handle;
 }
@@ -115,12 +115,12 @@ void api::file_close(MPI_File& handle) {
   const bool syncs = !file.has(MPI_MODE_RDONLY | MPI_MODE_DELETE_ON_CLOSE);
   on_all_ranks(file.comm, [&] { syncs ? file.posix->flush_and_close() : file.posix->close(); });
   on_all_ranks(file.comm, [&] {
-    file.shared->remove_counter();
     const bool deletes = file.comm.rank == 0 && file.has(MPI_MODE_DELETE_ON_CLOSE);
     file.mode &= ~MPI_MODE_DELETE_ON_CLOSE;
     // The file may be gone already, if another group of ranks has opened it with this mode too.
     if (deletes) io::remove_file(file.posix->path(), io::IfAbsent::pass);
   });
+  file.shared->close();
   world().handles.files.remove(std::exchange(handle, MPI_FILE_NULL));
 }
 

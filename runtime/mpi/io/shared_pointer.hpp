@@ -1,25 +1,17 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
-#include <optional>
 
-#include "runtime/mpi/core/comm.hpp"
-#include "runtime/mpi/io/posix_file.hpp"
-#include "runtime/transport/shm/shared_memory.hpp"
+#include "runtime/mpi/io/shared_counter.hpp"
 
 namespace berth::runtime::mpi::io {
 
 // MPI's shared file pointer. Its value is an origin plus a counter. Only collective calls move the origin, so
-// each rank keeps its own copy. The counter is how far independent calls have moved the pointer. It is in
-// shared memory, or across machines in a hidden file, which is made when it is first needed.
+// each rank keeps its own copy. The counter is how far independent calls have moved the pointer.
 class SharedPointer {
  public:
   // This is collective.
-  SharedPointer(Comm& comm, const std::filesystem::path& folder);
-  SharedPointer(const SharedPointer&) = delete;
-  SharedPointer& operator=(const SharedPointer&) = delete;
-  ~SharedPointer() { remove_counter(); }
+  explicit SharedPointer(Comm& comm) : counter_(make_shared_counter(comm)) {}
 
   // Moves the pointer atomically, and returns where it was.
   MPI_Offset advance(MPI_Offset distance);
@@ -27,18 +19,14 @@ class SharedPointer {
   // shift() it by the same distance.
   MPI_Offset collective_position(Comm& comm) const;
   void shift(MPI_Offset distance) { origin_ += distance; }
-  // Call this when no rank will use the pointer again.
-  void remove_counter();
+  // This is collective. Call it when no rank will use the pointer again.
+  void close() { counter_->close(); }
 
  private:
-  MPI_Offset count_in_file(MPI_Offset distance);
-
+  std::unique_ptr<SharedCounter> counter_;
   MPI_Offset origin_ = 0;
   // The counter never falls, so in a collective call it is the most that any rank has seen.
   MPI_Offset seen_ = 0;
-  std::unique_ptr<shm::SharedMemory> memory_;
-  std::filesystem::path path_;
-  std::optional<PosixFile> file_;
 };
 
 }  // namespace berth::runtime::mpi::io

@@ -46,7 +46,11 @@ Engine::Engine(Network& network, int processes, RdmaUse rdma_use, RankRecord& re
 }
 
 void Engine::stop_thread() {
-  stopping_ = true;
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  wake_thread_.notify_one();
   if (progress_thread_.joinable()) progress_thread_.join();
 }
 
@@ -64,6 +68,7 @@ void Engine::serve() {
     if (polled_by_program_.exchange(false, std::memory_order_relaxed) ||
         empty_polls == polls_between_sleeps) {
       backoff.sleep();
+      await_open_port();
       empty_polls = 0;
     } else if (poll_network()) {
       backoff.reset();
@@ -72,6 +77,12 @@ void Engine::serve() {
       ++empty_polls;
     }
   }
+}
+
+void Engine::await_open_port() {
+  // If the program's thread holds the mutex, a port is in use, and this thread must not get in its way.
+  std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock) wake_thread_.wait(lock, [this] { return !receivers_.empty() || stopping_; });
 }
 
 bool Engine::poll() {
@@ -91,6 +102,7 @@ std::pair<Traffic, Traffic> Engine::traffic() {
 }
 
 Port Engine::open(Receiver& receiver, std::optional<Port> port) {
+  wake_thread_.notify_one();
   return receivers_.emplace(port ? *port : ++last_port_, &receiver).first->first;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <cstring>
 #include <functional>
 #include <list>
@@ -37,6 +38,7 @@
 //
 // These always hold:
 //  - An access completes whatever the target's program is doing, because the Engine has a progress thread.
+//  - That thread takes no CPU time while no Origin or Target exists.
 //  - A target carries out one origin's packets in order, so a reply also confirms the packets before it.
 //  - A direct or RDMA transfer starts after the origin's earlier packets, but later ones may overtake it.
 //  - Any thread may make any call. The Engine's mutex guards all of its Origins and Targets.
@@ -135,6 +137,7 @@ class Engine {
   void complete(const Completion& completion);
   bool poll_network();
   void serve();
+  void await_open_port();
   void stop_thread();
 
   std::mutex mutex_;
@@ -147,6 +150,8 @@ class Engine {
   PeerTable<bool> knows_address_;
   std::unordered_map<Port, Receiver*> receivers_;
   Port last_port_ = shared_port;
+  // This is notified when a port is opened, and when the progress thread must stop.
+  std::condition_variable wake_thread_;
   std::list<Completion> completions_;
   std::list<Attempt> attempts_;
   bool is_closing_ = false;

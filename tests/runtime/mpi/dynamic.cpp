@@ -22,8 +22,24 @@ void expect(bool holds, const char* what) {
   MPI_Abort(world, 3);
 }
 
-// Uses messages of each protocol, collectives, new communicators and a window, on all processes of both
-// sides.
+void use_shared_file_pointer(MPI_Comm all) {
+  const std::string name = "shared-pointer-" + std::to_string(::getpid());
+  std::array<char, 32> agreed{};
+  name.copy(agreed.data(), agreed.size() - 1);
+  MPI_Bcast(agreed.data(), agreed.size(), MPI_CHAR, 0, all);
+  MPI_File file = MPI_FILE_NULL;
+  MPI_File_open(all, agreed.data(), MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE,
+                MPI_INFO_NULL, &file);
+  MPI_File_write_shared(file, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE);
+  MPI_Barrier(all);
+  MPI_Offset end = 0;
+  MPI_File_get_position_shared(file, &end);
+  expect(end == size(all), "the shared file pointer");
+  MPI_File_close(&file);
+}
+
+// Uses messages of each protocol, collectives, new communicators, a window and a file, on all processes of
+// both sides.
 void work_together(MPI_Comm both) {
   MPI_Comm merged = MPI_COMM_NULL;
   MPI_Comm all = MPI_COMM_NULL;
@@ -48,6 +64,7 @@ void work_together(MPI_Comm both) {
   MPI_Win_fence(0, window);
   expect(*memory == (own + count - 1) % count, "a put");
   MPI_Win_free(&window);
+  use_shared_file_pointer(all);
   MPI_Comm_free(&merged);
   MPI_Comm_disconnect(&all);
   if (own == 0) std::printf("%d worked together\n", count);

@@ -329,8 +329,7 @@ TEST_CASE_FIXTURE(InFolder,
   CHECK(again == own);
   view();
   CHECK(position(MPI_File_get_position_shared) == 0);
-  MPI_File_close(&file);
-  MPI_Barrier(world);
+  // The pointer needs no file of its own, which a killed job would leave behind.
   CHECK(std::distance(std::filesystem::directory_iterator(path.parent_path()), {}) == 1);
 }
 
