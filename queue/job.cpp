@@ -35,6 +35,29 @@ std::string kept_pattern(const Job& job, const std::string& pattern, char stream
 
 }  // namespace
 
+void requeue(Job& job) {
+  if (job.ended) {
+    std::vector<Job> runs = std::exchange(job.requeued_runs, {});
+    runs.push_back(job);
+    job.requeued_runs = std::move(runs);
+    job.has_run_before = true;
+    // As in Maui, its queue time begins again.
+    job.released = job.ended;
+    job.order.reset();
+  }
+  job.state = JobState::queued;
+  job.hosts.clear();
+  job.started.reset();
+  job.ended.reset();
+  job.exit_status.reset();
+  job.suspended = false;
+  job.preempted_at.reset();
+  job.time_suspended = {};
+  job.cpu_time = {};
+  job.memory.reset();
+  job.virtual_memory.reset();
+}
+
 StreamNames stream_names(const Job& job) {
   const auto index = index_of(job.key);
   return {job.id, job.name, std::to_string(number_of(job.key)), index ? std::to_string(*index) : "",

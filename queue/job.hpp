@@ -186,6 +186,9 @@ struct Job {
   // Absent for a job that was deleted before it started.
   std::optional<int> exit_status;
 
+  // Each run that ended with the job's return to the queue, as the job then was. They count as usage too.
+  std::vector<Job> requeued_runs;
+
   // These three are set only for a waiting job, in a listing with reasons. The rule is as in Reason::rule.
   std::string binding_rule;
   std::optional<double> priority;
@@ -203,6 +206,9 @@ Job new_job(JobKey key, bool whole_array, const JobSpec& spec, Time now);
 void apply(const JobAttributes& attributes, Job& job, const Environment& environment = {});
 // Works out the job's output paths again from their patterns.
 void expand_stream_paths(Job& job, const Environment& environment);
+
+// Makes a job that has started wait again. If its run has an end, the run is kept in `requeued_runs`.
+void requeue(Job& job);
 
 // What the name of an output file is made of. The index is empty except in an array.
 struct StreamNames {

@@ -29,14 +29,14 @@ int usage(const Arguments& arguments) {
                    from_option,
                    to_option,
                    {"records", nullptr,
-                    "print each job as a line of Torque's accounting log, which XDMoD reads"},
+                    "print each run of a job as a line of Torque's accounting log, which XDMoD reads"},
                    json_option}},
       arguments);
   const TimeSpan period = period_of(line);
   if (line.has("records")) {
     if (line.has("by") || line.has("json")) throw Error("--records cannot be given with --by or --json.");
     const std::size_t faults = read_history(engine_site(), period, [](const AccountingRecord& record) {
-      if (record.type == 'E') fmt::print("{}\n", to_string(record));
+      if (record.type == 'E' || record.type == 'R') fmt::print("{}\n", to_string(record));
     });
     return faults == 0 ? 0 : 1;
   }

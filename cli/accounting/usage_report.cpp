@@ -94,7 +94,8 @@ int show_completed_jobs(const std::optional<std::string>& user, bool as_json) {
   std::vector<JobUsage> jobs;
   const std::size_t faults = read_history(engine_site(), last_days(2), [&](const AccountingRecord& record) {
     if (auto job = usage_of(record);
-        job && user.value_or(job->credentials[Credential::user]) == job->credentials[Credential::user])
+        job && !job->was_requeued &&
+        user.value_or(job->credentials[Credential::user]) == job->credentials[Credential::user])
       jobs.push_back(*std::move(job));
   });
   std::ranges::stable_sort(jobs, {}, &JobUsage::ended);

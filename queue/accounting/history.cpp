@@ -1,28 +1,15 @@
 #include "queue/accounting/history.hpp"
 
-#include <fmt/format.h>
-#include <unistd.h>
-
 #include <set>
 
-#include "base/error.hpp"
 #include "queue/accounting/job_records.hpp"
+#include "queue/accounting/pbs_history.hpp"
 #include "queue/accounting/slurm_history.hpp"
 #include "queue/engines/embedded/client.hpp"
 #include "queue/engines/embedded/store.hpp"
 
 namespace berth {
 namespace {
-
-std::size_t read_pbs_history(const SiteFile& site, TimeSpan period, const RecordVisitor& visit) {
-  const std::filesystem::path directory = site.pbs_home() / "server_priv" / "accounting";
-  if (::access(directory.c_str(), R_OK | X_OK) != 0) {
-    throw Error(fmt::format("cannot read {}'s accounting logs in {}.", traits_of(site.manager).title,
-                            directory.native()),
-                "Run this as root, on the machine of pbs_server.");
-  }
-  return read_accounting_logs(directory, period, visit);
-}
 
 // The shared queue's database also holds its users' scripts, so only the server reads it.
 void for_each_ended_job(const embedded::Home& home, TimeSpan period, const JobVisitor& visit) {

@@ -57,17 +57,18 @@ AccountingRecord start_record(const Job& job) {
   return record;
 }
 
-AccountingRecord end_record(const Job& job, AccountingRecord record) {
+AccountingRecord end_record(const Job& job, char type) {
+  AccountingRecord record = start_record(job);
   const Time end = job.ended.value();
   record.stamp = accounting_stamp(end);
-  record.type = 'E';
+  record.type = type;
   Slots slots;
   for (const ExecHost& host : job.hosts) slots += host.slots;
   record.add("session", std::to_string(job.session));
   record.add("total_execution_slots", std::to_string(slots.count));
   record.add("unique_node_count", std::to_string(job.hosts.size()));
   record.add("end", epoch_text(end));
-  record.add("Exit_status", std::to_string(job.exit_status.value_or(exit_status::lost)));
+  if (type == 'E') record.add("Exit_status", std::to_string(job.exit_status.value_or(exit_status::lost)));
   // A job with neither figure was not measured.
   if (job.memory || job.cpu_time > Seconds{}) record.add("resources_used.cput", clock_text(job.cpu_time));
   if (job.memory) record.add("resources_used.mem", kibibytes_text(*job.memory));
@@ -82,9 +83,13 @@ AccountingRecord end_record(const Job& job, AccountingRecord record) {
 std::vector<AccountingRecord> records_of(const Job& job) {
   std::vector<AccountingRecord> records = {{accounting_stamp(job.submitted), 'Q', job.id}};
   records.back().add("queue", job.queue);
+  for (const Job& run : job.requeued_runs) {
+    records.push_back(start_record(run));
+    records.push_back(end_record(run, 'R'));
+  }
   if (job.started) records.push_back(start_record(job));
   if (job.started && job.ended) {
-    records.push_back(end_record(job, records.back()));
+    records.push_back(end_record(job, 'E'));
   } else if (job.ended) {
     records.push_back({accounting_stamp(*job.ended), 'D', job.id});
     records.back().add("requestor", job.owner);

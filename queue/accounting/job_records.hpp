@@ -7,7 +7,8 @@
 
 namespace berth {
 
-// The records that Torque would have written for this job so far: Q, then S and E, or else D.
+// The job's records so far: Q, an S and an R for each run that was requeued, and then S and E, or else D.
+// They are what Torque would have written, except that an R has the figures of an E, as in OpenPBS.
 std::vector<AccountingRecord> records_of(const Job& job);
 
 }  // namespace berth

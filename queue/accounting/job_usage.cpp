@@ -70,7 +70,7 @@ std::optional<Seconds> duration_of(const AccountingRecord& record, std::string_v
 }  // namespace
 
 std::optional<JobUsage> usage_of(const AccountingRecord& record) {
-  if (record.type != 'E') return std::nullopt;
+  if (record.type != 'E' && record.type != 'R') return std::nullopt;
   const Slots slots = slots_of(record);
   if (slots == Slots{} || record["start"] == "0") return std::nullopt;
   JobUsage usage{.id = record.job,
@@ -82,7 +82,8 @@ std::optional<JobUsage> usage_of(const AccountingRecord& record) {
                  .ended = time_of(record, "end"),
                  .slots = slots,
                  .cpu_time = duration_of(record, "resources_used.cput"),
-                 .exit_status = parse_integer(record["Exit_status"])};
+                 .exit_status = parse_integer(record["Exit_status"]),
+                 .was_requeued = record.type == 'R'};
   usage.eligible = std::min(usage.eligible, usage.started);
   usage.run_time = duration_of(record, "resources_used.walltime")
                        .value_or(std::max(usage.ended - usage.started, Seconds{}));
@@ -106,10 +107,11 @@ Trace parse_accounting_trace(std::string_view text, const std::string& file) {
     const auto record = parse_accounting_record(line.text);
     if (!record)
       throw Error({file, line.number}, "this is not a line of an accounting log: " + quote(line.text));
+    if (record->type != 'E') continue;
     if (auto usage = at_position({file, line.number}, [&] { return usage_of(*record); })) {
       trace.start = std::min(trace.start, usage->eligible);
       jobs.push_back(*std::move(usage));
-    } else if (record->type == 'E') {
+    } else {
       ++trace.unusable;
     }
   }

@@ -10,7 +10,7 @@
 
 namespace berth {
 
-// What the E record of a job says.
+// What an E or R record says about one run of a job.
 struct JobUsage {
   std::string id;
   Credentials credentials;
@@ -27,6 +27,8 @@ struct JobUsage {
   std::optional<Seconds> cpu_time;
   std::optional<Bytes> memory;
   std::optional<std::int64_t> exit_status;
+  // The job went back to the queue after this run.
+  bool was_requeued = false;
 };
 
 // Returns nothing for a record of another type, and for that of a job that never got its hosts. It throws if

@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ctime>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace berth {
@@ -52,6 +54,13 @@ std::string to_string(const AccountingRecord& record) {
 }
 
 std::string accounting_stamp(Time time) { return fmt::format("{:%m/%d/%Y %H:%M:%S}", local_time(time)); }
+
+Time parse_accounting_stamp(const std::string& stamp) {
+  std::tm parts{.tm_isdst = -1};
+  if (::strptime(stamp.c_str(), "%m/%d/%Y %H:%M:%S", &parts) == nullptr)
+    throw Error(fmt::format("its time is {}.", quote(stamp)), "It should be like 12/25/2026 18:30:00.");
+  return Time(Seconds(std::mktime(&parts)));
+}
 
 std::string accounting_day(Time time) { return fmt::format("{:%Y%m%d}", local_time(time)); }
 

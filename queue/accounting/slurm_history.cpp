@@ -6,8 +6,10 @@
 
 #include <boost/algorithm/string/finder.hpp>
 #include <boost/algorithm/string/iter_find.hpp>
+#include <map>
 #include <numeric>
 #include <random>
+#include <tuple>
 
 #include "base/text.hpp"
 #include "managers/slurm/client.hpp"
@@ -97,6 +99,16 @@ Job job_of(const Row& row) {
   return job;
 }
 
+// sacct has a row for each run of a job, in the order of time. The state of a row does not tell whether the
+// job ran again, but a later row does. The owner and the name tell a job from one that has reused its number.
+void requeue_earlier_runs(std::vector<Job>& jobs) {
+  std::map<std::tuple<JobKey, std::string, std::string>, Job*> latest;
+  for (Job& job : jobs) {
+    Job* const earlier = std::exchange(latest[{job.key, job.owner, job.name}], &job);
+    if (earlier != nullptr && earlier->started && earlier->ended) requeue(*earlier);
+  }
+}
+
 std::string slurm_time(Time time) { return fmt::format("{:%Y-%m-%dT%H:%M:%S}", local_time(time)); }
 
 }  // namespace
@@ -117,6 +129,7 @@ std::vector<Job> parse_sacct(std::string_view output, std::string_view delimiter
       jobs.back().memory = std::max(jobs.back().memory.value_or(Bytes{}), size_of(memory));
     }
   }
+  requeue_earlier_runs(jobs);
   return jobs;
 }
 
@@ -127,12 +140,15 @@ std::vector<Job> ended_jobs(const SiteFile& site, TimeSpan period) {
   // sacct takes the time 0 for none at all, and works in its own time zone.
   constexpr Seconds margin = std::chrono::days(1);
   std::vector<Job> jobs = parse_sacct(
-      Client(site).run({"sacct", "--allusers", "--noheader", "--parsable", "--delimiter=" + delimiter,
-                        fmt::format("--format={}", fmt::join(sacct_fields, ",")),
+      Client(site).run({"sacct", "--allusers", "--duplicates", "--noheader", "--parsable",
+                        "--delimiter=" + delimiter, fmt::format("--format={}", fmt::join(sacct_fields, ",")),
                         "--starttime=" + slurm_time(std::max(period.start - margin, Time(2 * margin))),
                         "--endtime=" + slurm_time(std::min(period.end, seconds_now()) + margin)}),
       delimiter);
-  std::erase_if(jobs, [&](const Job& job) { return job.ended < period.start || job.ended >= period.end; });
+  std::erase_if(jobs, [&](const Job& job) {
+    const auto end = job.requeued_runs.empty() ? job.ended : job.requeued_runs.back().ended;
+    return end < period.start || end >= period.end;
+  });
   return jobs;
 }
 

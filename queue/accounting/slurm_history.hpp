@@ -9,7 +9,8 @@
 
 namespace berth::slurm {
 
-// Asks sacct for the jobs that ended in the period.
+// Asks sacct for the runs that ended in the period. A run that was requeued comes as a waiting job of its
+// own, which has the run in `requeued_runs`.
 std::vector<Job> ended_jobs(const SiteFile& site, TimeSpan period);
 
 // Reads what sacct prints for ended_jobs(), with `delimiter` after each field.

@@ -10,6 +10,7 @@ namespace berth {
 // What some jobs have used together: one row of `berth usage`.
 class UsageTotals {
  public:
+  // A run that was requeued adds to the hours and the efficiencies, but not to the jobs or their waits.
   void add(const JobUsage& job);
 
   std::int64_t jobs() const { return jobs_; }

@@ -249,11 +249,9 @@ void Dispatcher::shepherd_ended(JobKey key, const ProcessIdentity& shepherd) {
   changed_ = true;
   if (recorded && (!recorded->began || recorded->must_rerun)) {
     release();
-    job.has_run_before = job.has_run_before || recorded->must_rerun;
     if (recorded->must_rerun) {
-      // As in Maui, its queue time begins again.
-      job.released = seconds_now();
-      job.order.reset();
+      note_use(job, {recorded->cpu_time, recorded->memory, recorded->virtual_memory});
+      job.ended = std::max(recorded->time, job.started.value());
     }
     return job_table_->record_requeue(job);
   }

@@ -15,10 +15,16 @@ JobTable::JobTable(Store& store, Site site, std::function<void(const Job&)> job_
       job_ended_(std::move(job_ended)) {
   const Seconds history = site_.policy.fair_share.history_length();
   const Time now = seconds_now();
+  const auto counts_towards_fair_share = [&](const Job& run) {
+    return history > Seconds{} && run.ended >= now - history;
+  };
   stored_.load(now - std::max(history, listed_after_end), [&](const Job& job) {
     dependencies_.track(job);
     update_index(job);
-    if (!job.ended || (history > Seconds{} && *job.ended >= now - history)) add_to_schedule(job);
+    for (const Job& run : job.requeued_runs) {
+      if (counts_towards_fair_share(run)) add_to_schedule(run);
+    }
+    if (!job.ended || counts_towards_fair_share(job)) add_to_schedule(job);
   });
 }
 
@@ -93,13 +99,8 @@ void JobTable::record_start(const Job& job, const ProcessIdentity& shepherd) {
 }
 
 void JobTable::record_requeue(Job job) {
-  schedule_.withdraw(job.key);
-  job.state = JobState::queued;
-  job.preempted_at.reset();
-  job.time_suspended = {};
-  job.hosts.clear();
-  job.started.reset();
-  job.suspended = false;
+  job.ended ? schedule_.remove(job.key, *job.ended) : schedule_.withdraw(job.key);
+  requeue(job);
   stored_.save_states({job});
   running_.erase(job.key);
   add_to_schedule(job);

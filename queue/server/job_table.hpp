@@ -42,7 +42,8 @@ class JobTable {
   void save(const std::vector<Job>& jobs, const std::function<void()>& also = {});
   // Saves the start of a job that the schedule already counts as running.
   void record_start(const Job& job, const ProcessIdentity& shepherd);
-  // Puts a started job back in the queue, because its script never began or because of qrerun.
+  // Puts a started job back in the queue, because its script never began or because of qrerun or
+  // preemption. If the job has an end, it is charged for its run until then.
   void record_requeue(Job job);
   // `once_saved` runs as soon as the ends are on disk, before anything else is told of them.
   void record_ends(std::vector<Job> jobs, std::function<void()> once_saved = {});

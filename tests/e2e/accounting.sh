@@ -22,6 +22,22 @@ holds "$(<records)" 'exec_host=n1/0-1+n2/0-1 exec_gpus=n1-gpu/0+n2-gpu/0 Resourc
 echo 'n[1-2] np=4 gpus=1' >one-gpu
 same "$(berth simulate records --nodes one-gpu --json | jq -c '[.jobs, .never_ran]')" '[1,2]'
 
+# A run that ends in a requeue is charged, also after a restart, and the job counts once.
+printf '%s\n' 'FSPOLICY DEDICATEDPS' 'FSACCOUNTWEIGHT 1' 'ACCOUNTCFG[DEFAULT] FSTARGET=50' >maui.cfg
+berth down
+berth up --config maui.cfg >/dev/null
+rerun=$(submit '[ -e has-run ] || { sleep 2; touch has-run; sleep 600; }' -A rerun -l nodes=2:ppn=4)
+eventually test -e has-run
+qrerun "$rerun"
+berth wait "$rerun"
+same "$(tracejob --json "$rerun" | jq -j '.[].type') $(showq -c --json | jq length)" 'QSRSE 4'
+same "$(berth usage --by account --json | jq -c '.[] | select(.account == "rerun") | [.jobs, .core_hours * 3600 > 15]')" '[1,true]'
+has_most_use() { [[ $(diagnose -f --json | jq '.[] | select(.name == "rerun").percent > 50') == true ]]; }
+has_most_use
+berth down
+berth up >/dev/null
+has_most_use
+
 # Old jobs move to the logs and still count. One that a waiting job depends on stays, and so does the newest.
 needed=$(submit true)
 berth wait "$needed"
@@ -52,6 +68,20 @@ same "$(berth usage --json --from 2026-11-30 --to 2026-11-30 | jq -c 'map([.user
   '[["ann",16,4,600,0.5,0.25],["bob",1,0,0,1,null]]'
 same "$(berth usage --records)" "$(grep ';E;' torque/server_priv/accounting/20261130)"
 same "$(berth usage --by group | awk '$1 == "lab" { print $2, $3 }')" '2 17.00'
+
+# Torque's R record has no figures. The run's S record has them, and may be days older. Job 10 had ended before its qrerun.
+echo '11/20/2026 10:00:00;S;9.head;user=cy jobname=a resources_used.walltime=0 qtime=1 etime=1 start=1795168800 exec_host=n1/0-1' \
+  >torque/server_priv/accounting/20261120
+cat >torque/server_priv/accounting/20261125 <<'END'
+11/25/2026 10:00:00;R;9.head;
+11/25/2026 11:00:00;S;9.head;user=cy qtime=1 etime=1 start=1795604400 exec_host=n1/0-1
+11/25/2026 12:00:00;R;9.head;
+11/25/2026 12:00:00;S;10.head;user=cy qtime=1 etime=1 start=1795608000 exec_host=n1/0
+11/25/2026 13:00:00;E;10.head;user=cy qtime=1 etime=1 start=1795608000 exec_host=n1/0 end=1795611600
+11/25/2026 14:00:00;R;10.head;
+END
+same "$(TZ=UTC berth usage --json --from 2026-11-25 --to 2026-11-25 | jq -c 'map([.jobs, .core_hours])')" '[[1,243]]'
+
 echo '12/01/2026 09:00' >torque/server_priv/accounting/20261201
 touch torque/server_priv/accounting/20261202.gz
 exits 1 '20261201:1: this is not an accounting record' berth usage

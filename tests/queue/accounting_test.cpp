@@ -3,6 +3,7 @@
 #include "queue/accounting/job_usage.hpp"
 #include "queue/accounting/log_files.hpp"
 #include "queue/accounting/slurm_history.hpp"
+#include "queue/accounting/usage_totals.hpp"
 #include "queue/sched/command_listener.hpp"
 #include "queue/sched/missed_ends.hpp"
 #include "tests/support/checks.hpp"
@@ -52,6 +53,17 @@ TEST_CASE("sacct's jobs take their memory from their steps") {
   CHECK(jobs[0].resources == "procs=3,mem=1536mb,walltime=00:05:00");
   CHECK((jobs[1].exit_status == 265 && jobs[1].cpu_time == std::chrono::days(1)));
   CHECK(!jobs[2].started);
+}
+
+TEST_CASE("each run of a job that Slurm has requeued is charged, and the job counts once") {
+  UsageTotals totals;
+  for (const Job& job : slurm::parse_sacct("1#a#ann#lab#x#batch#90#90#100#3700#n1#cpu=2#5#00:00#0:0##\n"
+                                           "1#a#ann#lab#x#batch#3700#3700#3710#7310#n1#cpu=2#5#00:00#0:0##\n"
+                                           "1#b#bob#lab#x#batch#8000#8000#8010#11610#n1#cpu=1#5#00:00#0:0##\n",
+                                           "#")) {
+    totals.add(usage_of(records_of(job).back()).value());
+  }
+  CHECK((totals.jobs() == 2 && totals.core_hours() == 5));
 }
 
 TEST_CASE("a log that a crash has cut short gets each record once") {

@@ -69,7 +69,7 @@ BERTH_MEMBERS(Job, key, id, name, owner, group, account, queue, resources, outpu
               mpi_type, session, suspended, submitted, released, started, ended, cpu_time, exit_status,
               binding_rule, priority, output_pattern, error_pattern, project, is_pbs_pro_array, memory,
               virtual_memory, order, has_run_before, reservation, system_priority, preempted_at,
-              time_suspended, suspended_by_manager)
+              time_suspended, suspended_by_manager, requeued_runs)
 
 BERTH_MEMBERS(MatchPolicy, exact_node, exact_proc)
 BERTH_MEMBERS(SourceText, path, text)
