@@ -16,6 +16,16 @@
 #include "nodeagent/adapter.hpp"
 
 namespace berth {
+namespace {
+
+bool is_plain(std::string_view path) {
+  return std::ranges::all_of(path, [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("/._-+").find(static_cast<char>(c)) != std::string_view::npos;
+  });
+}
+
+}  // namespace
 
 void QsubCommand::add_common_attributes(const Job& job, const JobSpec& spec) {
   const JobAttributes& given = spec.attributes;
@@ -32,10 +42,20 @@ void QsubCommand::add_common_attributes(const Job& job, const JobSpec& spec) {
   if (job.group != group_name(::getegid())) add("-W", "group_list=" + job.group);
 }
 
-void QsubCommand::add_streams(const Job& job, const JobSpec& spec, bool is_direct) {
-  add("-o", is_direct ? "/dev/null" : spec.attributes.output_path.value());
-  add("-e", is_direct ? "/dev/null" : spec.attributes.error_path.value());
+void QsubCommand::add_streams(const Job& job, const JobSpec& spec) {
+  add("-o", spec.attributes.output_path.value());
+  add("-e", spec.attributes.error_path.value());
   add("-j", to_string(job.join));
+}
+
+void QsubCommand::add_message_file(const Job& job, const JobSpec& spec, std::string_view name) {
+  const JobAttributes& given = spec.attributes;
+  const std::string& errors = (job.join == Join::into_output ? given.output_path : given.error_path).value();
+  std::filesystem::path folder = std::filesystem::path(errors).parent_path();
+  if (!is_plain(folder.native())) folder = variable("HOME").value_or(spec.directory);
+  // The messages would have gone to the job's errors, so a job that discards those discards them too.
+  add("-o", errors == "/dev/null" ? errors : (folder / name).native());
+  add("-j", to_string(Join::into_output));
 }
 
 void QsubCommand::turn_sharing_off() {
@@ -54,12 +74,7 @@ std::string QsubCommand::submit(const std::string& script) const {
 }
 
 bool has_plain_stream_paths(const JobSpec& spec) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("/._-+").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  return std::ranges::all_of(spec.attributes.output_path.value(), is_plain) &&
-         std::ranges::all_of(spec.attributes.error_path.value(), is_plain);
+  return is_plain(spec.attributes.output_path.value()) && is_plain(spec.attributes.error_path.value());
 }
 
 Cluster read_pbs_start(Job& job) {

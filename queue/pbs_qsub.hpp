@@ -20,8 +20,12 @@ struct QsubCommand {
   }
   // Adds the options that both managers have. What the user has not asked for is left to their defaults.
   void add_common_attributes(const Job& job, const JobSpec& spec);
-  // With `is_direct`, the wrapper is to open the job's files itself.
-  void add_streams(const Job& job, const JobSpec& spec, bool is_direct);
+  // Has the manager deliver the job's output and errors.
+  void add_streams(const Job& job, const JobSpec& spec);
+  // For a job whose wrapper opens those two files itself. The manager then delivers only its own messages and
+  // those of the prologue, the epilogue and the wrapper. They go to `name` beside the job's errors, or in the
+  // home directory if the manager could misread that folder's path.
+  void add_message_file(const Job& job, const JobSpec& spec, std::string_view name);
   // Neither manager has a resource for this, so berth's scheduler and hooks read the job's variables.
   void turn_sharing_off();
 

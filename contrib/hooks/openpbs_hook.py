@@ -74,6 +74,20 @@ def list_vnodes() -> List[Values]:
             for vnode in pbs.server().vnodes()]
 
 
+def damage_to_variables(job: Any) -> Optional[str]:
+    """OpenPBS passes a job's variables through Python for any hook. This says what it would lose, if anything."""
+    # qsub always sends Checkpoint and some variables. Other clients may send neither.
+    if job.Variable_List is None and job.Checkpoint is not None:
+        return ("one of this job's variables is not UTF-8, so OpenPBS would drop all of them. "
+                "Convert it, or leave it out of -v and -V. The current directory and PATH count too.")
+    for name, value in (job.Variable_List or {}).items():
+        # The hook sees each backslash and each comma with a backslash before it.
+        if "\\\\\\," in str(value):
+            return ("the variable {} has a backslash before a comma or at its end, where OpenPBS would cut it. "
+                    "Set it in the script instead.").format(name)
+    return None
+
+
 def submit(job: Any) -> None:
     asked = job.Resource_List
     resources = {name: text_of(asked[name]) for name in ("nodes", "select", "place", "mem", "ncpus")}
@@ -125,7 +139,11 @@ def report(event: Any) -> None:
 
 
 def handle(event: Any) -> Optional[str]:
+    """Returns the reason if the event must be rejected."""
     if event.type == pbs.QUEUEJOB:
+        damage = damage_to_variables(event.job)
+        if damage:
+            return damage
         submit(event.job)
     elif event.type == pbs.EXECJOB_BEGIN:
         return begin(event)
@@ -138,10 +156,10 @@ def handle(event: Any) -> Optional[str]:
     return None
 
 
-shortage = None
+refusal = None
 try:
-    shortage = handle(pbs.event())
+    refusal = handle(pbs.event())
 except Exception:  # OpenPBS would reject the job for any exception.
     log("the hook has failed", traceback.format_exc().strip())
-if shortage:
-    pbs.event().reject("berth: " + shortage)
+if refusal:
+    pbs.event().reject("berth: " + refusal)

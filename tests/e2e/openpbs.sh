@@ -50,6 +50,13 @@ same "$(output_of "$job")" '8 n1 ran a,b c'
 same "$(resource_of "$job" select) $(resource_of "$job" place)" '2:ncpus=4:mpiprocs=4:mem=524288kb:contexts=1 free'
 berth policy exactnode >/dev/null
 
+# A job is refused if OpenPBS would damage its variables. What OpenPBS says to a job that writes its own files is kept.
+ODD=$'caf\xe9' exits 32 'is not UTF-8' own_qsub true -v ODD
+ODD='a\,b' exits 32 'the variable ODD has a backslash' own_qsub true -v ODD
+job=$(ann_submits 'sleep 600' -t 1-2 -l walltime=1)
+exits 1 walltime as_ann berth wait "$job"
+eventually grep -qs 'job killed: walltime' "$HOME/${job/[]/[2]}.OU"
+
 # mpirun follows mpiprocs and ompthreads. Under nodes=, no rank is told to start a thread for each of the chunk's cores.
 threads='mpirun sh -c "echo \$(hostname):\${OMP_NUM_THREADS-1}"'
 same "$(ann_runs "$threads" -l select=2:ncpus=8:mpiprocs=2:ompthreads=4 -l place=scatter)" 'n1:4 n1:4 n2:4 n2:4'

@@ -43,6 +43,10 @@ berth policy pack >/dev/null
 same "$(asks '{nodes: "8"}')" '8:ncpus=1:mpiprocs=1:contexts=0.5 free null'
 same "$(asks '{nodes: "2:ppn=4#excl"}')" 'null null 2:ppn=4#excl'
 holds "$(<log)" 'The request stays as it is.'
+# A variable that is not UTF-8 leaves qsub's job without any.
+holds "$(event queuejob '{variables: null, checkpoint: "u"}' .rejected)" 'is not UTF-8'
+same "$(event queuejob '{variables: null}' .rejected) $(event queuejob '{variables: {V: "a\\,b"}}' .rejected)" 'null null'
+holds "$(event queuejob '{variables: {V: "a\\\\\\,b"}}' .rejected)" 'the variable V has a backslash'
 same "$(event exechost_periodic {} '.available | "\(.contexts) \(.ranks_per_context)"')" '4 4'
 
 begins() {

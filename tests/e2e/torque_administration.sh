@@ -122,8 +122,11 @@ for policy in REQUEUE SUSPEND CANCEL; do
   grep -qF "to make room for job ${urgent%%.*}." sched.log
 done
 
-# The report agrees with the server's own log.
-expected=$(cat "$torque_home"/server_priv/accounting/* | awk -F';' '$2 == "E" {
+# The report agrees with the server's own log, in which a requeued run lasts from its S line to its R line.
+expected=$(cat "$torque_home"/server_priv/accounting/* | awk -F';' '
+  $2 == "S" { match($0, / start=[0-9]+/); started[$3] = substr($0, RSTART + 7, RLENGTH - 7) }
+  $2 == "R" { ("date +%s -d \"" $1 "\"") | getline requeued; seconds += 8 * (requeued - started[$3]) }
+  $2 == "E" {
   match($0, /total_execution_slots=[0-9]+/); slots = substr($0, RSTART + 22, RLENGTH - 22)
   match($0, /resources_used.walltime=[0-9:]+/); split(substr($0, RSTART + 24, RLENGTH - 24), time, ":")
   ++jobs; seconds += slots * (time[1] * 3600 + time[2] * 60 + time[3]) } END { print jobs, seconds }')

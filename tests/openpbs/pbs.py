@@ -42,7 +42,8 @@ def server() -> SimpleNamespace:
 
 # A mom has no exec_host, but only exec_host2, in which each host has its port.
 job = SimpleNamespace(id=given.get("job"), euser=given.get("user"), exec_host=None, exec_host2=given.get("exec_host2"),
-                      Resource_List=Resources(given.get("resources", {})), Variable_List=given.get("variables", {}))
+                      Resource_List=Resources(given.get("resources", {})), Variable_List=given.get("variables", {}),
+                      Checkpoint=given.get("checkpoint"))
 own_vnode = SimpleNamespace(resources_available=Resources())
 current = SimpleNamespace(type=given["type"], job=job, env=given.get("env", {}), reject=reject,
                           vnode_list={given.get("node"): own_vnode})

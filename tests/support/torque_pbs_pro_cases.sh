@@ -24,6 +24,14 @@ exits 7 '' as_ann qsub -W block=true -k oed -o live -l select=2:ncpus=4:mpiprocs
   sh -c 'uniq -c "$PBS_NODEFILE" | awk "{ print \$1 }"; echo "$1"; grep -c . live; exit 7' sh '$HOME; *'
 same "$(xargs <"$HOME/live")" '2 $HOME; * 2'
 
+# If the job cannot write its files itself, Torque delivers the message that says so.
+as_ann mkdir results removed
+job=$(ann_submits true -h -l select=1 -k oed -j n -o removed/out -e results/errors)
+rmdir "$HOME/removed"
+as_ann qrls "$job"
+exits 1 '' as_ann berth wait "$job"
+holds "$(<"$HOME/results/$job.OU")" removed/out
+
 same "$(as_ann qstat -f -F json "$scattered" | jq -c '.Jobs[] | [.job_state, .Resource_List.nodes, .Resource_List.mem]')" \
   '["F","2:ppn=4:gpus=1","2gb"]'
 exits 35 'Job has finished' pbs_pro qstat "$scattered"

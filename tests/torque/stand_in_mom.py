@@ -135,7 +135,8 @@ class Mom:
                        **self.gpu_variables(job), **variables}
         command = self.command('setpriv', '--reuid', user.pw_name, '--regid', str(user.pw_gid), '--init-groups',
                                'env', '-C', user.pw_dir, *starter, *arguments)
-        with open(output or job.attributes['Output_Path'].split(':')[1], 'a') as stream:
+        job_output = job.attributes['Output_Path'].split(':')[1].replace('$PBS_JOBID', job.name)
+        with open(output or job_output, 'a') as stream:
             if not output and stream.name != os.devnull:
                 os.fchown(stream.fileno(), user.pw_uid, user.pw_gid)
             task = subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=stream, stderr=stream,

@@ -159,6 +159,7 @@ class Server:
 
     def rerun(self, name: str) -> Fields:
         self.rerunning.add(self.job(name).name)
+        self.account_for(self.job(name), 'R')
         kill_tasks(self.job(name))
         return []
 
@@ -228,6 +229,7 @@ class Server:
                               exec_host='+'.join(f'{mom.name}/{slots_of(mom, job.name)}' for mom in moms))
         if job.gpus:
             job.attributes['exec_gpus'] = '+'.join(f'{host}-gpu/{gpu}' for host, gpu in job.gpus)
+        self.account_for(job, 'S')
         return moms
 
     def see_through(self, job: Job, moms: list[Mom]) -> None:
@@ -246,19 +248,24 @@ class Server:
                 job.attributes['job_state'] = 'Q' if job.attributes['Hold_Types'] == 'n' else 'H'
             else:
                 job.attributes.update(job_state='C', comp_time=now())
-                self.account_for(job, moms[0].home)
+                self.account_for(job, 'E')
         call_scheduler()
 
-    def account_for(self, job: Job, home: Path) -> None:
+    def account_for(self, job: Job, kind: str) -> None:
+        """Logs that the job has started (S), been requeued (R) or ended (E)."""
         own = job.attributes
-        run_time = time.strftime('%H:%M:%S', time.gmtime(int(own['comp_time']) - int(own['start_time'])))
-        log = home / 'server_priv/accounting' / time.strftime('%Y%m%d')
+        fields = []
+        if kind != 'R':
+            fields += [f'user={own["euser"]} group={own["egroup"]} queue={own["queue"]} qtime={own["qtime"]}',
+                       f'etime={own["qtime"]} start={own["start_time"]} exec_host={own["exec_host"]}']
+        if kind == 'E':
+            run_time = time.strftime('%H:%M:%S', time.gmtime(int(own['comp_time']) - int(own['start_time'])))
+            fields += [f'total_execution_slots={len(job.hosts)} end={own["comp_time"]}',
+                       f'resources_used.walltime={run_time}']
+        log = self.moms[job.hosts[0]].home / 'server_priv/accounting' / time.strftime('%Y%m%d')
         log.parent.mkdir(exist_ok=True)
         with log.open('a') as stream:
-            print(f'{time.strftime("%m/%d/%Y %H:%M:%S")};E;{job.name};user={own["euser"]} group={own["egroup"]}',
-                  f'queue={own["queue"]} qtime={own["qtime"]} etime={own["qtime"]} start={own["start_time"]}',
-                  f'exec_host={own["exec_host"]} total_execution_slots={len(job.hosts)} end={own["comp_time"]}',
-                  f'resources_used.walltime={run_time}', file=stream)
+            print(f'{time.strftime("%m/%d/%Y %H:%M:%S")};{kind};{job.name};{" ".join(fields)}', file=stream)
 
     def tm_slots(self, name: str) -> Fields:
         return [str(slot) for slot in range(len(self.job(name).hosts))]

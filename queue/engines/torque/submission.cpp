@@ -102,7 +102,8 @@ std::string submit_job(const SiteFile& site, const JobSpec& spec, OutputDelivery
   qsub.add("-d", spec.directory);
   if (!spec.array.empty()) qsub.add("-t", spec.array);
   if (!job.account_or_project().empty()) qsub.add("-A", job.account_or_project());
-  qsub.add_streams(job, spec, is_direct);
+  // The mom expands the variable.
+  is_direct ? qsub.add_message_file(job, spec, "$PBS_JOBID.OU") : qsub.add_streams(job, spec);
 
   JobSpec rest = spec;
   std::string script = std::exchange(rest.script, {});
