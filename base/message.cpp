@@ -20,6 +20,7 @@ struct ItemHead {
   enum Type : std::uint8_t { byte_string = 2, text_string = 3, array = 4, map = 5, tag = 6 };
   Type type;
   std::uint64_t argument;
+  bool is_float;
 };
 
 std::string_view take_bytes(std::string_view& bytes, std::uint64_t count) {
@@ -30,8 +31,9 @@ std::string_view take_bytes(std::string_view& bytes, std::uint64_t count) {
 }
 
 ItemHead take_item_head(std::string_view& bytes) {
+  constexpr unsigned char first_float = 0xf9;
   const auto first = static_cast<unsigned char>(take_bytes(bytes, 1).front());
-  ItemHead head{static_cast<ItemHead::Type>(first >> 5), first & 31U};
+  ItemHead head{static_cast<ItemHead::Type>(first >> 5), first & 31U, first >= first_float};
   if (head.argument > 27 || head.type == ItemHead::tag)
     throw Error("a message has a tag or an item of indefinite length, which berth never writes.");
   if (head.argument < 24) return head;
@@ -41,9 +43,11 @@ ItemHead take_item_head(std::string_view& bytes) {
   return head;
 }
 
+enum class Floats : bool { refused, allowed };
+
 // nlohmann's decoder calls itself for each level, so a deep message would overflow the stack. Its SAX
 // interface cannot set a limit, because strings of indefinite length nest without any event.
-void check_nesting(std::string_view bytes) {
+void check_items(std::string_view bytes, Floats floats) {
   // How many items are still to come at each open level.
   std::vector<std::uint64_t> remaining = {1};
   while (!remaining.empty()) {
@@ -51,7 +55,8 @@ void check_nesting(std::string_view bytes) {
       remaining.pop_back();
       continue;
     }
-    const auto [type, argument] = take_item_head(bytes);
+    const auto [type, argument, is_float] = take_item_head(bytes);
+    if (is_float && floats == Floats::refused) throw Error("a request has a number that is not whole.");
     if (type == ItemHead::byte_string || type == ItemHead::text_string) take_bytes(bytes, argument);
     if (type != ItemHead::array && type != ItemHead::map) continue;
     if (argument > bytes.size()) throw Error("a message is cut short.");
@@ -78,7 +83,12 @@ std::string encode(const Json& value) {
 }
 
 Json decode(std::string_view bytes) {
-  check_nesting(bytes);
+  check_items(bytes, Floats::allowed);
+  return Json::from_cbor(bytes);
+}
+
+Json decode_request(std::string_view bytes) {
+  check_items(bytes, Floats::refused);
   return Json::from_cbor(bytes);
 }
 

@@ -21,6 +21,9 @@ Json text_or_null(const std::string& text);
 std::string encode(const Json& value);
 // Throws if the bytes are malformed, or if their arrays and maps nest more than `deepest_nesting` levels.
 Json decode(std::string_view bytes);
+// The same for a request from another user, which may hold no floating-point number either. The JSON library
+// would convert one to an integer without a check of its range.
+Json decode_request(std::string_view bytes);
 
 // On a stream, a message is its length in four big-endian bytes, then its encoding.
 inline constexpr std::size_t frame_header_size = 4;

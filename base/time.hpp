@@ -24,7 +24,7 @@ struct LocalClock {
   // How far the clock is ahead of UTC, before the change and after it.
   Seconds offset{};
   Seconds later_offset = offset;
-  Time change{};
+  Time change;
 
   Time to_local(Time time) const { return time + (time < change ? offset : later_offset); }
   // A local time that the change skips gives the moment of the change. A local time that comes twice gives

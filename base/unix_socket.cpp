@@ -22,14 +22,15 @@ struct alignas(cmsghdr) ControlSpace {
 };
 
 // Calls bind or connect. An address holds only 108 bytes, so the socket is reached through its open
-// directory.
+// directory. It returns 0, or else the call's errno.
 int at_socket(int (*call)(int, const sockaddr*, socklen_t), const Fd& socket,
               const std::filesystem::path& path) {
+  if (!socket) throw_errno("make a socket for " + path.string());
   const Fd directory = open_file(path.parent_path(), O_PATH | O_DIRECTORY);
   sockaddr_un address{.sun_family = AF_UNIX};
   fmt::format_to_n(address.sun_path, sizeof address.sun_path - 1, "/proc/self/fd/{}/{}", directory.get(),
                    path.filename().native());
-  return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address);
+  return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ? 0 : errno;
 }
 
 }  // namespace
@@ -47,8 +48,9 @@ Fd listen_at(const std::filesystem::path& path, mode_t mode) {
 Fd connect_at(const std::filesystem::path& path) {
   if (!std::filesystem::exists(path.parent_path())) return {};
   Fd socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (at_socket(::connect, socket, path) == 0) return socket;
-  if (errno != ENOENT && errno != ECONNREFUSED) throw_errno("connect to " + path.string());
+  const int fault = at_socket(::connect, socket, path);
+  if (fault == 0) return socket;
+  if (fault != ENOENT && fault != ECONNREFUSED) throw_errno("connect to " + path.string());
   return {};
 }
 

@@ -165,7 +165,7 @@ int agent(const Arguments& arguments) {
       {{"reserve", reserve, "grant cores and contexts to a job"},
        {"env", env, "print a job's grant as variables"},
        {"release", release, "give a grant back, and clean up"},
-       {"sweep", sweep, "release expired grants, and remove scratch directories that no job has"},
+       {"sweep", sweep, "release lapsed grants, and remove scratch directories that no job has"},
        {"serve", agent_serve, "sweep every few seconds, and serve this node's status page"},
        {"launch", agent_launch, "start a node's ranks for mpirun"},
        {"rank", agent_rank, ""},

@@ -21,7 +21,7 @@ struct MpiChoice {
   std::string reason;
   // The type of the MPI that the program was built with. It is empty if none could be seen, and then any will
   // do.
-  std::string built_with{};
+  std::string built_with;
   bool needs_redirect = true;
 };
 

@@ -32,6 +32,8 @@ struct Timeouts {
   std::optional<Seconds> after_failure = Seconds{60};
   // How long the job may go without sending a message (-q).
   std::optional<Seconds> quiescence;
+  // How long the whole job may take (MPIEXEC_TIMEOUT).
+  std::optional<Seconds> job;
 };
 
 // An option of another MPI's launcher, which has no meaning for berth.

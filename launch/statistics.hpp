@@ -21,8 +21,8 @@ struct RuntimeStatistics {
   Counters counters;
   TimesByFunction times;
   // What it has sent through to other machines. Both are empty in a job on one machine.
-  std::string provider{};
-  std::string device{};
+  std::string provider;
+  std::string device;
 };
 
 // Reads the words that a rank writes to its record in MPI_Finalize: NAME=NUMBER, provider=NAME,

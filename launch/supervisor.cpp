@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/process_tree.hpp"
+#include "base/text.hpp"
 #include "launch/console.hpp"
 #include "launch/context_handshake.hpp"
 #include "launch/deadlock_detector.hpp"
@@ -76,6 +77,7 @@ class Supervisor {
   }
 
   int run() {
+    if (const auto limit = options_.timeouts.job) loop_.after(*limit, [this, limit] { time_out(*limit); });
     loop_.run();
     return exit_policy_.exit_status();
   }
@@ -163,6 +165,13 @@ class Supervisor {
     if (!verdict) return request_samples_later();
     stacks_.request();
     exit_policy_.fail(1, *verdict);
+  }
+
+  void time_out(Seconds limit) {
+    if (phase_ > Phase::running || exit_policy_.is_interrupted()) return;
+    if (phase_ == Phase::running) stacks_.request();
+    exit_policy_.fail(1, fmt::format("the job has run for {}, the limit of MPIEXEC_TIMEOUT.",
+                                     counted(limit.count(), "second")));
   }
 
   // The first signal gives running ranks the grace period to end by themselves. A second one does not wait.

@@ -22,6 +22,7 @@ namespace {
 // built with, the others must have been built with that too.
 launch::MpiChoice choose_for_programs(const launch::MpirunOptions& options) {
   std::vector<launch::MpiChoice> choices;
+  choices.reserve(options.app_contexts.size());
   for (const launch::AppContext& app : options.app_contexts)
     choices.push_back(launch::choose_by_linkage(app.program));
   auto decisive =
@@ -45,6 +46,7 @@ void explain(const launch::MpiChoice& choice, const Arguments& command, const la
   if (!shown.empty()) fmt::print("launcher: {}\n", fmt::join(shown, " "));
   for (const launch::NodeRanks& node : rank_map.nodes) {
     std::vector<int> ranks;
+    ranks.reserve(node.tasks.size());
     for (const launch::RankSpec& task : node.tasks) ranks.push_back(task.rank);
     fmt::print("{}: {}, {}\n", node.name, launch::ranks_text(ranks),
                node.remote ? "on another machine" : "on this machine");

@@ -79,6 +79,16 @@ std::optional<Seconds> parse_timeout(const std::string& text, const std::string&
               fmt::format("Write whole seconds from {}, or -1 for no limit.", least));
 }
 
+// As in Hydra, a number below 1 means no limit.
+std::optional<Seconds> job_timeout() {
+  const std::string text = variable("MPIEXEC_TIMEOUT").value_or("0");
+  const auto count = parse_integer(text);
+  if (!count || *count > longest_duration.count())
+    throw Error(fmt::format("MPIEXEC_TIMEOUT is {}.", quote(text)),
+                "Write whole seconds, or 0 for no limit.");
+  return *count > 0 ? std::optional(Seconds{*count}) : std::nullopt;
+}
+
 void set_variable(Environment& variables, const std::string& assignment) {
   const auto equals = assignment.find('=');
   const std::string name = assignment.substr(0, equals);
@@ -146,6 +156,7 @@ class SettingsReader {
         throw Error(fmt::format("{} has no -np.", quote(app.program.arguments.front())),
                     "Each of several programs needs one.");
     }
+    settings_.timeouts.job = job_timeout();
     return settings_;
   }
 

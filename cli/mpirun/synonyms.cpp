@@ -14,7 +14,7 @@ struct Synonym {
   const char* name;
   // What its value is called. It is null for a flag.
   const char* value;
-  std::string_view own_name{};
+  std::string_view own_name;
   // The value of berth's option, in which {} stands for the given one.
   std::string_view own_value = "{}";
 };

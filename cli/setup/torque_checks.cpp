@@ -33,7 +33,7 @@ struct ServerListings {
 // Torque's library would wait for five minutes, and cannot be interrupted. So a thread makes the calls, and
 // is left behind if they hang.
 template <class Ask>
-auto ask_server(const SiteFile& site, Seconds timeout, Ask ask) {
+auto ask_server(const SiteFile& site, Seconds timeout, const Ask& ask) {
   std::packaged_task call([site, ask] { return ask(torque::Client(site)); });
   auto answer = call.get_future();
   std::thread(std::move(call)).detach();

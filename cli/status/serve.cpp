@@ -92,7 +92,7 @@ int agent_serve(const Arguments& arguments) {
       parse({.synopsis = "berth agent serve [OPTION...]",
              .summary =
                  "Watch this node until it is stopped: remove scratch directories that no job has, release "
-                 "expired\n"
+                 "lapsed\n"
                  "grants, and serve /, /healthz, /v1/node and /metrics, read-only. Jobs do not depend on it.",
              .example = "berth agent serve --listen 9617",
              .options = {{"listen", "[HOST:]PORT", "by default 127.0.0.1:9617"},

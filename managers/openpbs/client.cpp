@@ -14,13 +14,14 @@ namespace berth::openpbs {
 Client::Client(SiteFile site)
     : site_(std::move(site)),
       last_fault_(pbs::function<int*()>(site_, "__pbs_errno_location")()),
+      disconnect_(pbs::function<int(int)>(site_, "pbs_disconnect")),
       connection_(pbs::function<int(const char*)>(site_, "pbs_connect")(nullptr)) {
   if (connection_ >= 0) return;
   throw Error(fmt::format("cannot connect to OpenPBS's server: error {}.", *last_fault_),
               fmt::format("Check that pbs_server runs, and that {} names it.", openpbs_conf_file().native()));
 }
 
-Client::~Client() { pbs::function<int(int)>(site_, "pbs_disconnect")(connection_); }
+Client::~Client() { disconnect_(connection_); }
 
 std::vector<pbs::Status> Client::take(void* list) const {
   constexpr int unknown_job = 15001;

@@ -42,6 +42,7 @@ class Client {
 
   SiteFile site_;
   int* last_fault_;
+  int (*disconnect_)(int);
   int connection_;
 };
 

@@ -35,13 +35,14 @@ class SlotCollector {
 Client::Client(SiteFile site)
     : site_(std::move(site)),
       last_fault_(static_cast<int*>(find_symbol(site_, "pbs_errno"))),
+      disconnect_(function<int(int)>(site_, "pbs_disconnect")),
       connection_(function<int(const char*)>(site_, "pbs_connect")(nullptr)) {
   if (connection_ >= 0) return;
   throw Error(fmt::format("cannot connect to Torque's server: error {}.", -connection_),
               "Check that pbs_server runs, and trqauthd on this machine.");
 }
 
-Client::~Client() { function<int(int)>(site_, "pbs_disconnect")(connection_); }
+Client::~Client() { disconnect_(connection_); }
 
 void Client::check(int result) const {
   if (result == 0) return;

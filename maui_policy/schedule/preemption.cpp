@@ -11,6 +11,7 @@ VictimSearch::VictimSearch(Schedule& schedule, JobKey preemptor, Time now, Secon
   if (pending_.walltime != no_walltime) pending_.walltime += margin;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the jobs that it puts back are known to run.
 VictimSearch::~VictimSearch() {
   while (!taken_out_.empty()) put_back(taken_out_.begin()->first);
 }

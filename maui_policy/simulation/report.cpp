@@ -214,6 +214,7 @@ hosts for that. <b>{3} skipped</b> for lack of a run time or a size.</p>
                                      (use.skipped_records == 1 ? " was" : " were"));
   const auto rows = comparison_table(simulations);
   std::vector<std::string> keys;
+  keys.reserve(simulations.size());
   for (std::size_t index = 0; index < simulations.size(); ++index)
     keys.push_back(fmt::format(R"(<span class="key"><span style="color: {}">&#9632;</span> {}</span>)",
                                series_colours.at(index), rows.front()[index + 1]));

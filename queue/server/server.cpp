@@ -62,7 +62,7 @@ class Server {
     const CpuBudget usual_cost(std::chrono::milliseconds(250));
     try {
       if (account) service_.serve_as({*account, dispatcher_.job_table().site().policy.administrators});
-      const Json request = decode(bytes);
+      const Json request = decode_request(bytes);
       if (auto result = perform(client, request.at("verb").get<std::string>(), request.at("arguments")))
         clients_.send(client, {{"result", *std::move(result)}});
       // Other clients are accepted only once the first has configured the queue.

@@ -16,10 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StartRequest, job, user, group, limits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CleanupRequest, user, shepherd, was_lost, tempdirs, began, others_since)
 
 StarterRequest decode_starter_request(std::string_view bytes) {
-  const Json request = decode(bytes);
-  // The JSON library would convert a fraction to an integer without a check of its range.
-  if (std::ranges::any_of(request.flatten(), &Json::is_number_float))
-    throw Error("a request to the starter has a number that is not whole.");
+  const Json request = decode_request(bytes);
   if (request.contains("start")) return request.at("start").get<StartRequest>();
   return request.at("clean_up").get<CleanupRequest>();
 }

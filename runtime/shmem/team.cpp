@@ -4,6 +4,7 @@
 
 #include "runtime/shmem/access.hpp"
 #include "runtime/shmem/waits.hpp"
+#include "runtime/support/flatten.hpp"
 
 namespace berth::runtime::shmem {
 
@@ -67,7 +68,7 @@ void Team::dissemination_barrier() const {
   }
 }
 
-[[gnu::flatten]] void Team::sync() const {
+BERTH_FLATTEN void Team::sync() const {
   if (is_active_set()) return dissemination_barrier();
   ++last_step_;
   const auto take_step = [this] {

@@ -49,6 +49,16 @@ TEST_CASE("messages keep bytes that JSON text cannot") {
   CHECK(json_text("a\xFF") == "\"a\xEF\xBF\xBD\"");
 }
 
+TEST_CASE("a request may hold no floating-point number") {
+  const Json whole = {{"count", INT64_MIN}, {"held", true}, {"queue", nullptr}, {"name", "\xfb"}};
+  CHECK(decode_request(encode(whole)) == whole);
+  for (const double number : {0.5, 0.1, 1e300, HUGE_VAL}) {
+    const std::string bytes = encode({{"counts", {1, number}}});
+    CHECK(decode(bytes).at("counts").at(1) == number);
+    CHECK_FAILS(decode_request(bytes), "not whole");
+  }
+}
+
 TEST_CASE("a deeply nested message is refused, and does not overflow the stack") {
   const auto nested = [](std::string_view level, std::size_t depth) {
     std::string bytes;

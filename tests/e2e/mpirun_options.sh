@@ -82,6 +82,9 @@ exits 2 '-bind-to "board" is not supported' mpirun -bind-to board true
 exits 1 "rank 2 had not ended 1 second after rank" mpirun -k 1 -np 3 "$misbehave" linger
 mpirun -kill-timeout -1 -np 2 sh -c 'sleep "$PMI_RANK"'
 exits 1 'no MPI progress in 1 second' mpirun -q 1 -np 2 "$misbehave" hang
+MPIEXEC_TIMEOUT=1 exits 1 'run for 1 second, the limit of MPIEXEC_TIMEOUT' mpirun -np 2 "$misbehave" chatter
+MPIEXEC_TIMEOUT=soon exits 2 'MPIEXEC_TIMEOUT is "soon"' mpirun true
+for limit in 0 600; do MPIEXEC_TIMEOUT=$limit mpirun -np 2 true; done
 exits 124 'on signal 15' timeout 3 mpirun -q 1 -np 2 "$misbehave" chatter
 echo 'sleep 30' >slow-rc
 exits 1 "$node did not get ready within 1 second" mpirun -t 1 -rcfile slow-rc true

@@ -156,6 +156,9 @@ exits 2 'Invalid user id' as_ann pbsnodes -c n4
 pbsnodes -c n4
 [[ $(pbsnodes -l) != *offline* ]]
 
+# A node of a cluster needs a network for its MPI jobs.
+same "$(FI_PROVIDER=none setup_faults n2)" network
+
 # The doctor sees what has changed since, and undoing leaves the site's files as they were.
 on n3 "$source_dir/contrib/stand-in-adapter" "$disk/sys" 1
 same "$(setup_faults n3)" gres

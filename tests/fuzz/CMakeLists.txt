@@ -10,7 +10,8 @@ file(GLOB clang_libraries /usr/lib/llvm-*/lib/clang/*/lib/linux)
 find_library(LIBFUZZER clang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR} HINTS ${clang_libraries} REQUIRED)
 set(runtime ${PROJECT_SOURCE_DIR}/runtime)
 add_executable(fuzzer ${runtime}/bootstrap/machines.cpp ${runtime}/bootstrap/pmi_client.cpp
-  ${runtime}/bootstrap/pmi1_connection.cpp ${runtime}/bootstrap/pmix_connection.cpp ${runtime}/shmem/settings.cpp)
+  ${runtime}/bootstrap/pmi1_connection.cpp ${runtime}/bootstrap/pmix_connection.cpp ${runtime}/shmem/settings.cpp
+  ${runtime}/transport/tcp/frame_stream.cpp ${runtime}/transport/tcp/sockets.cpp)
 target_include_directories(fuzzer SYSTEM PRIVATE ${pmix_INCLUDE_DIRS})
 target_link_libraries(fuzzer PRIVATE fuzz_targets ${LIBFUZZER} Threads::Threads)
 # As for bin/berth, share is in the folder above.

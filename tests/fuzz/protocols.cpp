@@ -12,6 +12,7 @@
 #include "queue/server/requests.hpp"
 #include "queue/server/starter_link.hpp"
 #include "runtime/bootstrap/machines.hpp"
+#include "runtime/transport/tcp/frame_stream.hpp"
 #include "tests/fuzz/fuzzer.hpp"
 
 namespace berth::fuzz {
@@ -112,7 +113,7 @@ class IdleQueue {
   void serve(const std::string& input) {
     for (const std::string_view line : split(input, '\n')) {
       try {
-        const Json request = message_in(line);
+        const Json request = decode_request(encode(message_in(line)));
         if (is_harmless(request))
           perform_request(service, request.at("verb").get<std::string>(), request.at("arguments"));
       } catch (const std::exception&) {
@@ -136,6 +137,27 @@ class IdleQueue {
  public:
   embedded::Service service{dispatcher_};
 };
+
+// The input is what another job sends over TCP. It arrives a few bytes at a time, and the frames that are
+// received must be exactly its start.
+void frame_stream(const std::string& input) {
+  constexpr std::size_t longest_frame = 1000;
+  auto [sender, receiver] = socket_pair();
+  runtime::tcp::FrameStream stream(runtime::Descriptor(receiver.release()));
+  std::string received;
+  const std::size_t piece = 1 + input.size() % 7;
+  for (std::size_t start = 0; start < input.size() && !stream.is_broken(); start += piece) {
+    write_all(sender.get(), std::string_view(input).substr(start, piece), "the stream");
+    while (const auto frame = stream.receive(longest_frame)) {
+      const auto length = static_cast<std::uint32_t>(frame->size());
+      require(length <= longest_frame);
+      received.append(reinterpret_cast<const char*>(&length), sizeof length);
+      received.append(reinterpret_cast<const char*>(frame->data()), length);
+    }
+  }
+  require(input.starts_with(received));
+  require(stream.is_broken() || input.size() - received.size() < sizeof(std::uint32_t) + longest_frame);
+}
 
 void queue_requests(const std::string& input) { IdleQueue().serve(input); }
 
@@ -167,6 +189,7 @@ void starter_request(const std::string& input) {
 
 Targets protocol_targets() {
   return {{"connect_back_port", connect_back_port},
+          {"frame_stream", frame_stream},
           {"launcher_messages", launcher_messages},
           {"other_users_requests", other_users_requests},
           {"pmi_client", pmi_client},

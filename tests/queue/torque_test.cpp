@@ -61,6 +61,7 @@ std::string placed(const Attributes& server, Attributes queue, const std::vector
                           noon);
   run_once(tracked, snapshot);
   std::vector<std::string> locations;
+  locations.reserve(snapshot.jobs.size());
   for (const TorqueJob& reported : snapshot.jobs)
     locations.push_back(reported.job.started ? location_of(reported.job.hosts) : "waits");
   return fmt::to_string(fmt::join(locations, " "));

@@ -58,8 +58,7 @@ TEST_CASE("removal copes with a tree that is deeper than a path can be, and lock
   const fs::path tempdir = new_tempdir(root.path, "job");
   Fd level = open_file(tempdir, O_DIRECTORY);
   for (int depth = 0; depth < 3000; ++depth) {
-    REQUIRE(::mkdirat(level.get(), "down", 0700) == 0);
-    REQUIRE(::mkdirat(level.get(), "aside", 0) == 0);
+    REQUIRE((level && ::mkdirat(level.get(), "down", 0700) == 0 && ::mkdirat(level.get(), "aside", 0) == 0));
     Fd below(::openat(level.get(), "down", O_DIRECTORY));
     ::fchmod(level.get(), 0);
     level = std::move(below);

@@ -43,7 +43,7 @@ int call(Fields& fields) {
   const int line = ::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   std::string bytes;
   for (const std::string& field : fields) bytes += field + '\0';
-  if (::connect(line, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0)
+  if (line >= 0 && ::connect(line, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0)
     ::send(line, bytes.data(), bytes.size(), MSG_NOSIGNAL);
   ::shutdown(line, SHUT_WR);
   bytes.clear();

@@ -76,7 +76,7 @@ def with_weak_name(signature: str, name: str, body: str) -> str:
 
 def entry_point(function: Function) -> str:
     call = f"mpi::entry::{function.name.lower()}({', '.join(a.to_core for a in function.arguments() if a.core_type)})"
-    flatten = "[[gnu::flatten]] " if function.marks & {"hot", "hottest"} else ""
+    flatten = "BERTH_FLATTEN " if function.marks & {"hot", "hottest"} else ""
     return flatten + with_weak_name(function.signature("MPI"), function.c_name,
                                     call if function.result else f"error_to_program({call})")
 

@@ -108,7 +108,7 @@ def entry_definition(function: Function) -> str:
         body = (f'  try {{\n    const CallGuard guard("MPI_{function.name}"{when});\n'
                 f"    {fast}{statements(function)}\n"
                 f"    return MPI_SUCCESS;\n  }} catch (...) {{\n    return {error_route(function)};\n  }}")
-    flatten = "[[gnu::flatten]] " if function.marks & {"hot", "hottest"} else ""
+    flatten = "BERTH_FLATTEN " if function.marks & {"hot", "hottest"} else ""
     return f"{flatten}{entry_signature(function, general_name(function))} {{\n{body}\n}}\n"
 
 
@@ -121,7 +121,7 @@ def main(directory: Path) -> None:
                            *map(constants_of, SECTIONS)))
     write_cpp(folder / "api.hpp", ["runtime/mpi/core/arguments.hpp"],
               in_namespace(CORE + "::api", *map(api_declaration, own)))
-    write_cpp(folder / "entries.hpp", ["runtime/mpi/point_to_point/fast_paths.hpp"],
+    write_cpp(folder / "entries.hpp", ["runtime/mpi/point_to_point/fast_paths.hpp", "runtime/support/flatten.hpp"],
               in_namespace(CORE + "::entry", *map(entry_declaration, functions)))
     # The entries whose speed matters most are compiled together with the functions that they call.
     hot = [f for f in functions if f.marks & {"hot", "hottest", "collective"}]

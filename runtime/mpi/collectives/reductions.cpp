@@ -1,5 +1,6 @@
 #include "runtime/mpi/api.hpp"
 #include "runtime/mpi/collectives/collectives.hpp"
+#include "runtime/support/flatten.hpp"
 
 // The calls of the collectives that combine data.
 namespace berth::runtime::mpi {
@@ -29,7 +30,7 @@ void api::reduce(const Operands& operands, const Op& op, int root, Comm& comm, S
 }
 
 // Flattening inlines the algorithm for the shortest data. All the others are marked noinline.
-[[gnu::flatten]] void api::allreduce(const Operands& operands, const Op& op, Comm& comm, Schedule& schedule) {
+BERTH_FLATTEN void api::allreduce(const Operands& operands, const Op& op, Comm& comm, Schedule& schedule) {
   const Data input = operands.in();
   const Data result = operands.out();
   begin_reduction(operands, op, comm, schedule);

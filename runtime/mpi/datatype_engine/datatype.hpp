@@ -39,9 +39,9 @@ struct TypeComponent {
 // in the same lists, and datatypes/decoding.cpp sorts them out.
 struct TypeContents {
   int combiner = MPI_COMBINER_NAMED;
-  std::vector<MPI_Count> integers{};
-  std::vector<MPI_Aint> addresses{};
-  std::vector<TypeRef> types{};
+  std::vector<MPI_Count> integers;
+  std::vector<MPI_Aint> addresses;
+  std::vector<TypeRef> types;
   CountForm form = CountForm::small;
 };
 

@@ -111,7 +111,7 @@ class SocketChannel {
   };
   struct Incoming {
     tcp::FrameStream stream;
-    std::optional<ProcessId> sender{};
+    std::optional<ProcessId> sender;
     bool has_ended = false;
   };
 

@@ -3,6 +3,7 @@
 
 #include "runtime/mpi/api.hpp"
 #include "runtime/mpi/point_to_point/fast_paths.hpp"
+#include "runtime/support/flatten.hpp"
 
 namespace berth::runtime::mpi {
 namespace {
@@ -141,7 +142,7 @@ auto first_pending(std::span<const MPI_Request> handles) {
   };
 }
 
-[[gnu::noinline, gnu::flatten]] void complete_one_of_all(std::span<MPI_Request> handles, std::size_t index,
+BERTH_FLATTEN [[gnu::noinline]] void complete_one_of_all(std::span<MPI_Request> handles, std::size_t index,
                                                          Status* statuses, Completions& completions) {
   if (state_of(handles[index]) == RequestState::pending) {
     const Request& request = request_of(handles[index]);

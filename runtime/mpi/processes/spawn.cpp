@@ -161,6 +161,7 @@ void api::comm_spawn_multiple(int count, char** commands, char*** arguments, con
     if (commands == nullptr || processes == nullptr || !hints)
       fail(MPI_ERR_ARG, "an array is a null pointer");
     std::vector<SpawnedProgram> programs;
+    programs.reserve(static_cast<std::size_t>(count));
     for (std::size_t index = 0; index < static_cast<std::size_t>(count); ++index) {
       programs.push_back({commands[index], arguments != nullptr ? arguments[index] : nullptr,
                           processes[index], hints_of(hints[index])});

@@ -19,7 +19,7 @@ struct Access {
   Data target;
   Data operand{};
   // Where the old value goes.
-  std::optional<Data> result{};
+  std::optional<Data> result;
   // In a compare-and-swap, the target changes only if it has this value.
   const std::byte* expected = nullptr;
 };

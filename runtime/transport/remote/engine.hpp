@@ -125,7 +125,7 @@ class Engine {
   struct Completion {
     Port port;
     std::function<void()> then;
-    std::list<Completion>::iterator place{};
+    std::list<Completion>::iterator place;
   };
   struct Attempt {
     Port port;

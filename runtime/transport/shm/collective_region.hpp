@@ -41,7 +41,7 @@ using Readers = std::span<const int>;
 // The step that last used a flag or a staging buffer.
 struct Publication {
   Step step = 0;
-  Readers readers{};
+  Readers readers;
 };
 
 // The region is null if the buffer is free.

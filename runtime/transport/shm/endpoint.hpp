@@ -25,7 +25,7 @@ struct LongPacket {
   // With this, packets of that kind may go ahead while the payload is being written, so that the receiver
   // can start to copy. Each has the same header, and as its payload what has been written so far. The
   // receiver may get all of them, some or none.
-  std::optional<std::uint8_t> partial_kind{};
+  std::optional<std::uint8_t> partial_kind;
 };
 
 // Sends and receives one process's packets through the segment's rings. No call blocks, locks or allocates.

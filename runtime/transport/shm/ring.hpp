@@ -81,7 +81,7 @@ struct RingEntry {
   Cell* cell = nullptr;
   std::byte* payload = nullptr;
   // The position of the next packet.
-  Position end{};
+  Position end;
 };
 
 // A process's pointers into a RingStorage of any size.
@@ -168,8 +168,8 @@ class FastboxWriter {
   }
 
   RingView ring_;
-  Position next_{};
-  Position consumed_{};
+  Position next_;
+  Position consumed_;
 };
 
 // Makes a claimed entry visible to the reader. Its payload must already be written.
@@ -219,7 +219,7 @@ class RingReader {
 
  private:
   RingView ring_;
-  Position next_{};
+  Position next_;
   Cell* cell_ = nullptr;
 };
 

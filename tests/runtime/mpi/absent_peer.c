@@ -15,7 +15,10 @@ static void await_file(const char* name) {
   while (unlink(name) != 0) usleep(1000);
 }
 
-static void make_file(const char* name) { expect(fclose(fopen(name, "w")) == 0); }
+static void make_file(const char* name) {
+  FILE* const file = fopen(name, "w");
+  expect(file != NULL && fclose(file) == 0);
+}
 
 static void receive_from_absent_sender(int rank) {
   static int values[length];

@@ -93,9 +93,9 @@ Ints sent_to_self(const void* buffer, MPI_Datatype type, int ints) {
 
 struct Contents {
   int combiner = MPI_COMBINER_NAMED;
-  Ints integers{};
-  std::vector<MPI_Aint> addresses{};
-  Types types{};
+  Ints integers;
+  std::vector<MPI_Aint> addresses;
+  Types types;
 
   bool operator==(const Contents&) const = default;
 };

@@ -77,7 +77,7 @@ int main(int argc, char** argv) {
 
   const hid_t access = checked(H5Pcreate(H5P_FILE_ACCESS));
   checked(H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL));
-  checked(H5Pset_coll_metadata_write(access, 1));
+  checked(H5Pset_coll_metadata_write(access, true));
   const hid_t file = checked(writing ? H5Fcreate(argv[2], H5F_ACC_TRUNC, H5P_DEFAULT, access)
                                      : H5Fopen(argv[2], H5F_ACC_RDONLY, access));
   const char* const names[] = {"collective", "independent", "collective in chunks", "independent in chunks"};

@@ -30,6 +30,7 @@ TEST_CASE("threads split their own teams, reduce on them and update one counter,
     shmem_long_wait_until(&counter, SHMEM_CMP_EQ, long{threads} * rounds);
   };
   std::vector<std::jthread> running;
+  running.reserve(threads);
   for (std::size_t thread = 0; thread < threads; ++thread) running.emplace_back(work, thread);
 }
 
