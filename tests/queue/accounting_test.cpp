@@ -57,10 +57,11 @@ TEST_CASE("sacct's jobs take their memory from their steps") {
 
 TEST_CASE("each run of a job that Slurm has requeued is charged, and the job counts once") {
   UsageTotals totals;
-  for (const Job& job : slurm::parse_sacct("1#a#ann#lab#x#batch#90#90#100#3700#n1#cpu=2#5#00:00#0:0##\n"
-                                           "1#a#ann#lab#x#batch#3700#3700#3710#7310#n1#cpu=2#5#00:00#0:0##\n"
-                                           "1#b#bob#lab#x#batch#8000#8000#8010#11610#n1#cpu=1#5#00:00#0:0##\n",
-                                           "#")) {
+  for (const Job& job :
+       slurm::parse_sacct("1#a#ann#lab#x#batch#90#90#100#3700#n1#cpu=2#5#00:00#0:0##\n"
+                          "1#a#ann#lab#x#batch#3700#3700#3710#7310#n1#cpu=2#5#00:00#0:0##\n"
+                          "1#b#bob#lab#x#batch#8000#8000#8010#11610#n1#cpu=1#5#00:00#0:0##\n",
+                          "#")) {
     totals.add(usage_of(records_of(job).back()).value());
   }
   CHECK((totals.jobs() == 2 && totals.core_hours() == 5));
