@@ -329,7 +329,15 @@ TEST_CASE_FIXTURE(InFolder,
   CHECK(again == own);
   view();
   CHECK(position(MPI_File_get_position_shared) == 0);
-  // The pointer needs no file of its own, which a killed job would leave behind.
+  MPI_File_close(&file);
+  MPI_Barrier(world);
+  CHECK(std::distance(std::filesystem::directory_iterator(path.parent_path()), {}) == 1);
+}
+
+TEST_CASE_FIXTURE(InFolder, "berth: the shared pointer has no file, which a killed job would leave behind") {
+  open();
+  MPI_File_write_shared(file, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE);
+  MPI_Barrier(world);
   CHECK(std::distance(std::filesystem::directory_iterator(path.parent_path()), {}) == 1);
 }
 
