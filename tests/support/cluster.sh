@@ -71,7 +71,8 @@ says() { [[ $(about "$1" "$2") == *"$3"* ]]; }
 # Sorted, on one line.
 output_of() {
   as_ann berth wait "$1" || echo '(the job failed)'
-  sorted cat "$(about "$1" output_path)"
+  # Open MPI warns if its child has started tmrsh before the parent has set that child's process group.
+  sorted sed '/plm:rsh: Warning: setpgid/d' "$(about "$1" output_path)"
 }
 ann_runs() { output_of "$(ann_submits "$@")"; }
 # How many slots the job's node file gives each host.
