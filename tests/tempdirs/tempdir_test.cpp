@@ -57,12 +57,15 @@ TEST_CASE("removal copes with a tree that is deeper than a path can be, and lock
   const test::ScratchDirectory root;
   const fs::path tempdir = new_tempdir(root.path, "job");
   Fd level = open_file(tempdir, O_DIRECTORY);
+  // NOLINTBEGIN(clang-analyzer-unix.StdCLibraryFunctions): an invalid descriptor fails the first REQUIRE.
   for (int depth = 0; depth < 3000; ++depth) {
-    REQUIRE((level && ::mkdirat(level.get(), "down", 0700) == 0 && ::mkdirat(level.get(), "aside", 0) == 0));
+    REQUIRE(::mkdirat(level.get(), "down", 0700) == 0);
+    REQUIRE(::mkdirat(level.get(), "aside", 0) == 0);
     Fd below(::openat(level.get(), "down", O_DIRECTORY));
     ::fchmod(level.get(), 0);
     level = std::move(below);
   }
+  // NOLINTEND(clang-analyzer-unix.StdCLibraryFunctions)
   remove_tempdir(tempdir);
   CHECK(fs::is_empty(root.path));
 }

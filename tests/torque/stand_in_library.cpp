@@ -41,9 +41,10 @@ int call(Fields& fields) {
   sockaddr_un address{.sun_family = AF_UNIX};
   (path.substr(0, path.rfind('/')) + "/../socket").copy(address.sun_path, sizeof address.sun_path - 1);
   const int line = ::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (line < 0) std::abort();
   std::string bytes;
   for (const std::string& field : fields) bytes += field + '\0';
-  if (line >= 0 && ::connect(line, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0)
+  if (::connect(line, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0)
     ::send(line, bytes.data(), bytes.size(), MSG_NOSIGNAL);
   ::shutdown(line, SHUT_WR);
   bytes.clear();
