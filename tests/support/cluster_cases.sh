@@ -52,10 +52,11 @@ cat >"$HOME/show" <<'EOF'
 [ -O "$TMPDIR" ] && echo "$(hostname) $IPATH_UNIT $PSM_SHAREDCONTEXTS_MAX ${MINE-}"
 EOF
 chmod 755 "$HOME/show"
+# As in output_of, Open MPI's warning about its own race is left out.
 job=$(ann_holds 'export MINE=mine
   for launcher in mpirun "pbsdsh -o -E" "mpirun -mpi mpich" mpiexec.hydra "mpirun -mpi openmpi" \
     "mpirun.openmpi --bind-to none --hostfile $PBS_NODEFILE"; do
-    echo "$launcher:" $($launcher ~/show </dev/null 2>&1 | sort -u) | sed "s/ --bind.*:/:/"
+    echo "$launcher:" $($launcher ~/show </dev/null 2>&1 | grep -v "plm:rsh: Warning: setpgid" | sort -u) | sed "s/ --bind.*:/:/"
   done
   echo input | mpirun -H n4,n3 -l sh -c "hostname; cat" | sort | xargs
   echo input | mpirun -H n3,n4 -l sh -c "hostname; cat" | sort | xargs
