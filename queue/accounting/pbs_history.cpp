@@ -16,14 +16,14 @@ using RecordsByJob = std::map<std::string, AccountingRecord>;
 
 AccountingRecord with_run(AccountingRecord requeue, const AccountingRecord& start) {
   requeue.fields = start.fields;
-  // In an S record, such a field can only be a part of the job's name.
+  // Torque puts no usage in an S record. It does not quote a job's name, which may look like such a field.
   std::erase_if(requeue.fields, [](const auto& field) { return field.first.starts_with("resources_used."); });
   requeue.add("end", std::to_string(parse_accounting_stamp(requeue.stamp).time_since_epoch().count()));
   return requeue;
 }
 
-// Visits the R records of runs that started before `time`. It reads twice as many days in each round, so that
-// it reads few more logs than the longest of those runs has lasted.
+// Visits the R records of runs that started before `time`. The search for their S records goes back through
+// the logs, twice as many days in each round, and stops when all are found.
 std::size_t find_earlier_starts(const std::filesystem::path& directory, Time time, RecordsByJob requeues,
                                 const RecordVisitor& visit) {
   std::size_t faults = 0;
@@ -55,7 +55,8 @@ std::size_t read_pbs_history(const SiteFile& site, TimeSpan period, const Record
   }
   RecordsByJob starts;
   RecordsByJob requeues_without_start;
-  // qrerun also takes a job that has ended, and its R record then ends no run.
+  // The jobs that have had an E or R record. qrerun also takes a job that has ended, and no run is charged
+  // for that R record.
   std::vector<JobKey> have_stopped;
   const std::size_t faults = read_accounting_logs(directory, period, [&](const AccountingRecord& record) {
     if (record.type == 'S') starts[record.job] = record;

@@ -100,7 +100,8 @@ std::string submit_job(const SiteFile& site, const JobSpec& spec) {
   if (!job.project.empty()) qsub.add("-P", job.project);
   if (!spec.array.empty()) qsub.add("-J", range_of(spec.array));
   const bool is_direct = !try_to_name_files(qsub, job, spec);
-  // OpenPBS names the file by the job's id, since this path is never spelled like the current directory.
+  // Given a directory, OpenPBS names the file JOBID.OU. In the current directory it would use the name of the
+  // job's own output file, and the "./" keeps it from recognising that directory.
   if (is_direct) qsub.add_message_file(job, spec, "./");
   JobSpec rest = spec;
   std::string script = std::exchange(rest.script, {});

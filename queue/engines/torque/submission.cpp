@@ -102,7 +102,7 @@ std::string submit_job(const SiteFile& site, const JobSpec& spec, OutputDelivery
   qsub.add("-d", spec.directory);
   if (!spec.array.empty()) qsub.add("-t", spec.array);
   if (!job.account_or_project().empty()) qsub.add("-A", job.account_or_project());
-  // The mom expands the variable.
+  // pbs_mom expands $PBS_JOBID when it delivers the file.
   is_direct ? qsub.add_message_file(job, spec, "$PBS_JOBID.OU") : qsub.add_streams(job, spec);
 
   JobSpec rest = spec;

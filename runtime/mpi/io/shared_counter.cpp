@@ -28,7 +28,7 @@ class MemoryCounter final : public SharedCounter {
 };
 
 // A window would do the same, but would start a progress thread on every rank. Few programs use the shared
-// file pointer, so only rank 0 pays for it until they do.
+// file pointer, so only rank 0 has that thread from the start, and another rank from its first use.
 class NetworkCounter final : public SharedCounter, remote::TargetMemory {
  public:
   explicit NetworkCounter(Comm& comm) {

@@ -6,7 +6,7 @@
 
 namespace berth::runtime::mpi::io {
 
-// A number that starts at zero, and that any rank of a communicator can add to without the others' help.
+// A number that starts at zero, and that any rank of a communicator can add to, without a collective call.
 //
 //   the ranks are                    the number is
 //   on one machine                   in shared memory
